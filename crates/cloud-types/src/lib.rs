@@ -1,0 +1,15 @@
+#![doc = include_str!("../README.md")]
+
+mod ids;
+mod quantity;
+mod records;
+#[cfg(feature = "serde")]
+mod stored;
+mod time;
+mod units;
+
+pub use ids::{HostId, JobId, SubnetId, VmId};
+pub use quantity::QuantityError;
+pub use records::{HostSpec, Job, Resources, VmSpec};
+pub use time::{Span, Time};
+pub use units::{Bandwidth, Bytes, Energy, Mips, Watts};
