@@ -1,0 +1,94 @@
+use crate::axis::{Axis, Distances};
+use crate::{Criterion, Error, Matrix, Normalization, Ranking, Sensitivity, Weights, sensitivity};
+
+/// How to rank: each criterion's direction, the weights and the normalisation.
+///
+/// One value can rank any number of matrices that have those criteria.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Topsis {
+    criteria: Vec<Criterion>,
+    weights: Weights,
+    normalization: Normalization,
+}
+
+impl Topsis {
+    /// Starts from one criterion for each column, with equal weights and vector normalisation.
+    pub fn new(criteria: impl IntoIterator<Item = Criterion>) -> Self {
+        Self {
+            criteria: criteria.into_iter().collect(),
+            weights: Weights::default(),
+            normalization: Normalization::default(),
+        }
+    }
+
+    /// Sets the weights: numbers in any scale, or a way to derive them from the matrix.
+    #[must_use]
+    pub fn with_weights(mut self, weights: impl Into<Weights>) -> Self {
+        self.weights = weights.into();
+        self
+    }
+
+    /// Sets how columns are made comparable.
+    #[must_use]
+    pub fn with_normalization(mut self, normalization: Normalization) -> Self {
+        self.normalization = normalization;
+        self
+    }
+
+    /// Finds each alternative's closeness to the ideal, in time linear in the size of the matrix.
+    ///
+    /// # Errors
+    ///
+    /// If the criteria or weights do not match the columns, a weight is negative or not finite,
+    /// all weights are zero, or a value does not suit [`Normalization::Sum`] or
+    /// [`Weights::Entropy`].
+    pub fn rank(&self, matrix: &Matrix<'_>) -> Result<Ranking, Error> {
+        let mut axes = self.axes(matrix)?;
+        let weights = self.weights.resolve(matrix, &self.criteria)?;
+        // Only ratios matter. Measuring against the heaviest column that varies keeps the squares
+        // from vanishing when nearly all the weight lies on constant columns.
+        let heaviest = (axes.iter().zip(&weights))
+            .filter(|(axis, _)| axis.span > 0.0)
+            .fold(f64::MIN_POSITIVE, |heaviest, (_, &weight)| {
+                heaviest.max(weight)
+            });
+        for (axis, weight) in axes.iter_mut().zip(&weights) {
+            axis.stretch(weight / heaviest);
+        }
+        let closeness = matrix.rows().map(|row| closeness(&axes, row)).collect();
+        Ok(Ranking::new(closeness, weights))
+    }
+
+    /// For each criterion, how far its weight can move before the winner changes.
+    ///
+    /// The other weights keep their proportions and the total stays 1. The limits are solved for,
+    /// not sampled, so even a narrow lead by another alternative is found.
+    ///
+    /// # Errors
+    ///
+    /// As for [`rank`](Self::rank).
+    pub fn sensitivity(&self, matrix: &Matrix<'_>) -> Result<Vec<Sensitivity>, Error> {
+        let ranking = self.rank(matrix)?;
+        Ok(sensitivity::analyse(matrix, &self.axes(matrix)?, &ranking))
+    }
+
+    fn axes(&self, matrix: &Matrix<'_>) -> Result<Vec<Axis>, Error> {
+        if self.criteria.len() != matrix.criteria() {
+            return Err(Error::CriteriaCount {
+                criteria: self.criteria.len(),
+                columns: matrix.criteria(),
+            });
+        }
+        (self.criteria.iter().enumerate())
+            .map(|(column, &criterion)| Axis::new(matrix, column, criterion, self.normalization))
+            .collect()
+    }
+}
+
+fn closeness(axes: &[Axis], row: &[f64]) -> f64 {
+    (axes.iter().zip(row))
+        .fold(Distances::default(), |sum, (axis, &value)| {
+            sum + axis.distances(value)
+        })
+        .closeness()
+}
