@@ -1,0 +1,16 @@
+#![doc = include_str!("../README.md")]
+
+pub mod catalogue;
+mod curve;
+mod error;
+mod formula;
+mod meter;
+mod table;
+mod tariff;
+
+pub use curve::PowerCurve;
+pub use error::Error;
+pub use formula::{DEFAULT_IDLE_SHARE, Formula, Shape};
+pub use meter::{Meter, Reading};
+pub use table::Table;
+pub use tariff::Tariff;
