@@ -1,0 +1,54 @@
+//! When to stop searching.
+
+use std::time::{Duration, Instant};
+
+/// Work is counted in ticks, each about one comparison of two amounts.
+const TICKS_PER_STEP: u64 = 1000;
+/// How much work is done between two looks at the clock.
+const TICKS_PER_CLOCK_READING: u64 = 200_000;
+
+/// Counts work, and says when the search has had its share.
+#[derive(Debug)]
+pub(crate) struct Budget {
+    ticks: u64,
+    limit: u64,
+    deadline: Option<Instant>,
+    next_reading: u64,
+}
+
+impl Budget {
+    /// Reads the clock only if there is a time limit.
+    pub(crate) fn new(steps: u64, time_limit: Option<Duration>) -> Self {
+        Self {
+            ticks: 0,
+            limit: steps.saturating_mul(TICKS_PER_STEP),
+            deadline: time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+            next_reading: 0,
+        }
+    }
+
+    pub(crate) fn spend(&mut self, ticks: usize) {
+        self.ticks += ticks as u64;
+    }
+
+    pub(crate) fn steps(&self) -> u64 {
+        self.ticks / TICKS_PER_STEP
+    }
+
+    pub(crate) fn is_spent(&mut self) -> bool {
+        if let Some(deadline) = self.deadline
+            && self.ticks >= self.next_reading
+        {
+            self.next_reading = self.ticks + TICKS_PER_CLOCK_READING;
+            if Instant::now() >= deadline {
+                self.limit = 0;
+            }
+        }
+        self.ticks >= self.limit
+    }
+
+    /// Whether a part of the search that was to end at step `end` must stop.
+    pub(crate) fn is_past(&mut self, end: u64) -> bool {
+        self.steps() >= end || self.is_spent()
+    }
+}

@@ -1,0 +1,226 @@
+//! A problem in the form that the searches read: flat, signed, and with like hosts grouped.
+
+use std::collections::BTreeMap;
+
+use crate::{Host, Objective, Problem};
+
+/// A problem laid out for search.
+///
+/// The cost of a host with VMs on it is `opening + slope * first resource + extra * VMs`.
+/// Costs here leave out [`Model::base_cost`], which no placement can change.
+#[derive(Debug)]
+pub(crate) struct Model<'a> {
+    pub problem: &'a Problem,
+    pub dims: usize,
+    sizes: Vec<i64>,
+    rooms: Vec<i64>,
+    pub tariffs: Vec<Tariff>,
+    /// The cost of the hosts that were already on, with their residents.
+    pub base_cost: f64,
+    /// The hosts of each kind, in the caller's order. Hosts of a kind are interchangeable.
+    pub kinds: Vec<Vec<usize>>,
+    pub kind_of: Vec<usize>,
+    /// The anti-affinity groups with more than one member to place.
+    pub groups: Vec<Vec<usize>>,
+    pub group_of: Vec<Option<u32>>,
+    /// Whether any VM is kept off any host for a reason other than room.
+    pub has_bars: bool,
+    /// One over the room of a typical host, to compare amounts of different resources.
+    pub unit: Vec<f64>,
+}
+
+/// What using a host costs.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(crate) struct Tariff {
+    pub opening: f64,
+    pub slope: f64,
+    pub extra: f64,
+}
+
+impl<'a> Model<'a> {
+    pub(crate) fn new(problem: &'a Problem) -> Self {
+        let dims = problem.resources;
+        let sizes = problem
+            .vms
+            .iter()
+            .flat_map(|vm| &vm.demand)
+            .map(|&size| size as i64)
+            .collect();
+        let mut rooms = Vec::with_capacity(problem.hosts.len() * dims);
+        let mut tariffs = Vec::with_capacity(problem.hosts.len());
+        let mut base_cost = 0.0;
+        for host in &problem.hosts {
+            let free = (0..dims).map(|d| host.capacity[d] - host.resident_load(d));
+            rooms.extend(free.map(|free| free.min(Problem::MAX_TOTAL_DEMAND) as i64));
+            let mut tariff = Tariff::of(host, problem.objective);
+            if host.residents.is_some() {
+                base_cost += tariff.opening + tariff.slope * host.resident_load(0) as f64;
+                tariff.opening = 0.0;
+            }
+            tariffs.push(tariff);
+        }
+        let unit = (0..dims)
+            .map(|d| {
+                let total: f64 = problem
+                    .hosts
+                    .iter()
+                    .map(|host| host.capacity[d] as f64)
+                    .sum();
+                problem.hosts.len() as f64 / total.max(1.0)
+            })
+            .collect();
+        let (groups, group_of) = groups(problem);
+        let mut model = Self {
+            problem,
+            dims,
+            sizes,
+            rooms,
+            tariffs,
+            base_cost,
+            kinds: Vec::new(),
+            kind_of: vec![0; problem.hosts.len()],
+            groups,
+            group_of,
+            has_bars: false,
+            unit,
+        };
+        model.sort_hosts_into_kinds();
+        model
+    }
+
+    pub(crate) fn vms(&self) -> usize {
+        self.problem.vms.len()
+    }
+
+    pub(crate) fn hosts(&self) -> usize {
+        self.tariffs.len()
+    }
+
+    pub(crate) fn size(&self, vm: usize) -> &[i64] {
+        &self.sizes[vm * self.dims..][..self.dims]
+    }
+
+    /// What a host has free before anything is placed.
+    pub(crate) fn room(&self, host: usize) -> &[i64] {
+        &self.rooms[host * self.dims..][..self.dims]
+    }
+
+    pub(crate) fn rooms(&self) -> &[i64] {
+        &self.rooms
+    }
+
+    /// An amount of every resource as one number, in typical hosts.
+    pub(crate) fn volume(&self, amounts: &[i64]) -> f64 {
+        amounts
+            .iter()
+            .zip(&self.unit)
+            .map(|(&amount, unit)| amount as f64 * unit)
+            .sum()
+    }
+
+    /// What a VM adds to the cost of a host that is on.
+    pub(crate) fn running_cost(&self, vm: usize, host: usize) -> f64 {
+        let tariff = &self.tariffs[host];
+        tariff.slope * self.sizes[vm * self.dims] as f64 + tariff.extra
+    }
+
+    /// Whether core speed, bars and residents' groups let a VM on a host.
+    pub(crate) fn allows(&self, vm: usize, host: usize) -> bool {
+        if !self.has_bars {
+            return true;
+        }
+        let (vm, machine) = (&self.problem.vms[vm], &self.problem.hosts[host]);
+        vm.core_speed <= machine.core_speed
+            && vm.barred.binary_search(&host).is_err()
+            && vm
+                .group
+                .is_none_or(|group| machine.resident_groups.binary_search(&group).is_err())
+    }
+
+    /// Whether a VM could go on a host if nothing else did.
+    pub(crate) fn suits(&self, vm: usize, host: usize) -> bool {
+        fits(self.size(vm), self.room(host)) && self.allows(vm, host)
+    }
+
+    /// Whether two VMs must be kept apart.
+    pub(crate) fn clash(&self, a: usize, b: usize) -> bool {
+        self.group_of[a].is_some() && self.group_of[a] == self.group_of[b]
+    }
+
+    fn sort_hosts_into_kinds(&mut self) {
+        let Problem { hosts, vms, .. } = self.problem;
+        let mut barred_vms = vec![Vec::new(); hosts.len()];
+        for (index, vm) in vms.iter().enumerate() {
+            vm.barred
+                .iter()
+                .for_each(|&host| barred_vms[host].push(index));
+        }
+        let fastest = vms.iter().map(|vm| vm.core_speed).max().unwrap_or(0);
+        self.has_bars = hosts.iter().zip(&barred_vms).any(|(host, barred)| {
+            host.core_speed < fastest || !host.resident_groups.is_empty() || !barred.is_empty()
+        });
+        let mut known = BTreeMap::new();
+        for (index, host) in hosts.iter().enumerate() {
+            let Tariff {
+                opening,
+                slope,
+                extra,
+            } = self.tariffs[index];
+            let key = (
+                &self.rooms[index * self.dims..][..self.dims],
+                [opening, slope, extra].map(f64::to_bits),
+                host.core_speed.min(fastest),
+                &host.resident_groups,
+                &barred_vms[index],
+            );
+            let kind = *known.entry(key).or_insert(self.kinds.len());
+            if kind == self.kinds.len() {
+                self.kinds.push(Vec::new());
+            }
+            self.kinds[kind].push(index);
+            self.kind_of[index] = kind;
+        }
+    }
+}
+
+impl Tariff {
+    fn of(host: &Host, objective: Objective) -> Self {
+        let (opening, slope) = match objective {
+            Objective::Power => (
+                host.idle_w,
+                (host.max_w - host.idle_w) / host.capacity[0].max(1) as f64,
+            ),
+            Objective::HostCount => (1.0, 0.0),
+        };
+        Self {
+            opening,
+            slope,
+            extra: host.extra_cost,
+        }
+    }
+}
+
+fn groups(problem: &Problem) -> (Vec<Vec<usize>>, Vec<Option<u32>>) {
+    let mut members: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
+    for (index, vm) in problem.vms.iter().enumerate() {
+        if let Some(group) = vm.group {
+            members.entry(group).or_default().push(index);
+        }
+    }
+    let groups: Vec<_> = members.into_values().filter(|vms| vms.len() > 1).collect();
+    let mut group_of = vec![None; problem.vms.len()];
+    for (group, vms) in (0..).zip(&groups) {
+        vms.iter().for_each(|&vm| group_of[vm] = Some(group));
+    }
+    (groups, group_of)
+}
+
+/// Whether `size` is within `room` in every resource.
+pub(crate) fn fits(size: &[i64], room: &[i64]) -> bool {
+    size.iter().zip(room).all(|(size, room)| size <= room)
+}
+
+/// Whether cost `a` is below `b` by more than rounding could explain.
+pub(crate) fn cheaper(a: f64, b: f64) -> bool {
+    a + 1e-11 * a.abs() < b
+}
