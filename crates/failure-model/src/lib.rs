@@ -1,0 +1,18 @@
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod fit;
+mod lifetime;
+mod log;
+mod model;
+mod normal;
+mod outage;
+mod sample;
+
+pub use error::Error;
+pub use fit::Fit;
+pub use lifetime::Lifetime;
+pub use log::{FailureLog, MAX_FLEET};
+pub use model::{Cause, MAX_OUTAGES, Scope, generate};
+pub use outage::{Outage, merge};
+pub use sample::Sample;
