@@ -1,0 +1,258 @@
+//! The state of a data centre under the `physical` rules, and what a controller may see of it.
+
+mod accounts;
+mod hosts;
+mod migration;
+mod outages;
+mod sharing;
+mod tasks;
+
+use std::ops::Range;
+
+use cloud_types::{HostId, SubnetId, Time, VmId};
+use sim_core::EventQueue;
+
+use self::accounts::Accounts;
+pub use self::hosts::{Host, HostState};
+use self::tasks::TaskStatus;
+pub use self::tasks::Vm;
+use crate::{
+    Event, EventKind, Fleet, History, Migration, PowerMode, RequestId, Settings, TaskId, TaskRecord,
+};
+
+/// Hosts, VMs and tasks at one instant.
+///
+/// A [`Controller`](crate::Controller) reads it, and acts through [`place`](Self::place) and
+/// [`migrate`](Self::migrate). Both refuse whatever would break a rule, so no policy can put a
+/// VM in two places, on a failed host, or past a memory limit.
+///
+/// Methods that take an id panic if it did not come from this data centre.
+#[derive(Debug)]
+pub struct Datacenter {
+    fleet: Fleet,
+    settings: Settings,
+    power_mode: PowerMode,
+    now: Time,
+    hosts: Vec<Host>,
+    vms: Vec<Vm>,
+    tasks: Vec<TaskStatus>,
+    requests: Vec<RequestStatus>,
+    migrations: Vec<Migration>,
+    timers: EventQueue<Time, Timer>,
+    accounts: Accounts,
+    /// The number of the present sampling interval.
+    interval: i64,
+    /// Live VMs whose load changes from one sample to the next.
+    varying: Vec<VmId>,
+    live_tasks: usize,
+    expected_tasks: usize,
+    /// Hosts that have changed since [`take_changed_hosts`](Self::take_changed_hosts).
+    changed_hosts: Vec<HostId>,
+    /// Hosts whose idle timeout ran out at this instant.
+    drowsy: Vec<HostId>,
+    pub(crate) news: News,
+}
+
+/// What the controller has not yet been told.
+#[derive(Debug, Default)]
+pub(crate) struct News {
+    pub(crate) events: Vec<Event>,
+    /// Requests that have arrived or lost a VM.
+    pub(crate) requests: Vec<RequestId>,
+    /// Whether a waiting request might now fit.
+    pub(crate) room_freed: bool,
+}
+
+#[derive(Debug)]
+struct RequestStatus {
+    arrival: Time,
+    home: SubnetId,
+    tasks: Range<usize>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Timer {
+    Arrival(RequestId),
+    Ready(TaskId),
+    WorkDone(TaskId),
+    Departure(TaskId),
+    CopyStart(VmId),
+    CopyEnd(VmId),
+    Awake(HostId),
+    IdleTimeout(HostId),
+}
+
+impl Datacenter {
+    /// The time on the clock.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// The fleet, with each host's power curve.
+    pub fn fleet(&self) -> &Fleet {
+        &self.fleet
+    }
+
+    /// The settings of the run.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Every host, by id.
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
+    }
+
+    /// One host.
+    #[inline]
+    pub fn host(&self, host: HostId) -> &Host {
+        &self.hosts[host.index()]
+    }
+
+    /// One VM. VMs are numbered in the order of submission, each task's copies together.
+    #[inline]
+    pub fn vm(&self, vm: VmId) -> &Vm {
+        &self.vms[vm.index()]
+    }
+
+    /// The share of its own CPU that a live VM's task has asked for lately, newest first.
+    pub fn history(&self, vm: VmId) -> History {
+        self.scaled_history(vm, 1.0)
+    }
+
+    /// What has happened to a task so far.
+    pub fn task(&self, task: TaskId) -> TaskRecord {
+        self.tasks[task.0].record_at(self.now)
+    }
+
+    /// The VM that is now a task's primary. A takeover changes it.
+    pub fn primary(&self, task: TaskId) -> VmId {
+        self.tasks[task.0].primary
+    }
+
+    /// A task's primary and its backups, in order of id.
+    #[inline]
+    pub fn copies(&self, task: TaskId) -> impl ExactSizeIterator<Item = VmId> + use<> {
+        self.tasks[task.0].copies.clone().map(VmId)
+    }
+
+    /// The tasks of a request.
+    pub fn tasks_of(&self, request: RequestId) -> impl ExactSizeIterator<Item = TaskId> + use<> {
+        self.requests[request.0].tasks.clone().map(TaskId)
+    }
+
+    /// When a request arrived.
+    pub fn arrival(&self, request: RequestId) -> Time {
+        self.requests[request.0].arrival
+    }
+
+    /// The subnet that a request came from.
+    pub fn home(&self, request: RequestId) -> SubnetId {
+        self.requests[request.0].home
+    }
+
+    /// The VMs of a request that need a host: its primaries, then its backups.
+    pub fn unplaced(&self, request: RequestId) -> Vec<VmId> {
+        let mut vms: Vec<VmId> = (self.tasks_of(request))
+            .flat_map(|task| self.copies(task))
+            .filter(|&vm| self.vm(vm).is_waiting())
+            .collect();
+        vms.sort_by_key(|&vm| self.vm(vm).is_backup());
+        vms
+    }
+
+    /// The number of tasks that have arrived and not ended.
+    pub fn live_tasks(&self) -> usize {
+        self.live_tasks
+    }
+}
+
+/// What the simulation around it needs.
+impl Datacenter {
+    pub(crate) fn new(fleet: Fleet, settings: Settings, power_mode: PowerMode) -> Self {
+        let mut datacenter = Self {
+            hosts: (fleet.ids().map(|id| Host::new(fleet.spec(id), power_mode))).collect(),
+            accounts: Accounts::new(&settings),
+            fleet,
+            settings,
+            power_mode,
+            now: Time::ZERO,
+            vms: Vec::new(),
+            tasks: Vec::new(),
+            requests: Vec::new(),
+            migrations: Vec::new(),
+            timers: EventQueue::new(),
+            interval: 0,
+            varying: Vec::new(),
+            live_tasks: 0,
+            expected_tasks: 0,
+            changed_hosts: Vec::new(),
+            drowsy: Vec::new(),
+            news: News::default(),
+        };
+        for host in datacenter.fleet.ids() {
+            datacenter.share_cpu(host);
+        }
+        datacenter
+    }
+
+    /// Whether any task is live or still to arrive.
+    pub(crate) fn has_work(&self) -> bool {
+        self.live_tasks + self.expected_tasks > 0
+    }
+
+    /// When the data centre next changes by itself.
+    pub(crate) fn next_change(&self) -> Option<Time> {
+        let news = &self.news;
+        if news.room_freed || !news.events.is_empty() {
+            return Some(self.now);
+        }
+        let sample = (!self.varying.is_empty())
+            .then(|| Time::ZERO + self.settings.sample_interval * self.interval.saturating_add(1));
+        sample.into_iter().chain(self.timers.next_time()).min()
+    }
+
+    /// Moves the clock on to `time`, which must not pass [`next_change`](Self::next_change).
+    pub(crate) fn advance(&mut self, time: Time) {
+        self.close_periods_until(time);
+        self.now = time;
+    }
+
+    /// Makes every change that is due now.
+    pub(crate) fn catch_up(&mut self) {
+        let interval = self.now.as_micros() / self.settings.sample_interval.as_micros();
+        if interval != self.interval {
+            self.interval = interval;
+            self.take_samples();
+        }
+        while let Some((_, timer)) = self.timers.pop_until(self.now) {
+            match timer {
+                Timer::Arrival(request) => self.arrive(request),
+                Timer::Ready(task) => self.run(task),
+                Timer::WorkDone(task) | Timer::Departure(task) => self.finish(task),
+                Timer::CopyStart(vm) => self.start_copy(vm),
+                Timer::CopyEnd(vm) => self.complete_migration(vm),
+                Timer::Awake(host) => self.finish_waking(host),
+                Timer::IdleTimeout(host) => self.drowsy.push(host),
+            }
+        }
+    }
+
+    /// The hosts whose VMs, load or state have changed since the last call; at first, all.
+    pub(crate) fn take_changed_hosts(&mut self) -> Vec<HostId> {
+        for host in &self.changed_hosts {
+            self.hosts[host.index()].changed = false;
+        }
+        std::mem::take(&mut self.changed_hosts)
+    }
+
+    pub(crate) fn scaled_history(&self, vm: VmId, scale: f64) -> History {
+        let vm = self.vm(vm);
+        vm.load.history(vm.age(self.interval), scale)
+    }
+
+    fn announce(&mut self, kind: EventKind) {
+        let time = self.now;
+        self.news.events.push(Event { time, kind });
+    }
+}

@@ -1,0 +1,133 @@
+//! Live migration.
+
+use cloud_types::{Bandwidth, HostId, Span, Time, VmId};
+use sim_core::EventId;
+
+use super::{Datacenter, Timer, Vm};
+use crate::{Migration, Overcommit, Refusal};
+
+/// A migration under way.
+#[derive(Debug)]
+pub(super) struct Transfer {
+    pub(super) to: HostId,
+    /// Its position in the list of migrations.
+    record: usize,
+    copying: bool,
+    /// The start of the copy, and then its end.
+    timer: EventId<Time>,
+}
+
+impl Vm {
+    pub(super) fn is_copying(&self) -> bool {
+        (self.transfer.as_ref()).is_some_and(|transfer| transfer.copying)
+    }
+}
+
+impl Datacenter {
+    /// Starts moving a VM to another host, waking that host if it is asleep.
+    ///
+    /// The target holds the VM's memory and disk from now, and the source until the copy ends.
+    /// A host sends one VM at a time and receives one at a time; others wait their turn.
+    ///
+    /// # Errors
+    ///
+    /// As [`check_migrate`](Self::check_migrate).
+    pub fn migrate(&mut self, vm: VmId, to: HostId) -> Result<(), Refusal> {
+        self.check_migrate(vm, to)?;
+        let from = self.vm(vm).host.ok_or(Refusal::NotMovable(vm))?;
+        self.hosts[to.index()].incoming.push(vm);
+        self.restock(to);
+        self.share_cpu(from);
+
+        let (source, target) = (self.host(from), self.host(to));
+        let awake = source.ready_at(self.now).max(target.ready_at(self.now));
+        let start = (source.vms.iter().chain(&target.incoming))
+            .filter_map(|&other| self.vm(other).transfer.as_ref())
+            .map(|transfer| self.migrations[transfer.record].end)
+            .fold(awake, Time::max);
+        self.vms[vm.index()].transfer = Some(Transfer {
+            to,
+            record: self.migrations.len(),
+            copying: false,
+            timer: self.timers.schedule(start, Timer::CopyStart(vm)),
+        });
+        self.migrations.push(Migration {
+            vm,
+            from,
+            to,
+            ordered: self.now,
+            start,
+            end: start + self.copy_time(vm, from, to),
+            abandoned: false,
+        });
+        Ok(())
+    }
+
+    /// Whether [`migrate`](Self::migrate) would succeed.
+    ///
+    /// # Errors
+    ///
+    /// If the VM is on no host, is on that one or is migrating; or the host is down, has no room
+    /// or holds another copy of it.
+    pub fn check_migrate(&self, id: VmId, to: HostId) -> Result<(), Refusal> {
+        let vm = self.vm(id);
+        if vm.host.is_none_or(|host| host == to) || vm.transfer.is_some() {
+            return Err(Refusal::NotMovable(id));
+        }
+        self.check_room(id, to, Overcommit::migration_limit)
+    }
+
+    /// How long copying a VM's memory between two hosts takes.
+    pub fn copy_time(&self, vm: VmId, from: HostId, to: HostId) -> Span {
+        let link = |host| self.host(host).spec.bandwidth.0;
+        let rate = link(from).min(link(to)) * self.settings.migration_link_share;
+        Bandwidth(rate).time_to_send(self.vm(vm).spec.memory)
+    }
+
+    pub(super) fn start_copy(&mut self, vm: VmId) {
+        let Some(transfer) = &mut self.vms[vm.index()].transfer else {
+            return;
+        };
+        let Migration { from, to, end, .. } = self.migrations[transfer.record];
+        transfer.copying = true;
+        transfer.timer = self.timers.schedule(end, Timer::CopyEnd(vm));
+        self.share_cpu(from);
+        self.share_cpu(to);
+    }
+
+    pub(super) fn complete_migration(&mut self, vm: VmId) {
+        let Some(record) = self.end_transfer(vm) else {
+            return;
+        };
+        let Migration { from, to, .. } = self.migrations[record];
+        self.hosts[from.index()].vms.retain(|&other| other != vm);
+        self.hosts[to.index()].vms.push(vm);
+        self.vms[vm.index()].host = Some(to);
+        self.restock(from);
+        self.restock(to);
+    }
+
+    /// Stops a VM's migration, if it has one, and leaves the VM on its source.
+    pub(super) fn abandon_migration(&mut self, vm: VmId) {
+        let Some(record) = self.end_transfer(vm) else {
+            return;
+        };
+        let migration = &mut self.migrations[record];
+        migration.abandoned = true;
+        migration.start = migration.start.min(self.now);
+        migration.end = self.now;
+        let Migration { from, to, .. } = *migration;
+        self.share_cpu(from);
+        self.restock(to);
+    }
+
+    /// Takes a VM off its target's incoming list, and returns the position of its migration.
+    fn end_transfer(&mut self, vm: VmId) -> Option<usize> {
+        let transfer = self.vms[vm.index()].transfer.take()?;
+        self.timers.cancel(transfer.timer);
+        let target = &mut self.hosts[transfer.to.index()];
+        target.incoming.retain(|&other| other != vm);
+        self.news.room_freed = true;
+        Some(transfer.record)
+    }
+}

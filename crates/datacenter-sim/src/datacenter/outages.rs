@@ -1,0 +1,97 @@
+//! Hosts that fail and return, and what becomes of their tasks.
+
+use cloud_types::{HostId, Span, VmId};
+
+use super::{Datacenter, Host, HostState};
+use crate::{EventKind, Length, TaskId, TaskState};
+
+impl Datacenter {
+    /// Fails hosts together, so that no backup takes over on one that fails in the same instant.
+    pub(crate) fn fail(&mut self, hosts: &[HostId]) {
+        let lost: Vec<_> = hosts.iter().map(|&host| self.knock_out(host)).collect();
+        for (&host, vms) in hosts.iter().zip(lost) {
+            self.announce(EventKind::HostFailed(host));
+            for vm in vms {
+                let task = self.vm(vm).task;
+                if self.primary(task) == vm {
+                    self.recover(task, host);
+                }
+                self.news.requests.push(self.tasks[task.0].record.request);
+            }
+        }
+    }
+
+    pub(crate) fn repair(&mut self, host: HostId) {
+        self.switch(host, Host::state_when_empty(self.power_mode));
+        self.share_cpu(host);
+        self.news.room_freed = true;
+        self.announce(EventKind::HostRepaired(host));
+    }
+
+    /// Takes a host down, and returns the VMs that were on it.
+    fn knock_out(&mut self, id: HostId) -> Vec<VmId> {
+        self.switch(id, HostState::Down);
+        let host = &mut self.hosts[id.index()];
+        let (lost, incoming) = (std::mem::take(&mut host.vms), host.incoming.clone());
+        for &vm in lost.iter().chain(&incoming) {
+            self.abandon_migration(vm);
+        }
+        for vm in &lost {
+            self.vms[vm.index()].host = None;
+        }
+        self.restock(id);
+        lost
+    }
+
+    /// Hands a task whose primary was on `failed` to a backup, or back to its last checkpoint.
+    fn recover(&mut self, task: TaskId, failed: HostId) {
+        let heir = (self.copies(task)).find_map(|vm| Some((vm, self.vm(vm).host?)));
+        let record = &mut self.tasks[task.0].record;
+        let state = record.state;
+        if state == TaskState::Running {
+            let takeover = heir.is_some();
+            record.interruptions += 1;
+            record.takeovers += u32::from(takeover);
+            self.enter(task, TaskState::Interrupted);
+            self.announce(EventKind::Interrupted {
+                task,
+                host: failed,
+                takeover,
+            });
+        } else {
+            self.enter(task, state);
+        }
+        match heir {
+            Some((backup, host)) => self.take_over(task, backup, host),
+            None => self.roll_back(task),
+        }
+    }
+
+    /// Swaps the roles of the lost primary and a backup, so that a backup is what is missing.
+    fn take_over(&mut self, task: TaskId, backup: VmId, host: HostId) {
+        let lost = std::mem::replace(&mut self.tasks[task.0].primary, backup);
+        for vm in [lost, backup] {
+            self.vms[vm.index()].backup = vm == lost;
+            self.sample(vm);
+        }
+        self.share_cpu(host);
+        if let Some(target) = self.vm(backup).migrating_to() {
+            self.share_cpu(target);
+        }
+        let ready = self.host(host).ready_at(self.now);
+        self.run_at(task, ready.max(self.now + self.settings.takeover_time));
+    }
+
+    fn roll_back(&mut self, task: TaskId) {
+        let record = &mut self.tasks[task.0].record;
+        if !matches!(record.length, Length::Work(_)) {
+            return;
+        }
+        let done = record.work_done;
+        let lost = self.settings.checkpoint_interval.map_or(done, |interval| {
+            Span::from_micros(done.as_micros() % interval.as_micros())
+        });
+        record.work_done -= lost;
+        record.lost_work += lost;
+    }
+}

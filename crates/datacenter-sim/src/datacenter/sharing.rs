@@ -1,0 +1,128 @@
+//! Sharing a host's CPU among its VMs.
+
+use cloud_types::{HostId, Mips, VmId, Watts};
+
+use super::accounts::Rates;
+use super::{Datacenter, Host, HostState, Vm};
+use crate::PowerMode;
+
+/// Demand within this share of capacity is an exact fit that rounding has spoilt.
+const ROUNDING: f64 = 1e-12;
+
+impl Datacenter {
+    /// Gives each VM whose load varies its next sample.
+    pub(super) fn take_samples(&mut self) {
+        self.varying.retain(|vm| self.vms[vm.index()].live);
+        if self.varying.is_empty() {
+            return;
+        }
+        for position in 0..self.varying.len() {
+            self.sample(self.varying[position]);
+        }
+        for host in self.fleet.ids() {
+            if !self.host(host).is_empty() {
+                self.share_cpu(host);
+            }
+        }
+    }
+
+    /// Works out what a VM asks for in the present interval.
+    pub(super) fn sample(&mut self, vm: VmId) {
+        let peak = self.peak_demand(vm);
+        let vm = &mut self.vms[vm.index()];
+        vm.demand = peak * vm.load.at(vm.age(self.interval));
+    }
+
+    /// What a VM asks for when its task is fully busy.
+    pub(crate) fn peak_demand(&self, vm: VmId) -> Mips {
+        let vm = self.vm(vm);
+        let size = vm.spec.demand().cpu;
+        if vm.backup {
+            size * self.settings.backup_load
+        } else {
+            size
+        }
+    }
+
+    /// Shares out a host's CPU afresh, in proportion to demand, and accounts for the result.
+    ///
+    /// Every change to a host ends here. Between two calls nothing about it changes, so energy
+    /// and work are exact integrals.
+    pub(super) fn share_cpu(&mut self, id: HostId) {
+        let host = self.host(id);
+        let capacity = host.spec.capacity().cpu;
+        let demand = self.demand_on(host);
+        let overloaded = demand > capacity * (1.0 + ROUNDING);
+        let share = if overloaded { capacity / demand } else { 1.0 };
+        let utilisation = (demand / capacity).min(1.0);
+        let power = self.power_of(id, utilisation);
+
+        let mut rates = Rates {
+            power: power.0,
+            hosts_on: f64::from(host.is_on()),
+            hosts_down: f64::from(host.is_down()),
+            hosts_overloaded: f64::from(overloaded),
+            cpu_use: utilisation,
+            memory_use: host.reserved.memory / host.spec.memory,
+            ..Rates::default()
+        };
+        for position in 0..host.vms.len() {
+            self.serve(self.host(id).vms[position], share, &mut rates);
+        }
+
+        let host = &mut self.hosts[id.index()];
+        (host.demand, host.power) = (demand, power);
+        self.accounts.update(self.now, &mut host.rates, rates);
+        if !std::mem::replace(&mut host.changed, true) {
+            self.changed_hosts.push(id);
+        }
+    }
+
+    fn demand_on(&self, host: &Host) -> Mips {
+        if host.state != HostState::Awake {
+            return Mips::ZERO;
+        }
+        let uses_cpu = |vm: &&Vm| vm.backup || vm.served.is_some();
+        let resident = host.vms.iter().map(|&vm| self.vm(vm)).filter(uses_cpu);
+        let incoming = host.incoming.iter().map(|&vm| self.vm(vm)).filter(uses_cpu);
+        let copied: Mips = incoming.filter(|vm| vm.is_copying()).map(Vm::demand).sum();
+        resident.map(Vm::demand).sum::<Mips>() + copied * self.settings.migration_overhead
+    }
+
+    fn power_of(&self, host: HostId, utilisation: f64) -> Watts {
+        match (self.host(host).state, self.power_mode) {
+            (HostState::Down, _) => Watts::ZERO,
+            (HostState::Asleep, _) => self.settings.sleep_power,
+            (_, PowerMode::AlwaysPeak) => self.fleet.curve(host).peak(),
+            _ => self.fleet.curve(host).power(utilisation),
+        }
+    }
+
+    /// Gives a running primary `share` of its demand, less what a migration takes.
+    fn serve(&mut self, id: VmId, share: f64, rates: &mut Rates<f64>) {
+        let vm = &mut self.vms[id.index()];
+        let Some(before) = vm.served else { return };
+        let (asked, task) = (vm.demand.0, vm.task);
+        let overhead = if vm.is_copying() {
+            self.settings.migration_overhead
+        } else {
+            0.0
+        };
+        let served = if asked > 0.0 {
+            share * (1.0 - overhead)
+        } else {
+            1.0
+        };
+        rates.cpu_asked += asked;
+        if served < 1.0 {
+            rates.cpu_denied += asked * (1.0 - served);
+            rates.cpu_lost_to_migration += asked * share * overhead;
+            rates.vms_short += 1.0;
+            rates.shortfall += 1.0 - served;
+        }
+        if served != before {
+            vm.served = Some(served);
+            self.set_speed(task, served);
+        }
+    }
+}

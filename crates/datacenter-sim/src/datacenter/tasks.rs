@@ -1,0 +1,345 @@
+//! Tasks and their VMs, from submission to their end.
+
+use std::ops::Range;
+
+use cloud_types::{HostId, Mips, Span, Time, VmId, VmSpec};
+use sim_core::EventId;
+
+use super::migration::Transfer;
+use super::{Datacenter, RequestStatus, Timer};
+use crate::error::require;
+use crate::{
+    Error, EventKind, Length, Load, Overcommit, Refusal, Request, RequestId, Task, TaskId,
+    TaskRecord, TaskState,
+};
+
+/// The most VMs that one run may be given, backups included.
+const MAX_VMS: u64 = 50_000_000;
+
+/// A VM at one instant: the primary of a task, or one of its backups.
+#[derive(Debug)]
+pub struct Vm {
+    pub(super) spec: VmSpec,
+    pub(super) task: TaskId,
+    pub(super) load: Load,
+    /// The sampling interval in which it arrives.
+    pub(super) first_interval: i64,
+    pub(super) live: bool,
+    pub(super) backup: bool,
+    pub(super) host: Option<HostId>,
+    pub(super) placed_at: Time,
+    pub(super) transfer: Option<Transfer>,
+    pub(super) demand: Mips,
+    /// The share of its demand that it is given, if it is the primary of a running task.
+    pub(super) served: Option<f64>,
+}
+
+impl Vm {
+    /// Its size.
+    #[inline]
+    pub fn spec(&self) -> &VmSpec {
+        &self.spec
+    }
+
+    /// The task that it serves.
+    #[inline]
+    pub fn task(&self) -> TaskId {
+        self.task
+    }
+
+    /// Whether it is now a backup.
+    #[inline]
+    pub fn is_backup(&self) -> bool {
+        self.backup
+    }
+
+    /// The host that it is on. Until a migration ends, that is the source.
+    #[inline]
+    pub fn host(&self) -> Option<HostId> {
+        self.host
+    }
+
+    /// The host that it is migrating to.
+    #[inline]
+    pub fn migrating_to(&self) -> Option<HostId> {
+        self.transfer.as_ref().map(|transfer| transfer.to)
+    }
+
+    /// Whether it needs a host.
+    #[inline]
+    pub fn is_waiting(&self) -> bool {
+        self.live && self.host.is_none()
+    }
+
+    /// The CPU that it asks for in this sampling interval, or would if it were running.
+    #[inline]
+    pub fn demand(&self) -> Mips {
+        self.demand
+    }
+
+    pub(crate) fn placed_at(&self) -> Time {
+        self.placed_at
+    }
+
+    /// How many sampling intervals before `interval` it arrived.
+    pub(super) fn age(&self, interval: i64) -> usize {
+        usize::try_from(interval - self.first_interval).unwrap_or(0)
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct TaskStatus {
+    /// The record as it stood at `since`.
+    pub(super) record: TaskRecord,
+    since: Time,
+    /// The work done in each unit of time.
+    speed: f64,
+    pub(super) copies: Range<u32>,
+    pub(super) primary: VmId,
+    /// When it will be ready to run, or done.
+    pub(super) timer: Option<EventId<Time>>,
+}
+
+impl TaskStatus {
+    pub(super) fn record_at(&self, now: Time) -> TaskRecord {
+        let (mut record, elapsed) = (self.record, now - self.since);
+        match record.state {
+            TaskState::Running => {
+                record.uptime += elapsed;
+                record.work_done += elapsed.mul_f64(self.speed);
+                if let Length::Work(work) = record.length {
+                    record.work_done = record.work_done.min(work);
+                }
+            }
+            TaskState::Interrupted => record.downtime += elapsed,
+            _ => {}
+        }
+        record
+    }
+
+    /// Brings the record up to `now`, before its state or speed changes.
+    fn settle(&mut self, now: Time) {
+        self.record = self.record_at(now);
+        self.since = now;
+    }
+}
+
+impl Datacenter {
+    /// Puts a waiting VM on a host, waking the host if it is asleep.
+    ///
+    /// A task runs once its primary has a host, whether or not its backups do.
+    ///
+    /// # Errors
+    ///
+    /// As [`check_place`](Self::check_place).
+    pub fn place(&mut self, id: VmId, host: HostId) -> Result<(), Refusal> {
+        self.check_place(id, host)?;
+        let vm = &mut self.vms[id.index()];
+        (vm.host, vm.placed_at) = (Some(host), self.now);
+        let (task, backup) = (vm.task, vm.backup);
+        self.hosts[host.index()].vms.push(id);
+        self.restock(host);
+        if !backup {
+            let delay = match self.tasks[task.0].record.state {
+                TaskState::Interrupted => self.settings.restart_time,
+                _ => Span::ZERO,
+            };
+            self.run_at(task, self.host(host).ready_at(self.now) + delay);
+        }
+        Ok(())
+    }
+
+    /// Whether [`place`](Self::place) would succeed.
+    ///
+    /// # Errors
+    ///
+    /// If the VM is not waiting, or the host is down, has no room or holds another copy of it.
+    pub fn check_place(&self, vm: VmId, host: HostId) -> Result<(), Refusal> {
+        if !self.vm(vm).is_waiting() {
+            return Err(Refusal::NotWaiting(vm));
+        }
+        self.check_room(vm, host, Overcommit::placement_limit)
+    }
+
+    pub(crate) fn submit(&mut self, request: Request) -> Result<RequestId, Error> {
+        let (arrival, now) = (request.arrival, self.now);
+        if arrival < now {
+            return Err(Error::ArrivalInPast { arrival, now });
+        }
+        let mut vms = self.vms.len() as u64;
+        for task in &request.tasks {
+            task.validate(&self.fleet)?;
+            vms += 1 + u64::from(task.backups);
+        }
+        require(
+            vms <= MAX_VMS,
+            "the number of VMs",
+            vms,
+            "at most 50,000,000",
+        )?;
+
+        let id = RequestId(self.requests.len());
+        let first_task = self.tasks.len();
+        for task in request.tasks {
+            self.enrol(task, id, arrival);
+        }
+        self.requests.push(RequestStatus {
+            arrival,
+            home: request.home,
+            tasks: first_task..self.tasks.len(),
+        });
+        self.timers.schedule(arrival, Timer::Arrival(id));
+        Ok(id)
+    }
+
+    fn enrol(&mut self, task: Task, request: RequestId, arrival: Time) {
+        let id = TaskId(self.tasks.len());
+        let primary = VmId::from_index(self.vms.len());
+        self.vms.extend((0..=task.backups).map(|copy| Vm {
+            spec: task.vm,
+            task: id,
+            load: task.load.clone(),
+            first_interval: arrival.as_micros() / self.settings.sample_interval.as_micros(),
+            live: false,
+            backup: copy > 0,
+            host: None,
+            placed_at: arrival,
+            transfer: None,
+            demand: Mips::ZERO,
+            served: None,
+        }));
+        self.tasks.push(TaskStatus {
+            record: TaskRecord {
+                id,
+                request,
+                length: task.length,
+                state: TaskState::Expected,
+                arrival,
+                started: None,
+                ended: None,
+                work_done: Span::ZERO,
+                lost_work: Span::ZERO,
+                uptime: Span::ZERO,
+                downtime: Span::ZERO,
+                interruptions: 0,
+                takeovers: 0,
+            },
+            since: arrival,
+            speed: 0.0,
+            copies: primary.0..primary.0 + task.backups + 1,
+            primary,
+            timer: None,
+        });
+        self.expected_tasks += 1;
+    }
+
+    pub(super) fn arrive(&mut self, request: RequestId) {
+        for task in self.tasks_of(request) {
+            let record = &mut self.tasks[task.0].record;
+            if record.state != TaskState::Expected {
+                continue;
+            }
+            record.state = TaskState::Waiting;
+            if let Length::Until(end) = record.length {
+                self.timers
+                    .schedule(end.max(self.now), Timer::Departure(task));
+            }
+            self.expected_tasks -= 1;
+            self.live_tasks += 1;
+            for vm in self.copies(task) {
+                self.vms[vm.index()].live = true;
+                self.sample(vm);
+                if self.vm(vm).load.varies() {
+                    self.varying.push(vm);
+                }
+            }
+        }
+        self.news.requests.push(request);
+    }
+
+    pub(super) fn run_at(&mut self, task: TaskId, time: Time) {
+        if time > self.now {
+            self.tasks[task.0].timer = Some(self.timers.schedule(time, Timer::Ready(task)));
+        } else {
+            self.run(task);
+        }
+    }
+
+    /// Starts or resumes a task whose primary is ready.
+    pub(super) fn run(&mut self, task: TaskId) {
+        let primary = self.primary(task);
+        let host = self.vm(primary).host.expect("a ready primary has a host");
+        self.enter(task, TaskState::Running);
+        let started = &mut self.tasks[task.0].record.started;
+        let event = match started {
+            Some(_) => EventKind::Resumed(task, host),
+            None => EventKind::Started(task, host),
+        };
+        started.get_or_insert(self.now);
+        self.announce(event);
+        self.vms[primary.index()].served = Some(0.0);
+        self.share_cpu(host);
+    }
+
+    /// Changes a task's state, and stops its work and its timer.
+    pub(super) fn enter(&mut self, task: TaskId, state: TaskState) {
+        self.set_speed(task, 0.0);
+        let status = &mut self.tasks[task.0];
+        status.record.state = state;
+        self.vms[status.primary.index()].served = None;
+    }
+
+    /// Gives a task this share of the CPU that it asks for, from now.
+    pub(super) fn set_speed(&mut self, task: TaskId, served: f64) {
+        let status = &mut self.tasks[task.0];
+        status.settle(self.now);
+        status.speed = served * self.settings.share_after_checkpoints();
+        if let Some(timer) = status.timer.take() {
+            self.timers.cancel(timer);
+        }
+        if let Length::Work(work) = status.record.length
+            && status.speed > 0.0
+        {
+            let left = (work - status.record.work_done).as_micros() as f64;
+            let done = self.now + Span::from_micros((left / status.speed).ceil() as i64);
+            status.timer = Some(self.timers.schedule(done, Timer::WorkDone(task)));
+        }
+    }
+
+    pub(super) fn finish(&mut self, task: TaskId) {
+        if self.end(task, TaskState::Finished) {
+            let record = &mut self.tasks[task.0].record;
+            if let Length::Work(work) = record.length {
+                record.work_done = work;
+            }
+            self.announce(EventKind::Finished(task));
+        }
+    }
+
+    pub(crate) fn cancel(&mut self, task: TaskId) {
+        if self.end(task, TaskState::Cancelled) {
+            self.announce(EventKind::Cancelled(task));
+        }
+    }
+
+    /// Ends a task and frees its hosts. Returns false if it had ended already.
+    fn end(&mut self, task: TaskId, state: TaskState) -> bool {
+        match self.tasks[task.0].record.state {
+            TaskState::Finished | TaskState::Cancelled => return false,
+            TaskState::Expected => self.expected_tasks -= 1,
+            _ => self.live_tasks -= 1,
+        }
+        self.enter(task, state);
+        self.tasks[task.0].record.ended = Some(self.now);
+        for vm in self.copies(task) {
+            self.vms[vm.index()].live = false;
+            self.abandon_migration(vm);
+            if let Some(host) = self.vms[vm.index()].host.take() {
+                self.hosts[host.index()].vms.retain(|&other| other != vm);
+                self.restock(host);
+                self.news.room_freed = true;
+            }
+        }
+        true
+    }
+}

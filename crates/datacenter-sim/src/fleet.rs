@@ -1,0 +1,158 @@
+//! The hosts of a data centre.
+
+use std::sync::Arc;
+
+use cloud_types::{Bytes, HostId, HostSpec, Mips, SubnetId, VmSpec};
+use power_model::{PowerCurve, catalogue};
+
+use crate::Error;
+use crate::error::require;
+
+/// A model of machine: its size and what it draws.
+#[derive(Clone, Debug)]
+pub struct HostType {
+    spec: HostSpec,
+    curve: Arc<dyn PowerCurve>,
+}
+
+impl HostType {
+    /// Machines of size `spec` that draw power by `curve`. The [`Fleet`] gives each its subnet.
+    pub fn new(spec: HostSpec, curve: Arc<dyn PowerCurve>) -> Self {
+        Self { spec, curve }
+    }
+
+    /// The size of each machine.
+    pub fn spec(&self) -> &HostSpec {
+        &self.spec
+    }
+
+    /// What each draws when switched on.
+    pub fn curve(&self) -> &Arc<dyn PowerCurve> {
+        &self.curve
+    }
+
+    fn validate(&self) -> Result<(), Error> {
+        let (spec, cpu) = (self.spec, self.spec.capacity().cpu);
+        let sane = spec.cores > 0 && (1e-3..=1e9).contains(&cpu.0);
+        require(sane, "a host's total speed", cpu, "0.001 to 1e9 MIPS")?;
+        let memory = spec.memory;
+        require(memory > Bytes::ZERO, "a host's memory", memory, "above 0")?;
+        let link = spec.bandwidth;
+        let sane = link.0 >= 1.0 && link.0.is_finite();
+        require(sane, "a host's bandwidth", link, "at least 1 bit/s")?;
+        for power in [self.curve.idle(), self.curve.peak()] {
+            let sane = (0.0..=1e9).contains(&power.0);
+            require(sane, "a host's power", power, "0 to 1e9 W")?;
+        }
+        Ok(())
+    }
+}
+
+/// Hosts of one or more types, numbered from 0, each in a subnet.
+#[derive(Clone, Debug)]
+pub struct Fleet {
+    types: Vec<HostType>,
+    counts: Vec<usize>,
+    /// Each host's type and subnet.
+    hosts: Vec<(usize, SubnetId)>,
+}
+
+impl Fleet {
+    /// The most hosts that a fleet may have.
+    pub const MAX_HOSTS: usize = 1_000_000;
+
+    /// A fleet with so many hosts of each type, dealt in turn while each type lasts: with two
+    /// types, hosts 0, 2, 4, ... are of the first. Each is in the subnet of its type's spec.
+    ///
+    /// # Errors
+    ///
+    /// If there is no host or over [`MAX_HOSTS`](Self::MAX_HOSTS), or a type has no CPU, memory
+    /// or link.
+    pub fn new(groups: impl IntoIterator<Item = (HostType, usize)>) -> Result<Self, Error> {
+        let groups = groups.into_iter().filter(|(_, count)| *count > 0);
+        let (types, counts): (Vec<HostType>, Vec<usize>) = groups.unzip();
+        let total = counts.iter().copied().fold(0, usize::saturating_add);
+        let sane = (1..=Self::MAX_HOSTS).contains(&total);
+        require(sane, "the number of hosts", total, "1 to 1,000,000")?;
+        types.iter().try_for_each(HostType::validate)?;
+
+        let mut turns: Vec<(usize, usize)> = (counts.iter().enumerate())
+            .flat_map(|(kind, &count)| (0..count).map(move |turn| (turn, kind)))
+            .collect();
+        turns.sort_unstable();
+        let hosts = (turns.into_iter())
+            .map(|(_, kind)| (kind, types[kind].spec.subnet))
+            .collect();
+        Ok(Self {
+            types,
+            counts,
+            hosts,
+        })
+    }
+
+    /// The fleet of CloudSim's PlanetLab experiment: HP ProLiant ML110 G4 and G5 in turn, each
+    /// with two cores and 4 GiB.
+    ///
+    /// # Errors
+    ///
+    /// If `hosts` is 0 or over [`MAX_HOSTS`](Self::MAX_HOSTS).
+    pub fn planetlab(hosts: usize) -> Result<Self, Error> {
+        let model = |name| {
+            let server = catalogue::find(name).expect("CloudSim's hosts are in the catalogue");
+            let memory = Bytes::from_gib(server.memory_gib.into());
+            let spec = HostSpec::new(server.cores, Mips(server.mhz.into()), memory);
+            HostType::new(spec, Arc::new(server.curve))
+        };
+        Self::new([
+            (model("hp-ml110-g4"), hosts.div_ceil(2)),
+            (model("hp-ml110-g5"), hosts / 2),
+        ])
+    }
+
+    /// Cuts the fleet into subnets of `size` consecutive hosts. A size of 0 counts as 1.
+    pub fn with_subnets_of(mut self, size: usize) -> Self {
+        for (index, (_, subnet)) in self.hosts.iter_mut().enumerate() {
+            *subnet = SubnetId::from_index(index / size.max(1));
+        }
+        self
+    }
+
+    /// The number of hosts.
+    pub fn host_count(&self) -> usize {
+        self.hosts.len()
+    }
+
+    /// Every host's id, in order.
+    pub fn ids(&self) -> impl ExactSizeIterator<Item = HostId> + use<> {
+        (0..self.hosts.len()).map(HostId::from_index)
+    }
+
+    /// The types that have at least one host.
+    pub fn types(&self) -> &[HostType] {
+        &self.types
+    }
+
+    /// The position of the type of `host` in [`types`](Self::types).
+    pub fn type_index(&self, host: HostId) -> usize {
+        self.hosts[host.index()].0
+    }
+
+    /// The size and subnet of `host`.
+    pub fn spec(&self, host: HostId) -> HostSpec {
+        let (kind, subnet) = self.hosts[host.index()];
+        self.types[kind].spec.with_subnet(subnet)
+    }
+
+    /// The power curve of `host`.
+    pub fn curve(&self, host: HostId) -> &Arc<dyn PowerCurve> {
+        &self.types[self.type_index(host)].curve
+    }
+
+    /// How many hosts could hold `vm` if they were empty.
+    pub fn hosts_that_hold(&self, vm: &VmSpec) -> usize {
+        (self.types.iter().zip(&self.counts))
+            .filter(|(kind, _)| kind.spec.can_hold(vm))
+            .map(|(_, count)| count)
+            .sum()
+    }
+}

@@ -1,0 +1,23 @@
+#![doc = include_str!("../README.md")]
+
+mod controller;
+mod datacenter;
+mod error;
+mod event;
+mod fleet;
+mod load;
+mod request;
+mod results;
+mod settings;
+mod simulation;
+
+pub use controller::{Controller, PowerMode};
+pub use datacenter::{Datacenter, Host, HostState, Vm};
+pub use error::{Error, Refusal};
+pub use event::{Event, EventKind};
+pub use fleet::{Fleet, HostType};
+pub use load::{History, Load};
+pub use request::{Length, Request, RequestId, Task, TaskId};
+pub use results::{Migration, Period, Results, Sla, TaskRecord, TaskState};
+pub use settings::{Overcommit, Settings};
+pub use simulation::Simulation;

@@ -1,0 +1,149 @@
+//! How busy a VM is over time.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use crate::Error;
+use crate::error::require;
+
+/// The share of its own CPU that a VM asks for in each sampling interval.
+///
+/// The first sample applies in the interval in which the VM arrives. After the last, the samples
+/// repeat. Clones share their samples.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Load {
+    /// Per cent rather than shares, so that the whole numbers of a trace stay exact in 32 bits.
+    percent: Arc<[f32]>,
+}
+
+impl Load {
+    /// Always 100 %.
+    pub fn full() -> Self {
+        let percent = Arc::new([100.0]);
+        Self { percent }
+    }
+
+    /// One sample for each interval, in per cent. A single sample is a constant load, which
+    /// costs the simulation no events.
+    ///
+    /// # Errors
+    ///
+    /// If there is no sample, or one is outside 0 to 100.
+    pub fn from_percent(samples: impl IntoIterator<Item = f32>) -> Result<Self, Error> {
+        let percent: Arc<[f32]> = samples.into_iter().collect();
+        let count = percent.len();
+        require(count > 0, "the number of samples", count, "at least 1")?;
+        for sample in percent.iter() {
+            let sane = (0.0..=100.0).contains(sample);
+            require(sane, "a CPU sample", sample, "0 to 100 %")?;
+        }
+        Ok(Self { percent })
+    }
+
+    /// The samples, in per cent.
+    pub fn percent(&self) -> &[f32] {
+        &self.percent
+    }
+
+    /// The share, from 0 to 1, in the given interval.
+    #[inline]
+    pub fn at(&self, interval: usize) -> f64 {
+        f64::from(self.percent[self.position(interval)]) / 100.0
+    }
+
+    pub(crate) fn varies(&self) -> bool {
+        self.percent.len() > 1
+    }
+
+    /// The shares up to and including `interval`, each times `scale`.
+    pub(crate) fn history(&self, interval: usize, scale: f64) -> History {
+        let len = History::LENGTH.min(interval + 1);
+        let scale = scale / 100.0;
+        // Before its arrival a VM is taken to have been as it first was, not idle: zeros would
+        // show a detector a rise that never happened.
+        let mut values = [f64::from(self.percent[0]) * scale; History::LENGTH];
+        if self.varies() {
+            let (past, ahead) = self.percent.split_at(self.position(interval) + 1);
+            if past.len() >= len {
+                fill(&mut values[..len], past.iter().rev(), scale);
+            } else {
+                let lap = past.iter().rev().chain(ahead.iter().rev());
+                fill(&mut values[..len], lap.cycle(), scale);
+            }
+        }
+        History { values, len }
+    }
+
+    #[inline]
+    fn position(&self, interval: usize) -> usize {
+        let count = self.percent.len();
+        if interval < count {
+            interval
+        } else {
+            interval % count
+        }
+    }
+}
+
+fn fill<'a>(values: &mut [f64], samples: impl Iterator<Item = &'a f32>, scale: f64) {
+    for (value, sample) in values.iter_mut().zip(samples) {
+        *value = f64::from(*sample) * scale;
+    }
+}
+
+/// The latest samples of a load, newest first, as a slice of shares.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct History {
+    pub(crate) values: [f64; Self::LENGTH],
+    pub(crate) len: usize,
+}
+
+impl History {
+    /// The most samples kept.
+    pub const LENGTH: usize = 30;
+
+    /// Adds another load, sample by sample.
+    #[inline]
+    pub(crate) fn add(&mut self, other: &Self) {
+        for (value, more) in self.values.iter_mut().zip(&other.values) {
+            *value += more;
+        }
+        self.len = self.len.max(other.len);
+    }
+}
+
+impl Deref for History {
+    type Target = [f64];
+
+    #[inline]
+    fn deref(&self) -> &[f64] {
+        &self.values[..self.len]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn history_is_the_past_samples_newest_first_across_repeats() {
+        for count in [1, 2, 7, 30, 45] {
+            let load = Load::from_percent((0..count).map(|k| k as f32 + 1.0)).unwrap();
+            for interval in 0..100 {
+                let history = load.history(interval, 1.0);
+                assert_eq!(history.len(), 30.min(interval + 1));
+                for (age, value) in history.iter().enumerate() {
+                    assert!((value - load.at(interval - age)).abs() < 1e-12);
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn samples_outside_the_range_are_refused() {
+        for bad in [-1.0, 100.5, f32::NAN] {
+            assert!(Load::from_percent([50.0, bad]).is_err());
+        }
+        assert!(Load::from_percent([]).is_err());
+    }
+}
