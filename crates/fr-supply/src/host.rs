@@ -1,0 +1,67 @@
+//! Hosts and VMs in the solver's terms.
+
+use cloud_types::{HostSpec, Mips, Resources, VmSpec, Watts};
+use vm_placement_ga as ga;
+
+/// A machine that VMs can be supplied from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Host {
+    /// Its size and subnet.
+    pub spec: HostSpec,
+    /// What it draws when on and idle.
+    pub idle: Watts,
+    /// What it draws at full load. Placement takes power as linear between the two.
+    pub peak: Watts,
+}
+
+impl Host {
+    /// A host that draws from `idle` to `peak`.
+    pub const fn new(spec: HostSpec, idle: Watts, peak: Watts) -> Self {
+        Self { spec, idle, peak }
+    }
+
+    /// Whether `vm` fits, at its maximum demand, beside what is `reserved`.
+    #[inline]
+    pub(crate) fn has_room(&self, vm: &VmSpec, reserved: Resources) -> bool {
+        let (wanted, capacity) = (reserved + vm.demand(), self.spec.capacity());
+        wanted.memory <= capacity.memory
+            && wanted.disk <= capacity.disk
+            && whole_cpu(wanted.cpu) <= whole_cpu(capacity.cpu)
+            && vm.cores <= self.spec.cores
+            && vm.core_speed <= self.spec.core_speed
+    }
+
+    /// The host, empty and off, for the solver.
+    pub(crate) fn for_solver(&self) -> ga::Host {
+        ga::Host::new(amounts(self.spec.capacity()))
+            .with_power(self.idle.0, self.peak.0)
+            .with_core_speed(whole_cpu(self.spec.core_speed))
+    }
+}
+
+/// A copy of `task` for the solver.
+pub(crate) fn vm_for_solver(spec: &VmSpec, task: u64) -> ga::Vm {
+    ga::Vm::new(amounts(spec.demand()))
+        .with_core_speed(whole_cpu(spec.core_speed))
+        .with_group(task)
+}
+
+/// CPU, memory and disk as whole numbers.
+#[inline]
+pub(crate) fn amounts(resources: Resources) -> [u64; 3] {
+    let cpu = whole_cpu(resources.cpu);
+    [cpu, resources.memory.0, resources.disk.0]
+}
+
+/// Whether a host on which this much is reserved holds no VM.
+#[inline]
+pub(crate) fn is_empty(reserved: Resources) -> bool {
+    amounts(reserved) == [0; 3]
+}
+
+/// Thousandths of a MIPS. Rounding also clears what sums and differences of floats leave behind.
+#[inline]
+fn whole_cpu(speed: Mips) -> u64 {
+    (speed.0 * 1000.0 + 0.5) as u64
+}

@@ -1,0 +1,19 @@
+#![doc = include_str!("../README.md")]
+
+mod error;
+mod host;
+mod pool;
+mod ranking;
+mod repack;
+mod request;
+mod settings;
+mod supplier;
+
+pub use error::Error;
+pub use host::Host;
+pub use pool::{Loss, Pool};
+pub use ranking::{Blind, FailedFlag, Hazard, Ranking};
+pub use repack::{Move, Resident};
+pub use request::{Replica, Request};
+pub use settings::Settings;
+pub use supplier::{Grant, Supplier, Tier};

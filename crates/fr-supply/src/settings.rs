@@ -1,0 +1,66 @@
+use vm_placement_ga::Solver;
+
+/// How hard a [`Supplier`](crate::Supplier) searches.
+///
+/// | setting | default |
+/// |---|---|
+/// | [seed](Self::with_seed) | 0 |
+/// | [steps for each VM placed](Self::with_steps_per_vm) | 100 |
+/// | [steps for each VM repacked](Self::with_repack_steps_per_vm) | 10 |
+/// | [VMs moved in one repacking](Self::with_max_migrations) | 20 |
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Settings {
+    pub(crate) seed: u64,
+    steps_per_vm: u64,
+    repack_steps_per_vm: u64,
+    pub(crate) max_migrations: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            seed: 0,
+            steps_per_vm: 100,
+            repack_steps_per_vm: 10,
+            max_migrations: 20,
+        }
+    }
+}
+
+impl Settings {
+    /// Sets the seed of the search, and of the order that breaks ties between equal hosts.
+    pub const fn with_seed(self, seed: u64) -> Self {
+        Self { seed, ..self }
+    }
+
+    /// Sets the solver's steps for each VM of a request. With 0 the placement is greedy.
+    pub const fn with_steps_per_vm(mut self, steps: u64) -> Self {
+        self.steps_per_vm = steps;
+        self
+    }
+
+    /// Sets the solver's steps for each running VM when repacking.
+    pub const fn with_repack_steps_per_vm(mut self, steps: u64) -> Self {
+        self.repack_steps_per_vm = steps;
+        self
+    }
+
+    /// Sets the most VMs that one repacking moves.
+    pub const fn with_max_migrations(mut self, vms: usize) -> Self {
+        self.max_migrations = vms;
+        self
+    }
+
+    pub(crate) fn solver_to_place(&self, vms: usize) -> Solver {
+        self.solver(self.steps_per_vm, vms)
+    }
+
+    pub(crate) fn solver_to_repack(&self, vms: usize) -> Solver {
+        self.solver(self.repack_steps_per_vm, vms)
+    }
+
+    fn solver(&self, steps_per_vm: u64, vms: usize) -> Solver {
+        let steps = steps_per_vm.saturating_mul(vms as u64);
+        Solver::default().with_seed(self.seed).with_steps(steps)
+    }
+}

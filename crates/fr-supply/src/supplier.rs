@@ -1,0 +1,303 @@
+//! The scan of tiers.
+
+use std::collections::BTreeMap;
+
+use cloud_types::{HostId, Resources, SubnetId, Time, VmSpec};
+use sim_core::Streams;
+use vm_placement_ga::{self as ga, Problem};
+
+use crate::host::{amounts, is_empty, vm_for_solver};
+use crate::{Error, Host, Ranking, Replica, Request, Settings};
+
+/// Chooses the hosts that serve a request.
+///
+/// It owns no clock, and keeps no books: each call is given what is reserved on each host. So a
+/// simulator or a control plane that has its own books can drive it, and [`Pool`](crate::Pool)
+/// adds books for a caller that has none.
+///
+/// Methods panic on a host that is not in the fleet.
+#[derive(Debug)]
+pub struct Supplier {
+    pub(crate) hosts: Vec<Host>,
+    pub(crate) settings: Settings,
+    pub(crate) ranking: Box<dyn Ranking>,
+    /// The hosts in the order that breaks ties. It is random, since a log's numbering of its
+    /// nodes can give away which of them fail.
+    order: Vec<HostId>,
+    /// For each host, a number that it shares with the hosts of the same size and power.
+    kinds: Vec<usize>,
+    kind_count: usize,
+    down: Vec<bool>,
+}
+
+/// A set of hosts that are offered to the solver together. Tiers are added in rising order.
+///
+/// Under [`FailedFlag`](crate::FailedFlag) there are the four of Liu et al.'s Table 1.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Default)]
+pub struct Tier {
+    /// The hosts' class in the [`Ranking`].
+    pub class: u32,
+    /// Whether they are outside the request's home subnet.
+    pub away: bool,
+}
+
+/// The answer to a request.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Grant {
+    /// The host of each of the request's replicas.
+    pub hosts: Vec<HostId>,
+    /// The last tier that had to be added.
+    pub tier: Tier,
+}
+
+impl Supplier {
+    /// A supplier for `hosts`, which are numbered by position and are all up.
+    ///
+    /// # Errors
+    ///
+    /// If a host's power is negative, not finite, or lower at full load than idle.
+    pub fn new(
+        hosts: Vec<Host>,
+        ranking: impl Ranking + 'static,
+        settings: Settings,
+    ) -> Result<Self, Error> {
+        let mut numbers = BTreeMap::new();
+        let mut kinds = Vec::with_capacity(hosts.len());
+        for (index, Host { spec, idle, peak }) in hosts.iter().enumerate() {
+            let (host, idle, peak) = (HostId::from_index(index), idle.0, peak.0);
+            if !(0.0 <= idle && idle <= peak && peak <= Problem::MAX_COST) {
+                return Err(Error::Power { host, idle, peak });
+            }
+            let size = (spec.cores, amounts(spec.capacity()));
+            let next = numbers.len();
+            let kind = numbers.entry((size, idle.to_bits(), peak.to_bits()));
+            kinds.push(*kind.or_insert(next));
+        }
+        let mut order: Vec<_> = (0..hosts.len()).map(HostId::from_index).collect();
+        let streams = Streams::new(settings.seed);
+        streams.stream("host order", 0).shuffle(&mut order);
+        Ok(Self {
+            down: vec![false; hosts.len()],
+            hosts,
+            settings,
+            ranking: Box::new(ranking),
+            order,
+            kinds,
+            kind_count: numbers.len(),
+        })
+    }
+
+    /// The fleet.
+    pub fn hosts(&self) -> &[Host] {
+        &self.hosts
+    }
+
+    /// Whether `host` is working.
+    pub fn is_up(&self, host: HostId) -> bool {
+        !self.down[host.index()]
+    }
+
+    /// Takes `host` out of every tier. Nothing changes if it was already down.
+    pub fn host_failed(&mut self, now: Time, host: HostId) {
+        if !std::mem::replace(&mut self.down[host.index()], true) {
+            self.ranking.host_failed(now, host);
+        }
+    }
+
+    /// Takes `host` back. Nothing changes if it was already up.
+    pub fn host_repaired(&mut self, now: Time, host: HostId) {
+        if std::mem::replace(&mut self.down[host.index()], false) {
+            self.ranking.host_repaired(now, host);
+        }
+    }
+
+    /// Places the whole of `request` at the least power, on the fewest tiers that can hold it.
+    ///
+    /// `reserved` is the maximum demand of the VMs on each host, and the new VMs are added to it.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Placement`] if the solver places it on no set of tiers. Nothing is then reserved.
+    ///
+    /// # Panics
+    ///
+    /// If `reserved` does not have one entry for each host.
+    pub fn place(
+        &mut self,
+        now: Time,
+        request: &Request,
+        reserved: &mut [Resources],
+    ) -> Result<Grant, Error> {
+        assert_eq!(reserved.len(), self.hosts.len(), "one entry for each host");
+        let mut classes = vec![0; self.hosts.len()];
+        self.ranking.classify(now, request.duration, &mut classes);
+        let result = self.scan(request, &classes, reserved);
+
+        let reached = result.as_ref().ok().map(|grant| grant.tier);
+        let mut short = self.order.iter().copied().filter(|&host| {
+            let tier = || tier_of(&self.hosts, &classes, host, request.home);
+            !self.down[host.index()] && reached.is_none_or(|reached| tier() < reached)
+        });
+        self.ranking.fell_short(&mut short);
+
+        let grant = result?;
+        for (replica, host) in request.replicas.iter().zip(&grant.hosts) {
+            reserved[host.index()] += replica.spec.demand();
+        }
+        Ok(grant)
+    }
+
+    /// Places as much of `request` as will fit: all of it together if it can, and otherwise the
+    /// primaries before any backup. Gives the host of each replica that was placed.
+    ///
+    /// `reserved` is as for [`place`](Self::place).
+    pub fn place_most(
+        &mut self,
+        now: Time,
+        request: &Request,
+        reserved: &mut [Resources],
+    ) -> Vec<Option<HostId>> {
+        let replicas = &request.replicas;
+        if let Ok(grant) = self.place(now, request, reserved) {
+            return grant.hosts.into_iter().map(Some).collect();
+        }
+        let mut placed = vec![None; replicas.len()];
+        if replicas.len() == 1 {
+            return placed;
+        }
+        let (backups, mut waiting): (Vec<_>, Vec<_>) =
+            (0..replicas.len()).partition(|&index| replicas[index].is_backup);
+        if !backups.is_empty() && waiting.len() > 1 {
+            let primaries = request.part(waiting.iter().map(|&index| replicas[index].clone()));
+            if let Ok(grant) = self.place(now, &primaries, reserved) {
+                for (index, host) in waiting.drain(..).zip(grant.hosts) {
+                    placed[index] = Some(host);
+                }
+            }
+        }
+        waiting.extend(backups);
+        self.place_singly(now, request, &waiting, &mut placed, reserved);
+        placed
+    }
+
+    fn place_singly(
+        &mut self,
+        now: Time,
+        request: &Request,
+        waiting: &[usize],
+        placed: &mut [Option<HostId>],
+        reserved: &mut [Resources],
+    ) {
+        let mut hosts_of_task = BTreeMap::<u64, Vec<HostId>>::new();
+        for (replica, host) in request.replicas.iter().zip(&*placed) {
+            hosts_of_task.entry(replica.task).or_default().extend(*host);
+        }
+        let mut too_large: Vec<VmSpec> = Vec::new();
+        for &index in waiting {
+            let replica = &request.replicas[index];
+            if too_large.contains(&replica.spec) {
+                continue;
+            }
+            let siblings = hosts_of_task.entry(replica.task).or_default();
+            let single = request.part([replica.clone().avoiding(siblings.iter().copied())]);
+            if let Ok(grant) = self.place(now, &single, reserved) {
+                placed[index] = Some(grant.hosts[0]);
+                siblings.extend(grant.hosts);
+            } else if self.with_room(&[replica.spec], reserved).next().is_none() {
+                too_large.push(replica.spec);
+            }
+        }
+    }
+
+    /// Adds tier after tier until the solver finds a placement.
+    fn scan(
+        &self,
+        request: &Request,
+        classes: &[u32],
+        reserved: &[Resources],
+    ) -> Result<Grant, ga::Error> {
+        let sizes = distinct_sizes(&request.replicas);
+        let mut remaining: Vec<(Tier, HostId)> = (self.with_room(&sizes, reserved))
+            .map(|host| (tier_of(&self.hosts, classes, host, request.home), host))
+            .collect();
+        // Empty hosts of one kind are alike, so the solver need not see more than could be used.
+        let usable = request.replicas.iter().map(|vm| 1 + vm.barred.len()).sum();
+        let mut empties_wanted: Vec<usize> = vec![usable; self.kind_count];
+        let mut offered = Vec::new();
+        loop {
+            let lowest = remaining.iter().map(|&(tier, _)| tier).min();
+            let tier = lowest.unwrap_or_default();
+            for &(_, host) in remaining.iter().filter(|&&(other, _)| other == tier) {
+                let wanted = &mut empties_wanted[self.kinds[host.index()]];
+                if !is_empty(reserved[host.index()]) {
+                    offered.push(host);
+                } else if *wanted > 0 {
+                    *wanted -= 1;
+                    offered.push(host);
+                }
+            }
+            let error = match self.solve(&request.replicas, &offered, reserved) {
+                Ok(hosts) => return Ok(Grant { hosts, tier }),
+                Err(error) => error,
+            };
+            remaining.retain(|&(other, _)| other != tier);
+            if remaining.is_empty() || !error.is_unplaced() {
+                return Err(error);
+            }
+        }
+    }
+
+    /// The working hosts that have room for a VM of one of `sizes`.
+    fn with_room(&self, sizes: &[VmSpec], reserved: &[Resources]) -> impl Iterator<Item = HostId> {
+        self.order.iter().copied().filter(move |host| {
+            let host = host.index();
+            let fits = |size| self.hosts[host].has_room(size, reserved[host]);
+            !self.down[host] && sizes.iter().any(fits)
+        })
+    }
+
+    fn solve(
+        &self,
+        replicas: &[Replica],
+        offered: &[HostId],
+        reserved: &[Resources],
+    ) -> Result<Vec<HostId>, ga::Error> {
+        let offered = &offered[..offered.len().min(Problem::MAX_COUNT)];
+        let hosts = offered.iter().map(|host| {
+            let (machine, reserved) = (&self.hosts[host.index()], reserved[host.index()]);
+            match is_empty(reserved) {
+                true => machine.for_solver(),
+                false => machine.for_solver().with_residents(amounts(reserved)),
+            }
+        });
+        let vms = replicas.iter().map(|replica| {
+            let barred = (0..offered.len()).filter(|&position| {
+                let host = offered[position];
+                self.hosts[host.index()].spec.cores < replica.spec.cores
+                    || replica.barred.contains(&host)
+            });
+            vm_for_solver(&replica.spec, replica.task).with_barred_hosts(barred)
+        });
+        let problem = Problem::new(hosts.collect(), vms.collect())?;
+        let solver = self.settings.solver_to_place(replicas.len());
+        let positions = solver.solve(&problem)?.placement.host_of;
+        Ok(positions.into_iter().map(|at| offered[at]).collect())
+    }
+}
+
+#[inline]
+fn tier_of(hosts: &[Host], classes: &[u32], host: HostId, home: SubnetId) -> Tier {
+    Tier {
+        class: classes[host.index()],
+        away: hosts[host.index()].spec.subnet != home,
+    }
+}
+
+fn distinct_sizes(replicas: &[Replica]) -> Vec<VmSpec> {
+    let key = |size: &VmSpec| (size.cores, amounts(size.demand()));
+    let mut sizes: Vec<_> = replicas.iter().map(|replica| replica.spec).collect();
+    sizes.sort_by_key(key);
+    sizes.dedup();
+    sizes
+}
