@@ -1,0 +1,33 @@
+#![doc = include_str!("../README.md")]
+
+mod conservative;
+mod error;
+mod greedy;
+mod machine;
+mod order;
+mod planner;
+mod policy;
+#[cfg(feature = "readers")]
+mod readers;
+mod replay;
+mod request;
+mod schedule;
+mod scheduler;
+mod summary;
+mod timeline;
+mod workload;
+
+pub use error::Error;
+pub use order::{
+    ArrivalOrder, Classes, KBackfill, PBackfill, PriorityBackfill, QueueOrder, Rank, ShortestFirst,
+};
+pub use policy::{Backfill, Overrun, Policy};
+#[cfg(feature = "readers")]
+pub use readers::{ClassField, DropReason, Format, Log, LogReader, ReadError};
+pub use replay::Replay;
+pub use request::Request;
+pub use schedule::{Completion, Schedule, Slice};
+pub use scheduler::Scheduler;
+pub use summary::{Spread, Summary};
+pub use timeline::Period;
+pub use workload::{Synthetic, paper_jobs};

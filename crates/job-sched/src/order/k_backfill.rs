@@ -1,0 +1,26 @@
+use cloud_types::Time;
+
+use crate::{Classes, QueueOrder, Rank, Request};
+
+/// The paper's K-Backfill: by priority class; shortest first in the top class, and by arrival in
+/// the others.
+#[derive(Clone, Debug, Default)]
+pub struct KBackfill {
+    classes: Classes,
+}
+
+impl KBackfill {
+    /// Serves the classes in this sequence.
+    pub fn new(classes: Classes) -> Self {
+        Self { classes }
+    }
+}
+
+impl QueueOrder for KBackfill {
+    fn rank(&mut self, job: &Request, _now: Time) -> Rank {
+        match self.classes.place(job.priority) {
+            0 => Rank::new(0, job.estimate.as_secs_f64()),
+            lower => Rank::new(lower, 0.0),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Readers of job logs.
+
+mod error;
+mod fields;
+mod labels;
+mod lines;
+mod log;
+mod swf;
+
+use std::io::{BufRead, Read};
+
+pub use error::ReadError;
+pub use labels::ClassField;
+use labels::Labels;
+pub use log::{DropReason, Log};
+
+/// The longest time that a log may state: 10,000 years.
+const MAX_SECONDS: f64 = 10_000.0 * 365.25 * 86_400.0;
+/// How much of a log is looked at to tell its format.
+const SAMPLE_BYTES: u64 = 1 << 16;
+
+/// A kind of job log.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// The Standard Workload Format. The width is the requested processors, or else those
+    /// allocated. The status is ignored, and times keep the log's clock.
+    Swf,
+    /// The output of Slurm's `sacct --parsable2` or `--parsable`, with its header. It needs the
+    /// columns `JobID`, `Submit`, `Elapsed` and `NCPUS`, or their raw forms. The first job
+    /// arrives at zero.
+    Sacct,
+    /// A table with `id` and `burst` (or `runtime`), and optionally `arrival`, `priority`,
+    /// `procs`, `estimate`, `wait`, `queue`, `partition` and `qos`. A bad row is an error.
+    List,
+}
+
+/// Reads a job log in any [`Format`].
+///
+/// ```
+/// use job_sched::{ClassField, DropReason, LogReader};
+///
+/// let swf = "\
+/// ; MaxProcs: 8
+/// ; Queue: 1 normal
+/// ; Queue: 2 express
+/// 1  0 5 100  4 -1 -1  4 600 -1 1 1 1 1 1 -1 -1 -1
+/// 2 10 0  20  1 -1 -1  1  60 -1 1 1 1 1 2 -1 -1 -1
+/// 3 20 0  50 16 -1 -1 16  60 -1 1 1 1 1 1 -1 -1 -1
+/// ";
+/// let reader = LogReader::default().with_classes(ClassField::Queue, ["express", "normal"]);
+/// let log = reader.read(swf.as_bytes())?;
+/// assert_eq!(log.processors(), Some(8));
+/// assert_eq!(log.jobs().iter().map(|job| job.priority).collect::<Vec<_>>(), [2, 1]);
+/// assert_eq!(log.dropped()[&DropReason::TooWide], 1);
+/// # Ok::<(), job_sched::ReadError>(())
+/// ```
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LogReader {
+    format: Option<Format>,
+    processors: Option<u32>,
+    field: ClassField,
+    classes: Vec<String>,
+}
+
+impl LogReader {
+    /// Sets the format, which is otherwise told from the first lines.
+    pub fn with_format(self, format: Format) -> Self {
+        Self {
+            format: Some(format),
+            ..self
+        }
+    }
+
+    /// Sets the machine size, in place of any that the log states. Wider jobs are dropped.
+    pub fn with_processors(self, processors: u32) -> Self {
+        Self {
+            processors: Some(processors),
+            ..self
+        }
+    }
+
+    /// Takes priorities from `field`: 1 for the first of `classes`, 2 for the next and so on,
+    /// with one last class for every other job. A class is a value of the field, or the name that
+    /// an SWF header gives to one. If none are listed the values must be numbers, and the lowest
+    /// comes first.
+    pub fn with_classes(
+        self,
+        field: ClassField,
+        classes: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        Self {
+            field,
+            classes: classes.into_iter().map(Into::into).collect(),
+            ..self
+        }
+    }
+
+    /// Reads a whole log.
+    ///
+    /// # Errors
+    ///
+    /// If a record is malformed, no job is usable, or the classes do not suit the log.
+    pub fn read(&self, mut input: impl BufRead) -> Result<Log, ReadError> {
+        let mut sample = Vec::new();
+        input.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample)?;
+        let format = self.format.unwrap_or_else(|| recognise(&sample));
+        let input = sample.as_slice().chain(input);
+
+        let is_default = self.field == ClassField::Priority && self.classes.is_empty();
+        let field = (!is_default).then_some(self.field);
+        let mut labels = Labels::default();
+        let mut log = match format {
+            Format::Swf | Format::Sacct | Format::List => swf::read(input, field, &mut labels)?,
+        };
+        log.processors = self.processors.or(log.processors);
+        log.tidy()?;
+        if let Some(field) = field {
+            labels.assign(field, &self.classes, &mut log)?;
+        }
+        Ok(log)
+    }
+}
+
+fn recognise(sample: &[u8]) -> Format {
+    let sample = String::from_utf8_lossy(sample);
+    let lines = sample.lines().map(str::trim);
+    let mut records = lines.filter(|line| !line.is_empty() && !line.starts_with(';'));
+    let Some(first) = records.next() else {
+        return Format::Swf;
+    };
+    let mut words = first.split_whitespace();
+    let mut is_number = || words.next().is_some_and(|word| word.parse::<f64>().is_ok());
+    if is_number() && is_number() {
+        return Format::Swf;
+    }
+    let is_sacct_header = |line: &str| {
+        let line = line.to_ascii_lowercase();
+        line.contains("jobid") && !line.contains("burst") && !line.contains("runtime")
+    };
+    if is_sacct_header(first) || records.take(10).any(is_sacct_header) {
+        Format::Sacct
+    } else {
+        Format::List
+    }
+}

@@ -1,0 +1,135 @@
+//! Jobs that need no file.
+
+use cloud_types::{Job, JobId, Span, Time};
+use sim_core::{Distribution, Streams};
+
+use crate::{Error, Replay};
+
+/// The K-Backfill paper's ten jobs, A to J, numbered from 1. All arrive at zero.
+pub fn paper_jobs() -> Vec<Job> {
+    let bursts = [5, 6, 2, 4, 9, 1, 7, 3, 10, 1];
+    let priorities = [2, 3, 1, 4, 3, 1, 2, 4, 3, 1];
+    let rows = (1..).zip(bursts).zip(priorities);
+    rows.map(|((id, burst), priority)| {
+        Job::new(JobId(id), Time::ZERO, Span::from_secs(burst)).with_priority(priority)
+    })
+    .collect()
+}
+
+/// A stream of jobs that offers a machine a given load.
+///
+/// Arrivals are Poisson and run times exponential, in milliseconds. Each power of two up to half
+/// the machine is as likely a width as any other, and so is each priority.
+///
+/// | setting | default | range |
+/// |---|---|---|
+/// | load | 0.8 | 0.001 to 1,000 |
+/// | mean run time | 1 h | 1 ms to 365 d |
+/// | classes | 4 | at least 1 |
+/// | overestimate | 3 | 1 to 1,000 |
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Synthetic {
+    jobs: usize,
+    processors: u32,
+    load: f64,
+    mean_run: Span,
+    classes: u32,
+    overestimate: f64,
+}
+
+impl Synthetic {
+    /// So many jobs, for a machine of this size.
+    pub fn new(jobs: usize, processors: u32) -> Self {
+        Self {
+            jobs,
+            processors,
+            load: 0.8,
+            mean_run: Span::from_hours(1),
+            classes: 4,
+            overestimate: 3.0,
+        }
+    }
+
+    /// Sets the work that arrives, as a share of what the machine can do.
+    pub fn with_load(self, load: f64) -> Self {
+        Self { load, ..self }
+    }
+
+    /// Sets the mean run time.
+    pub fn with_mean_run(self, mean_run: Span) -> Self {
+        Self { mean_run, ..self }
+    }
+
+    /// Sets the number of priority classes.
+    pub fn with_classes(self, classes: u32) -> Self {
+        Self { classes, ..self }
+    }
+
+    /// An estimate is the run time multiplied by a uniform factor from 1 to this.
+    pub fn with_overestimate(self, overestimate: f64) -> Self {
+        Self {
+            overestimate,
+            ..self
+        }
+    }
+
+    /// The jobs for this seed, in order of arrival.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range.
+    pub fn generate(&self, seed: u64) -> Result<Vec<Job>, Error> {
+        self.check()?;
+        let widths = self.processors.ilog2().max(1);
+        let mean_width = ((1_u64 << widths) - 1) as f64 / f64::from(widths);
+        let mean_run_s = self.mean_run.as_secs_f64();
+        let mean_gap_s = mean_run_s * mean_width / (f64::from(self.processors) * self.load);
+
+        let exponential = Distribution::exponential(1.0).expect("1 is a valid mean");
+        let streams = Streams::new(seed);
+        let [mut gaps, mut runs, mut sizes, mut errors, mut classes] =
+            ["arrivals", "runs", "widths", "estimates", "priorities"]
+                .map(|purpose| streams.stream(purpose, 0));
+        let whole_ms = |seconds: f64| Span::from_micros(1000) * (seconds * 1e3).round() as i64;
+        let mut clock_s = 0.0;
+        let jobs = (1..=self.jobs as u64).map(|id| {
+            let submit = Time::ZERO + whole_ms(clock_s);
+            clock_s += mean_gap_s * exponential.sample(&mut gaps);
+            let run_s = (mean_run_s * exponential.sample(&mut runs)).max(1e-3);
+            let factor = 1.0 + (self.overestimate - 1.0) * errors.uniform();
+            Job::new(JobId(id), submit, whole_ms(run_s))
+                .with_estimate(whole_ms(run_s * factor))
+                .with_width(1 << sizes.below(widths as usize))
+                .with_priority(1 + classes.below(self.classes as usize) as u32)
+        });
+        Ok(jobs.collect())
+    }
+
+    fn check(&self) -> Result<(), Error> {
+        let require = |holds: bool, what, range, value: &dyn ToString| {
+            holds.then_some(()).ok_or_else(|| Error::BadWorkload {
+                what,
+                range,
+                value: value.to_string(),
+            })
+        };
+        let Self {
+            jobs,
+            processors,
+            load,
+            mean_run,
+            classes,
+            overestimate,
+        } = *self;
+        let jobs_ok = (1..=Replay::MAX_JOBS).contains(&jobs);
+        require(jobs_ok, "number of jobs", "1 to 50,000,000", &jobs)?;
+        require(processors > 0, "machine size", "at least 1", &processors)?;
+        let load_ok = (1e-3..=1e3).contains(&load);
+        require(load_ok, "load", "0.001 to 1,000", &load)?;
+        let run_ok = (Span::from_micros(1000)..=Span::from_days(365)).contains(&mean_run);
+        require(run_ok, "mean run time", "1 ms to 365 d", &mean_run)?;
+        require(classes > 0, "number of classes", "at least 1", &classes)?;
+        let factor_ok = (1.0..=1e3).contains(&overestimate);
+        require(factor_ok, "overestimate", "1 to 1,000", &overestimate)
+    }
+}
