@@ -1,0 +1,115 @@
+//! What happens to a process between its job's start and end.
+
+use std::mem;
+
+use cloud_types::{Span, VmId};
+
+use crate::running::{Process, ProcessId, Running};
+use crate::{Aborted, Cluster, Finished};
+
+impl Cluster {
+    pub(super) fn rebalance(&mut self) {
+        for step in self.balancer.rebalance() {
+            self.move_process(step.job.into(), step.to);
+        }
+    }
+
+    pub(super) fn move_process(&mut self, id: ProcessId, to: VmId) {
+        self.moves += 1;
+        self.job(id.slot).moves += 1;
+        let cost = self.settings.move_cost.as_micros() as f64;
+        let remaining = self.pause(id);
+        self.process(id).vm = Some(to);
+        match remaining {
+            Some(work) => self.resume(id, work + cost),
+            None => self.process(id).debt += cost,
+        }
+    }
+
+    pub(super) fn begin_round(&mut self, id: ProcessId) {
+        if self.process(id).mark.is_none() {
+            let work = self.job(id.slot).take_round(id.number);
+            self.resume(id, work);
+        }
+    }
+
+    pub(super) fn end_round(&mut self, id: ProcessId) -> Option<Finished> {
+        self.pause(id);
+        if self.job(id.slot).end_round(id.number) {
+            self.process(id).vm = None;
+            self.balancer
+                .release(id.into())
+                .expect("a process is assigned until it ends");
+        }
+        if self.job(id.slot).is_finished() {
+            let Running { job, moves, .. } = self.vacate(id.slot);
+            return Some(Finished {
+                job,
+                end: self.now(),
+                moves,
+            });
+        }
+        let mut ready = mem::take(&mut self.ready);
+        self.job(id.slot).list_ready(id.number, &mut ready);
+        for number in ready.drain(..) {
+            self.begin_round(ProcessId { number, ..id });
+        }
+        self.ready = ready;
+        None
+    }
+
+    pub(super) fn abort_slot(&mut self, slot: u32) -> Aborted {
+        let mut work_done = Span::ZERO;
+        for id in (0..self.job(slot).job.width).map(|number| ProcessId { slot, number }) {
+            let rounds = self.process(id).rounds_done;
+            let banked = self.job(slot).work_of(rounds);
+            work_done += match self.pause(id) {
+                Some(left) => {
+                    let left = Span::from_micros(left.round() as i64);
+                    banked.max(self.job(slot).work_of(rounds + 1) - left)
+                }
+                None => banked,
+            };
+            // A process that has ended, or whose VM has gone, is released already.
+            self.balancer.release(id.into()).ok();
+        }
+        Aborted {
+            job: self.vacate(slot).job,
+            work_done,
+        }
+    }
+
+    fn resume(&mut self, id: ProcessId, work: f64) {
+        let vm = self
+            .process(id)
+            .vm
+            .expect("a process with work to do has a VM");
+        self.process(id).mark = Some(self.sharing.start(id, vm, work, self.balancer.cores()));
+    }
+
+    /// Takes a process off the CPU if it is running, and returns the work left in its round.
+    fn pause(&mut self, id: ProcessId) -> Option<f64> {
+        let process = self.process(id);
+        let (vm, mark) = (process.vm?, process.mark.take()?);
+        Some(self.sharing.stop(id, vm, mark, self.balancer.cores()))
+    }
+
+    fn vacate(&mut self, slot: u32) -> Running {
+        let running = self.slots[slot as usize]
+            .take()
+            .expect("the slot holds a job");
+        self.slot_of.remove(&running.job.id);
+        self.free_slots.push(slot);
+        running
+    }
+
+    fn job(&mut self, slot: u32) -> &mut Running {
+        self.slots[slot as usize]
+            .as_mut()
+            .expect("the slot holds a job")
+    }
+
+    pub(super) fn process(&mut self, id: ProcessId) -> &mut Process {
+        &mut self.job(id.slot).processes[id.number as usize]
+    }
+}

@@ -1,0 +1,91 @@
+use std::f64::consts::LN_2;
+
+use crate::error::{Error, check};
+
+/// The exponential cost of load that ASSIGN-ROUTE minimises.
+///
+/// A job adds the load `p = job_load / capacity` to a VM whose load is `l`, at the marginal cost
+/// `a^(l + p) - a^l`, where `a = 1 + gamma / 2`. The default has `gamma` 0.9 and `job_load` 2.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Cost {
+    gamma: f64,
+    job_load: f64,
+    ln_base: f64,
+}
+
+impl Default for Cost {
+    fn default() -> Self {
+        Self::new(0.9, 2.0).expect("the defaults are in range")
+    }
+}
+
+impl Cost {
+    /// The higher `gamma` and `job_load`, the smaller the imbalance that makes a job move. The
+    /// paper's proofs hold for a `job_load` of at most 1.
+    ///
+    /// # Errors
+    ///
+    /// Unless `gamma` is at least 0.001 and below 1, and `job_load` is from 0.001 to 1000.
+    pub fn new(gamma: f64, job_load: f64) -> Result<Self, Error> {
+        check(
+            (0.001..1.0).contains(&gamma),
+            "gamma",
+            "at least 0.001 and below 1",
+            gamma,
+        )?;
+        let valid = (0.001..=1000.0).contains(&job_load);
+        check(valid, "the load of a job", "from 0.001 to 1000", job_load)?;
+        Ok(Self {
+            gamma,
+            job_load,
+            ln_base: libm::log1p(gamma / 2.0),
+        })
+    }
+
+    /// The paper's γ.
+    pub fn gamma(&self) -> f64 {
+        self.gamma
+    }
+
+    /// The load that one job adds to a VM of capacity 1.
+    pub fn job_load(&self) -> f64 {
+        self.job_load
+    }
+
+    /// The logarithm of `value` to the base `a`.
+    pub(crate) fn log(&self, value: f64) -> f64 {
+        libm::log(value) / self.ln_base
+    }
+
+    pub(crate) fn at_capacity(&self, capacity: f64) -> LogCost {
+        let step = self.ln_base * self.job_load / capacity;
+        // ln(e^step - 1), without ever forming e^step.
+        let first = step + libm::log(-libm::expm1(-step));
+        LogCost { first, step }
+    }
+}
+
+/// The natural logarithms of marginal costs at one capacity. They are linear in the number of
+/// jobs, so they cannot overflow.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct LogCost {
+    first: f64,
+    step: f64,
+}
+
+impl LogCost {
+    /// The cost of joining `jobs` others.
+    pub(crate) fn to_join(self, jobs: f64) -> f64 {
+        self.first + jobs * self.step
+    }
+
+    /// The cost of being one of `jobs`, if there are any.
+    pub(crate) fn to_stay(self, jobs: f64) -> Option<f64> {
+        (jobs >= 1.0).then(|| self.to_join(jobs - 1.0))
+    }
+}
+
+/// The stability condition, on logarithms: a job costs at most twice what it would elsewhere.
+pub(crate) fn is_stable(here: f64, elsewhere: f64) -> bool {
+    here <= elsewhere + LN_2
+}

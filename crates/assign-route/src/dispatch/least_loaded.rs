@@ -1,0 +1,24 @@
+use cloud_types::VmId;
+use sim_core::Stream;
+
+use crate::tournament::Tournament;
+use crate::{Dispatcher, VmView};
+
+/// Chooses the VM with the fewest jobs for its capacity, and never moves a job.
+#[derive(Debug, Clone, Default)]
+pub struct LeastLoaded {
+    loads: Tournament,
+}
+
+impl Dispatcher for LeastLoaded {
+    fn update(&mut self, vm: VmId, view: Option<VmView>) {
+        self.loads.set(
+            vm.index(),
+            view.map(|view| view.jobs as f64 / view.capacity),
+        );
+    }
+
+    fn choose(&mut self, random: &mut Stream) -> Option<VmId> {
+        self.loads.draw(random).map(VmId::from_index)
+    }
+}

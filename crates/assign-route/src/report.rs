@@ -1,0 +1,36 @@
+use cloud_types::Span;
+
+use crate::Finished;
+
+/// What a [`Simulation`](crate::Simulation) measured. A core's load is its number of processes.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Report {
+    /// Every job, in order of arrival. There is at least one.
+    pub jobs: Vec<Finished>,
+    /// How many times a core had its advertised capacity cut.
+    pub reconfigurations: u64,
+    /// The time from the first arrival to the last end.
+    pub makespan: Span,
+    /// The jobs' work over what the cores could have done in the makespan, if that is not zero.
+    pub utilisation: Option<f64>,
+    /// How far the fullest core's load was above what an even spread would have given it,
+    /// averaged from the first arrival to the last end, if those differ.
+    pub load_imbalance: Option<f64>,
+    /// The highest load that any core bore for any length of time.
+    pub max_load: usize,
+    /// The least that `max_load` could have been with the same processes present.
+    pub even_max_load: usize,
+}
+
+impl Report {
+    /// The mean of the jobs' [slowdowns](Finished::slowdown).
+    pub fn mean_slowdown(&self) -> f64 {
+        self.jobs.iter().map(Finished::slowdown).sum::<f64>() / self.jobs.len() as f64
+    }
+
+    /// The mean number of times that a job had one of its processes moved.
+    pub fn moves_per_job(&self) -> f64 {
+        self.jobs.iter().map(|job| job.moves).sum::<u64>() as f64 / self.jobs.len() as f64
+    }
+}

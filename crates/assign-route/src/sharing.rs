@@ -1,0 +1,154 @@
+use std::collections::BTreeSet;
+use std::mem;
+
+use cloud_types::{Span, Time, VmId};
+use sim_core::{EventId, EventQueue};
+
+use crate::running::ProcessId;
+use crate::{CoreId, Cores};
+
+/// Processor sharing: a core is split evenly among its VMs that have something to run, and a VM
+/// among its runnable processes. Work is in microseconds of a standard core.
+///
+/// All the processes of a VM progress alike, so the VM keeps one odometer and each process a
+/// [`Mark`] on it. A change then costs nothing for the processes that it does not concern.
+#[derive(Debug, Default)]
+pub(crate) struct Sharing {
+    /// For each busy core, the process that will be first to reach its mark.
+    events: EventQueue<Time, (CoreId, ProcessId)>,
+    cores: Vec<Core>,
+    vms: Vec<Vm>,
+}
+
+/// The odometer reading at which a process has done its work. It holds the bits of a float that
+/// is not negative, which sort as the float does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Mark(u64);
+
+#[derive(Debug, Default)]
+struct Core {
+    /// When the odometers were last brought up to date.
+    updated: Time,
+    active: Vec<VmId>,
+    event: Option<EventId<Time>>,
+}
+
+#[derive(Debug, Default)]
+struct Vm {
+    /// Kept here too, so that the processes of a VM that has just been removed can be stopped.
+    core: CoreId,
+    odometer: f64,
+    runnable: BTreeSet<(Mark, ProcessId)>,
+}
+
+impl Vm {
+    fn remaining(&self, mark: Mark) -> f64 {
+        (f64::from_bits(mark.0) - self.odometer).max(0.0)
+    }
+}
+
+impl Sharing {
+    pub(crate) fn now(&self) -> Time {
+        self.events.now()
+    }
+
+    pub(crate) fn next_time(&self) -> Option<Time> {
+        self.events.next_time()
+    }
+
+    /// Moves the clock to the next process that reaches its mark, which must then be stopped, or
+    /// else to `limit`.
+    pub(crate) fn pop_until(&mut self, limit: Time) -> Option<ProcessId> {
+        let (_, (core, process)) = self.events.pop_until(limit)?;
+        self.cores[core.index()].event = None;
+        Some(process)
+    }
+
+    pub(crate) fn start(&mut self, process: ProcessId, vm: VmId, work: f64, cores: &Cores) -> Mark {
+        let core = cores.core_of(vm).expect("processes run on VMs that exist");
+        self.vms.resize_with(cores.next_vm_index(), Vm::default);
+        self.update(core, cores);
+        let state = &mut self.vms[vm.index()];
+        if state.runnable.is_empty() {
+            // Starting again from zero keeps the readings small, and so precise.
+            state.odometer = 0.0;
+            state.core = core;
+            self.cores[core.index()].active.push(vm);
+        }
+        let mark = Mark((state.odometer + work).to_bits());
+        state.runnable.insert((mark, process));
+        self.schedule(core, cores);
+        mark
+    }
+
+    /// Takes a process off `vm`, and returns the work that it has left.
+    pub(crate) fn stop(&mut self, process: ProcessId, vm: VmId, mark: Mark, cores: &Cores) -> f64 {
+        let core = self.vms[vm.index()].core;
+        self.update(core, cores);
+        let state = &mut self.vms[vm.index()];
+        state.runnable.remove(&(mark, process));
+        let remaining = state.remaining(mark);
+        if state.runnable.is_empty() {
+            self.cores[core.index()].active.retain(|&other| other != vm);
+        }
+        self.schedule(core, cores);
+        remaining
+    }
+
+    /// Follows `vm` to another core.
+    pub(crate) fn migrate(&mut self, vm: VmId, to: CoreId, cores: &Cores) {
+        if self.is_active(vm) {
+            let from = mem::replace(&mut self.vms[vm.index()].core, to);
+            self.update(from, cores);
+            self.update(to, cores);
+            self.cores[from.index()].active.retain(|&other| other != vm);
+            self.cores[to.index()].active.push(vm);
+            self.schedule(from, cores);
+            self.schedule(to, cores);
+        }
+    }
+
+    /// The share of its core's time that `vm` is getting.
+    pub(crate) fn share(&self, vm: VmId, cores: &Cores) -> f64 {
+        match cores.core_of(vm) {
+            Some(core) if self.is_active(vm) => 1.0 / self.cores[core.index()].active.len() as f64,
+            _ => 0.0,
+        }
+    }
+
+    fn is_active(&self, vm: VmId) -> bool {
+        self.vms
+            .get(vm.index())
+            .is_some_and(|vm| !vm.runnable.is_empty())
+    }
+
+    fn update(&mut self, core: CoreId, cores: &Cores) {
+        self.cores.resize_with(cores.count(), Core::default);
+        let now = self.now();
+        let state = &mut self.cores[core.index()];
+        let elapsed = (now - state.updated).as_micros() as f64;
+        let work = elapsed * cores.vm_speed(core, state.active.len());
+        state.updated = now;
+        for vm in &state.active {
+            let vm = &mut self.vms[vm.index()];
+            vm.odometer += work / vm.runnable.len() as f64;
+        }
+    }
+
+    fn schedule(&mut self, core: CoreId, cores: &Cores) {
+        let state = &mut self.cores[core.index()];
+        if let Some(event) = state.event.take() {
+            self.events.cancel(event);
+        }
+        let firsts = state.active.iter().filter_map(|vm| {
+            let vm = &self.vms[vm.index()];
+            let &(mark, process) = vm.runnable.first()?;
+            Some((vm.remaining(mark) * vm.runnable.len() as f64, process))
+        });
+        if let Some((work, process)) = firsts.min_by(|a, b| a.0.total_cmp(&b.0)) {
+            let micros = work / cores.vm_speed(core, state.active.len());
+            let delay = Span::from_micros(micros.round() as i64);
+            state.event = Some(self.events.schedule(state.updated + delay, (core, process)));
+        }
+    }
+}

@@ -1,0 +1,200 @@
+use cloud_types::{Job, JobId, Time};
+
+use crate::cluster::check_job;
+use crate::error::{at_most, check};
+use crate::workload::work_secs;
+use crate::{Cluster, Error, Finished, Report, Synchronisation};
+
+/// Replays jobs on a [`Cluster`]. Stepping or stopping on the way changes nothing.
+///
+/// In [`cluster`](Self::cluster) a job's id is its position in order of arrival, since the ids in
+/// a log may repeat. The [`Report`] has the ids as they were given.
+#[derive(Debug)]
+pub struct Simulation {
+    cluster: Cluster,
+    synchronisation: Synchronisation,
+    /// In order of arrival. Each `end` is filled in when it comes.
+    jobs: Vec<Finished>,
+    arrived: usize,
+    /// The number of cores that have a VM.
+    usable_cores: usize,
+    loads: Loads,
+}
+
+/// How uneven the cores' loads have been.
+#[derive(Debug, Default)]
+struct Loads {
+    until: Time,
+    /// In processes times seconds.
+    excess: f64,
+    max: usize,
+    even_max: usize,
+}
+
+impl Simulation {
+    /// The most rounds in one run, summed over every process of every job.
+    pub const MAX_ROUNDS: usize = 2_000_000_000;
+
+    /// Prepares to run `jobs`, in any order, whose processes do not wait for each other.
+    ///
+    /// # Errors
+    ///
+    /// If there is no job or no VM, the cluster has jobs already, a job arrives in its past or
+    /// could not be [submitted](Cluster::submit), or past [`MAX_ROUNDS`](Self::MAX_ROUNDS).
+    pub fn new(cluster: Cluster, jobs: &[Job]) -> Result<Self, Error> {
+        Self::synchronised(cluster, jobs, Synchronisation::default())
+    }
+
+    /// Prepares to run `jobs`, whose processes wait for each other by `rules`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new), or if `rules` name a process that a job lacks.
+    pub fn synchronised(
+        cluster: Cluster,
+        jobs: &[Job],
+        rules: Synchronisation,
+    ) -> Result<Self, Error> {
+        let (cores, now, running) = (cluster.cores(), cluster.now(), cluster.running());
+        check(
+            running == 0,
+            "the number of jobs already running",
+            "0",
+            running as f64,
+        )?;
+        if jobs.is_empty() {
+            return Err(Error::NoJobs);
+        }
+        if cores.vm_count() == 0 {
+            return Err(Error::NoVm);
+        }
+        let mut processes = 0_usize;
+        for job in jobs {
+            check_job(job, &rules)?;
+            if job.submit < now {
+                return Err(Error::InThePast {
+                    job: job.id,
+                    submit: job.submit,
+                    now,
+                });
+            }
+            processes = processes.saturating_add(job.width as usize);
+        }
+        let rounds = processes.saturating_mul(rules.rounds() as usize);
+        at_most(
+            rounds,
+            Self::MAX_ROUNDS,
+            "rounds, summed over all processes,",
+        )?;
+
+        let unfinished = |&job| Finished {
+            job,
+            end: Time::MAX,
+            moves: 0,
+        };
+        let mut jobs: Vec<_> = jobs.iter().map(unfinished).collect();
+        jobs.sort_by_key(|entry| entry.job.submit);
+        Ok(Self {
+            usable_cores: cores
+                .ids()
+                .filter(|&core| !cores.vms_on(core).is_empty())
+                .count(),
+            cluster,
+            synchronisation: rules,
+            jobs,
+            arrived: 0,
+            loads: Loads::default(),
+        })
+    }
+
+    /// The cluster as it stands.
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    /// Runs the next instant at which anything happens, ends before arrivals, and returns it;
+    /// `None` once every job has finished.
+    ///
+    /// # Errors
+    ///
+    /// Past [`Cluster::MAX_PROCESSES`] or the end of simulated time. The run cannot continue.
+    pub fn step(&mut self) -> Result<Option<Time>, Error> {
+        let Some(now) = self.next_time() else {
+            return Ok(None);
+        };
+        if now == Time::MAX {
+            return Err(Error::OutOfTime);
+        }
+        self.measure_until(now);
+        for finished in self.cluster.advance_to(now) {
+            let entry = &mut self.jobs[finished.job.id.0 as usize];
+            (entry.end, entry.moves) = (finished.end, finished.moves);
+        }
+        while self.next_arrival() == Some(now) {
+            let mut job = self.jobs[self.arrived].job;
+            job.id = JobId(self.arrived as u64);
+            self.cluster
+                .submit_synchronised(job, &self.synchronisation)?;
+            self.arrived += 1;
+        }
+        Ok(Some(now))
+    }
+
+    /// Runs everything that happens up to and including `time`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    pub fn run_until(&mut self, time: Time) -> Result<(), Error> {
+        while self.next_time().is_some_and(|next| next <= time) {
+            self.step()?;
+        }
+        Ok(())
+    }
+
+    /// Runs until every job has finished.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    pub fn finish(mut self) -> Result<Report, Error> {
+        self.run_until(Time::MAX)?;
+        let cores = self.cluster.cores();
+        let usable = cores.ids().filter(|&core| !cores.vms_on(core).is_empty());
+        let speed: f64 = usable.map(|core| cores.speed(core)).sum();
+        let work: f64 = self.jobs.iter().map(|entry| work_secs(&entry.job)).sum();
+        let makespan = self.cluster.now() - self.jobs[0].job.submit;
+        let secs = Some(makespan.as_secs_f64()).filter(|&secs| secs > 0.0);
+        Ok(Report {
+            reconfigurations: self.cluster.reconfigurations(),
+            makespan,
+            utilisation: secs.map(|secs| work / (speed * secs)),
+            load_imbalance: secs.map(|secs| self.loads.excess / secs),
+            max_load: self.loads.max,
+            even_max_load: self.loads.even_max,
+            jobs: self.jobs,
+        })
+    }
+
+    fn next_arrival(&self) -> Option<Time> {
+        self.jobs.get(self.arrived).map(|entry| entry.job.submit)
+    }
+
+    fn next_time(&self) -> Option<Time> {
+        self.next_arrival()
+            .into_iter()
+            .chain(self.cluster.next_event())
+            .min()
+    }
+
+    fn measure_until(&mut self, time: Time) {
+        let (cores, loads) = (self.cluster.cores(), &mut self.loads);
+        if time > loads.until {
+            let (fullest, even) = (cores.max_jobs(), cores.jobs().div_ceil(self.usable_cores));
+            loads.excess += (fullest - even) as f64 * (time - loads.until).as_secs_f64();
+            loads.max = loads.max.max(fullest);
+            loads.even_max = loads.even_max.max(even);
+            loads.until = time;
+        }
+    }
+}
