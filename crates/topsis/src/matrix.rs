@@ -78,6 +78,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// The number of columns.
+    #[inline]
     pub fn criteria(&self) -> usize {
         self.summaries.len()
     }
@@ -85,6 +86,10 @@ impl<'a> Matrix<'a> {
     /// Each alternative's values, in order.
     pub fn rows(&self) -> ChunksExact<'_, f64> {
         self.values.chunks_exact(self.criteria())
+    }
+
+    pub(crate) fn values(&self) -> &[f64] {
+        &self.values
     }
 
     pub(crate) fn row(&self, row: usize) -> &[f64] {
@@ -154,28 +159,33 @@ impl Summary {
     }
 }
 
+/// Keeps each statistic in an array of its own and takes many rows at a time, so that the inner
+/// loop is long and simple enough for vector instructions.
 fn summarise(columns: usize, values: &[f64]) -> Vec<Summary> {
-    let nothing = Summary {
-        min: f64::INFINITY,
-        max: f64::NEG_INFINITY,
-        squares: 0.0,
-    };
-    let mut summaries = vec![nothing; columns];
-    for row in values.chunks_exact(columns) {
-        for (summary, &value) in summaries.iter_mut().zip(row) {
+    let lanes = columns * (values.len() / columns / 64).clamp(1, 16);
+    let mut memory = vec![0.0; 3 * lanes];
+    let (mins, rest) = memory.split_at_mut(lanes);
+    let (maxes, squares) = rest.split_at_mut(lanes);
+    mins.copy_from_slice(&values[..lanes]);
+    maxes.copy_from_slice(&values[..lanes]);
+    for block in values.chunks(lanes) {
+        let totals = mins.iter_mut().zip(&mut *maxes).zip(&mut *squares);
+        for (((min, max), squares), &value) in totals.zip(block) {
             // Plain comparisons are one instruction each; `f64::min` also looks for NaN.
-            summary.min = if summary.min < value {
-                summary.min
-            } else {
-                value
-            };
-            summary.max = if summary.max > value {
-                summary.max
-            } else {
-                value
-            };
-            summary.squares += value * value;
+            *min = if *min < value { *min } else { value };
+            *max = if *max > value { *max } else { value };
+            *squares += value * value;
         }
     }
-    summaries
+    let merge = |column: usize| {
+        let lanes = || (column..lanes).step_by(columns);
+        Summary {
+            min: lanes().map(|lane| mins[lane]).fold(f64::INFINITY, f64::min),
+            max: lanes()
+                .map(|lane| maxes[lane])
+                .fold(f64::NEG_INFINITY, f64::max),
+            squares: lanes().map(|lane| squares[lane]).sum(),
+        }
+    };
+    (0..columns).map(merge).collect()
 }

@@ -55,8 +55,7 @@ impl Topsis {
         for (axis, weight) in axes.iter_mut().zip(&weights) {
             axis.stretch(weight / heaviest);
         }
-        let closeness = matrix.rows().map(|row| closeness(&axes, row)).collect();
-        Ok(Ranking::new(closeness, weights))
+        Ok(Ranking::new(closeness(&axes, matrix), weights))
     }
 
     /// For each criterion, how far its weight can move before the winner changes.
@@ -85,10 +84,25 @@ impl Topsis {
     }
 }
 
-fn closeness(axes: &[Axis], row: &[f64]) -> f64 {
-    (axes.iter().zip(row))
-        .fold(Distances::default(), |sum, (axis, &value)| {
-            sum + axis.distances(value)
-        })
-        .closeness()
+/// Takes four rows side by side, which the compiler turns into vector instructions.
+fn closeness(axes: &[Axis], matrix: &Matrix<'_>) -> Vec<f64> {
+    let count = matrix.alternatives();
+    // The last row stands in for any that are missing from the last four.
+    let row = |row: usize| &matrix.values()[row.min(count - 1) * axes.len()..][..axes.len()];
+    let mut closeness = vec![0.0; count.next_multiple_of(4)];
+    for (block, results) in closeness.chunks_exact_mut(4).enumerate() {
+        let first = 4 * block;
+        let rows = [row(first), row(first + 1), row(first + 2), row(first + 3)];
+        let mut sums = [Distances::default(); 4];
+        for (column, axis) in axes.iter().enumerate() {
+            for lane in 0..4 {
+                sums[lane] = sums[lane] + axis.distances(rows[lane][column]);
+            }
+        }
+        for lane in 0..4 {
+            results[lane] = sums[lane].closeness();
+        }
+    }
+    closeness.truncate(count);
+    closeness
 }

@@ -119,6 +119,18 @@ proptest! {
     }
 
     #[test]
+    fn agrees_with_the_textbook_on_matrices_long_enough_for_blocks(
+        mut problem in ordinary(), extra in 120..200usize,
+    ) {
+        let columns = problem.criteria.len();
+        let cell = |row: usize, column: usize| 1.0 + ((row * row + 7 * column) % 211) as f64;
+        let rows = (0..extra).map(|row| (0..columns).map(|column| cell(row, column)).collect());
+        problem.rows.splice(0..0, rows);
+        let ranking = problem.rank();
+        prop_assert!(agree(ranking.closeness(), &problem.naive_closeness(ranking.weights())));
+    }
+
+    #[test]
     fn closeness_lies_between_zero_and_one(problem in prop_oneof![ordinary(), extreme()]) {
         let ranking = problem.rank();
         prop_assert!(ranking.closeness().iter().all(|c| (0.0..=1.0).contains(c)));
