@@ -98,6 +98,11 @@ impl Datacenter {
         &self.settings
     }
 
+    /// What hosts do about power.
+    pub fn power_mode(&self) -> PowerMode {
+        self.power_mode
+    }
+
     /// Every host, by id.
     pub fn hosts(&self) -> &[Host] {
         &self.hosts
@@ -244,6 +249,21 @@ impl Datacenter {
             self.hosts[host.index()].changed = false;
         }
         std::mem::take(&mut self.changed_hosts)
+    }
+
+    /// Has the next [`take_changed_hosts`](Self::take_changed_hosts) give every host with a VM.
+    pub(crate) fn mark_occupied_hosts_changed(&mut self) {
+        for host in self.fleet.ids() {
+            if !self.host(host).is_empty() {
+                self.mark_changed(host);
+            }
+        }
+    }
+
+    fn mark_changed(&mut self, host: HostId) {
+        if !std::mem::replace(&mut self.hosts[host.index()].changed, true) {
+            self.changed_hosts.push(host);
+        }
     }
 
     pub(crate) fn scaled_history(&self, vm: VmId, scale: f64) -> History {

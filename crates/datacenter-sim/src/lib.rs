@@ -1,16 +1,23 @@
 #![doc = include_str!("../README.md")]
 
+pub mod choice;
+pub mod cloudsim;
+mod consolidator;
 mod controller;
 mod datacenter;
+pub mod detector;
 mod error;
 mod event;
 mod fleet;
 mod load;
 mod request;
 mod results;
+pub mod selector;
 mod settings;
 mod simulation;
+pub mod workload;
 
+pub use consolidator::{Consolidator, StaticPlacement};
 pub use controller::{Controller, PowerMode};
 pub use datacenter::{Datacenter, Host, HostState, Vm};
 pub use error::{Error, Refusal};

@@ -102,6 +102,14 @@ impl History {
     /// The most samples kept.
     pub const LENGTH: usize = 30;
 
+    /// Takes a new sample, and forgets the oldest if there is no room.
+    #[inline]
+    pub(crate) fn push(&mut self, sample: f64) {
+        self.values.copy_within(..Self::LENGTH - 1, 1);
+        self.values[0] = sample;
+        self.len = Self::LENGTH.min(self.len + 1);
+    }
+
     /// Adds another load, sample by sample.
     #[inline]
     pub(crate) fn add(&mut self, other: &Self) {
@@ -109,6 +117,18 @@ impl History {
             *value += more;
         }
         self.len = self.len.max(other.len);
+    }
+}
+
+/// Takes the first 30 values, which are the newest.
+impl FromIterator<f64> for History {
+    fn from_iter<I: IntoIterator<Item = f64>>(newest_first: I) -> Self {
+        let mut history = Self::default();
+        for (slot, value) in history.values.iter_mut().zip(newest_first) {
+            *slot = value;
+            history.len += 1;
+        }
+        history
     }
 }
 

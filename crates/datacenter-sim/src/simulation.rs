@@ -147,6 +147,15 @@ impl<C: Controller> Simulation<C> {
         }
     }
 
+    /// Deals with everything before `time`, and leaves the clock there with what is due then
+    /// still to come. This is how to cover a whole day and none of the next.
+    pub fn run_before(&mut self, time: Time) {
+        self.run_until(time - Span::from_micros(1));
+        if time > self.now() {
+            self.datacenter.advance(time);
+        }
+    }
+
     /// Runs until every task has ended, or until `limit` if that is sooner.
     ///
     /// To cover a fixed time, call [`run_until`](Self::run_until) and [`results`](Self::results).

@@ -73,9 +73,7 @@ impl Datacenter {
         let host = &mut self.hosts[id.index()];
         (host.demand, host.power) = (demand, power);
         self.accounts.update(self.now, &mut host.rates, rates);
-        if !std::mem::replace(&mut host.changed, true) {
-            self.changed_hosts.push(id);
-        }
+        self.mark_changed(id);
     }
 
     fn demand_on(&self, host: &Host) -> Mips {

@@ -1,0 +1,98 @@
+//! The `cloudsim` rules: the numbers of CloudSim 4.0's power package, faults included.
+//!
+//! Use them to compare with the literature. A VM whose load reaches zero is deleted, memory is
+//! checked only at the start, a VM can migrate to two hosts at once and the first five minutes
+//! are free. [`Simulation`](crate::Simulation) has none of those faults.
+//!
+//! Placements tie in exact arithmetic and are settled by rounding, and one different pick changes
+//! the rest of the day. So the order of each sum and product in this module is part of its
+//! behaviour.
+//!
+//! ```
+//! use cloud_types::Span;
+//! use datacenter_sim::workload::{Generator, PLANETLAB_VM_TYPES, Workload};
+//! use datacenter_sim::{Fleet, Settings, cloudsim};
+//!
+//! let traces = Generator::new(12).generate(1)?;
+//! let workload = Workload::new(traces, &PLANETLAB_VM_TYPES, Span::from_mins(5))?;
+//! let (fleet, settings) = (Fleet::planetlab(10)?, Settings::default());
+//! let results = cloudsim::run(&fleet, &workload, cloudsim::Policy::Npa, &settings)?;
+//!
+//! // Five hosts of 117 W and five of 135 W, until the last tick.
+//! assert_eq!(results.energy.0.round(), (1260.0 * 86_100.1_f64).round());
+//! # Ok::<(), datacenter_sim::Error>(())
+//! ```
+
+mod logs;
+mod model;
+mod planner;
+mod regression;
+mod run;
+
+use cloud_types::Span;
+
+pub use self::regression::PlainRegression;
+use crate::detector::Detector;
+use crate::error::require;
+use crate::selector::Selector;
+use crate::workload::Workload;
+use crate::{Error, Fleet, Results, Settings};
+
+/// The seconds between samples, and between ticks.
+const INTERVAL: f64 = 300.0;
+
+/// One of CloudSim's ways to manage a data centre.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Policy {
+    /// First fit, no migration, and every host always at peak power.
+    Npa,
+    /// First fit and no migration; power follows load.
+    Dvfs,
+    /// Dynamic consolidation by power-aware best fit.
+    Consolidate(Box<dyn Detector>, Box<dyn Selector>),
+}
+
+/// Runs a workload as CloudSim 4.0 would.
+///
+/// Of the settings it reads only the meter and the host lanes. The series has one period a tick.
+///
+/// # Errors
+///
+/// If a VM finds no host at the start, or the workload is not of the kind that CloudSim's
+/// experiment runs: one-core VMs that are all there throughout, sampled every five minutes, and
+/// that each migrate in less time than that.
+pub fn run(
+    fleet: &Fleet,
+    workload: &Workload,
+    policy: Policy,
+    settings: &Settings,
+) -> Result<Results, Error> {
+    check(fleet, workload)?;
+    Ok(run::Run::start(fleet, workload, policy, settings)?.finish())
+}
+
+fn check(fleet: &Fleet, workload: &Workload) -> Result<(), Error> {
+    let (interval, samples) = (workload.interval(), workload.intervals());
+    let name = "under the cloudsim rules, the sampling interval";
+    require(interval == Span::from_mins(5), name, interval, "5 min")?;
+    let name = "under the cloudsim rules, the number of samples";
+    require(samples > 1, name, samples, "at least 2")?;
+    for (trace, spec) in workload.vms() {
+        let count = trace.load.percent().len();
+        require(count == samples, name, count, "the same for every VM")?;
+        let name = "under the cloudsim rules, a VM's number of cores";
+        require(spec.cores == 1, name, spec.cores, "1")?;
+        let speed = spec.core_speed;
+        require(speed.0 > 0.0, "a VM's total speed", speed, "above 0")?;
+        if fleet.hosts_that_hold(spec) == 0 {
+            return Err(Error::FitsNoHost(*spec));
+        }
+        for kind in fleet.types() {
+            let seconds = model::migration_seconds(spec.memory, kind.spec());
+            let name = "under the cloudsim rules, a migration's time in seconds";
+            require(seconds < INTERVAL, name, seconds, "under 300")?;
+        }
+    }
+    Ok(())
+}

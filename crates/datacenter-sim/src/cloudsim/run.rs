@@ -1,0 +1,309 @@
+//! CloudSim's loop: a tick every five minutes, and an update whenever a migration ends.
+
+use cloud_types::{Bytes, Energy, HostId, Time, VmId, Watts};
+use power_model::Meter;
+
+use super::logs::{HostLog, Totals, VmRecord};
+use super::model::{Entry, Host, Kind, Vm, migration_seconds};
+use super::planner::{Planner, View};
+use super::{INTERVAL, Policy};
+use crate::detector::{Detector, HostLoad};
+use crate::results::{lane_loads, ratio};
+use crate::workload::Workload;
+use crate::{Error, Fleet, Migration, Period, Results, Settings};
+
+/// When CloudSim's broker starts the VMs' jobs, in seconds. Ticks count from here.
+const START: f64 = 0.1;
+
+pub(super) struct Run<'a> {
+    workload: &'a Workload,
+    kinds: Vec<Kind>,
+    hosts: Vec<Host>,
+    vms: Vec<Vm>,
+    /// The VMs not yet deleted.
+    live: Vec<Ramp>,
+    planner: Option<Planner>,
+    always_peak: bool,
+    /// The time of the last update, in seconds.
+    time: f64,
+    /// In joules.
+    energy: f64,
+    meter: Meter,
+    totals: Totals,
+    migrations: Vec<Migration>,
+    series: Vec<Period>,
+    host_lanes: usize,
+    /// The share of its memory that each active host had promised, summed over hosts and ticks.
+    memory_use: f64,
+}
+
+/// A VM's utilisation within one interval: a straight line from its sample to the next.
+struct Ramp {
+    vm: usize,
+    sample: f64,
+    slope: f64,
+}
+
+impl Ramp {
+    fn at(&self, seconds: f64) -> f64 {
+        self.sample + self.slope * seconds
+    }
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn start(
+        fleet: &Fleet,
+        workload: &'a Workload,
+        policy: Policy,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let host = |id| Host {
+            kind: fleet.type_index(id),
+            entries: Vec::new(),
+            log: HostLog::starting_at(START + INTERVAL),
+        };
+        let mut run = Self {
+            workload,
+            kinds: fleet.types().iter().map(Kind::new).collect(),
+            hosts: fleet.ids().map(host).collect(),
+            vms: Vec::new(),
+            live: Vec::new(),
+            planner: None,
+            always_peak: matches!(policy, Policy::Npa),
+            time: 0.0,
+            energy: 0.0,
+            meter: settings.meter.clone(),
+            totals: Totals::default(),
+            migrations: Vec::new(),
+            series: Vec::new(),
+            host_lanes: settings.host_lanes,
+            memory_use: 0.0,
+        };
+        if let Policy::Consolidate(detector, selector) = policy {
+            run.place_all(Some(&*detector))?;
+            run.planner = Some(Planner::new(detector, selector, run.view()));
+        } else {
+            run.place_all(None)?;
+        }
+        Ok(run)
+    }
+
+    /// Places each VM by its full size: by first fit, or with a detector by least power above idle.
+    fn place_all(&mut self, detector: Option<&dyn Detector>) -> Result<(), Error> {
+        let mut reserved = vec![(0.0, Bytes::ZERO); self.hosts.len()];
+        for (vm, &(_, spec)) in self.workload.vms().iter().enumerate() {
+            let mips = spec.core_speed.0;
+            let (mut best, mut least) = (None, f64::INFINITY);
+            for (id, (host, &(cpu, memory))) in self.hosts.iter().zip(&reserved).enumerate() {
+                let kind = &self.kinds[host.kind];
+                let too_big = mips > kind.core || cpu + mips > kind.capacity;
+                if too_big || memory + spec.memory > kind.spec.memory {
+                    continue;
+                }
+                let Some(detector) = detector else {
+                    best = Some(id);
+                    break;
+                };
+                let cost = kind.power((cpu + mips) / kind.capacity) - kind.power(0.0);
+                // The VMs placed so far ask for nothing yet, so the detector sees this one alone.
+                let alone = || HostLoad::new(mips / kind.capacity, &[0.0]);
+                if cost < least && (cpu == 0.0 || !detector.is_overloaded(&alone())) {
+                    (best, least) = (Some(id), cost);
+                }
+            }
+            let host = best.ok_or(Error::NoRoom(VmId::from_index(vm)))?;
+            reserved[host] = (reserved[host].0 + mips, reserved[host].1 + spec.memory);
+            let incoming = false;
+            self.hosts[host].entries.push(Entry { vm, incoming });
+            self.vms.push(Vm {
+                spec,
+                demand: 0.0,
+                host,
+                migrating: false,
+                record: VmRecord::default(),
+            });
+            let (sample, slope) = (0.0, 0.0);
+            self.live.push(Ramp { vm, sample, slope });
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> Results {
+        let mut time = START;
+        for interval in 1..self.workload.intervals() {
+            time += INTERVAL;
+            self.tick(interval, time);
+            if self.live.is_empty() {
+                break;
+            }
+        }
+        for host in &mut self.hosts {
+            let last = host.log.latest.time;
+            self.totals.close_host(&mut host.log, last);
+        }
+        let host_ticks: f64 = self.series.iter().map(|period| period.active_hosts).sum();
+        Results {
+            end: Time::from_secs_f64(self.time),
+            energy: Energy(self.energy),
+            bill: self.meter.reading(),
+            sla: self.totals.sla(),
+            mean_active_hosts: host_ticks / self.series.len() as f64,
+            cpu_utilisation: ratio(self.totals.utilised_time, self.totals.active_time),
+            memory_utilisation: ratio(self.memory_use, host_ticks),
+            host_availability: 1.0,
+            host_shutdowns: self.totals.shutdowns,
+            vms_alive: self.live.len(),
+            migrations: self.migrations,
+            tasks: Vec::new(),
+            series: self.series,
+        }
+    }
+
+    fn tick(&mut self, interval: usize, time: f64) {
+        let (start, energy_before) = (self.time, self.energy);
+        for ramp in &mut self.live {
+            let load = &self.workload.vms()[ramp.vm].0.load;
+            let next = load.at((interval + 1).min(self.workload.intervals() - 1));
+            ramp.sample = load.at(interval);
+            ramp.slope = (next - ramp.sample) / INTERVAL;
+        }
+        let interval_start = interval as f64 * INTERVAL;
+        self.update(time, interval_start);
+        let mut period = self.measure(start);
+
+        if let Some(mut planner) = self.planner.take() {
+            for ramp in &self.live {
+                planner.observe(self.view(), ramp.vm, ramp.at(time - interval_start));
+            }
+            let plan = planner.plan(self.view());
+            self.planner = Some(planner);
+            self.migrate(&plan, interval_start);
+            period.migrations = plan.len();
+        }
+        period.end = Time::from_secs_f64(self.time);
+        period.power = Watts((self.energy - energy_before) / (self.time - start));
+        self.series.push(period);
+    }
+
+    /// CloudSim's global update: resamples every VM, charges energy and deletes idle VMs.
+    fn update(&mut self, time: f64, interval_start: f64) {
+        for ramp in &self.live {
+            let vm = &mut self.vms[ramp.vm];
+            vm.demand = ramp.at(time - interval_start) * vm.spec.core_speed.0;
+        }
+        let (span, mut energy) = (time - self.time, 0.0);
+        for host in &mut self.hosts {
+            let (kind, before) = (&self.kinds[host.kind], host.utilisation());
+            if before != 0.0 || !host.entries.is_empty() {
+                host.refresh(time, kind, &mut self.vms, &mut self.totals);
+            }
+            if self.always_peak {
+                energy += kind.power(1.0) * span;
+            } else if before != 0.0 {
+                let (from, to) = (kind.power(before), kind.power(host.utilisation()));
+                energy += (from + (to - from) / 2.0) * span;
+            }
+        }
+        self.energy += energy;
+        let (from, to) = (Time::from_secs_f64(self.time), Time::from_secs_f64(time));
+        self.meter.record(from, to, Watts(energy / span));
+        self.time = time;
+        self.delete_idle_vms();
+    }
+
+    fn delete_idle_vms(&mut self) {
+        self.live.retain(|ramp| {
+            let vm = &self.vms[ramp.vm];
+            let idle = vm.demand == 0.0 && !vm.migrating;
+            if idle {
+                self.hosts[vm.host].remove(ramp.vm, false);
+            }
+            !idle
+        });
+    }
+
+    /// Starts every migration of a plan, and runs on until the last has ended.
+    fn migrate(&mut self, plan: &[(usize, usize)], interval_start: f64) {
+        let (mut flights, mut touched) = (Vec::new(), Vec::new());
+        for &(vm, target) in plan {
+            let Vm { spec, host, .. } = self.vms[vm];
+            let kind = &self.kinds[self.hosts[target].kind];
+            let end = self.time + migration_seconds(spec.memory, &kind.spec);
+            self.vms[vm].migrating = true;
+            let incoming = true;
+            self.hosts[target].entries.push(Entry { vm, incoming });
+            touched.extend([host, target]);
+            flights.push((end, vm, target));
+            self.migrations.push(Migration {
+                vm: VmId::from_index(vm),
+                from: HostId::from_index(host),
+                to: HostId::from_index(target),
+                ordered: Time::from_secs_f64(self.time),
+                start: Time::from_secs_f64(self.time),
+                end: Time::from_secs_f64(end),
+                abandoned: false,
+            });
+        }
+        self.refresh(&mut touched);
+
+        flights.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for landing in flights.chunk_by(|a, b| a.0 == b.0) {
+            self.update(landing[0].0, interval_start);
+            for &(_, vm, target) in landing {
+                let source = std::mem::replace(&mut self.vms[vm].host, target);
+                self.vms[vm].migrating = false;
+                self.hosts[source].remove(vm, false);
+                self.hosts[target].remove(vm, true);
+                let incoming = false;
+                self.hosts[target].entries.push(Entry { vm, incoming });
+                touched.extend([source, target]);
+            }
+            // CloudSim makes a second global update here. No time has passed, so it changes only
+            // the hosts whose lists have changed.
+            self.refresh(&mut touched);
+            self.delete_idle_vms();
+        }
+    }
+
+    /// Refreshes each of `hosts` once, and empties the list.
+    fn refresh(&mut self, hosts: &mut Vec<usize>) {
+        hosts.sort_unstable();
+        hosts.dedup();
+        for id in hosts.drain(..) {
+            let host = &mut self.hosts[id];
+            let kind = &self.kinds[host.kind];
+            host.refresh(self.time, kind, &mut self.vms, &mut self.totals);
+        }
+    }
+
+    /// The hosts as a tick finds them, before any migration.
+    fn measure(&mut self, start: f64) -> Period {
+        let load = |host: &Host| Some(host.utilisation()).filter(|&load| load > 0.0);
+        let (mut active_hosts, mut cpu_use) = (0.0, 0.0);
+        for host in self.hosts.iter().filter(|host| load(host).is_some()) {
+            let memory = |entry: &Entry| self.vms[entry.vm].spec.memory;
+            let promised: Bytes = host.entries.iter().map(memory).sum();
+            self.memory_use += promised / self.kinds[host.kind].spec.memory;
+            active_hosts += 1.0;
+            cpu_use += host.utilisation();
+        }
+        Period {
+            start: Time::from_secs_f64(start),
+            end: Time::from_secs_f64(self.time),
+            power: Watts::ZERO,
+            active_hosts,
+            cpu_utilisation: ratio(cpu_use, active_hosts),
+            migrations: 0,
+            vms: self.live.len(),
+            host_loads: lane_loads(&self.hosts, self.host_lanes, load),
+        }
+    }
+
+    fn view(&self) -> View<'_> {
+        View {
+            kinds: &self.kinds,
+            hosts: &self.hosts,
+            vms: &self.vms,
+        }
+    }
+}

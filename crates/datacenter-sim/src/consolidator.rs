@@ -1,0 +1,248 @@
+//! The classic controllers: dynamic consolidation, and its baselines that never migrate.
+
+mod plan;
+mod search;
+mod tree;
+
+use cloud_types::{HostId, Span, VmId};
+
+use self::plan::{Booking, Plan};
+use self::search::Search;
+use crate::choice::{FirstFit, HostChoice, PowerAwareBestFit};
+use crate::detector::Detector;
+use crate::selector::{Resident, Selector};
+use crate::{Controller, Datacenter, PowerMode, RequestId};
+
+/// Dynamic consolidation, after Beloglazov and Buyya (2012).
+///
+/// At each tick it moves VMs off the hosts that its [`Detector`] calls overloaded, in the order
+/// of its [`Selector`]. Then it empties what other hosts it can, least loaded first, so that they
+/// sleep. Its [`HostChoice`] picks each target among the hosts that would not become overloaded.
+///
+/// A new VM counts at its full size until the next tick has measured it. If no host has that much
+/// to spare, it goes wherever its present demand fits.
+#[derive(Debug)]
+pub struct Consolidator {
+    detector: Box<dyn Detector>,
+    selector: Box<dyn Selector>,
+    choice: Box<dyn HostChoice>,
+    interval: Span,
+    plan: Plan,
+}
+
+impl Consolidator {
+    /// Consolidates every five minutes, by power-aware best fit.
+    pub fn new(detector: Box<dyn Detector>, selector: Box<dyn Selector>) -> Self {
+        Self {
+            detector,
+            selector,
+            choice: Box::new(PowerAwareBestFit),
+            interval: Span::from_mins(5),
+            plan: Plan::default(),
+        }
+    }
+
+    /// Sets how targets are picked.
+    pub fn with_host_choice(self, choice: Box<dyn HostChoice>) -> Self {
+        Self { choice, ..self }
+    }
+
+    /// Sets the time between ticks.
+    pub fn with_interval(self, interval: Span) -> Self {
+        Self { interval, ..self }
+    }
+
+    fn is_overloaded(&mut self, datacenter: &Datacenter, host: HostId) -> bool {
+        !self.plan.hosts[host.index()].vms.is_empty()
+            && (self.plan).is_overloaded(datacenter, &*self.detector, host, None)
+    }
+
+    /// Picks VMs to leave an overloaded host, until the detector is content.
+    fn evict(&mut self, datacenter: &Datacenter, host: HostId, evicted: &mut Vec<VmId>) {
+        let mut residents: Vec<Resident> = (datacenter.host(host).vms().iter())
+            .map(|&id| (id, datacenter.vm(id)))
+            .filter(|(_, vm)| vm.migrating_to().is_none())
+            .map(|(id, vm)| Resident::new(id, *vm.spec(), vm.demand(), datacenter.history(id)))
+            .collect();
+        while !residents.is_empty() {
+            let position = self.selector.select(&residents);
+            if position >= residents.len() {
+                break;
+            }
+            let vm = residents.remove(position).vm;
+            self.plan.evict(datacenter, vm, host);
+            evicted.push(vm);
+            if !self.is_overloaded(datacenter, host) {
+                break;
+            }
+        }
+    }
+
+    /// Finds a placed VM another host, and counts it there.
+    fn book(&mut self, datacenter: &Datacenter, vm: VmId, may_wake: bool) -> Option<Booking> {
+        let search = Search {
+            vm,
+            demand: vm_demand(datacenter, vm),
+            may_wake,
+            choice: &*self.choice,
+            detector: Some(&*self.detector),
+        };
+        let host = self.plan.find_host(datacenter, search)?;
+        Some(self.plan.book(datacenter, vm, host))
+    }
+
+    /// Moves every VM of a host to others that are in use, or moves none.
+    fn try_to_empty(&mut self, datacenter: &mut Datacenter, host: HostId) {
+        let mut vms = datacenter.host(host).vms().to_vec();
+        sort_busiest_first(datacenter, &mut vms);
+        let bookings: Vec<Booking> = (vms.iter())
+            .map_while(|&vm| self.book(datacenter, vm, false))
+            .collect();
+        if bookings.len() < vms.len() {
+            for booking in bookings.iter().rev() {
+                self.plan.unbook(datacenter, booking);
+            }
+            return;
+        }
+        for booking in bookings {
+            self.plan.evict(datacenter, booking.vm, host);
+            carry_out(datacenter, &booking);
+        }
+    }
+}
+
+impl Controller for Consolidator {
+    fn supply(&mut self, datacenter: &mut Datacenter, request: RequestId) {
+        for vm in datacenter.unplaced(request) {
+            self.plan.sync(datacenter);
+            let cautious = Search {
+                detector: Some(&*self.detector),
+                ..at_full_size(datacenter, vm, &*self.choice)
+            };
+            let bold = Search {
+                demand: vm_demand(datacenter, vm),
+                detector: None,
+                ..cautious
+            };
+            let mut searches = [cautious, bold].into_iter();
+            if let Some(host) = searches.find_map(|search| self.plan.find_host(datacenter, search))
+            {
+                datacenter.place(vm, host).expect(PLAN_IS_SOUND);
+            }
+        }
+    }
+
+    fn tick(&mut self, datacenter: &mut Datacenter) {
+        self.plan.measure(datacenter);
+        let (overloaded, mut calm): (Vec<HostId>, Vec<HostId>) = (datacenter.fleet().ids())
+            .filter(|&host| !datacenter.host(host).is_empty())
+            .partition(|&host| self.is_overloaded(datacenter, host));
+
+        let mut evicted = Vec::new();
+        for &host in &overloaded {
+            self.evict(datacenter, host, &mut evicted);
+        }
+        sort_busiest_first(datacenter, &mut evicted);
+        for vm in evicted {
+            if let Some(booking) = self.book(datacenter, vm, true) {
+                carry_out(datacenter, &booking);
+            }
+        }
+
+        // Loads are never negative, so they sort as their bits do.
+        calm.sort_by_cached_key(|host| self.plan.hosts[host.index()].load().to_bits());
+        for host in calm {
+            if !has_migration(datacenter, host) {
+                self.try_to_empty(datacenter, host);
+            }
+        }
+        // An evicted VM that found no target is still where it was.
+        for host in overloaded {
+            self.plan.reload(datacenter, host);
+        }
+    }
+
+    fn tick_interval(&self) -> Option<Span> {
+        Some(self.interval)
+    }
+}
+
+/// The baselines: each VM goes to a host that has its full size to spare, and never moves.
+#[derive(Debug)]
+pub struct StaticPlacement {
+    power_mode: PowerMode,
+    choice: Box<dyn HostChoice>,
+    plan: Plan,
+}
+
+impl StaticPlacement {
+    /// `npa`, not power aware: first fit, and every host always draws its peak power.
+    pub fn npa() -> Self {
+        Self::new(PowerMode::AlwaysPeak)
+    }
+
+    /// `dvfs`: first fit; power follows load, and empty hosts sleep.
+    pub fn dvfs() -> Self {
+        Self::new(PowerMode::SleepWhenEmpty)
+    }
+
+    /// First fit, with hosts that save power as `power_mode` says.
+    pub fn new(power_mode: PowerMode) -> Self {
+        Self {
+            power_mode,
+            choice: Box::new(FirstFit),
+            plan: Plan::default(),
+        }
+    }
+
+    /// Sets how hosts are picked.
+    pub fn with_host_choice(self, choice: Box<dyn HostChoice>) -> Self {
+        Self { choice, ..self }
+    }
+}
+
+impl Controller for StaticPlacement {
+    fn supply(&mut self, datacenter: &mut Datacenter, request: RequestId) {
+        for vm in datacenter.unplaced(request) {
+            self.plan.sync(datacenter);
+            let search = at_full_size(datacenter, vm, &*self.choice);
+            if let Some(host) = self.plan.find_host(datacenter, search) {
+                datacenter.place(vm, host).expect(PLAN_IS_SOUND);
+            }
+        }
+    }
+
+    fn power_mode(&self) -> PowerMode {
+        self.power_mode
+    }
+}
+
+const PLAN_IS_SOUND: &str = "the plan counts all that the data centre does";
+
+fn carry_out(datacenter: &mut Datacenter, booking: &Booking) {
+    (datacenter.migrate(booking.vm, booking.host)).expect(PLAN_IS_SOUND);
+}
+
+fn at_full_size<'a>(datacenter: &Datacenter, vm: VmId, choice: &'a dyn HostChoice) -> Search<'a> {
+    Search {
+        vm,
+        demand: datacenter.vm(vm).spec().demand().cpu.0,
+        may_wake: true,
+        choice,
+        detector: None,
+    }
+}
+
+fn vm_demand(datacenter: &Datacenter, vm: VmId) -> f64 {
+    datacenter.vm(vm).demand().0
+}
+
+fn sort_busiest_first(datacenter: &Datacenter, vms: &mut [VmId]) {
+    vms.sort_by(|&a, &b| vm_demand(datacenter, b).total_cmp(&vm_demand(datacenter, a)));
+}
+
+fn has_migration(datacenter: &Datacenter, host: HostId) -> bool {
+    let host = datacenter.host(host);
+    let is_leaving = |&vm: &VmId| datacenter.vm(vm).migrating_to().is_some();
+    !host.incoming().is_empty() || host.vms().iter().any(is_leaving)
+}

@@ -1,0 +1,238 @@
+//! The hosts as they will be once every migration, begun or only considered, has ended.
+
+use cloud_types::{Bandwidth, Bytes, HostId, Time, VmId};
+
+use super::tree::{RoomTree, Taken};
+use crate::detector::{Detector, HostLoad};
+use crate::{Datacenter, History};
+
+/// Hosts in use are grouped by load into this many bands.
+pub(super) const BANDS: usize = 20;
+/// The group of empty hosts, after the bands.
+pub(super) const EMPTY: usize = BANDS;
+
+#[derive(Debug, Default)]
+pub(super) struct Plan {
+    pub(super) hosts: Vec<Planned>,
+    /// The hosts of each type in the fleet.
+    pub(super) families: Vec<Family>,
+    /// The last tick. A VM placed since then counts at its full size: nothing is known of it.
+    measured_at: Option<Time>,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Planned {
+    pub(super) vms: Vec<VmId>,
+    /// In MIPS.
+    pub(super) demand: f64,
+    pub(super) capacity: f64,
+    /// Memory and disk count the VMs that are leaving too, since they hold it until they are gone.
+    pub(super) memory: Bytes,
+    pub(super) disk: Bytes,
+    /// The summed history of the first `summed` VMs.
+    history: History,
+    summed: usize,
+    largest_memory: Bytes,
+    /// Whether it may be given VMs.
+    open: bool,
+    family: usize,
+    /// Its position in its family.
+    place: usize,
+    group: usize,
+}
+
+#[derive(Debug)]
+pub(super) struct Family {
+    pub(super) hosts: Vec<HostId>,
+    /// Its open hosts, by group.
+    pub(super) groups: Vec<RoomTree>,
+}
+
+/// A VM counted on a host, and how to take it off again.
+#[derive(Debug)]
+pub(super) struct Booking {
+    pub(super) vm: VmId,
+    pub(super) host: HostId,
+    demand_before: f64,
+}
+
+impl Plan {
+    /// Catches up with the hosts that have changed.
+    pub(super) fn sync(&mut self, datacenter: &mut Datacenter) {
+        if self.hosts.is_empty() {
+            self.survey(datacenter);
+        }
+        for host in datacenter.take_changed_hosts() {
+            self.reload(datacenter, host);
+        }
+    }
+
+    /// As [`sync`](Self::sync), and from now counts each placed VM at its present demand.
+    pub(super) fn measure(&mut self, datacenter: &mut Datacenter) {
+        self.measured_at = Some(datacenter.now());
+        datacenter.mark_occupied_hosts_changed();
+        self.sync(datacenter);
+    }
+
+    fn survey(&mut self, datacenter: &Datacenter) {
+        let fleet = datacenter.fleet();
+        let mut members = vec![Vec::new(); fleet.types().len()];
+        for host in fleet.ids() {
+            let family = fleet.type_index(host);
+            self.hosts.push(Planned {
+                capacity: fleet.spec(host).capacity().cpu.0,
+                family,
+                place: members[family].len(),
+                ..Planned::default()
+            });
+            members[family].push(host);
+        }
+        self.families = (members.into_iter())
+            .map(|hosts| Family {
+                groups: (0..=EMPTY).map(|_| RoomTree::new(hosts.len())).collect(),
+                hosts,
+            })
+            .collect();
+        for host in fleet.ids() {
+            self.reload(datacenter, host);
+        }
+    }
+
+    /// Forgets what was planned for a host, and takes it as it is.
+    pub(super) fn reload(&mut self, datacenter: &Datacenter, id: HostId) {
+        let host = datacenter.host(id);
+        let staying = |vm: &&VmId| datacenter.vm(**vm).migrating_to().is_none();
+        let planned = &mut self.hosts[id.index()];
+        planned.vms.clear();
+        (planned.vms).extend(host.vms().iter().filter(staying).chain(host.incoming()));
+        (planned.memory, planned.disk) = (host.reserved().memory, host.reserved().disk);
+        planned.open = !host.is_down();
+        self.recount(datacenter, id);
+    }
+
+    /// The CPU that a placed VM is counted at.
+    pub(super) fn demand_of(&self, datacenter: &Datacenter, vm: VmId) -> f64 {
+        let vm = datacenter.vm(vm);
+        if Some(vm.placed_at()) <= self.measured_at {
+            vm.demand().0
+        } else {
+            vm.spec().demand().cpu.0
+        }
+    }
+
+    /// Takes a VM's load off a host, and gives that host no more VMs until it is reloaded.
+    pub(super) fn evict(&mut self, datacenter: &Datacenter, vm: VmId, host: HostId) {
+        let planned = &mut self.hosts[host.index()];
+        planned.vms.retain(|&other| other != vm);
+        planned.open = false;
+        self.recount(datacenter, host);
+    }
+
+    /// Counts a placed VM on another host as well.
+    pub(super) fn book(&mut self, datacenter: &Datacenter, vm: VmId, host: HostId) -> Booking {
+        let (spec, demand) = (datacenter.vm(vm).spec(), self.demand_of(datacenter, vm));
+        let planned = &mut self.hosts[host.index()];
+        let demand_before = planned.demand;
+        planned.vms.push(vm);
+        planned.demand += demand;
+        planned.memory += spec.memory;
+        planned.disk += spec.disk;
+        self.file(host);
+        Booking {
+            vm,
+            host,
+            demand_before,
+        }
+    }
+
+    /// Undoes the latest booking that still stands.
+    pub(super) fn unbook(&mut self, datacenter: &Datacenter, booking: &Booking) {
+        let spec = datacenter.vm(booking.vm).spec();
+        let planned = &mut self.hosts[booking.host.index()];
+        planned.vms.pop();
+        planned.demand = booking.demand_before;
+        planned.memory -= spec.memory;
+        planned.disk -= spec.disk;
+        if planned.summed > planned.vms.len() {
+            planned.summed = 0;
+        }
+        self.file(booking.host);
+    }
+
+    /// Asks `detector` about a host, with one more VM if given: its id and its demand.
+    pub(super) fn is_overloaded(
+        &mut self,
+        datacenter: &Datacenter,
+        detector: &dyn Detector,
+        host: HostId,
+        guest: Option<(VmId, f64)>,
+    ) -> bool {
+        let planned = &mut self.hosts[host.index()];
+        let load = (planned.demand + guest.map_or(0.0, |(_, demand)| demand)) / planned.capacity;
+        if !detector.needs_history() {
+            return detector.is_overloaded(&HostLoad::new(load, &[]));
+        }
+        planned.sum_histories(datacenter);
+        let (mut history, mut largest) = (planned.history, planned.largest_memory);
+        if let Some((vm, _)) = guest {
+            history.add(&planned.history_of(datacenter, vm));
+            largest = largest.max(datacenter.vm(vm).spec().memory);
+        }
+        let settings = datacenter.settings();
+        let link = datacenter.host(host).spec().bandwidth.0 * settings.migration_link_share;
+        let samples = Bandwidth(link).time_to_send(largest) / settings.sample_interval;
+        let lookahead = if samples > 1.0 { samples.ceil() } else { 1.0 };
+        detector.is_overloaded(&HostLoad::new(load, &history).with_lookahead(lookahead))
+    }
+
+    fn recount(&mut self, datacenter: &Datacenter, host: HostId) {
+        let vms = self.hosts[host.index()].vms.iter();
+        let demand = vms.fold(0.0, |sum, &vm| sum + self.demand_of(datacenter, vm));
+        let planned = &mut self.hosts[host.index()];
+        (planned.demand, planned.summed) = (demand, 0);
+        self.file(host);
+    }
+
+    /// Puts a host in the group for its load.
+    fn file(&mut self, host: HostId) {
+        let planned = &mut self.hosts[host.index()];
+        let group = if planned.vms.is_empty() {
+            EMPTY
+        } else {
+            ((planned.load() * BANDS as f64) as usize).min(BANDS - 1)
+        };
+        let groups = &mut self.families[planned.family].groups;
+        if group != planned.group {
+            groups[planned.group].set(planned.place, Taken::ABSENT);
+            planned.group = group;
+        }
+        let taken = Taken {
+            memory: planned.memory.0 as f32,
+            cpu: planned.demand as f32,
+        };
+        let taken = if planned.open { taken } else { Taken::ABSENT };
+        groups[group].set(planned.place, taken);
+    }
+}
+
+impl Planned {
+    pub(super) fn load(&self) -> f64 {
+        self.demand / self.capacity
+    }
+
+    fn sum_histories(&mut self, datacenter: &Datacenter) {
+        if self.summed == 0 {
+            (self.history, self.largest_memory) = (History::default(), Bytes::ZERO);
+        }
+        while let Some(&vm) = self.vms.get(self.summed) {
+            self.history.add(&self.history_of(datacenter, vm));
+            self.largest_memory = self.largest_memory.max(datacenter.vm(vm).spec().memory);
+            self.summed += 1;
+        }
+    }
+
+    /// The part that a VM would have had in this host's load.
+    fn history_of(&self, datacenter: &Datacenter, vm: VmId) -> History {
+        datacenter.scaled_history(vm, datacenter.peak_demand(vm).0 / self.capacity)
+    }
+}

@@ -1,0 +1,180 @@
+//! Looking for a host: one candidate from each group, cheapest first.
+
+use cloud_types::{Bytes, HostId, VmId};
+
+use super::plan::{BANDS, EMPTY, Plan};
+use super::tree::Taken;
+use crate::choice::{HostChoice, Target};
+use crate::detector::Detector;
+use crate::{Datacenter, PowerMode};
+
+/// A group is given up once the detector has turned down this many of its hosts. They have much
+/// the same load, so the rest would most likely fail too.
+const REFUSALS_PER_GROUP: u8 = 4;
+
+/// A VM that needs a host.
+#[derive(Clone, Copy)]
+pub(super) struct Search<'a> {
+    pub(super) vm: VmId,
+    /// The CPU that must be free for it, in MIPS.
+    pub(super) demand: f64,
+    pub(super) may_wake: bool,
+    pub(super) choice: &'a dyn HostChoice,
+    pub(super) detector: Option<&'a dyn Detector>,
+}
+
+/// The host that stands for a group.
+struct Candidate {
+    cost: f64,
+    host: HostId,
+    cursor: Cursor,
+}
+
+/// How far the search of a group has got.
+#[derive(Clone, Copy)]
+struct Cursor {
+    family: usize,
+    group: usize,
+    next_place: usize,
+    /// The most that a host may have taken already, and still have room.
+    memory: Bytes,
+    cpu: f64,
+    refusals: u8,
+}
+
+impl Plan {
+    /// The cheapest host that has room for the VM and would not be overloaded by it.
+    pub(super) fn find_host(&mut self, datacenter: &Datacenter, search: Search) -> Option<HostId> {
+        let mut candidates = self.shortlist(datacenter, &search);
+        let is_new = datacenter.vm(search.vm).host().is_none();
+        loop {
+            let best = (0..candidates.len()).min_by(|&a, &b| {
+                let (a, b) = (&candidates[a], &candidates[b]);
+                a.cost.total_cmp(&b.cost).then(a.host.cmp(&b.host))
+            })?;
+            let Candidate { host, cursor, .. } = candidates.swap_remove(best);
+            // A new VM can do no better than a host to itself.
+            let exempt = is_new && cursor.group == EMPTY;
+            let guest = Some((search.vm, search.demand));
+            let refused = (search.detector.filter(|_| !exempt))
+                .is_some_and(|detector| self.is_overloaded(datacenter, detector, host, guest));
+            if !refused {
+                return Some(host);
+            }
+            let refusals = cursor.refusals + 1;
+            if refusals < REFUSALS_PER_GROUP {
+                let cursor = Cursor { refusals, ..cursor };
+                candidates.extend(self.next_candidate(datacenter, &search, cursor));
+            }
+        }
+    }
+
+    fn shortlist(&self, datacenter: &Datacenter, search: &Search) -> Vec<Candidate> {
+        let vm = datacenter.vm(search.vm);
+        let overcommit = datacenter.settings().memory_overcommit;
+        let mut candidates = Vec::new();
+        for (family, kind) in datacenter.fleet().types().iter().enumerate() {
+            let spec = kind.spec();
+            if !spec.can_hold(vm.spec()) {
+                continue;
+            }
+            let memory_limit = match vm.host() {
+                None => overcommit.placement_limit(spec.memory),
+                Some(_) => overcommit.migration_limit(spec.memory),
+            };
+            let first = Cursor {
+                family,
+                group: 0,
+                next_place: 0,
+                memory: memory_limit - vm.spec().memory,
+                cpu: spec.capacity().cpu.0 - search.demand,
+                refusals: 0,
+            };
+            let groups = &self.families[family].groups[..BANDS + usize::from(search.may_wake)];
+            let limit = first.limit();
+            for (group, tree) in groups.iter().enumerate() {
+                if let Some(next_place) = tree.next_within(0, limit) {
+                    let cursor = Cursor {
+                        group,
+                        next_place,
+                        ..first
+                    };
+                    candidates.extend(self.next_candidate(datacenter, search, cursor));
+                }
+            }
+        }
+        candidates
+    }
+
+    /// The next host of a group that has room.
+    fn next_candidate(
+        &self,
+        datacenter: &Datacenter,
+        search: &Search,
+        mut cursor: Cursor,
+    ) -> Option<Candidate> {
+        let family = &self.families[cursor.family];
+        loop {
+            let tree = &family.groups[cursor.group];
+            let place = tree.next_within(cursor.next_place, cursor.limit())?;
+            cursor.next_place = place + 1;
+            let host = family.hosts[place];
+            if self.has_room(datacenter, search.vm, host, &cursor) {
+                let cost = search.choice.cost(&self.target(datacenter, search, host));
+                return Some(Candidate { cost, host, cursor });
+            }
+        }
+    }
+
+    fn has_room(&self, datacenter: &Datacenter, id: VmId, host: HostId, cursor: &Cursor) -> bool {
+        let (vm, planned) = (datacenter.vm(id), &self.hosts[host.index()]);
+        let (overcommit, disk) = (
+            datacenter.settings().disk_overcommit,
+            datacenter.fleet().types()[cursor.family].spec().disk,
+        );
+        let disk_limit = match vm.host() {
+            None => overcommit.placement_limit(disk),
+            Some(_) => overcommit.migration_limit(disk),
+        };
+        let holds_copy = || {
+            let mut copies = datacenter.copies(vm.task());
+            copies
+                .any(|copy| datacenter.vm(copy).host() == Some(host) || planned.vms.contains(&copy))
+        };
+        planned.memory <= cursor.memory
+            && planned.demand <= cursor.cpu
+            && planned.disk + vm.spec().disk <= disk_limit
+            && vm.host() != Some(host)
+            && (datacenter.copies(vm.task()).len() == 1 || !holds_copy())
+    }
+
+    fn target(&self, datacenter: &Datacenter, search: &Search, host: HostId) -> Target {
+        let planned = &self.hosts[host.index()];
+        let fleet = datacenter.fleet();
+        let kind = &fleet.types()[fleet.type_index(host)];
+        let is_empty = planned.vms.is_empty();
+        let load_after = (planned.demand + search.demand) / planned.capacity;
+        let before = if is_empty && datacenter.power_mode() == PowerMode::SleepWhenEmpty {
+            datacenter.settings().sleep_power
+        } else {
+            kind.curve().power(planned.load())
+        };
+        let memory = planned.memory + datacenter.vm(search.vm).spec().memory;
+        Target {
+            host,
+            is_empty,
+            load_after,
+            memory_after: memory / kind.spec().memory,
+            added_power: kind.curve().power(load_after.min(1.0)) - before,
+        }
+    }
+}
+
+impl Cursor {
+    fn limit(&self) -> Taken {
+        Taken {
+            memory: self.memory.0 as f32,
+            cpu: self.cpu as f32,
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! Detectors that follow the trend of a host's load.
+
+use std::array;
+
+use super::spread::{median, sorted};
+use super::{Detector, FALLBACK_THRESHOLD, HostLoad, check_safety};
+use crate::Error;
+
+/// The samples through which the trend is fitted.
+pub(crate) const WINDOW: usize = 10;
+
+/// How many times the robust fit weighs its points again.
+const ROBUST_ROUNDS: usize = 4;
+
+/// LR and LRR: overloaded if the trend, times a safety factor, reaches full load by the time that
+/// a migration could end. A host that is asked for more than it has now is overloaded too.
+///
+/// The trend is Cleveland's Loess at the newest of the last ten samples: a straight line under
+/// tricube weights. The default safety is 1.2. With under ten samples it uses
+/// [`FALLBACK_THRESHOLD`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LocalRegression {
+    safety: f64,
+    robust: bool,
+}
+
+impl LocalRegression {
+    /// LR. A larger `safety` leaves more room.
+    ///
+    /// # Errors
+    ///
+    /// If `safety` is negative or not finite.
+    pub fn new(safety: f64) -> Result<Self, Error> {
+        let robust = false;
+        check_safety(safety).map(|safety| Self { safety, robust })
+    }
+
+    /// LRR: fits again with bisquare weights on the residuals, so that a lone spike is no trend.
+    pub fn robust(self) -> Self {
+        let robust = true;
+        Self { robust, ..self }
+    }
+
+    fn trend(&self, samples: &[f64; WINDOW]) -> Line {
+        let nearness: [f64; WINDOW] = array::from_fn(|age| {
+            let cube = |x: f64| x * x * x;
+            cube(1.0 - cube(age as f64 / (WINDOW - 1) as f64))
+        });
+        let mut line = Line::fit(samples, &nearness).expect("nine samples have weight");
+        for _ in 0..if self.robust { ROBUST_ROUNDS } else { 0 } {
+            let residuals: [f64; WINDOW] =
+                array::from_fn(|age| (samples[age] - line.at(age as f64)).abs());
+            let cutoff = 6.0 * median(&sorted(&residuals));
+            if cutoff < 1e-9 {
+                break;
+            }
+            let weights = array::from_fn(|age| {
+                let square = |x: f64| x * x;
+                nearness[age] * square(1.0 - square((residuals[age] / cutoff).min(1.0)))
+            });
+            line = Line::fit(samples, &weights).unwrap_or(line);
+        }
+        line
+    }
+}
+
+impl Default for LocalRegression {
+    fn default() -> Self {
+        Self {
+            safety: 1.2,
+            robust: false,
+        }
+    }
+}
+
+impl Detector for LocalRegression {
+    fn is_overloaded(&self, host: &HostLoad) -> bool {
+        let Some(samples) = host.history.first_chunk() else {
+            return host.load > FALLBACK_THRESHOLD;
+        };
+        host.load > 1.0 || self.trend(samples).at(-host.lookahead) * self.safety >= 1.0
+    }
+}
+
+/// Load against the age of a sample, so the future is negative.
+#[derive(Clone, Copy)]
+struct Line {
+    now: f64,
+    slope: f64,
+}
+
+impl Line {
+    /// Weighted least squares. `None` if the weight is all on one sample.
+    #[inline]
+    fn fit(samples: &[f64; WINDOW], weights: &[f64; WINDOW]) -> Option<Self> {
+        let [mut w, mut x, mut xx, mut y, mut xy] = [0.0; 5];
+        for (age, (sample, weight)) in samples.iter().zip(weights).enumerate() {
+            let age = age as f64;
+            w += weight;
+            x += weight * age;
+            xx += weight * age * age;
+            y += weight * sample;
+            xy += weight * age * sample;
+        }
+        let spread = w * xx - x * x;
+        (spread > 1e-9).then(|| {
+            let slope = (w * xy - x * y) / spread;
+            let now = (y - slope * x) / w;
+            Self { now, slope }
+        })
+    }
+
+    fn at(self, age: f64) -> f64 {
+        self.now + self.slope * age
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_steady_rise_is_followed_to_the_end_of_a_migration() {
+        // 0.75 now and rising by 0.05: 0.80 × 1.2 is under 1, and 0.85 × 1.2 is over.
+        let history: [f64; WINDOW] = array::from_fn(|age| 0.75 - 0.05 * age as f64);
+        let host = HostLoad::new(0.75, &history);
+        for detector in [
+            LocalRegression::default(),
+            LocalRegression::default().robust(),
+        ] {
+            assert!(!detector.is_overloaded(&host));
+            assert!(detector.is_overloaded(&host.with_lookahead(2.0)));
+        }
+    }
+
+    #[test]
+    fn old_samples_count_for_less_than_new_ones() {
+        let effect = |age: usize| {
+            let samples = array::from_fn(|other| f64::from(other == age));
+            LocalRegression::default().trend(&samples).at(0.0)
+        };
+        // Unweighted, the effects would be 0.345 and -0.145.
+        assert!(effect(0) > 0.42);
+        assert_eq!(effect(WINDOW - 1), 0.0);
+    }
+
+    #[test]
+    fn only_the_robust_fit_ignores_a_spike() {
+        let level = [0.7, 0.71, 0.69, 0.7, 0.72, 0.7, 0.68, 0.7, 0.71, 0.7];
+        for age in [0, 1] {
+            let mut history = level;
+            history[age] = 1.1;
+            let host = HostLoad::new(history[0].min(1.0), &history);
+            assert!(LocalRegression::default().is_overloaded(&host));
+            assert!(!LocalRegression::default().robust().is_overloaded(&host));
+        }
+    }
+}

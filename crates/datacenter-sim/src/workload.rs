@@ -1,0 +1,135 @@
+//! Workloads: VMs with a trace of their load each, read from files or generated.
+
+mod generator;
+
+use cloud_types::{Bytes, Mips, Span, Time, VmSpec};
+
+pub use self::generator::{Generator, Pattern};
+use crate::error::require;
+use crate::{Error, Length, Load, Request, Task};
+
+/// The VM types of CloudSim's PlanetLab experiment, after Amazon EC2's of 2011, with one core each.
+pub const PLANETLAB_VM_TYPES: [VmSpec; 4] = {
+    const fn vm(mips: f64, mib: u64) -> VmSpec {
+        VmSpec::new(1, Mips(mips), Bytes::from_mib(mib)).with_disk(Bytes::from_mib(2500))
+    }
+    [
+        vm(2500.0, 870),
+        vm(2000.0, 1740),
+        vm(1000.0, 1740),
+        vm(500.0, 613),
+    ]
+};
+
+/// One VM's load, and what its source says of its size.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trace {
+    /// The VM's name in its source.
+    pub name: String,
+    /// Its samples. It leaves after the last.
+    pub load: Load,
+    /// The sampling interval in which it arrives, from 0.
+    pub first_interval: usize,
+    /// Its cores and the speed of each, if known.
+    pub cpu: Option<(u32, Mips)>,
+    /// Its memory, if known.
+    pub memory: Option<Bytes>,
+}
+
+impl Trace {
+    /// A VM of unknown size that is there from the start.
+    pub fn new(name: impl Into<String>, load: Load) -> Self {
+        Self {
+            name: name.into(),
+            load,
+            first_interval: 0,
+            cpu: None,
+            memory: None,
+        }
+    }
+
+    /// Sets the sampling interval in which it arrives.
+    pub fn with_first_interval(self, first_interval: usize) -> Self {
+        Self {
+            first_interval,
+            ..self
+        }
+    }
+
+    /// The first sampling interval after it has left.
+    pub fn end_interval(&self) -> usize {
+        (self.first_interval).saturating_add(self.load.percent().len())
+    }
+}
+
+/// Traces with a VM size each, on one sampling interval. Both rule sets run it.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Workload {
+    vms: Vec<(Trace, VmSpec)>,
+    interval: Span,
+    intervals: usize,
+}
+
+impl Workload {
+    /// Gives the traces the VM `types` in equal, consecutive blocks, as CloudSim does. What a
+    /// trace knows of its own size overrides its type.
+    ///
+    /// # Errors
+    ///
+    /// If there is no trace or no type, or `interval` is not above 0.
+    pub fn new(traces: Vec<Trace>, types: &[VmSpec], interval: Span) -> Result<Self, Error> {
+        let (count, kinds) = (traces.len(), types.len());
+        require(count > 0, "the number of VMs", count, "at least 1")?;
+        require(kinds > 0, "the number of VM types", kinds, "at least 1")?;
+        let sane = interval > Span::ZERO;
+        require(sane, "the sampling interval", interval, "above 0")?;
+
+        let intervals = traces.iter().map(Trace::end_interval).fold(0, usize::max);
+        let size = |(position, trace): (usize, Trace)| {
+            let mut spec = types[position / count.div_ceil(kinds)];
+            (spec.cores, spec.core_speed) = trace.cpu.unwrap_or((spec.cores, spec.core_speed));
+            spec.memory = trace.memory.unwrap_or(spec.memory);
+            (trace, spec)
+        };
+        Ok(Self {
+            vms: traces.into_iter().enumerate().map(size).collect(),
+            interval,
+            intervals,
+        })
+    }
+
+    /// Each VM's trace and size, by id.
+    pub fn vms(&self) -> &[(Trace, VmSpec)] {
+        &self.vms
+    }
+
+    /// The time between samples. Give it to [`Settings`](crate::Settings) as the sample interval.
+    pub fn interval(&self) -> Span {
+        self.interval
+    }
+
+    /// The number of sampling intervals until the last VM leaves.
+    pub fn intervals(&self) -> usize {
+        self.intervals
+    }
+
+    /// When the last sample ends.
+    pub fn end(&self) -> Time {
+        self.time_of(self.intervals)
+    }
+
+    /// One request for each VM, in order of id.
+    pub fn requests(&self) -> impl ExactSizeIterator<Item = Request> {
+        self.vms.iter().map(|(trace, spec)| {
+            let task = Task::new(*spec)
+                .with_load(trace.load.clone())
+                .with_length(Length::Until(self.time_of(trace.end_interval())));
+            Request::new(self.time_of(trace.first_interval), [task])
+        })
+    }
+
+    fn time_of(&self, interval: usize) -> Time {
+        Time::ZERO + self.interval * i64::try_from(interval).unwrap_or(i64::MAX)
+    }
+}

@@ -1,0 +1,169 @@
+//! Seeded synthetic traces.
+
+use std::f64::consts::TAU;
+
+use cloud_types::Span;
+use sim_core::{Distribution, Stream, Streams};
+
+use super::Trace;
+use crate::error::require;
+use crate::{Error, Load};
+
+/// The most VMs that may be generated.
+const MAX_VMS: usize = 2_000_000;
+/// The most samples that may be generated, over all VMs: 1 GB of them.
+const MAX_SAMPLES: f64 = 250e6;
+
+/// The shape of a generated load.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Pattern {
+    /// A level of the VM's own, a daily wave, noise that lingers, and now and then a burst to
+    /// between 70 and 100 %. The mean is about 20 %.
+    Daily,
+    /// Every sample uniform on 0 to 100 %, independently, as in CloudSim's random workload.
+    Uniform,
+}
+
+/// Makes traces from a seed. A VM's trace does not depend on how many others there are.
+///
+/// | setting | default |
+/// |---|---|
+/// | [pattern](Self::with_pattern) | [`Pattern::Daily`] |
+/// | [duration](Self::with_duration) | 1 day |
+/// | [interval](Self::with_interval) | 5 min |
+/// | [mean lifetime](Self::with_mean_lifetime) | none: every VM stays throughout |
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Generator {
+    vms: usize,
+    pattern: Pattern,
+    duration: Span,
+    interval: Span,
+    mean_lifetime: Option<Span>,
+}
+
+impl Generator {
+    /// Keeps `vms` VMs alive at all times.
+    pub fn new(vms: usize) -> Self {
+        Self {
+            vms,
+            pattern: Pattern::Daily,
+            duration: Span::from_days(1),
+            interval: Span::from_mins(5),
+            mean_lifetime: None,
+        }
+    }
+
+    /// Sets the shape of the loads.
+    pub fn with_pattern(self, pattern: Pattern) -> Self {
+        Self { pattern, ..self }
+    }
+
+    /// Sets the time covered, which is rounded up to whole intervals.
+    pub fn with_duration(self, duration: Span) -> Self {
+        Self { duration, ..self }
+    }
+
+    /// Sets the time between samples.
+    pub fn with_interval(self, interval: Span) -> Self {
+        Self { interval, ..self }
+    }
+
+    /// Makes each VM leave after an exponential time with this mean, and a new one arrive.
+    pub fn with_mean_lifetime(self, mean_lifetime: Option<Span>) -> Self {
+        Self {
+            mean_lifetime,
+            ..self
+        }
+    }
+
+    /// The traces.
+    ///
+    /// # Errors
+    ///
+    /// If a time is not above 0, or there would be over 2 million VMs or 250 million samples.
+    pub fn generate(&self, seed: u64) -> Result<Vec<Trace>, Error> {
+        let intervals = self.count_intervals()?;
+        let per_day = Span::from_days(1) / self.interval;
+        let wave: Vec<(f64, f64)> = (0..intervals)
+            .map(|interval| libm::sincos(TAU * interval as f64 / per_day))
+            .collect();
+        let lifetimes = (self.mean_lifetime)
+            .and_then(|mean| Distribution::exponential(mean / self.interval).ok());
+
+        let mut traces = Vec::with_capacity(self.vms);
+        for slot in 0..self.vms {
+            let mut stream = Streams::new(seed).stream("vm load", slot as u64);
+            let mut first = 0;
+            while first < intervals {
+                let life = lifetimes.as_ref().map(|life| life.sample(&mut stream));
+                let length = life.map_or(intervals, |life| (life.ceil() as usize).max(1));
+                let wave = &wave[first..first + length.min(intervals - first)];
+                let load = match self.pattern {
+                    Pattern::Daily => daily_load(&mut stream, wave),
+                    Pattern::Uniform => {
+                        Load::from_percent(wave.iter().map(|_| 100.0 * stream.uniform() as f32))
+                    }
+                }?;
+                let name = format!("vm-{}", traces.len());
+                traces.push(Trace::new(name, load).with_first_interval(first));
+                first += wave.len();
+            }
+        }
+        Ok(traces)
+    }
+
+    fn count_intervals(&self) -> Result<usize, Error> {
+        let lifetime = self.mean_lifetime.unwrap_or(Span::MAX);
+        for (name, span) in [
+            ("the duration", self.duration),
+            ("the sampling interval", self.interval),
+            ("the mean lifetime", lifetime),
+        ] {
+            require(span > Span::ZERO, name, span, "above 0")?;
+        }
+        let intervals = (self.duration / self.interval).ceil();
+        let sane = intervals <= 10e6;
+        require(
+            sane,
+            "the samples of one VM",
+            intervals,
+            "at most 10 million",
+        )?;
+        let vms = self.vms as f64 * (self.duration / lifetime).clamp(1.0, intervals);
+        let sane = (1.0..=MAX_VMS as f64).contains(&vms);
+        require(sane, "the number of VMs", vms.round(), "1 to 2 million")?;
+        let samples = self.vms as f64 * intervals;
+        let sane = samples <= MAX_SAMPLES;
+        require(
+            sane,
+            "the number of samples",
+            samples,
+            "at most 250 million",
+        )?;
+        Ok(intervals as usize)
+    }
+}
+
+/// `wave` holds the sine and cosine of the time of day at each sample.
+fn daily_load(stream: &mut Stream, wave: &[(f64, f64)]) -> Result<Load, Error> {
+    const BURST_STARTS: f64 = 0.005;
+    const BURST_ENDS: f64 = 0.25;
+
+    // Most VMs are nearly idle and a few are busy. Each peaks between noon and 6 pm.
+    let level = 0.04 + 0.45 * stream.uniform() * stream.uniform() * (0.5 + stream.uniform());
+    let swing = 0.2 + 0.5 * stream.uniform();
+    let (peak_sin, peak_cos) = libm::sincos(TAU * (0.5 + 0.25 * stream.uniform()));
+    let (mut noise, mut burst) = (0.0, false);
+    Load::from_percent(wave.iter().map(|(sin, cos)| {
+        noise = 0.8 * noise + 0.5 * (stream.uniform() - 0.5);
+        burst ^= stream.chance(if burst { BURST_ENDS } else { BURST_STARTS });
+        let share = if burst {
+            0.7 + 0.3 * stream.uniform()
+        } else {
+            level * (1.0 + swing * (cos * peak_cos + sin * peak_sin) + noise)
+        };
+        // Whole per cent, as monitors report it. None is 0, which CloudSim takes for the end.
+        ((100.0 * share + 0.5) as u8).clamp(1, 100).into()
+    }))
+}
