@@ -1,0 +1,45 @@
+//! The commands that describe what can be run.
+
+use cloudlab::{Kind, Registry};
+
+use crate::Failure;
+
+pub(crate) fn template(kind: &str) -> Result<&'static str, Failure> {
+    Ok(Kind::named(kind)?.template())
+}
+
+pub(crate) fn policies(registry: &Registry, kind: Option<&str>) -> Result<String, Failure> {
+    let kind = kind.map(Kind::named).transpose()?;
+    let mut policies: Vec<_> = registry.policies().collect();
+    policies.retain(|policy| kind.is_none_or(|kind| policy.used_by.contains(&kind.name())));
+    policies.sort_by_key(|policy| (policy.used_by.first(), policy.role));
+    let width = policies.iter().map(|p| p.name.len()).max().unwrap_or(0);
+
+    let mut text = String::new();
+    for group in policies.chunk_by(|a, b| a.role == b.role) {
+        text += &format!("{} (for {})\n", group[0].role, group[0].used_by.join(", "));
+        for policy in group {
+            text += &format!("  {:width$}  {}\n", policy.name, policy.about);
+        }
+        text += "\n";
+    }
+    Ok(text
+        + match policies.len() {
+            0 => "This kind has no policies.\n",
+            _ => "Give a parameter as NAME:KEY=VALUE, or under [parameters.NAME] in a scenario.\n",
+        })
+}
+
+#[derive(Clone, Copy, Debug, Default, clap::ValueEnum)]
+pub(crate) enum Schema {
+    #[default]
+    Scenario,
+}
+
+impl Schema {
+    pub(crate) fn json(self) -> serde_json::Value {
+        match self {
+            Self::Scenario => cloudlab::scenario_schema(),
+        }
+    }
+}

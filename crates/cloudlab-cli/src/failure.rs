@@ -1,0 +1,42 @@
+//! How the command ends when it cannot finish.
+
+use std::io::{self, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Failure {
+    /// The remedy is to change an argument or a file.
+    #[error("{0}")]
+    BadInput(String),
+    #[error("{0}")]
+    Other(String),
+}
+
+impl Failure {
+    pub(crate) fn writing(path: impl AsRef<Path>, error: io::Error) -> Self {
+        Self::Other(format!("cannot write {}: {error}", path.as_ref().display()))
+    }
+
+    pub(crate) fn report(&self) -> ExitCode {
+        // The message may quote a user's file, which must not steer the terminal.
+        let message = self
+            .to_string()
+            .replace(|c: char| c.is_control() && c != '\n', " ");
+        // If standard error is closed too, the status is all that is left to give.
+        let _ = writeln!(io::stderr(), "error: {message}");
+        match self {
+            Self::BadInput(_) => ExitCode::from(2),
+            Self::Other(_) => ExitCode::FAILURE,
+        }
+    }
+}
+
+impl From<cloudlab::Error> for Failure {
+    fn from(error: cloudlab::Error) -> Self {
+        match error.is_bad_input() {
+            true => Self::BadInput(error.to_string()),
+            false => Self::Other(error.to_string()),
+        }
+    }
+}

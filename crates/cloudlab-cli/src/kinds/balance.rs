@@ -1,0 +1,4 @@
+//! `cloudlab balance`.
+
+#[derive(Debug, clap::Args, serde::Serialize)]
+pub(crate) struct Keys {}

@@ -1,0 +1,4 @@
+//! `cloudlab cloud`.
+
+#[derive(Debug, clap::Args, serde::Serialize)]
+pub(crate) struct Keys {}

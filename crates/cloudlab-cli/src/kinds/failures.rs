@@ -1,0 +1,4 @@
+//! `cloudlab failures`.
+
+#[derive(Debug, clap::Args, serde::Serialize)]
+pub(crate) struct Keys {}

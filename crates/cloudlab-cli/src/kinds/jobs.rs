@@ -1,0 +1,4 @@
+//! `cloudlab jobs`.
+
+#[derive(Debug, clap::Args, serde::Serialize)]
+pub(crate) struct Keys {}

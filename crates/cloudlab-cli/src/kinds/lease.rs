@@ -1,0 +1,4 @@
+//! `cloudlab lease`.
+
+#[derive(Debug, clap::Args, serde::Serialize)]
+pub(crate) struct Keys {}

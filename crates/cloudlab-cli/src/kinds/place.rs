@@ -1,0 +1,4 @@
+//! `cloudlab place`.
+
+#[derive(Debug, clap::Args, serde::Serialize)]
+pub(crate) struct Keys {}

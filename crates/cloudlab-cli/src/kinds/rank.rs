@@ -1,0 +1,4 @@
+//! `cloudlab rank`.
+
+#[derive(Debug, clap::Args, serde::Serialize)]
+pub(crate) struct Keys {}

@@ -1,0 +1,4 @@
+//! `cloudlab supply`.
+
+#[derive(Debug, clap::Args, serde::Serialize)]
+pub(crate) struct Keys {}

@@ -1,0 +1,108 @@
+#![doc = include_str!("../README.md")]
+
+mod describe;
+mod execute;
+mod failure;
+mod kinds;
+mod out_dir;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser, Subcommand};
+use cloudlab::{Outcome, Registry, Scenario};
+
+use execute::Options;
+use failure::Failure;
+
+/// What would this policy do to my data centre?
+#[derive(Debug, Parser)]
+#[command(
+    name = "cloudlab",
+    version,
+    after_help = "Start with `cloudlab consolidate --out day`, and open day/report.html."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+enum Command {
+    /// Print a commented scenario or study that runs as it is
+    New {
+        /// A kind of experiment, such as consolidate or jobs; or study
+        kind: String,
+    },
+    /// Run a scenario file
+    Run {
+        /// A TOML file, as `cloudlab new` prints
+        scenario: PathBuf,
+        #[command(flatten)]
+        options: Options,
+    },
+    #[command(flatten)]
+    Kind(kinds::Command),
+    /// Print stored results as a table
+    Show {
+        /// A results.json file
+        results: PathBuf,
+    },
+    /// List the policies that can be named
+    Policies {
+        /// Only those of this kind of experiment
+        kind: Option<String>,
+    },
+    /// Print the JSON Schema of scenario or study files, for editors
+    Schema {
+        /// Which files
+        #[arg(value_enum, default_value_t)]
+        of: describe::Schema,
+    },
+    /// Print a script that completes commands in a shell
+    Completions {
+        /// Which shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command line with the policies of `registry`.
+///
+/// The status is 0 when done, 2 for bad usage or input, and 1 for anything else.
+pub fn run(registry: Registry) -> ExitCode {
+    match dispatch(Cli::parse().command, &registry) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => failure.report(),
+    }
+}
+
+fn dispatch(command: Command, registry: &Registry) -> Result<(), Failure> {
+    match command {
+        Command::New { kind } => print(describe::template(&kind)?),
+        Command::Run { scenario, options } => options.execute(Scenario::load(scenario)?, registry),
+        Command::Kind(command) => command.execute(registry),
+        Command::Show { results } => print(cloudlab_report::outcome_text(&Outcome::load(results)?)),
+        Command::Policies { kind } => print(describe::policies(registry, kind.as_deref())?),
+        Command::Schema { of } => print(format!("{:#}\n", of.json())),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "cloudlab", &mut script);
+            print(script)
+        }
+    }
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
+fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
+    let mut output = io::stdout().lock();
+    match output
+        .write_all(text.as_ref())
+        .and_then(|()| output.flush())
+    {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Failure::writing("standard output", error))
+        }
+        _ => Ok(()),
+    }
+}

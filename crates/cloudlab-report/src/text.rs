@@ -1,0 +1,78 @@
+//! Results for a terminal.
+
+use cloudlab::{Outcome, Table};
+use comfy_table::{CellAlignment, LineStyle, TableStyle};
+use itertools::Itertools;
+
+use crate::grid::{Cell, Grid};
+
+const MOST_ROWS: usize = 60;
+/// More runs than this side by side would wrap on most terminals.
+const RUNS_ACROSS: usize = 7;
+
+/// The outcome's summary, its runs side by side, its headline tables and its notes.
+pub fn outcome_text(outcome: &Outcome) -> String {
+    let mut parts = vec![printable(&outcome.summary)];
+    let comparisons = outcome.runs.chunks(RUNS_ACROSS).map(Grid::comparing);
+    parts.extend(comparisons.filter(|grid| !grid.rows.is_empty()).map(render));
+    for run in &outcome.runs {
+        for table in run.tables.iter().filter(|table| table.headline) {
+            let title = printable(&table_title(outcome, &run.label, table));
+            parts.push(format!("{title}\n{}", table_text(table)));
+        }
+    }
+    for snippet in &outcome.snippets {
+        let text = snippet.text.lines().map(printable).join("\n");
+        parts.push(format!("{}\n\n{text}", printable(&snippet.title)));
+    }
+    let notes = outcome.notes.iter();
+    parts.push(
+        notes
+            .map(|note| format!("Note: {}", printable(note)))
+            .join("\n"),
+    );
+    parts.iter().filter(|part| !part.is_empty()).join("\n\n") + "\n"
+}
+
+/// The first rows of a table in aligned columns, with no final line break.
+pub fn table_text(table: &Table) -> String {
+    render(Grid::of_table(table, MOST_ROWS))
+}
+
+pub(crate) fn table_title(outcome: &Outcome, label: &str, table: &Table) -> String {
+    let mut letters = table.name.chars().map(|c| if c == '_' { ' ' } else { c });
+    let initial = letters.next().into_iter().flat_map(char::to_uppercase);
+    let name: String = initial.chain(letters).collect();
+    match outcome.runs.len() {
+        1 => name,
+        _ => format!("{name}: {label}"),
+    }
+}
+
+fn render(grid: Grid) -> String {
+    let aligned = |cell: &Cell| {
+        let side = if cell.numeric {
+            CellAlignment::Right
+        } else {
+            CellAlignment::Left
+        };
+        comfy_table::Cell::new(printable(&cell.text)).set_alignment(side)
+    };
+    let mut table = comfy_table::Table::new();
+    table
+        .load_style(TableStyle::new().header_separator(LineStyle::none().fill('─')))
+        .set_header(grid.header.iter().map(aligned))
+        .add_rows(grid.rows.iter().map(|row| row.iter().map(aligned)));
+    let footnotes = grid.footnotes.iter().map(|note| printable(note));
+    std::iter::once(table.trim_fmt())
+        .chain(footnotes)
+        .join("\n")
+}
+
+/// A name from a user's file must not steer the terminal, or break the XML of a chart.
+pub(crate) fn printable(text: &str) -> String {
+    text.replace(
+        |c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'),
+        " ",
+    )
+}

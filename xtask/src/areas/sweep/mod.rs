@@ -1,0 +1,10 @@
+//! The `sweep` area.
+
+use super::Area;
+
+pub(super) const AREA: Area = Area {
+    name: "sweep",
+    figures: None,
+    conformance: None,
+    bench: None,
+};

@@ -1,0 +1,67 @@
+//! The project's own tasks. Run them as `cargo xtask TASK`.
+#![allow(dead_code)]
+
+mod areas;
+mod bench;
+mod claims;
+mod conformance;
+mod figures;
+mod runs;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::Parser;
+
+use areas::Selection;
+
+#[derive(Debug, Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Draw the papers' figures, and judge their claims
+    ReproduceFigures {
+        /// Where to write them [default: target/figures]
+        #[arg(long)]
+        out: Option<PathBuf>,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Run a scenario file, as `cloudlab run` does
+    Run,
+    /// Check results on real data against those recorded from other programs
+    Conformance {
+        /// A folder that holds data/ and reference/
+        dir: PathBuf,
+        #[command(flatten)]
+        selection: Selection,
+    },
+    /// Measure the figures of docs/performance.md
+    Bench {
+        /// A folder that holds data/ and reference/; without it, real data is left out
+        dir: Option<PathBuf>,
+        #[command(flatten)]
+        selection: Selection,
+    },
+}
+
+fn main() -> Result<ExitCode> {
+    if std::env::args_os().nth(1).is_some_and(|task| task == "run") {
+        return Ok(cloudlab_cli::run(cloudlab::Registry::new()));
+    }
+    match Task::parse() {
+        Task::ReproduceFigures { out, selection } => {
+            let out = out.unwrap_or_else(|| workspace().join("target/figures"));
+            figures::reproduce(&out, &selection)?;
+        }
+        Task::Run => unreachable!("handed to the command line above"),
+        Task::Conformance { dir, selection } => conformance::run(&dir, &selection)?,
+        Task::Bench { dir, selection } => bench::run(dir, &selection)?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn workspace() -> &'static Path {
+    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
+    xtask.parent().expect("xtask is inside the workspace")
+}
