@@ -144,11 +144,11 @@ impl Cores {
     pub(crate) fn add_core(&mut self, speed: f64) -> Result<CoreId, Error> {
         check(
             (0.001..=1000.0).contains(&speed),
-            "a core's speed",
+            "speed",
             "from 0.001 to 1000",
             speed,
         )?;
-        at_most(self.count() + 1, Self::MAX, "cores")?;
+        at_most(self.count() + 1, Self::MAX, "cores", "cores")?;
         self.cores.push(Core {
             speed,
             ..Core::default()
@@ -161,12 +161,17 @@ impl Cores {
             .cores
             .get(core.index())
             .ok_or(Error::UnknownCore(core))?;
-        at_most(core.vms.len() + 1, Self::MAX_VMS_PER_CORE, "VMs on a core")
+        at_most(
+            core.vms.len() + 1,
+            Self::MAX_VMS_PER_CORE,
+            "vms_per_core",
+            "VMs on a core",
+        )
     }
 
     pub(crate) fn add_vm(&mut self, vm: VmId, core: CoreId) -> Result<(), Error> {
         self.check_room(core)?;
-        at_most(vm.index().saturating_add(1), Self::MAX, "VM ids")?;
+        at_most(vm.index().saturating_add(1), Self::MAX, "vm", "VM ids")?;
         if self.vm(vm).is_some() {
             return Err(Error::DuplicateVm(vm));
         }

@@ -34,7 +34,7 @@ impl Cost {
             gamma,
         )?;
         let valid = (0.001..=1000.0).contains(&job_load);
-        check(valid, "the load of a job", "from 0.001 to 1000", job_load)?;
+        check(valid, "job_load", "from 0.001 to 1000", job_load)?;
         Ok(Self {
             gamma,
             job_load,

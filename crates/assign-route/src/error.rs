@@ -7,9 +7,9 @@ use crate::CoreId;
 #[non_exhaustive]
 pub enum Error {
     /// A setting is outside its range, or is NaN.
-    #[error("{name} must be {range}, but it is {value}")]
+    #[error("`{name}` must be {range}, but it is {value}")]
     OutOfRange {
-        /// Which setting.
+        /// Which setting or argument.
         name: &'static str,
         /// What it may be.
         range: &'static str,
@@ -19,6 +19,8 @@ pub enum Error {
     /// There are more of something than this crate supports.
     #[error("{count} {what} are too many: the limit is {limit}")]
     TooMany {
+        /// The setting or argument to lower.
+        name: &'static str,
         /// What was counted.
         what: &'static str,
         /// How many were asked for.
@@ -101,10 +103,20 @@ pub(crate) fn check(
     }
 }
 
-pub(crate) fn at_most(count: usize, limit: usize, what: &'static str) -> Result<(), Error> {
+pub(crate) fn at_most(
+    count: usize,
+    limit: usize,
+    name: &'static str,
+    what: &'static str,
+) -> Result<(), Error> {
     if count <= limit {
         Ok(())
     } else {
-        Err(Error::TooMany { what, count, limit })
+        Err(Error::TooMany {
+            name,
+            what,
+            count,
+            limit,
+        })
     }
 }

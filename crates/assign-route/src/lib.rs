@@ -31,4 +31,4 @@ pub use running::{Aborted, Finished, ProcessView};
 pub use settings::Settings;
 pub use simulation::Simulation;
 pub use synchronisation::Synchronisation;
-pub use workload::{Workload, set_load};
+pub use workload::{Workload, offered_load, set_load};

@@ -59,7 +59,7 @@ impl Settings {
         let secs = self.move_cost.as_secs_f64();
         check(
             (0.0..=86_400.0).contains(&secs),
-            "the move cost",
+            "move_cost",
             "from 0 to 86400 seconds",
             secs,
         )

@@ -56,12 +56,7 @@ impl Simulation {
         rules: Synchronisation,
     ) -> Result<Self, Error> {
         let (cores, now, running) = (cluster.cores(), cluster.now(), cluster.running());
-        check(
-            running == 0,
-            "the number of jobs already running",
-            "0",
-            running as f64,
-        )?;
+        check(running == 0, "running", "0", running as f64)?;
         if jobs.is_empty() {
             return Err(Error::NoJobs);
         }
@@ -84,6 +79,7 @@ impl Simulation {
         at_most(
             rounds,
             Self::MAX_ROUNDS,
+            "rounds",
             "rounds, summed over all processes,",
         )?;
 

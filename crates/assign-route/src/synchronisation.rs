@@ -59,7 +59,7 @@ impl Synchronisation {
     ///
     /// Unless `rounds` is from 1 to 1,000,000, or past [`MAX_PEERS`](Self::MAX_PEERS).
     pub fn ring(rounds: u32, offsets: &[i32]) -> Result<Self, Error> {
-        at_most(offsets.len(), Self::MAX_PEERS, "peers")?;
+        at_most(offsets.len(), Self::MAX_PEERS, "peers", "peers")?;
         Self::new(rounds, Pattern::Ring(offsets.into()))
     }
 
@@ -73,11 +73,11 @@ impl Synchronisation {
         let width = highest
             .map_or(0, |&peer| (peer as usize).saturating_add(1))
             .max(peers.len());
-        at_most(width, crate::Cluster::MAX_PROCESSES, "processes")?;
+        at_most(width, crate::Cluster::MAX_PROCESSES, "peers", "processes")?;
         peers.resize(width, Vec::new());
         let mut followers = vec![Vec::new(); width];
         for (process, list) in (0..).zip(&peers) {
-            at_most(list.len(), Self::MAX_PEERS, "peers")?;
+            at_most(list.len(), Self::MAX_PEERS, "peers", "peers")?;
             for &peer in list {
                 followers[peer as usize].push(process);
             }
@@ -92,12 +92,7 @@ impl Synchronisation {
 
     fn new(rounds: u32, pattern: Pattern) -> Result<Self, Error> {
         let valid = (1..=1_000_000).contains(&rounds);
-        check(
-            valid,
-            "the number of rounds",
-            "from 1 to 1000000",
-            rounds.into(),
-        )?;
+        check(valid, "rounds", "from 1 to 1000000", rounds.into())?;
         Ok(Self { rounds, pattern })
     }
 

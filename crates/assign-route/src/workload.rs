@@ -54,14 +54,9 @@ impl Workload {
     /// [`MAX_JOBS`](Self::MAX_JOBS) jobs.
     pub fn generate(&self, cores: usize, seed: u64) -> Result<Vec<Job>, Error> {
         check_load(self.load, cores)?;
-        check(
-            self.width > 0,
-            "the number of processes in a job",
-            "at least 1",
-            0.0,
-        )?;
-        check(self.jobs > 0, "the number of jobs", "at least 1", 0.0)?;
-        at_most(self.jobs, Self::MAX_JOBS, "jobs")?;
+        check(self.width > 0, "width", "at least 1", 0.0)?;
+        check(self.jobs > 0, "jobs", "at least 1", 0.0)?;
+        at_most(self.jobs, Self::MAX_JOBS, "jobs", "jobs")?;
 
         let mean_scale = SHORT_SECS + LONG_SHARE * (LONG_SECS - SHORT_SECS);
         let mean_length = mean_scale * -libm::log(LEAST_R) / (1.0 - LEAST_R);
@@ -88,8 +83,16 @@ impl Workload {
     }
 }
 
-/// Stretches or squeezes the gaps between arrivals, so that from the first to the last the jobs
-/// offer `load` times the work that `cores` standard cores can do.
+/// The jobs' work over what `cores` standard cores can do between the first arrival and the last;
+/// `None` if either is zero.
+pub fn offered_load(jobs: &[Job], cores: usize) -> Option<f64> {
+    let arrivals = || jobs.iter().map(|job| job.submit);
+    let capacity = cores as f64 * (arrivals().max()? - arrivals().min()?).as_secs_f64();
+    let work: f64 = jobs.iter().map(work_secs).sum();
+    (capacity > 0.0 && work > 0.0).then(|| work / capacity)
+}
+
+/// Stretches or squeezes the gaps between arrivals, so that the [`offered_load`] is `load`.
 ///
 /// # Errors
 ///
@@ -97,17 +100,8 @@ impl Workload {
 /// two or more times.
 pub fn set_load(jobs: &mut [Job], cores: usize, load: f64) -> Result<(), Error> {
     check_load(load, cores)?;
-    let first = jobs
-        .iter()
-        .map(|job| job.submit)
-        .min()
-        .ok_or(Error::NoJobs)?;
-    let last = jobs.iter().map(|job| job.submit).fold(first, Time::max);
-    let work: f64 = jobs.iter().map(work_secs).sum();
-    if first == last || work <= 0.0 {
-        return Err(Error::NoLoad);
-    }
-    let stretch = work / (load * cores as f64) / (last - first).as_secs_f64();
+    let stretch = offered_load(jobs, cores).ok_or(Error::NoLoad)? / load;
+    let first = jobs.iter().map(|job| job.submit).fold(Time::MAX, Time::min);
     for job in jobs {
         job.submit = first + (job.submit - first).mul_f64(stretch);
     }
@@ -121,9 +115,9 @@ pub(crate) fn work_secs(job: &Job) -> f64 {
 fn check_load(load: f64, cores: usize) -> Result<(), Error> {
     check(
         (0.001..=1000.0).contains(&load),
-        "the load",
+        "load",
         "from 0.001 to 1000",
         load,
     )?;
-    check(cores > 0, "the number of cores", "at least 1", 0.0)
+    check(cores > 0, "cores", "at least 1", 0.0)
 }

@@ -2,7 +2,7 @@
 
 use assign_route::{
     Balancer, Cluster, CoreId, Cost, Error, Policy, Report, Settings, Simulation, Synchronisation,
-    Workload, set_load,
+    Workload, offered_load, set_load,
 };
 use cloud_types::{Job, JobId, Span, Time, VmId};
 
@@ -174,6 +174,7 @@ fn the_workload_offers_the_load_asked_for() {
     assert!((offered(&jobs) - 0.5).abs() < 0.02);
     set_load(&mut jobs, 50, 1.25).unwrap();
     assert!((offered(&jobs) - 1.25).abs() < 1e-9);
+    assert!((offered_load(&jobs, 25).unwrap() - 2.5).abs() < 1e-9);
     assert_eq!(set_load(&mut jobs[..1], 50, 1.0), Err(Error::NoLoad));
 }
 

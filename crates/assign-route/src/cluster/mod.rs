@@ -81,22 +81,23 @@ impl Cluster {
     ///
     /// If either count is zero, or a limit of [`Cores`] is passed.
     pub fn add_cores(&mut self, cores: usize, vms_per_core: usize) -> Result<(), Error> {
-        check(cores > 0, "the number of cores", "at least 1", 0.0)?;
-        check(
-            vms_per_core > 0,
-            "the number of VMs on a core",
-            "at least 1",
-            0.0,
+        check(cores > 0, "cores", "at least 1", 0.0)?;
+        check(vms_per_core > 0, "vms_per_core", "at least 1", 0.0)?;
+        at_most(
+            vms_per_core,
+            Cores::MAX_VMS_PER_CORE,
+            "vms_per_core",
+            "VMs on a core",
         )?;
-        at_most(vms_per_core, Cores::MAX_VMS_PER_CORE, "VMs on a core")?;
         at_most(
             cores.saturating_add(self.cores().count()),
             Cores::MAX,
             "cores",
+            "cores",
         )?;
         let first = self.cores().next_vm_index();
         let end = first + cores * vms_per_core;
-        at_most(end, Cores::MAX, "VMs")?;
+        at_most(end, Cores::MAX, "cores", "VMs")?;
 
         let mut vms: Vec<_> = (first..end).map(VmId::from_index).collect();
         Streams::new(self.settings.seed)
@@ -208,6 +209,7 @@ impl Cluster {
         at_most(
             self.cores().jobs() + job.width as usize,
             Self::MAX_PROCESSES,
+            "load",
             "processes at once",
         )?;
         if self.cores().vm_count() == 0 {
@@ -319,6 +321,7 @@ pub(crate) fn check_job(job: &Job, rules: &Synchronisation) -> Result<(), Error>
         at_most(
             job.width as usize,
             Cluster::MAX_PROCESSES,
+            "width",
             "processes in a job",
         )?;
         return rules.check_fits(job);
