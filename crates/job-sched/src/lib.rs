@@ -9,10 +9,12 @@ mod planner;
 mod policy;
 #[cfg(feature = "readers")]
 mod readers;
+mod register;
 mod replay;
 mod request;
 mod schedule;
 mod scheduler;
+mod sorted;
 mod summary;
 mod timeline;
 mod workload;

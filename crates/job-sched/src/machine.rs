@@ -1,20 +1,27 @@
 //! The processors, and the running jobs that hold them.
 
-use std::collections::BTreeMap;
+use cloud_types::Time;
 
-use cloud_types::{JobId, Time};
-
-use crate::Overrun;
-use crate::planner::Entry;
+use crate::planner::{Entry, Ticket};
+use crate::sorted::{Keyed, Sorted};
 
 /// A running job's claim on processors.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Hold {
-    pub(crate) job: JobId,
-    pub(crate) width: u32,
-    pub(crate) since: Time,
     /// The expected end.
     pub(crate) until: Time,
+    pub(crate) ticket: Ticket,
+    pub(crate) width: u32,
+}
+
+impl Keyed for Hold {
+    /// The end and then the ticket, in one number, which compares without a branch.
+    type Key = i128;
+
+    #[inline]
+    fn key(&self) -> i128 {
+        i128::from(self.until.as_micros()) << 64 | i128::from(self.ticket.0)
+    }
 }
 
 /// What has happened since the last decision, arrivals apart.
@@ -22,10 +29,10 @@ pub(crate) struct Hold {
 pub(crate) struct News {
     /// A job ended or left the queue, or the capacity changed.
     pub(crate) changed: bool,
+    /// A job outlived its estimate, and its hold was extended.
+    pub(crate) overran: bool,
     /// The holds of jobs that have ended.
     pub(crate) released: Vec<Hold>,
-    /// The holds of jobs that outlived their estimates, as extended.
-    pub(crate) extended: Vec<Hold>,
 }
 
 #[derive(Debug)]
@@ -33,10 +40,10 @@ pub(crate) struct Machine {
     pub(crate) now: Time,
     pub(crate) capacity: u32,
     pub(crate) news: News,
-    /// The holds made by the decision in hand.
-    pub(crate) started: Vec<Hold>,
+    /// The jobs started by the decision in hand.
+    pub(crate) started: Vec<Ticket>,
     held: u32,
-    holds: BTreeMap<(Time, JobId), Hold>,
+    holds: Sorted<Hold>,
 }
 
 impl Machine {
@@ -47,7 +54,7 @@ impl Machine {
             news: News::default(),
             started: Vec::new(),
             held: 0,
-            holds: BTreeMap::new(),
+            holds: Sorted::new(),
         }
     }
 
@@ -55,51 +62,44 @@ impl Machine {
         self.held
     }
 
+    #[inline]
     pub(crate) fn free(&self) -> u32 {
         self.capacity.saturating_sub(self.held)
     }
 
     /// The holds, soonest to end first.
     pub(crate) fn holds(&self) -> impl Iterator<Item = &Hold> {
-        self.holds.values()
+        self.holds.iter()
     }
 
-    /// Moves the clock on, and ends or extends the holds that have run out.
-    pub(crate) fn advance(&mut self, now: Time, overrun: Overrun) {
-        self.now = now;
-        while let Some(first) = self.holds.first_entry()
-            && first.get().until <= now
-        {
-            let mut hold = first.remove();
-            match overrun {
-                Overrun::Kill => self.held -= hold.width,
-                Overrun::Allow => {
-                    hold.until = now + (now - hold.since);
-                    self.news.extended.push(hold);
-                }
-            }
-        }
-        for hold in &self.news.extended {
-            self.holds.insert((hold.until, hold.job), *hold);
-        }
+    /// Takes out a hold that has run out, if there is one.
+    #[inline]
+    pub(crate) fn pop_expired(&mut self) -> Option<Hold> {
+        let hold = self.holds.pop_first_if(|hold| hold.until <= self.now)?;
+        self.held -= hold.width;
+        Some(hold)
+    }
+
+    #[inline]
+    pub(crate) fn hold(&mut self, hold: Hold) {
+        self.held += hold.width;
+        self.holds.insert(hold);
     }
 
     pub(crate) fn start(&mut self, entry: &Entry) {
-        let hold = Hold {
-            job: entry.id,
-            width: entry.shape.width,
-            since: self.now,
-            until: self.now + entry.shape.estimate,
-        };
-        self.held += hold.width;
-        self.holds.insert((hold.until, hold.job), hold);
-        self.started.push(hold);
+        self.hold(Hold {
+            until: self.now + entry.estimate,
+            ticket: entry.ticket,
+            width: entry.width,
+        });
+        self.started.push(entry.ticket);
     }
 
     /// Gives back whatever is left of a job's hold.
-    pub(crate) fn release(&mut self, job: JobId, until: Time) {
+    #[inline]
+    pub(crate) fn release(&mut self, hold: Hold) {
         self.news.changed = true;
-        if let Some(hold) = self.holds.remove(&(until, job)) {
+        if self.holds.remove(&hold.key()).is_some() {
             self.held -= hold.width;
             self.news.released.push(hold);
         }
@@ -110,19 +110,20 @@ impl Machine {
     pub(crate) fn shadow(&self, width: u32) -> (Time, u32) {
         let mut time = self.now;
         let mut spare = i64::from(self.capacity) - i64::from(self.held) - i64::from(width);
-        for hold in self.holds() {
-            if spare >= 0 && hold.until > time {
-                break;
+        self.holds().all(|hold| {
+            let counts = spare < 0 || hold.until == time;
+            if counts {
+                time = hold.until;
+                spare += i64::from(hold.width);
             }
-            time = hold.until;
-            spare += i64::from(hold.width);
-        }
+            counts
+        });
         (time, u32::try_from(spare).unwrap_or(0))
     }
 
+    #[inline]
     pub(crate) fn forget_news(&mut self) {
-        self.news.changed = false;
+        (self.news.changed, self.news.overran) = (false, false);
         self.news.released.clear();
-        self.news.extended.clear();
     }
 }

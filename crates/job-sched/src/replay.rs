@@ -123,15 +123,15 @@ impl<'a> Replay<'a> {
         self.schedule
     }
 
-    fn next_arrival(&self) -> Option<Time> {
-        let &position = self.to_come.last()?;
-        Some(self.schedule.jobs[position as usize].submit)
-    }
-
+    #[inline]
     fn next_instant(&self) -> Option<Time> {
-        let wake = self.scheduler.next_decision();
-        let candidates = [self.next_arrival(), self.stops.next_time(), wake];
-        candidates.into_iter().flatten().min()
+        let never = Time::MAX;
+        let arrival = self.to_come.last();
+        let next = arrival
+            .map_or(never, |&at| self.schedule.jobs[at as usize].submit)
+            .min(self.stops.next_time().unwrap_or(never))
+            .min(self.scheduler.next_decision().unwrap_or(never));
+        (next < never).then_some(next)
     }
 
     fn decide_after_each_event(&mut self, now: Time) {

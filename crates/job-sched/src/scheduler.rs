@@ -1,15 +1,15 @@
 //! The decision layer: told what happened, it answers which jobs start.
 
-use std::collections::{BTreeMap, hash_map};
+use std::collections::BTreeMap;
 
 use cloud_types::{JobId, Span, Time};
-use rustc_hash::FxHashMap;
 
 use crate::conservative::Conservative;
 use crate::greedy::Greedy;
-use crate::machine::Machine;
-use crate::planner::{Entry, Place, Planner, Shape, Standing};
-use crate::{Backfill, Error, Policy, Request};
+use crate::machine::{Hold, Machine};
+use crate::planner::{Entry, Place, Planner, Ticket};
+use crate::register::{Record, Register, State};
+use crate::{Backfill, Error, Overrun, Policy, Request};
 
 /// Decides which waiting job starts next. It has no clock and no loop.
 ///
@@ -40,55 +40,17 @@ pub struct Scheduler {
     policy: Policy,
     machine: Machine,
     planner: Box<dyn Planner>,
-    /// Looked up, and never iterated, so its order reaches no result.
-    jobs: FxHashMap<JobId, State>,
+    jobs: Register,
     running: usize,
-    submissions: u64,
     /// Jobs that join the queue at the next decision.
-    arriving: Vec<Waiting>,
+    arriving: Vec<Ticket>,
     /// Jobs that are wider than the machine is now.
-    parked: Vec<Waiting>,
-    /// Queued jobs whose place may yet change, oldest first.
-    unsettled: BTreeMap<(Time, u64), JobId>,
+    parked: Vec<Ticket>,
+    /// Queued jobs whose place may yet change, oldest first; `None` if no place ever does.
+    unsettled: Option<BTreeMap<(Time, u64), Ticket>>,
     /// Buffers, kept so that a decision does not allocate.
     joining: Vec<Entry>,
     started: Vec<JobId>,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Waiting {
-    request: Request,
-    serial: u64,
-}
-
-impl Waiting {
-    fn age_key(&self) -> (Time, u64) {
-        (self.request.submit, self.serial)
-    }
-
-    fn entry(&self, standing: Standing) -> Entry {
-        Entry {
-            place: Place {
-                standing,
-                serial: self.serial,
-            },
-            id: self.request.id,
-            shape: Shape {
-                width: self.request.width,
-                estimate: self.request.estimate,
-            },
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug)]
-enum State {
-    /// Arriving or parked.
-    Outside,
-    Queued(Waiting, Standing),
-    Running {
-        until: Time,
-    },
 }
 
 impl Scheduler {
@@ -107,16 +69,16 @@ impl Scheduler {
             Backfill::EasySjbf => Box::new(Greedy::easy_shortest_first()),
             Backfill::Conservative => Box::new(Conservative::new(capacity)),
         };
+        let places_change = policy.ageing.is_some() || policy.order.changes_with_time();
         Ok(Self {
             policy,
             machine: Machine::new(capacity),
             planner,
-            jobs: FxHashMap::default(),
+            jobs: Register::default(),
             running: 0,
-            submissions: 0,
             arriving: Vec::new(),
             parked: Vec::new(),
-            unsettled: BTreeMap::new(),
+            unsettled: places_change.then(BTreeMap::new),
             joining: Vec::new(),
             started: Vec::new(),
         })
@@ -128,17 +90,10 @@ impl Scheduler {
     /// # Errors
     ///
     /// If it has no width, its estimate is not positive, or its id is in use.
+    #[inline]
     pub fn submit(&mut self, request: Request) -> Result<(), Error> {
         check(&request)?;
-        let hash_map::Entry::Vacant(slot) = self.jobs.entry(request.id) else {
-            return Err(Error::Duplicate { job: request.id });
-        };
-        slot.insert(State::Outside);
-        self.arriving.push(Waiting {
-            request,
-            serial: self.submissions,
-        });
-        self.submissions += 1;
+        self.arriving.push(self.jobs.add(request)?);
         Ok(())
     }
 
@@ -147,11 +102,22 @@ impl Scheduler {
     /// # Errors
     ///
     /// If it was not running.
+    #[inline]
     pub fn finish(&mut self, job: JobId) -> Result<(), Error> {
-        match self.jobs.get(&job) {
-            Some(State::Running { .. }) => self.abort(job),
-            _ => Err(Error::NotRunning { job }),
-        }
+        let Some(ticket) = self.jobs.ticket(job) else {
+            return Err(Error::NotRunning { job });
+        };
+        let State::Running { until, .. } = self.jobs[ticket].state else {
+            return Err(Error::NotRunning { job });
+        };
+        self.machine.release(Hold {
+            until,
+            ticket,
+            width: self.jobs[ticket].request.width,
+        });
+        self.running -= 1;
+        self.jobs.remove(job);
+        Ok(())
     }
 
     /// A job has gone, whether it was waiting or running. To requeue it, submit it again.
@@ -160,17 +126,16 @@ impl Scheduler {
     ///
     /// If it was neither.
     pub fn abort(&mut self, job: JobId) -> Result<(), Error> {
-        match self.jobs.remove(&job).ok_or(Error::Unknown { job })? {
+        let ticket = self.jobs.ticket(job).ok_or(Error::Unknown { job })?;
+        match self.jobs[ticket].state {
+            State::Running { .. } => return self.finish(job),
+            State::Queued(place) => self.leave_queue(&self.jobs[ticket].entry(ticket, place)),
             State::Outside => {
-                self.arriving.retain(|waiting| waiting.request.id != job);
-                self.parked.retain(|waiting| waiting.request.id != job);
-            }
-            State::Queued(waiting, standing) => self.leave_queue(&waiting, standing),
-            State::Running { until } => {
-                self.machine.release(job, until);
-                self.running -= 1;
+                self.arriving.retain(|&other| other != ticket);
+                self.parked.retain(|&other| other != ticket);
             }
         }
+        self.jobs.remove(job);
         Ok(())
     }
 
@@ -182,53 +147,54 @@ impl Scheduler {
         let before = std::mem::replace(&mut self.machine.capacity, capacity);
         self.machine.news.changed |= capacity != before;
         if capacity > before {
-            self.parked.append(&mut self.arriving);
-            std::mem::swap(&mut self.parked, &mut self.arriving);
+            self.arriving.splice(..0, self.parked.drain(..));
         } else if capacity < before {
-            let too_wide = self.planner.queue().filter(|e| e.shape.width > capacity);
-            for job in too_wide.map(|entry| entry.id).collect::<Vec<_>>() {
-                if let Some(State::Queued(waiting, standing)) =
-                    self.jobs.insert(job, State::Outside)
-                {
-                    self.leave_queue(&waiting, standing);
-                    self.parked.push(waiting);
-                }
+            let too_wide = self.planner.queue().filter(|entry| entry.width > capacity);
+            for entry in too_wide.copied().collect::<Vec<_>>() {
+                self.leave_queue(&entry);
+                self.parked.push(entry.ticket);
             }
         }
     }
 
     /// Returns the jobs that start at `now`, in the order in which they were chosen. Time does not
     /// run backwards: an earlier `now` than the last counts as the last.
+    #[inline]
     pub fn decide(&mut self, now: Time) -> &[JobId] {
         let now = now.max(self.machine.now);
-        self.machine.advance(now, self.policy.overrun);
-        if !self.unsettled.is_empty() {
-            self.reorder(now);
+        self.machine.now = now;
+        while let Some(hold) = self.machine.pop_expired() {
+            if self.policy.overrun == Overrun::Allow && now < Time::MAX {
+                self.extend(hold);
+            }
         }
-        self.admit(now);
+        if self.unsettled.is_some() {
+            self.reorder();
+        }
+        self.admit();
         self.planner.decide(&mut self.machine, &self.joining);
+        self.machine.forget_news();
 
         self.started.clear();
-        for hold in self.machine.news.extended.iter() {
-            let until = hold.until;
-            self.jobs.insert(hold.job, State::Running { until });
-        }
-        for hold in self.machine.started.drain(..) {
-            let until = hold.until;
-            if let Some(State::Queued(waiting, _)) =
-                self.jobs.insert(hold.job, State::Running { until })
-            {
-                self.unsettled.remove(&waiting.age_key());
+        for &ticket in &self.machine.started {
+            let job = &mut self.jobs[ticket];
+            job.state = State::Running {
+                since: now,
+                until: now + job.request.estimate,
+            };
+            if let Some(unsettled) = &mut self.unsettled {
+                unsettled.remove(&job.seniority());
             }
-            self.started.push(hold.job);
+            self.started.push(job.request.id);
         }
+        self.machine.started.clear();
         self.running += self.started.len();
-        self.machine.forget_news();
         &self.started
     }
 
     /// When to call [`decide`](Self::decide) again if nothing happens before then. Only
     /// conservative backfilling asks, since a reservation can fall between two events.
+    #[inline]
     pub fn next_decision(&self) -> Option<Time> {
         self.planner.next_decision()
     }
@@ -236,17 +202,18 @@ impl Scheduler {
     /// The start promised to a waiting job by the last decision: under conservative backfilling
     /// to every job in the queue, and under EASY to its head.
     pub fn reservation(&self, job: JobId) -> Option<Time> {
-        match self.jobs.get(&job)? {
-            State::Queued(waiting, standing) => self
-                .planner
-                .reservation(&waiting.entry(*standing), &self.machine),
-            _ => None,
-        }
+        let ticket = self.jobs.ticket(job)?;
+        let State::Queued(place) = self.jobs[ticket].state else {
+            return None;
+        };
+        let entry = self.jobs[ticket].entry(ticket, place);
+        self.planner.reservation(&entry, &self.machine)
     }
 
     /// The queue as the last decision left it, head first, without jobs that are too wide.
-    pub fn queue(&self) -> impl Iterator<Item = JobId> {
-        self.planner.queue().map(|entry| entry.id)
+    pub fn queue(&self) -> impl Iterator<Item = &Request> {
+        let entries = self.planner.queue();
+        entries.map(|entry| &self.jobs[entry.ticket].request)
     }
 
     /// How many jobs wait, those that are too wide included.
@@ -269,52 +236,74 @@ impl Scheduler {
         self.machine.held()
     }
 
-    fn leave_queue(&mut self, waiting: &Waiting, standing: Standing) {
-        self.planner.remove(&waiting.entry(standing));
-        self.unsettled.remove(&waiting.age_key());
+    fn leave_queue(&mut self, entry: &Entry) {
+        self.planner.remove(entry);
         self.machine.news.changed = true;
-    }
-
-    /// Gives each arrival its place, in `joining`, or parks it.
-    fn admit(&mut self, now: Time) {
-        self.joining.clear();
-        for waiting in self.arriving.drain(..) {
-            let id = waiting.request.id;
-            if waiting.request.width > self.machine.capacity {
-                self.parked.push(waiting);
-                continue;
-            }
-            let standing = standing(&mut self.policy, &waiting.request, now);
-            let may_move = self.policy.ageing.is_some() || self.policy.order.changes_with_time();
-            if may_move && matches!(standing, Standing::Ranked(_)) {
-                self.unsettled.insert(waiting.age_key(), id);
-            }
-            self.jobs.insert(id, State::Queued(waiting, standing));
-            self.joining.push(waiting.entry(standing));
+        let job = &mut self.jobs[entry.ticket];
+        job.state = State::Outside;
+        if let Some(unsettled) = &mut self.unsettled {
+            unsettled.remove(&job.seniority());
         }
     }
 
+    /// Expects a job that is past its expected end to run as long again as it has so far.
+    #[cold]
+    fn extend(&mut self, hold: Hold) {
+        let now = self.machine.now;
+        if let State::Running { since, until } = &mut self.jobs[hold.ticket].state {
+            *until = now + (now - *since);
+            let until = *until;
+            self.machine.hold(Hold { until, ..hold });
+            self.machine.news.overran = true;
+        }
+    }
+
+    /// Gives each arrival its place, in `joining`, or parks it.
+    #[inline]
+    fn admit(&mut self) {
+        self.joining.clear();
+        for &ticket in &self.arriving {
+            let job = &mut self.jobs[ticket];
+            if job.request.width > self.machine.capacity {
+                self.parked.push(ticket);
+                continue;
+            }
+            let place = place(&mut self.policy, job, self.machine.now);
+            job.state = State::Queued(place);
+            if let Some(unsettled) = &mut self.unsettled {
+                unsettled.insert(job.seniority(), ticket);
+            }
+            self.joining.push(job.entry(ticket, place));
+        }
+        self.arriving.clear();
+    }
+
     /// Moves the jobs that have aged, and those whose rank has changed.
-    fn reorder(&mut self, now: Time) {
+    fn reorder(&mut self) {
+        let Some(unsettled) = &mut self.unsettled else {
+            return;
+        };
+        let now = self.machine.now;
         let rank_again = self.policy.order.changes_with_time();
         let mut moves = Vec::new();
         let mut aged = 0;
-        for (&(submit, _), id) in &self.unsettled {
-            if has_aged(&self.policy, submit, now) {
+        for &ticket in unsettled.values() {
+            let job = &mut self.jobs[ticket];
+            if has_aged(&self.policy, job, now) {
                 aged += 1;
             } else if !rank_again {
                 break;
             }
-            if let Some(State::Queued(waiting, current)) = self.jobs.get_mut(id) {
-                let next = standing(&mut self.policy, &waiting.request, now);
-                if next != *current {
-                    moves.push((waiting.entry(*current), waiting.entry(next).place));
-                    *current = next;
-                }
+            let next = place(&mut self.policy, job, now);
+            if let State::Queued(current) = job.state
+                && current != next
+            {
+                moves.push((job.entry(ticket, current), next));
+                job.state = State::Queued(next);
             }
         }
         for _ in 0..aged {
-            self.unsettled.pop_first();
+            unsettled.pop_first();
         }
         if !moves.is_empty() {
             self.planner.reorder(&moves);
@@ -322,19 +311,21 @@ impl Scheduler {
     }
 }
 
-fn has_aged(policy: &Policy, submit: Time, now: Time) -> bool {
-    policy.ageing.is_some_and(|wait| now - submit >= wait)
+fn has_aged(policy: &Policy, job: &Record, now: Time) -> bool {
+    (policy.ageing).is_some_and(|wait| now - job.request.submit >= wait)
 }
 
-fn standing(policy: &mut Policy, request: &Request, now: Time) -> Standing {
-    if has_aged(policy, request.submit, now) {
-        Standing::Aged(request.submit)
+#[inline]
+fn place(policy: &mut Policy, job: &Record, now: Time) -> Place {
+    if has_aged(policy, job, now) {
+        Place::aged(job.request.submit, job.serial)
     } else {
-        Standing::Ranked(policy.order.rank(request, now))
+        Place::ranked(policy.order.rank(&job.request, now), job.serial)
     }
 }
 
 /// Refuses a request that no machine could serve.
+#[inline]
 pub(crate) fn check(request: &Request) -> Result<(), Error> {
     if request.width == 0 {
         return Err(Error::NoWidth { job: request.id });

@@ -74,8 +74,7 @@ impl Plan {
 
     /// Follows the machine to the present. Returns false if the reservations cannot all be kept.
     fn catch_up(&mut self, machine: &Machine) -> bool {
-        let holds_as_planned = machine.news.extended.is_empty();
-        if !holds_as_planned || machine.capacity < self.capacity {
+        if machine.news.overran || machine.capacity < self.capacity {
             return false;
         }
         if !self.profile.advance(machine.now) {
@@ -102,10 +101,12 @@ impl Plan {
     }
 
     fn reserve(&mut self, entry: &Entry) -> Slot {
-        let width = entry.shape.width;
-        let shape = self.gaps.add(entry.shape);
-        let start = self.gaps.earliest(&self.profile, shape, entry.shape, NEVER);
-        let until = self.profile[start].time + entry.shape.estimate;
+        let width = entry.width;
+        let shape = self.gaps.add(entry.shape());
+        let start = self
+            .gaps
+            .earliest(&self.profile, shape, entry.shape(), NEVER);
+        let until = self.profile[start].time + entry.estimate;
         let end = self.profile.add_until(start, until, -i64::from(width)).end;
         self.pin(Slot {
             start,
@@ -121,7 +122,7 @@ impl Plan {
         let until = self.profile[slot.end].time;
         self.profile.add_until(slot.start, until, slot.width.into());
         self.unpin(slot);
-        self.gaps.remove(entry.shape);
+        self.gaps.remove(entry.shape());
         self.loosened = true;
     }
 
@@ -130,14 +131,14 @@ impl Plan {
         let profile = &mut self.profile;
         let start = self
             .gaps
-            .earliest(profile, slot.shape, entry.shape, slot.start);
+            .earliest(profile, slot.shape, entry.shape(), slot.start);
         if start == slot.start {
             return;
         }
         // Where the old and the new reservation overlap, nothing changes.
         let width = i64::from(slot.width);
         let old_start = profile[slot.start].time;
-        let until = profile[start].time + entry.shape.estimate;
+        let until = profile[start].time + entry.estimate;
         let taken = profile.add_until(start, until.min(old_start), -width);
         let freed = profile.add_since(until.max(old_start), slot.end, width);
         let end = if until > old_start {
@@ -224,7 +225,7 @@ impl Conservative {
                 (self.queue.remove(position), self.slots.remove(position))
             {
                 self.plan.unpin_start(&slot);
-                self.plan.gaps.remove(entry.shape);
+                self.plan.gaps.remove(entry.shape());
                 self.due.push((slot.decided, entry));
             }
         }
@@ -254,7 +255,11 @@ impl Planner for Conservative {
         }
         queue.sort_by_key(|entry| entry.place);
         let pairs = self.queue.iter().zip(&queue);
-        self.cancel_from(pairs.take_while(|(old, new)| old.id == new.id).count());
+        self.cancel_from(
+            pairs
+                .take_while(|(old, new)| old.ticket == new.ticket)
+                .count(),
+        );
         self.queue = queue.into();
     }
 

@@ -1,29 +1,62 @@
-//! The modes that keep no plan between decisions: no backfilling, EASY and EASY-SJBF.
+//! The modes that reserve for the head of the queue at most: no backfilling, EASY and EASY-SJBF.
 
-mod line;
+mod room;
+
+use std::borrow::Borrow;
 
 use cloud_types::{Span, Time};
 
 use crate::machine::Machine;
-use crate::planner::{Entry, Place, Planner, Shape};
-use line::{ByEstimate, ByPlace, Line};
+use crate::planner::{Entry, Place, Planner};
+use crate::sorted::{Keyed, Sorted};
+use room::{Room, Smallest};
 
 #[derive(Debug)]
 pub(crate) struct Greedy {
-    queue: Line<ByPlace>,
+    queue: Sorted<Entry, Smallest>,
     backfills: bool,
     /// The same jobs again, if the shortest are tried first.
-    shortest: Option<Line<ByEstimate>>,
+    shortest: Option<Sorted<ByEstimate, Smallest>>,
+    /// What the last pass left, which no job in the queue fits.
+    room: Option<Room>,
     /// A buffer for the jobs that one pass backfills.
     chosen: Vec<Entry>,
+}
+
+impl Keyed for Entry {
+    type Key = Place;
+
+    #[inline]
+    fn key(&self) -> Place {
+        self.place
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+struct ByEstimate(Entry);
+
+impl Keyed for ByEstimate {
+    type Key = (Span, u64);
+
+    #[inline]
+    fn key(&self) -> (Span, u64) {
+        (self.0.estimate, self.0.place.serial)
+    }
+}
+
+impl Borrow<Entry> for ByEstimate {
+    fn borrow(&self) -> &Entry {
+        &self.0
+    }
 }
 
 impl Greedy {
     pub(crate) fn strict() -> Self {
         Self {
-            queue: Line::new(),
+            queue: Sorted::new(),
             backfills: false,
             shortest: None,
+            room: None,
             chosen: Vec::new(),
         }
     }
@@ -37,7 +70,7 @@ impl Greedy {
 
     pub(crate) fn easy_shortest_first() -> Self {
         Self {
-            shortest: Some(Line::new()),
+            shortest: Some(Sorted::new()),
             ..Self::easy()
         }
     }
@@ -45,49 +78,63 @@ impl Greedy {
     fn insert(&mut self, entry: Entry) {
         self.queue.insert(entry);
         if let Some(shortest) = &mut self.shortest {
-            shortest.insert(entry);
+            shortest.insert(ByEstimate(entry));
         }
     }
 
     /// Whether queueing these in turn puts any of them ahead of another job.
     fn overtake(&self, arrivals: &[Entry]) -> bool {
-        let all = self.queue.last().into_iter().chain(arrivals);
-        !all.is_sorted_by_key(|entry| entry.place)
+        let (last, first) = (self.queue.last(), arrivals.first());
+        last.zip(first).is_some_and(|(a, b)| a.place > b.place)
+            || !arrivals.is_sorted_by_key(|entry| entry.place)
+    }
+
+    /// Starts or queues a job that overtakes nobody.
+    fn join_back(&mut self, entry: &Entry, machine: &mut Machine) {
+        let free = machine.free();
+        if self.backfills && entry.width > free {
+            // It causes no pass, even if a hold has just run out. Published results rest on this.
+            self.insert(*entry);
+        } else if self.queue.first().is_none() && entry.width <= free {
+            machine.start(entry);
+        } else if let Some(room) = self.room.as_mut().filter(|room| room.free == free) {
+            // Nothing has changed since the last pass, so only the newcomer can fit.
+            if room.take(entry, machine.now) {
+                machine.start(entry);
+            } else {
+                self.insert(*entry);
+            }
+        } else {
+            self.insert(*entry);
+            self.pass(machine);
+        }
     }
 
     fn pass(&mut self, machine: &mut Machine) {
-        while let Some(&head) = self.queue.first() {
-            if head.shape.width > machine.free() {
-                if self.backfills {
-                    self.backfill(machine, head.shape.width);
-                }
-                return;
+        self.room = None;
+        while let Some(head) = self.queue.pop_first_if(|head| head.width <= machine.free()) {
+            if let Some(shortest) = &mut self.shortest {
+                shortest.remove(&ByEstimate(head).key());
             }
-            self.remove(&head);
             machine.start(&head);
         }
-    }
-
-    /// Starts every job that fits beside the reservation of a head that does not fit.
-    fn backfill(&mut self, machine: &mut Machine, head_width: u32) {
-        let free = machine.free();
-        if free == 0 || self.queue.len() < 2 {
-            return;
-        }
-        let (shadow, extra) = machine.shadow(head_width);
-        let mut room = Room {
-            free,
-            extra,
-            time: shadow - machine.now,
-        };
-        match &mut self.shortest {
-            None => self.queue.fill(&mut room, &mut self.chosen),
-            Some(shortest) => {
-                shortest.fill(&mut room, &mut self.chosen);
-                self.chosen.iter().for_each(|job| self.queue.remove(job));
+        if self.backfills
+            && machine.free() > 0
+            && let Some(head) = self.queue.first()
+        {
+            let room = self.room.insert(Room::beside(head, machine));
+            match &mut self.shortest {
+                None => room.fill(&mut self.queue, machine.now, &mut self.chosen),
+                Some(shortest) => {
+                    room.fill(shortest, machine.now, &mut self.chosen);
+                    for job in &self.chosen {
+                        self.queue.remove(&job.place);
+                    }
+                }
             }
+            self.chosen.iter().for_each(|job| machine.start(job));
+            self.chosen.clear();
         }
-        self.chosen.drain(..).for_each(|job| machine.start(&job));
     }
 }
 
@@ -97,9 +144,10 @@ impl Planner for Greedy {
     }
 
     fn remove(&mut self, entry: &Entry) {
-        self.queue.remove(entry);
+        self.room = None;
+        self.queue.remove(&entry.place);
         if let Some(shortest) = &mut self.shortest {
-            shortest.remove(entry);
+            shortest.remove(&ByEstimate(*entry).key());
         }
     }
 
@@ -111,48 +159,19 @@ impl Planner for Greedy {
     }
 
     fn decide(&mut self, machine: &mut Machine, arrivals: &[Entry]) {
-        if arrivals.is_empty() || machine.news.changed || self.overtake(arrivals) {
+        let news = &machine.news;
+        if news.changed || news.overran || arrivals.is_empty() || self.overtake(arrivals) {
             arrivals.iter().for_each(|&entry| self.insert(entry));
             self.pass(machine);
-            return;
-        }
-        // Jobs that only join the back of the queue are taken one at a time, and under EASY one
-        // that does not fit causes no pass. Published results depend on both rules.
-        for &entry in arrivals {
-            self.insert(entry);
-            if !self.backfills || entry.shape.width <= machine.free() {
-                self.pass(machine);
+        } else {
+            for entry in arrivals {
+                self.join_back(entry, machine);
             }
         }
     }
 
     fn reservation(&self, entry: &Entry, machine: &Machine) -> Option<Time> {
-        let is_head = self.queue.first()?.id == entry.id;
-        (self.backfills && is_head).then(|| machine.shadow(entry.shape.width).0)
-    }
-}
-
-/// What backfilling may use without delaying the head of the queue.
-#[derive(Clone, Copy, Debug)]
-struct Room {
-    /// Processors that are free now.
-    free: u32,
-    /// Processors that the head will leave free when it starts.
-    extra: u32,
-    /// The time until it starts.
-    time: Span,
-}
-
-impl Room {
-    fn fits(&self, shape: Shape) -> bool {
-        // Without short cuts, as this is the inner loop and its branches are hard to predict.
-        (shape.width <= self.free) & ((shape.estimate <= self.time) | (shape.width <= self.extra))
-    }
-
-    fn take(&mut self, shape: Shape) {
-        self.free -= shape.width;
-        if shape.estimate > self.time {
-            self.extra -= shape.width;
-        }
+        let is_head = self.queue.first()?.ticket == entry.ticket;
+        (self.backfills && is_head).then(|| machine.shadow(entry.width).0)
     }
 }

@@ -8,7 +8,6 @@ mod priority_backfill;
 mod shortest;
 
 use cloud_types::Time;
-use ordered_float::OrderedFloat;
 
 use crate::Request;
 
@@ -61,15 +60,20 @@ impl<O: QueueOrder + ?Sized> QueueOrder for Box<O> {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Rank {
     pub(crate) class: u32,
-    pub(crate) score: OrderedFloat<f64>,
+    /// An integer that sorts as the score does.
+    pub(crate) score: i64,
 }
 
 impl Rank {
     /// A rank in `class`. A NaN score comes last in its class.
     pub const fn new(class: u32, score: f64) -> Self {
-        Self {
-            class,
-            score: OrderedFloat(score),
-        }
+        // The bits of floats of one sign sort as their sizes do.
+        let size = score.abs().to_bits() as i64;
+        let score = match score {
+            _ if score.is_nan() => i64::MAX,
+            ..0.0 => -size,
+            _ => size,
+        };
+        Self { class, score }
     }
 }

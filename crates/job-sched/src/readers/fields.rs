@@ -7,100 +7,140 @@
 const ONES: u64 = u64::from_le_bytes([1; 8]);
 const HIGH_BITS: u64 = ONES * 0x80;
 
-/// Where the fields of the latest line start and end.
-#[derive(Debug, Default)]
-pub(super) struct Fields {
-    /// Starts and ends, in turn.
-    edges: Vec<usize>,
+/// The fields of one line, taken from left to right. Control characters count as white space.
+#[derive(Clone, Debug)]
+pub(super) struct Fields<'a> {
+    line: &'a [u8],
+    /// Where the block of 64 bytes in hand begins.
+    block: usize,
+    /// A bit for each field that starts in that block and has not been taken.
+    starts: u64,
+    /// Whether that block's last byte is part of a field, as 0 or 1.
+    open: u64,
+    taken: usize,
 }
 
-impl Fields {
-    /// Finds the fields of `line`, and counts them. Control characters count as white space.
+impl<'a> Fields<'a> {
     #[inline]
-    pub(super) fn find(&mut self, line: &[u8]) -> usize {
-        self.edges.clear();
-        let mut in_field = 0;
-        for (block, bytes) in line.chunks(64).enumerate() {
-            let filled = filled_bits(bytes);
-            let mut edges = filled ^ (filled << 1 | in_field);
-            in_field = filled >> 63;
-            self.edges.extend((0..edges.count_ones()).map(|_| {
-                let edge = edges.trailing_zeros() as usize;
-                edges &= edges - 1;
-                block * 64 + edge
-            }));
-        }
-        if in_field == 1 {
-            self.edges.push(line.len());
-        }
-        self.edges.len() / 2
+    pub(super) fn new(line: &'a [u8]) -> Self {
+        let mut fields = Self {
+            line,
+            block: 0,
+            starts: 0,
+            open: 0,
+            taken: 0,
+        };
+        fields.scan_block();
+        fields
     }
 
-    #[inline]
-    pub(super) fn get<'a>(&self, line: &'a [u8], field: usize) -> &'a [u8] {
-        &line[self.edges[2 * field]..self.edges[2 * field + 1]]
+    /// The line from the start of the next field on; empty if there is none.
+    #[inline(always)]
+    pub(super) fn take(&mut self) -> &'a [u8] {
+        while self.starts == 0 {
+            if !self.next_block() {
+                return &[];
+            }
+        }
+        let start = self.block + self.starts.trailing_zeros() as usize;
+        self.starts &= self.starts - 1;
+        self.taken += 1;
+        &self.line[start..]
     }
 
-    /// A field's value in the usual cases: -1, or up to eight digits, not at the end of the line.
+    /// How many fields the whole line has.
     #[inline]
-    pub(super) fn small_integer(&self, line: &[u8], field: usize) -> Option<i64> {
-        let (start, end) = (self.edges[2 * field], self.edges[2 * field + 1]);
-        let unused_bits = 8 * 8_usize.checked_sub(end - start)?;
-        let word = u64::from_le_bytes(*line[start..].first_chunk()?);
-        // The shift drops what follows the field, and brings in leading zeros.
-        let digits = (word ^ (ONES * u64::from(b'0'))) << unused_bits;
-        if (digits.wrapping_add(ONES * (0x80 - 10)) | digits) & HIGH_BITS != 0 {
-            return (&line[start..end] == b"-1").then_some(-1);
+    pub(super) fn total(mut self) -> usize {
+        let mut total = self.taken + self.starts.count_ones() as usize;
+        while self.next_block() {
+            total += self.starts.count_ones() as usize;
         }
-        let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-        let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
-        Some(((fours & 0xffff) * 10_000 + (fours >> 32)) as i64)
+        total
+    }
+
+    #[inline(always)]
+    fn next_block(&mut self) -> bool {
+        let has_more = self.block + 64 < self.line.len();
+        if has_more {
+            self.block += 64;
+            self.scan_block();
+        }
+        has_more
+    }
+
+    #[inline(always)]
+    fn scan_block(&mut self) {
+        let filled = filled_bits(&self.line[self.block..]);
+        self.starts = filled & !(filled << 1 | self.open);
+        self.open = filled >> 63;
     }
 }
 
-/// One bit for each of up to 64 bytes, set if the byte is above the space character.
-#[inline]
+/// The field that `rest` starts with.
+pub(super) fn field(rest: &[u8]) -> &[u8] {
+    rest.split(|&byte| byte <= b' ').next().unwrap_or_default()
+}
+
+/// That field's value in the usual cases: -1, or up to eight digits, not at the end of the line.
+#[inline(always)]
+pub(super) fn small_integer(rest: &[u8]) -> Option<i64> {
+    let bytes: &[u8; 9] = rest.first_chunk()?;
+    let values = u64::from_le_bytes(*bytes.first_chunk()?) ^ (ONES * b'0' as u64);
+    let not_digits = (values.wrapping_add(ONES * (0x80 - 10)) | values) & HIGH_BITS;
+    let length = not_digits.trailing_zeros() as usize / 8;
+    if length == 0 || bytes[length] > b' ' {
+        return matches!(bytes, [b'-', b'1', ..=b' ', ..]).then_some(-1);
+    }
+    // The shift drops what follows the field, and brings in leading zeros.
+    let digits = values << (64 - 8 * length);
+    let twos = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (twos * 100 + (twos >> 16)) & 0x0000_ffff_0000_ffff;
+    Some(((fours & 0xffff) * 10_000 + (fours >> 32)) as i64)
+}
+
+/// A bit for each of the first 64 bytes, set if the byte is above the space character.
 fn filled_bits(bytes: &[u8]) -> u64 {
-    let (words, rest) = bytes.as_chunks::<8>();
-    let mut bits = 0;
-    for (index, &word) in words.iter().enumerate() {
-        let word = u64::from_le_bytes(word);
-        let above_space = (((word & !HIGH_BITS) + ONES * (0x7f - 0x20)) | word) & HIGH_BITS;
-        // The product gathers the eight high bits in the top byte.
-        let gathered = (above_space >> 7).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        bits |= gathered << (8 * index);
-    }
-    for (index, &byte) in rest.iter().enumerate() {
-        bits |= u64::from(byte > b' ') << (8 * words.len() + index);
-    }
-    bits
+    let mut padded = [0; 64];
+    let block = bytes.first_chunk::<64>().unwrap_or_else(|| {
+        padded[..bytes.len()].copy_from_slice(bytes);
+        &padded
+    });
+    let flags: [u8; 64] = std::array::from_fn(|index| u8::from(block[index] > b' '));
+    let words = flags.as_chunks::<8>().0.iter().rev();
+    words.fold(0, |bits, &word| {
+        // The product gathers the low bit of each byte in the top byte.
+        bits << 8 | u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56
+    })
 }
 
 #[cfg(test)]
 mod tests {
     use sim_core::Streams;
 
-    use super::Fields;
+    use super::{Fields, field, small_integer};
 
     #[test]
     fn agrees_with_splitting_byte_by_byte() {
         let mut random = Streams::new(1).stream("lines", 0);
         let alphabet = b"   \t\r0123456789012345678911-./:!\x7f\x80\xa0\xb5\xff";
-        let (mut fields, mut integers) = (Fields::default(), 0);
+        let mut integers = 0;
         for _ in 0..20_000 {
             let length = random.below(200);
             let pick = |_| alphabet[random.below(alphabet.len())];
             let line: Vec<u8> = (0..length).map(pick).collect();
             let words = line.split(|&byte| byte <= b' ');
             let words: Vec<&[u8]> = words.filter(|word| !word.is_empty()).collect();
-            assert_eq!(fields.find(&line), words.len());
-            for (field, word) in words.into_iter().enumerate() {
-                assert_eq!(fields.get(&line, field), word);
-                if let Some(integer) = fields.small_integer(&line, field) {
+            let mut fields = Fields::new(&line);
+            for &word in &words {
+                assert_eq!(fields.clone().total(), words.len());
+                let rest = fields.take();
+                assert_eq!(field(rest), word);
+                if let Some(integer) = small_integer(rest) {
                     assert_eq!(String::from_utf8_lossy(word).parse(), Ok(integer));
                     integers += 1;
                 }
             }
+            assert_eq!((fields.take(), fields.total()), (&[][..], words.len()));
         }
         assert!(integers > 10_000);
     }

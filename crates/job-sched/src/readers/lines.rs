@@ -11,7 +11,7 @@ const MAX_LINES: usize = 200_000_000;
 /// Calls `visit` with the number and the bytes of each line, its line feed left off.
 pub(super) fn for_each_line(
     mut input: impl BufRead,
-    mut visit: impl FnMut(u64, &[u8]) -> Result<(), ReadError>,
+    visit: &mut impl FnMut(u64, &[u8]) -> Result<(), ReadError>,
 ) -> Result<(), ReadError> {
     let mut line = 1;
     // The start of a line that the last buffer cut short.

@@ -9,6 +9,8 @@ mod swf;
 
 use std::io::{BufRead, Read};
 
+use cloud_types::Span;
+
 pub use error::ReadError;
 pub use labels::ClassField;
 use labels::Labels;
@@ -143,4 +145,10 @@ fn recognise(sample: &[u8]) -> Format {
     } else {
         Format::List
     }
+}
+
+/// Seconds as a span, if not too many. Whole seconds stay exact, however large.
+fn exact_span(seconds: f64) -> Option<Span> {
+    let whole = Span::from_secs(seconds as i64);
+    (seconds < MAX_SECONDS).then(|| whole + Span::from_secs_f64(seconds.fract()))
 }
