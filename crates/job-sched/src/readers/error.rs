@@ -9,6 +9,9 @@ pub enum ReadError {
     /// The input failed, as a truncated archive does.
     #[error(transparent)]
     Io(#[from] io::Error),
+    /// A table, or a cell of it, is malformed.
+    #[error("{}", .0.cause())]
+    Table(cloud_tables::Error),
     /// A line is far too long to be a record.
     #[error("the line is longer than {limit} bytes")]
     LongLine {
@@ -27,17 +30,13 @@ pub enum ReadError {
         /// The limit.
         limit: usize,
     },
-    /// A record has too many or too few fields.
-    #[error("the record has {found} fields, but {expected} were expected{hint}")]
+    /// An SWF record has too many or too few fields.
+    #[error("the record has {found} fields, but the Standard Workload Format has 18")]
     FieldCount {
         /// The line, from 1.
         line: u64,
         /// How many it has.
         found: usize,
-        /// How many it should have.
-        expected: usize,
-        /// The likely cause, ready to append.
-        hint: &'static str,
     },
     /// A field's value makes no sense.
     #[error("the {field} is {value:?}, but must be {expected}")]
@@ -86,6 +85,12 @@ pub enum ReadError {
     RepeatedClass(String),
 }
 
+impl From<cloud_tables::Error> for ReadError {
+    fn from(error: cloud_tables::Error) -> Self {
+        Self::Table(error)
+    }
+}
+
 impl ReadError {
     /// The line at fault, from 1, if there is one.
     pub fn line(&self) -> Option<u64> {
@@ -94,6 +99,7 @@ impl ReadError {
             | Self::TooMany { line, .. }
             | Self::FieldCount { line, .. }
             | Self::BadValue { line, .. } => Some(*line),
+            Self::Table(error) => Some(error.line()),
             _ => None,
         }
     }

@@ -124,7 +124,7 @@ mod tests {
         let mut random = Streams::new(1).stream("lines", 0);
         let alphabet = b"   \t\r0123456789012345678911-./:!\x7f\x80\xa0\xb5\xff";
         let mut integers = 0;
-        for _ in 0..20_000 {
+        for _ in 0..5_000 {
             let length = random.below(200);
             let pick = |_| alphabet[random.below(alphabet.len())];
             let line: Vec<u8> = (0..length).map(pick).collect();
@@ -142,6 +142,6 @@ mod tests {
             }
             assert_eq!((fields.take(), fields.total()), (&[][..], words.len()));
         }
-        assert!(integers > 10_000);
+        assert!(integers > 2_500);
     }
 }

@@ -23,6 +23,8 @@ pub struct Log {
     waits: Vec<Span>,
     pub(super) classes: BTreeMap<u32, String>,
     dropped: BTreeMap<DropReason, u64>,
+    pub(super) without_estimates: u64,
+    pub(super) ignored_columns: Vec<String>,
 }
 
 /// Why a record was left out.
@@ -94,8 +96,8 @@ impl Log {
         &self.jobs
     }
 
-    /// What the log calls the job at `position`, such as `A` or `5005_2`, if that is not simply
-    /// its [`Job::id`].
+    /// What the log calls the job at `position`, such as `A` or `5005_2`. An SWF log has only
+    /// the [`Job::id`].
     pub fn name(&self, position: usize) -> Option<&str> {
         self.names.get(position).map(|name| &**name)
     }
@@ -116,6 +118,17 @@ impl Log {
         &self.dropped
     }
 
+    /// How many records gave no estimate, and so were given an exact one. That flatters any policy
+    /// that uses estimates.
+    pub fn without_estimates(&self) -> u64 {
+        self.without_estimates
+    }
+
+    /// The columns of a job list that were not read. One may be an optional column, misspelt.
+    pub fn ignored_columns(&self) -> &[String] {
+        &self.ignored_columns
+    }
+
     pub(super) fn new(format: Format) -> Self {
         Self {
             format,
@@ -125,6 +138,8 @@ impl Log {
             waits: Vec::new(),
             classes: BTreeMap::new(),
             dropped: BTreeMap::new(),
+            without_estimates: 0,
+            ignored_columns: Vec::new(),
         }
     }
 

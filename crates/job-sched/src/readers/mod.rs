@@ -4,7 +4,9 @@ mod error;
 mod fields;
 mod labels;
 mod lines;
+mod list;
 mod log;
+mod sacct;
 mod swf;
 
 use std::io::{BufRead, Read};
@@ -29,8 +31,8 @@ pub enum Format {
     /// allocated. The status is ignored, and times keep the log's clock.
     Swf,
     /// The output of Slurm's `sacct --parsable2` or `--parsable`, with its header. It needs the
-    /// columns `JobID`, `Submit`, `Elapsed` and `NCPUS`, or their raw forms. The first job
-    /// arrives at zero.
+    /// columns `JobID`, `Submit`, `Elapsed` and `NCPUS`, or their raw forms. Times are Unix
+    /// times, as if the log's zone were UTC.
     Sacct,
     /// A table with `id` and `burst` (or `runtime`), and optionally `arrival`, `priority`,
     /// `procs`, `estimate`, `wait`, `queue`, `partition` and `qos`. A bad row is an error.
@@ -113,7 +115,9 @@ impl LogReader {
         let field = (!is_default).then_some(self.field);
         let mut labels = Labels::default();
         let mut log = match format {
-            Format::Swf | Format::Sacct | Format::List => swf::read(input, field, &mut labels)?,
+            Format::Swf => swf::read(input, field, &mut labels)?,
+            Format::Sacct => sacct::read(input, field, &mut labels)?,
+            Format::List => list::read(input, field, &mut labels)?,
         };
         log.processors = self.processors.or(log.processors);
         log.tidy()?;
@@ -138,9 +142,11 @@ fn recognise(sample: &[u8]) -> Format {
     }
     let is_sacct_header = |line: &str| {
         let line = line.to_ascii_lowercase();
-        line.contains("jobid") && !line.contains("burst") && !line.contains("runtime")
+        let has = |words: &[&str]| words.iter().any(|word| line.contains(word));
+        has(&["jobid"]) && has(&["|", "elapsed", "state"]) && !has(&["burst", "runtime"])
     };
-    if is_sacct_header(first) || records.take(10).any(is_sacct_header) {
+    let lacks_header = first.starts_with(|c: char| c.is_ascii_digit()) && first.contains('|');
+    if lacks_header || is_sacct_header(first) || records.take(10).any(is_sacct_header) {
         Format::Sacct
     } else {
         Format::List

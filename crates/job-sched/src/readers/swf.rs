@@ -73,12 +73,7 @@ impl SwfReader<'_> {
         };
         let found = fields.clone().total();
         if found != FIELDS {
-            return Err(ReadError::FieldCount {
-                line,
-                found,
-                expected: FIELDS,
-                hint: " in the Standard Workload Format",
-            });
+            return Err(ReadError::FieldCount { line, found });
         }
         let value = |name, rest| Value { line, name, rest };
         let id = value("job number (field 1)", number).id()?;
@@ -102,6 +97,8 @@ impl SwfReader<'_> {
             let mut job = Job::new(id, Time::ZERO + submit, run).with_width(width);
             if estimate > Span::ZERO {
                 job.estimate = estimate;
+            } else {
+                self.log.without_estimates += 1;
             }
             if let Some(source) = self.classes {
                 (0..source.gap).for_each(|_| _ = fields.take());

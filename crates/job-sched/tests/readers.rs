@@ -1,0 +1,270 @@
+//! The three formats, good and bad.
+
+use std::io::BufReader;
+
+use cloud_types::Span;
+use job_sched::{Backfill, ClassField, DropReason, Format, Log, LogReader, Policy, Replay};
+use sim_core::Streams;
+
+const SWF: &str = "\
+; MaxNodes: 2
+; MaxProcs: 8
+; Queue: 0 interactive
+; Queue: 1 express
+; Queue: 2 normal
+
+   7  50  3  100  4 31.69 -1  2  60 -1 1 1 1 1  2 -1 -1 -1
+   8  10 -1   20  4    -1 -1 -1  -1 -1 5 1 1 1  1 -1 -1 -1\r
+ ; a comment among the records
+   9\t10\t0\t1.5\t1\t-1\t-1\t1\t2147483647\t-1\t1\t1\t1\t1\t-1\t-1\t-1\t-1
+  10  -1  0   20  1    -1 -1  1  60 -1 1 1 1 1  1 -1 -1 -1
+  11  60  0    0  1    -1 -1  1  60 -1 1 1 1 1  1 -1 -1 -1
+  12  60  0   20 -1    -1 -1 -1  60 -1 1 1 1 1  1 -1 -1 -1
+  13  60  0   20  9    -1 -1  9  60 -1 1 1 1 1  1 -1 -1 -1";
+
+const SACCT: &str = "\
+JobID|JobName|Partition|QOS|Submit|Start|End|Elapsed|Timelimit|NCPUS|State|
+21|\"big|gpu|high|2025-03-01T10:00:30|2025-03-01T10:01:00|2025-03-02T12:01:05|1-02:00:05|1-02:00:00|16|TIMEOUT|
+21.batch|batch|||2025-03-01T10:01:00|2025-03-01T10:01:00|2025-03-02T12:01:07|1-02:00:07||16|CANCELLED|
+22_3|\"small|cpu|low|2025-03-01T10:00:00|2025-03-01T10:00:00|2025-03-01T10:02:03|02:03|UNLIMITED|2|COMPLETED|
+23|x|cpu|low|2025-03-01T11:00:00|None|2025-03-01T11:30:00|00:00:00|01:00:00|0|CANCELLED by 7|
+24|x|cpu|low|2025-03-01T11:00:00|2025-03-01T11:00:00|2025-03-01T11:00:00|00:00:00|01:00:00|1|FAILED|
+25|x|cpu|low|2025-03-01T12:00:00|2025-03-01T12:00:00|Unknown|00:10:00|01:00:00|1|RUNNING|
+26_[1-9%2]|x|cpu,gpu|low|2025-03-01T12:00:00|Unknown|Unknown|00:00:00|Partition_Limit|1|PENDING|
+";
+
+const LIST: &str = "\
+Monday's jobs;;;;;;
+ID;Burst (min);Arrival;Priority;Procs;Estimate;Colour
+late;1,5;30;2;4;;red
+early;2;0;1;1;300;blue
+";
+
+/// Each job as `name submit run estimate width priority wait`.
+fn describe(log: &Log) -> Vec<String> {
+    let jobs = log.jobs().iter().enumerate().map(|(position, job)| {
+        let name = log.name(position).map_or(job.id.to_string(), str::to_owned);
+        let wait = log.real_wait(position).map(Span::as_secs);
+        let (run, estimate) = (job.run.as_secs_f64(), job.estimate.as_secs_f64());
+        let (submit, width, priority) = (job.submit.as_secs(), job.width, job.priority);
+        format!("{name} {submit} {run} {estimate} {width} {priority} {wait:?}")
+    });
+    jobs.collect()
+}
+
+fn read(text: &str) -> Log {
+    LogReader::default().read(text.as_bytes()).unwrap()
+}
+
+fn dropped(log: &Log) -> Vec<(DropReason, u64)> {
+    log.dropped().clone().into_iter().collect()
+}
+
+#[test]
+fn swf() {
+    let log = read(SWF);
+    assert_eq!((log.format(), log.processors()), (Format::Swf, Some(8)));
+    let expected = [
+        "8 10 20 20 4 1 None",
+        "9 10 1.5 2147483647 1 1 Some(0)",
+        "7 50 100 60 2 1 Some(3)",
+    ];
+    assert_eq!(describe(&log), expected);
+    let reasons = [
+        DropReason::NoSubmitTime,
+        DropReason::NoRunTime,
+        DropReason::NoProcessors,
+        DropReason::TooWide,
+    ];
+    assert_eq!(dropped(&log), reasons.map(|reason| (reason, 1)));
+    assert_eq!(log.without_estimates(), 1);
+}
+
+#[test]
+fn the_machine_size_can_be_set_or_come_from_the_nodes() {
+    let log = LogReader::default()
+        .with_processors(2)
+        .read(SWF.as_bytes())
+        .unwrap();
+    assert_eq!(log.dropped()[&DropReason::TooWide], 2);
+    let nodes_only = SWF.replace("MaxProcs", "Note");
+    assert_eq!(read(&nodes_only).processors(), None);
+    assert_eq!(
+        read(&nodes_only.replace("Nodes: 2", "Nodes: 9")).processors(),
+        Some(9)
+    );
+}
+
+#[test]
+fn the_size_of_the_buffer_does_not_matter() {
+    let text = format!("{SWF}\n").repeat(200);
+    let in_pieces = LogReader::default().read(BufReader::with_capacity(37, text.as_bytes()));
+    assert_eq!(in_pieces.unwrap(), read(&text));
+}
+
+#[test]
+fn sacct() {
+    let log = read(SACCT);
+    assert_eq!((log.format(), log.processors()), (Format::Sacct, None));
+    let expected = [
+        "22_3 1740823200 123 123 2 1 Some(0)",
+        "21 1740823230 93605 93600 16 1 Some(30)",
+    ];
+    assert_eq!(describe(&log), expected);
+    let reasons = [
+        (DropReason::NoRunTime, 1),
+        (DropReason::JobStep, 1),
+        (DropReason::NeverStarted, 1),
+        (DropReason::Unfinished, 2),
+    ];
+    assert_eq!(dropped(&log), reasons);
+}
+
+#[test]
+fn sacct_with_other_columns() {
+    let raw = read("JobIDRaw|Submit|ElapsedRaw|TimelimitRaw|AllocCPUS\n5|1700000000|90|2|4\n");
+    assert_eq!(describe(&raw), ["5 1700000000 90 120 4 1 None"]);
+    let bare = read("JobID|Submit|Start|End|ReqCPUS\n5|100|130|190|4\n6|100|130|Unknown|4\n");
+    assert_eq!(describe(&bare), ["5 100 60 60 4 1 Some(30)"]);
+}
+
+#[test]
+fn list() {
+    let log = read(LIST);
+    assert_eq!(
+        describe(&log),
+        ["early 0 120 300 1 1 None", "late 30 90 90 4 2 None"]
+    );
+    assert_eq!(log.ignored_columns(), ["Colour"]);
+    assert_eq!(describe(&read("id,runtime\nA,5")), ["A 0 5 5 1 1 None"]);
+}
+
+#[test]
+fn priorities_come_from_a_field() {
+    let classes = |text: &str, field, listed: &[&str]| {
+        let reader = LogReader::default().with_classes(field, listed.iter().copied());
+        let log = reader
+            .read(text.as_bytes())
+            .map_err(|error| error.to_string())?;
+        let class = |priority| format!("{priority} {}", log.class_name(priority).unwrap());
+        let classes: Vec<_> = log.jobs().iter().map(|job| class(job.priority)).collect();
+        Ok::<_, String>(classes.join(", "))
+    };
+    let queues = |listed| classes(SWF, ClassField::Queue, listed);
+    assert_eq!(
+        queues(&["Normal", "1"]).unwrap(),
+        "2 express, 3 other, 1 normal"
+    );
+    assert_eq!(queues(&[]).unwrap(), "2 express, 4 other, 3 normal");
+    assert!(
+        queues(&["exprss"])
+            .unwrap_err()
+            .ends_with("interactive, express, normal")
+    );
+    assert!(queues(&["express", "1"]).unwrap_err().contains("twice"));
+    assert!(
+        classes(SWF, ClassField::Partition, &[])
+            .unwrap_err()
+            .contains("gives none")
+    );
+    assert_eq!(
+        classes(SACCT, ClassField::Qos, &["high"]).unwrap(),
+        "2 other, 1 high"
+    );
+    assert!(
+        classes(SACCT, ClassField::Partition, &[])
+            .unwrap_err()
+            .ends_with("cpu, gpu")
+    );
+    assert_eq!(
+        classes(LIST, ClassField::Priority, &["2", "1"]).unwrap(),
+        "2 1, 1 2"
+    );
+}
+
+#[test]
+fn bad_input_names_its_line_and_cause() {
+    let long_line = format!("; {}", "x".repeat(3 << 20));
+    let cases = [
+        (
+            SWF.replace("  100 ", "  1o0 "),
+            Some(7),
+            "run time (field 4) is \"1o0\"",
+        ),
+        (SWF.replace("  100 ", " 1e30 "), Some(7), "10,000 years"),
+        (SWF[..SWF.len() - 3].to_owned(), Some(14), "17 fields"),
+        (long_line, Some(1), "longer than"),
+        (String::new(), None, "no usable job"),
+        (
+            SWF.replace("Procs: 8", "Procs: 1").replace("\t1.5", "\t0"),
+            None,
+            "3 wider than the machine",
+        ),
+        (
+            SACCT.replace("|02:03|", "|2 min|"),
+            Some(4),
+            "Elapsed `2 min`",
+        ),
+        (SACCT.replace("\"small", "a|b"), Some(4), "cells"),
+        (
+            SACCT.replace("Submit", "Eligible"),
+            None,
+            "no Submit column",
+        ),
+        (SACCT.replace('|', "  "), None, "--parsable2"),
+        (
+            SACCT.split_once('\n').unwrap().1.to_owned(),
+            None,
+            "no JobID column",
+        ),
+        ("id,burst\nA,5\nB,-2\n".to_owned(), Some(3), "negative"),
+        ("id,burst\nA,0\n".to_owned(), Some(2), "must be positive"),
+        ("id,burst,procs\nA,1,0\n".to_owned(), Some(2), "at least 1"),
+        ("id,burst,arrival\nA,1,\n".to_owned(), Some(2), "empty"),
+        ("id,length\nA,1\n".to_owned(), Some(1), "`burst`"),
+        ("id,burst\n".to_owned(), None, "no usable job"),
+    ];
+    for (text, line, cause) in cases {
+        let error = LogReader::default().read(text.as_bytes()).unwrap_err();
+        assert!(error.to_string().contains(cause), "{error} lacks {cause}");
+        assert_eq!(error.line(), line, "{error}");
+    }
+}
+
+#[test]
+fn damaged_logs_are_refused_or_run() {
+    let mut random = Streams::new(7).stream("damage", 0);
+    let scraps = [
+        "-",
+        "9999999999",
+        "e99",
+        "\n",
+        " ",
+        "|",
+        ";",
+        "\"",
+        ":",
+        ".",
+        "\0",
+        "é",
+        "NaN",
+    ];
+    let mut ran = 0;
+    for round in 0..1500 {
+        let mut bytes = [SWF, SACCT, LIST][round % 3].as_bytes().to_vec();
+        for _ in 0..=random.below(3) {
+            let at = random.below(bytes.len());
+            let end = bytes.len().min(at + random.below(3));
+            bytes.splice(at..end, scraps[random.below(scraps.len())].bytes());
+        }
+        let field = [ClassField::Priority, ClassField::Queue][round % 2];
+        let reader = LogReader::default().with_classes(field, [""; 0]);
+        if let Ok(log) = reader.with_processors(16).read(bytes.as_slice()) {
+            let policy = Policy::default().with_backfill(Backfill::Conservative);
+            let schedule = Replay::new(log.jobs(), 16, policy).unwrap().finish();
+            assert_eq!(schedule.summary().unwrap().jobs, log.jobs().len());
+            ran += 1;
+        }
+    }
+    assert!(ran > 150, "only {ran} ran");
+}
