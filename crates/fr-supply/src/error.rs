@@ -23,6 +23,16 @@ pub enum Error {
     /// The time over which risk is judged is zero or less.
     #[error("the time over which risk is judged must be above zero, not {0}")]
     Horizon(Span),
+    /// A workload's count or length is out of range.
+    #[error("{name} is {value}, but must be {range}")]
+    Workload {
+        /// The setting.
+        name: &'static str,
+        /// Its value.
+        value: String,
+        /// What it may be.
+        range: &'static str,
+    },
     /// A request to a [`Pool`](crate::Pool) names a task that is already there.
     #[error("task {0} is already in the pool")]
     DuplicateTask(u64),

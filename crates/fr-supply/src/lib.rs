@@ -7,6 +7,8 @@ mod ranking;
 mod repack;
 mod request;
 mod settings;
+#[cfg(feature = "sim")]
+mod sim;
 mod supplier;
 
 pub use error::Error;
@@ -16,4 +18,6 @@ pub use ranking::{Blind, FailedFlag, Hazard, Ranking};
 pub use repack::{Move, Resident};
 pub use request::{Replica, Request};
 pub use settings::Settings;
+#[cfg(feature = "sim")]
+pub use sim::{FrController, Usage, Workload};
 pub use supplier::{Grant, Supplier, Tier};

@@ -98,6 +98,11 @@ impl Supplier {
         !self.down[host.index()]
     }
 
+    /// Whether any working host has room for a VM of `size` beside what is `reserved`.
+    pub fn has_room(&self, size: VmSpec, reserved: &[Resources]) -> bool {
+        self.with_room(&[size], reserved).next().is_some()
+    }
+
     /// Takes `host` out of every tier. Nothing changes if it was already down.
     pub fn host_failed(&mut self, now: Time, host: HostId) {
         if !std::mem::replace(&mut self.down[host.index()], true) {
@@ -204,7 +209,7 @@ impl Supplier {
             if let Ok(grant) = self.place(now, &single, reserved) {
                 placed[index] = Some(grant.hosts[0]);
                 siblings.extend(grant.hosts);
-            } else if self.with_room(&[replica.spec], reserved).next().is_none() {
+            } else if !self.has_room(replica.spec, reserved) {
                 too_large.push(replica.spec);
             }
         }
