@@ -7,6 +7,8 @@ mod log;
 mod model;
 mod normal;
 mod outage;
+#[cfg(feature = "readers")]
+mod read;
 mod sample;
 
 pub use error::Error;
@@ -15,4 +17,6 @@ pub use lifetime::Lifetime;
 pub use log::{FailureLog, MAX_FLEET};
 pub use model::{Cause, MAX_OUTAGES, Scope, generate};
 pub use outage::{Outage, merge};
+#[cfg(feature = "readers")]
+pub use read::{LogFile, ReadError, read_log};
 pub use sample::Sample;

@@ -5,6 +5,8 @@ mod curve;
 mod error;
 mod formula;
 mod meter;
+#[cfg(feature = "readers")]
+mod read;
 mod table;
 mod tariff;
 
@@ -12,5 +14,7 @@ pub use curve::PowerCurve;
 pub use error::Error;
 pub use formula::{DEFAULT_IDLE_SHARE, Formula, Shape};
 pub use meter::{Meter, Reading};
+#[cfg(feature = "readers")]
+pub use read::{ReadError, read_tariff};
 pub use table::Table;
 pub use tariff::Tariff;
