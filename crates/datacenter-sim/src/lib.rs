@@ -10,6 +10,8 @@ mod error;
 mod event;
 mod fleet;
 mod load;
+#[cfg(feature = "readers")]
+pub mod readers;
 mod request;
 mod results;
 pub mod selector;

@@ -21,6 +21,11 @@ pub const PLANETLAB_VM_TYPES: [VmSpec; 4] = {
     ]
 };
 
+/// The most samples that may be read or generated, over all VMs: 1 GB of them.
+pub(crate) const MAX_SAMPLES: usize = 250_000_000;
+/// The most sampling intervals that those may span: over nine years of five minutes.
+pub(crate) const MAX_INTERVALS: usize = 1_000_000;
+
 /// One VM's load, and what its source says of its size.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -31,8 +36,10 @@ pub struct Trace {
     pub load: Load,
     /// The sampling interval in which it arrives, from 0.
     pub first_interval: usize,
-    /// Its cores and the speed of each, if known.
-    pub cpu: Option<(u32, Mips)>,
+    /// Its number of cores, if known.
+    pub cores: Option<u32>,
+    /// The speed of each, if known.
+    pub core_speed: Option<Mips>,
     /// Its memory, if known.
     pub memory: Option<Bytes>,
 }
@@ -44,7 +51,8 @@ impl Trace {
             name: name.into(),
             load,
             first_interval: 0,
-            cpu: None,
+            cores: None,
+            core_speed: None,
             memory: None,
         }
     }
@@ -88,7 +96,8 @@ impl Workload {
         let intervals = traces.iter().map(Trace::end_interval).fold(0, usize::max);
         let size = |(position, trace): (usize, Trace)| {
             let mut spec = types[position / count.div_ceil(kinds)];
-            (spec.cores, spec.core_speed) = trace.cpu.unwrap_or((spec.cores, spec.core_speed));
+            spec.cores = trace.cores.unwrap_or(spec.cores);
+            spec.core_speed = trace.core_speed.unwrap_or(spec.core_speed);
             spec.memory = trace.memory.unwrap_or(spec.memory);
             (trace, spec)
         };

@@ -2,7 +2,7 @@
 
 use std::array;
 
-use super::spread::{median, sorted};
+use super::spread::median;
 use super::{Detector, FALLBACK_THRESHOLD, HostLoad, check_safety};
 use crate::Error;
 
@@ -10,7 +10,7 @@ use crate::Error;
 pub(crate) const WINDOW: usize = 10;
 
 /// How many times the robust fit weighs its points again.
-const ROBUST_ROUNDS: usize = 4;
+const ROBUST_ROUNDS: usize = 2;
 
 /// LR and LRR: overloaded if the trend, times a safety factor, reaches full load by the time that
 /// a migration could end. A host that is asked for more than it has now is overloaded too.
@@ -35,7 +35,8 @@ impl LocalRegression {
         check_safety(safety).map(|safety| Self { safety, robust })
     }
 
-    /// LRR: fits again with bisquare weights on the residuals, so that a lone spike is no trend.
+    /// LRR: starts from a line through medians and fits again with bisquare weights on the
+    /// residuals, so that a lone spike is no trend.
     pub fn robust(self) -> Self {
         let robust = true;
         Self { robust, ..self }
@@ -46,11 +47,16 @@ impl LocalRegression {
             let cube = |x: f64| x * x * x;
             cube(1.0 - cube(age as f64 / (WINDOW - 1) as f64))
         });
-        let mut line = Line::fit(samples, &nearness).expect("nine samples have weight");
-        for _ in 0..if self.robust { ROBUST_ROUNDS } else { 0 } {
+        if !self.robust {
+            return Line::fit(samples, &nearness).expect("nine samples have weight");
+        }
+        // The newest sample weighs so much that a least-squares start would bend to a spike there,
+        // and its residual would not stand out.
+        let mut line = Line::through_medians(samples);
+        for _ in 0..ROBUST_ROUNDS {
             let residuals: [f64; WINDOW] =
                 array::from_fn(|age| (samples[age] - line.at(age as f64)).abs());
-            let cutoff = 6.0 * median(&sorted(&residuals));
+            let cutoff = 6.0 * median_of(residuals);
             if cutoff < 1e-9 {
                 break;
             }
@@ -110,9 +116,31 @@ impl Line {
         })
     }
 
+    /// Tukey's resistant line, through the medians of the newer and the older half.
+    fn through_medians(samples: &[f64; WINDOW]) -> Self {
+        const HALF: usize = WINDOW / 2;
+        let half = |first: usize| median_of::<HALF>(array::from_fn(|age| samples[first + age]));
+        let slope = (half(HALF) - half(0)) / HALF as f64;
+        let now = median_of::<WINDOW>(array::from_fn(|age| samples[age] - slope * age as f64));
+        Self { now, slope }
+    }
+
     fn at(self, age: f64) -> f64 {
         self.now + self.slope * age
     }
+}
+
+/// Sorts by swapping neighbours, which for so few values is quickest, as it never branches.
+#[inline]
+fn median_of<const N: usize>(mut values: [f64; N]) -> f64 {
+    for round in 0..N {
+        for pair in values[round % 2..].chunks_exact_mut(2) {
+            let (a, b) = (pair[0], pair[1]);
+            pair[0] = if a < b { a } else { b };
+            pair[1] = if a > b { a } else { b };
+        }
+    }
+    median(&values)
 }
 
 #[cfg(test)]
@@ -150,7 +178,7 @@ mod tests {
         for age in [0, 1] {
             let mut history = level;
             history[age] = 1.1;
-            let host = HostLoad::new(history[0].min(1.0), &history);
+            let host = HostLoad::new(f64::min(history[0], 1.0), &history);
             assert!(LocalRegression::default().is_overloaded(&host));
             assert!(!LocalRegression::default().robust().is_overloaded(&host));
         }

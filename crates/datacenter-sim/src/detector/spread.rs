@@ -76,7 +76,7 @@ fn exceeds_margin(host: &HostLoad, safety: f64, spread: impl Fn(&[f64]) -> f64) 
 }
 
 /// Loads are never negative, so they sort as their bits do, and whole numbers sort much faster.
-pub(super) fn sorted(loads: &[f64]) -> History {
+fn sorted(loads: &[f64]) -> History {
     let len = loads.len().min(History::LENGTH);
     let mut bits = [0; History::LENGTH];
     for (bits, load) in bits.iter_mut().zip(loads) {

@@ -5,21 +5,19 @@ use std::f64::consts::TAU;
 use cloud_types::Span;
 use sim_core::{Distribution, Stream, Streams};
 
-use super::Trace;
+use super::{MAX_INTERVALS, MAX_SAMPLES, Trace};
 use crate::error::require;
 use crate::{Error, Load};
 
 /// The most VMs that may be generated.
 const MAX_VMS: usize = 2_000_000;
-/// The most samples that may be generated, over all VMs: 1 GB of them.
-const MAX_SAMPLES: f64 = 250e6;
 
 /// The shape of a generated load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Pattern {
     /// A level of the VM's own, a daily wave, noise that lingers, and now and then a burst to
-    /// between 70 and 100 %. The mean is about 20 %.
+    /// between 70 and 100 %. The mean is about 17 %.
     Daily,
     /// Every sample uniform on 0 to 100 %, independently, as in CloudSim's random workload.
     Uniform,
@@ -81,7 +79,8 @@ impl Generator {
     ///
     /// # Errors
     ///
-    /// If a time is not above 0, or there would be over 2 million VMs or 250 million samples.
+    /// If a time is not above 0, or there would be over 2 million VMs, a million intervals or
+    /// 250 million samples.
     pub fn generate(&self, seed: u64) -> Result<Vec<Trace>, Error> {
         let intervals = self.count_intervals()?;
         let per_day = Span::from_days(1) / self.interval;
@@ -123,18 +122,18 @@ impl Generator {
             require(span > Span::ZERO, name, span, "above 0")?;
         }
         let intervals = (self.duration / self.interval).ceil();
-        let sane = intervals <= 10e6;
+        let sane = intervals <= MAX_INTERVALS as f64;
         require(
             sane,
             "the samples of one VM",
             intervals,
-            "at most 10 million",
+            "at most a million",
         )?;
         let vms = self.vms as f64 * (self.duration / lifetime).clamp(1.0, intervals);
         let sane = (1.0..=MAX_VMS as f64).contains(&vms);
         require(sane, "the number of VMs", vms.round(), "1 to 2 million")?;
         let samples = self.vms as f64 * intervals;
-        let sane = samples <= MAX_SAMPLES;
+        let sane = samples <= MAX_SAMPLES as f64;
         require(
             sane,
             "the number of samples",

@@ -1,0 +1,309 @@
+//! What holds under the `physical` rules for any workload, outages, settings and policy.
+
+use cloud_types::{Bytes, HostId, Resources, Span, Time, VmId, Watts};
+use datacenter_sim::choice::{FirstFit, HostChoice, PowerAwareBestFit, WorstFit};
+use datacenter_sim::detector::{
+    Detector, InterquartileRange, LocalRegression, MedianAbsoluteDeviation, Threshold,
+};
+use datacenter_sim::selector::{
+    MaximumCorrelation, MinimumMigrationTime, MinimumUtilisation, RandomSelection, Selector,
+};
+use datacenter_sim::workload::{Generator, PLANETLAB_VM_TYPES, Pattern};
+use datacenter_sim::{
+    Consolidator, Controller, Datacenter, Fleet, Length, Load, Overcommit, Request, Results,
+    Settings, Simulation, StaticPlacement, Task, TaskId, TaskState,
+};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+use sim_core::{Distribution, Stream, Streams};
+
+const END: Time = Time::from_hours(6);
+const HOSTS: usize = 10;
+
+fn pick<T, const N: usize>(stream: &mut Stream, options: [T; N]) -> T {
+    options.into_iter().nth(stream.below(N)).unwrap()
+}
+
+fn controller(stream: &mut Stream) -> Box<dyn Controller> {
+    let detectors: [Box<dyn Detector>; 5] = [
+        Box::new(Threshold::default()),
+        Box::new(InterquartileRange::default()),
+        Box::new(MedianAbsoluteDeviation::default()),
+        Box::new(LocalRegression::default()),
+        Box::new(LocalRegression::default().robust()),
+    ];
+    let selectors: [Box<dyn Selector>; 4] = [
+        Box::new(MinimumMigrationTime),
+        Box::new(MinimumUtilisation),
+        Box::new(MaximumCorrelation),
+        Box::new(RandomSelection::new(1)),
+    ];
+    let choices: [Box<dyn HostChoice>; 3] = [
+        Box::new(PowerAwareBestFit),
+        Box::new(FirstFit),
+        Box::new(WorstFit),
+    ];
+    match stream.below(10) {
+        0 => Box::new(StaticPlacement::npa()),
+        1 => Box::new(StaticPlacement::dvfs()),
+        _ => Box::new(
+            Consolidator::new(pick(stream, detectors), pick(stream, selectors))
+                .with_host_choice(pick(stream, choices))
+                .with_interval(Span::from_secs(pick(stream, [100, 300, 700]))),
+        ),
+    }
+}
+
+fn settings(stream: &mut Stream) -> Settings {
+    let delay = |stream: &mut Stream| Span::from_secs(pick(stream, [0, 45, 400]));
+    let overcommits = [
+        Overcommit::Ratio(1.0),
+        Overcommit::Ratio(1.5),
+        Overcommit::UnlimitedAfterPlacement,
+    ];
+    Settings::default()
+        .with_memory_overcommit(pick(stream, overcommits))
+        .with_migration_link_share(pick(stream, [0.5, 0.02]))
+        .with_wake_time(delay(stream))
+        .with_idle_timeout(delay(stream))
+        .with_restart_time(delay(stream))
+        .with_takeover_time(delay(stream))
+        .with_sleep_power(Watts(pick(stream, [0.0, 8.0])))
+        .with_checkpoint_interval(pick(stream, [None, Some(Span::from_mins(7))]))
+}
+
+fn task(stream: &mut Stream) -> Task {
+    let generator = Generator::new(1).with_duration(Span::from_hours(2));
+    let generator = generator.with_pattern(pick(stream, [Pattern::Daily, Pattern::Uniform]));
+    let trace = generator
+        .generate(stream.below(1000) as u64)
+        .unwrap()
+        .remove(0);
+    let span = Span::from_mins(stream.below(300) as i64);
+    let lengths = [
+        Length::Open,
+        Length::Until(Time::ZERO + span),
+        Length::Work(span),
+    ];
+    let disk = Bytes::from_gib(pick(stream, [1, 400]));
+    Task::new(pick(stream, PLANETLAB_VM_TYPES).with_disk(disk))
+        .with_load(pick(stream, [trace.load.clone(), trace.load, Load::full()]))
+        .with_length(pick(stream, lengths))
+        .with_backups(pick(stream, [0, 0, 0, 1, 2]))
+}
+
+/// A random run, and its number of tasks. Times are whole minutes, so that many coincide.
+fn simulation(seed: u64, report_interval: Option<Span>) -> (Simulation, usize) {
+    let stream = &mut Streams::new(seed).stream("case", 0);
+    let minute = |stream: &mut Stream, limit| Time::from_mins(stream.below(limit) as i64);
+    let outages: Vec<_> = (0..stream.below(25))
+        .map(|_| {
+            let (host, down) = (HostId::from_index(stream.below(HOSTS)), minute(stream, 360));
+            (host, down, down + Span::from_mins(pick(stream, [0, 3, 60])))
+        })
+        .collect();
+    let fleet = Fleet::planetlab(HOSTS).unwrap();
+    let settings = settings(stream).with_report_interval(report_interval);
+    let mut simulation =
+        Simulation::with_outages(fleet, settings, controller(stream), outages).unwrap();
+    let mut count = 0;
+    for _ in 0..=stream.below(16) {
+        let tasks: Vec<Task> = (0..=stream.below(3)).map(|_| task(stream)).collect();
+        count += tasks.len();
+        simulation
+            .submit(Request::new(minute(stream, 200), tasks))
+            .unwrap();
+    }
+    (simulation, count)
+}
+
+fn check_hosts(datacenter: &Datacenter) {
+    let settings = datacenter.settings();
+    for (id, host) in datacenter.fleet().ids().zip(datacenter.hosts()) {
+        let held = || {
+            host.vms()
+                .iter()
+                .chain(host.incoming())
+                .map(|&vm| datacenter.vm(vm))
+        };
+        let reserved: Resources = held().map(|vm| vm.spec().demand()).sum();
+        assert_eq!(reserved, host.reserved());
+        assert!(
+            reserved.memory
+                <= settings
+                    .memory_overcommit
+                    .migration_limit(host.spec().memory)
+        );
+        assert!(reserved.disk <= host.spec().disk);
+        assert!(
+            host.is_on() || host.is_empty(),
+            "a host that is off runs something"
+        );
+
+        let mut tasks: Vec<TaskId> = held().map(|vm| vm.task()).collect();
+        tasks.sort();
+        assert!(
+            tasks.windows(2).all(|pair| pair[0] != pair[1]),
+            "copies share a host"
+        );
+
+        let curve = datacenter.fleet().curve(id);
+        let (least, most) = match (host.is_on(), host.is_down()) {
+            (true, _) => (curve.idle(), curve.peak()),
+            (_, true) => (Watts::ZERO, Watts::ZERO),
+            _ => (settings.sleep_power, settings.sleep_power),
+        };
+        assert!(least <= host.power() && host.power() <= most);
+    }
+}
+
+fn check_tasks(datacenter: &Datacenter, tasks: usize) {
+    let holders = |vm: VmId| {
+        let ids = datacenter.fleet().ids();
+        ids.filter(move |&host| datacenter.host(host).vms().contains(&vm))
+    };
+    for task in (0..tasks).map(TaskId) {
+        let state = datacenter.task(task).state;
+        for vm in datacenter.copies(task) {
+            assert!(
+                holders(vm).eq(datacenter.vm(vm).host()),
+                "a VM is in two places or none"
+            );
+            assert!(state.is_live() || datacenter.vm(vm).host().is_none());
+            assert_eq!(
+                datacenter.vm(vm).is_backup(),
+                vm != datacenter.primary(task)
+            );
+        }
+        let host = datacenter.vm(datacenter.primary(task)).host();
+        assert!(state != TaskState::Running || host.is_some());
+    }
+}
+
+fn finish(seed: u64, report_interval: Option<Span>) -> Results {
+    let (mut simulation, _) = simulation(seed, report_interval);
+    simulation.run_until(END);
+    simulation.results()
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        cases: 200,
+        failure_persistence: None,
+        rng_seed: RngSeed::Fixed(1),
+        ..ProptestConfig::default()
+    })]
+
+    #[test]
+    fn the_rules_hold_after_every_step_and_energy_is_the_integral_of_power(seed: u64) {
+        let (mut simulation, tasks) = simulation(seed, None);
+        let mut energy = 0.0;
+        while simulation.now() < END {
+            let hosts = simulation.datacenter().hosts().iter();
+            let (power, before) = (hosts.map(|host| host.power()).sum::<Watts>(), simulation.now());
+            let Some(now) = simulation.step() else { break };
+            energy += (power * (now - before)).0;
+            check_hosts(simulation.datacenter());
+            check_tasks(simulation.datacenter(), tasks);
+        }
+        prop_assert!((simulation.results().energy.0 - energy).abs() <= 1e-9 * energy);
+    }
+
+    #[test]
+    fn work_and_time_are_conserved(seed: u64) {
+        let (mut simulation, tasks) = simulation(seed, None);
+        simulation.run_until(END);
+        let results = simulation.results();
+        prop_assert_eq!(results.tasks.len(), tasks);
+        for task in &results.tasks {
+            let end = task.ended.unwrap_or(END);
+            prop_assert_eq!(task.uptime + task.downtime, end - task.started.unwrap_or(end));
+            let (done, rounding) = (task.work_done + task.lost_work, Span::from_micros(1));
+            prop_assert!(done <= task.uptime + rounding);
+            prop_assert!(results.sla.overall > 0.0 || done == task.uptime);
+            if let (Length::Work(work), TaskState::Finished) = (task.length, task.state) {
+                prop_assert_eq!(task.work_done, work);
+            }
+        }
+    }
+
+    #[test]
+    fn the_reporting_interval_changes_no_total(seed: u64, seconds in 10..5000_i64) {
+        let mut reported = finish(seed, Some(Span::from_secs(seconds)));
+        let series = std::mem::take(&mut reported.series);
+        prop_assert_eq!(&reported, &finish(seed, None));
+
+        let energy: f64 = series.iter().map(|p| (p.power * (p.end - p.start)).0).sum();
+        prop_assert!((energy - reported.energy.0).abs() <= 1e-9 * energy);
+        let migrations: usize = series.iter().map(|period| period.migrations).sum();
+        prop_assert_eq!(migrations, reported.migrations.len());
+    }
+
+    #[test]
+    fn a_stepped_run_equals_an_uninterrupted_one(seed: u64, seconds in 10..5000_i64) {
+        let reports = Some(Span::from_mins(17));
+        let (mut stepped, _) = simulation(seed, reports);
+        while stepped.now() < END {
+            stepped.run_before(END.min(stepped.now() + Span::from_secs(seconds)));
+        }
+        stepped.run_until(END);
+        prop_assert_eq!(format!("{:?}", stepped.results()), format!("{:?}", finish(seed, reports)));
+    }
+
+    /// The index of hosts against its naive twin.
+    #[test]
+    fn first_fit_agrees_with_a_scan(seed: u64) {
+        let stream = &mut Streams::new(seed).stream("case", 0);
+        let (fleet, dvfs) = (Fleet::planetlab(37).unwrap(), StaticPlacement::dvfs());
+        let mut simulation = Simulation::new(fleet, Settings::default(), dvfs).unwrap();
+        for index in 0..120 {
+            let spec = pick(stream, PLANETLAB_VM_TYPES);
+            let datacenter = simulation.datacenter();
+            let expected = datacenter.hosts().iter().position(|host| {
+                let after = host.reserved() + spec.demand();
+                host.spec().can_hold(&spec) && after.fits_in(host.spec().capacity())
+            });
+            let request = simulation.submit(Request::new(Time::ZERO, [Task::new(spec)])).unwrap();
+            simulation.run_until(Time::ZERO);
+            let host = simulation.datacenter().vm(VmId(index)).host();
+            prop_assert_eq!(host.map(HostId::index), expected);
+            if host.is_none() || stream.chance(0.3) {
+                simulation.cancel(request);
+            }
+        }
+    }
+}
+
+#[test]
+fn the_random_cases_reach_the_rare_paths() {
+    let runs: Vec<Results> = (0..40).map(|seed| finish(seed, None)).collect();
+    let migrations = || runs.iter().flat_map(|run| &run.migrations);
+    let tasks = || runs.iter().flat_map(|run| &run.tasks);
+    assert!(migrations().any(|migration| migration.abandoned));
+    assert!(migrations().any(|migration| migration.start > migration.ordered));
+    assert!(tasks().any(|task| task.takeovers > 0));
+    assert!(tasks().any(|task| task.lost_work > Span::ZERO));
+    assert!(tasks().any(|task| task.started.is_none()));
+}
+
+#[test]
+fn a_host_s_availability_tends_to_uptime_over_uptime_and_repair() {
+    let end = Time::from_days(3650);
+    let stream = &mut Streams::new(1).stream("outages", 0);
+    let mut hours =
+        |mean| Span::from_hours_f64(Distribution::exponential(mean).unwrap().sample(stream));
+    let (mut outages, mut up) = (Vec::new(), Time::ZERO);
+    while up < end {
+        let down = up + hours(9.0);
+        up = down + hours(1.0);
+        outages.push((HostId(0), down, up));
+    }
+    let settings = Settings::default().with_restart_time(Span::ZERO);
+    let (fleet, dvfs) = (Fleet::planetlab(1).unwrap(), StaticPlacement::dvfs());
+    let mut simulation = Simulation::with_outages(fleet, settings, dvfs, outages).unwrap();
+    let task = Task::new(PLANETLAB_VM_TYPES[3]);
+    simulation.submit(Request::new(Time::ZERO, [task])).unwrap();
+    let results = simulation.finish(end);
+    assert!((results.host_availability - 0.9).abs() < 0.005);
+    assert!((results.availability().unwrap() - results.host_availability).abs() < 1e-9);
+}

@@ -1,0 +1,297 @@
+//! Small runs whose results are worked out by hand.
+//!
+//! Every host has two cores of 1000 MIPS and 4 GB, and draws 100 W idle and 200 W at full load.
+//! Every VM has one such core and 1 GB, which takes 16 s to copy at half of 1 Gbit/s.
+
+use std::sync::Arc;
+
+use cloud_types::{Bytes, HostId, HostSpec, Mips, Span, Time, VmId, VmSpec, Watts};
+use datacenter_sim::{
+    Controller, Datacenter, Error, EventKind, Fleet, HostState, HostType, Length, Load, Overcommit,
+    Refusal, Request, RequestId, Settings, Simulation, Task, TaskId, TaskState,
+};
+use power_model::{Formula, Meter, Shape, Tariff};
+
+const GB: u64 = 1_000_000_000;
+const VM: VmSpec = VmSpec::new(1, Mips(1000.0), Bytes(GB));
+
+/// Puts each VM on the first host that takes it.
+struct FirstHost;
+
+impl Controller for FirstHost {
+    fn supply(&mut self, datacenter: &mut Datacenter, request: RequestId) {
+        for vm in datacenter.unplaced(request) {
+            let mut hosts = datacenter.fleet().ids();
+            hosts.any(|host| datacenter.place(vm, host).is_ok());
+        }
+    }
+}
+
+fn at(seconds: i64) -> Time {
+    Time::from_secs(seconds)
+}
+
+fn secs(seconds: i64) -> Span {
+    Span::from_secs(seconds)
+}
+
+fn work(seconds: i64) -> Task {
+    Task::new(VM).with_length(Length::Work(secs(seconds)))
+}
+
+/// Three hosts, with `tasks` placed at time 0. An outage is a host and two times in seconds.
+fn start(settings: Settings, outages: &[(u32, i64, i64)], tasks: &[Task]) -> Simulation<FirstHost> {
+    let curve = Formula::new(Shape::Linear, Watts(100.0), Watts(200.0)).unwrap();
+    let kind = HostType::new(
+        HostSpec::new(2, Mips(1000.0), Bytes(4 * GB)),
+        Arc::new(curve),
+    );
+    let fleet = Fleet::new([(kind, 3)]).unwrap();
+    let outages = outages
+        .iter()
+        .map(|&(h, down, up)| (HostId(h), at(down), at(up)));
+    let mut simulation = Simulation::with_outages(fleet, settings, FirstHost, outages).unwrap();
+    for task in tasks {
+        simulation
+            .submit(Request::new(at(0), [task.clone()]))
+            .unwrap();
+    }
+    simulation.run_until(at(0));
+    simulation
+}
+
+#[track_caller]
+fn assert_near(measured: f64, expected: f64) {
+    let near = (measured - expected).abs() <= 1e-6 * expected.abs();
+    assert!(near, "{measured} is not {expected}");
+}
+
+/// 300 s at 150 W, 300 s idle at 100 W and 300 s at 125 W. An idle VM stays alive.
+#[test]
+fn every_second_is_charged_and_priced() {
+    let task = work(900).with_load(Load::from_percent([100.0, 0.0, 50.0]).unwrap());
+    let meter = Meter::default().with_pue(2.0).unwrap();
+    let settings = Settings::default().with_meter(meter.with_price(Tariff::constant(3.6).unwrap()));
+    let results = start(settings, &[], &[task]).finish(Time::MAX);
+    assert_eq!(results.end, at(900));
+    assert_near(results.energy.0, 112_500.0);
+    assert_near(results.bill.cost.unwrap(), 0.225);
+    assert_eq!(results.host_shutdowns, 1);
+}
+
+/// Four VMs share two cores until the two short ones end at 200 s. The long ones have then done
+/// 100 s of work, and end at 400 s. Of 1,200,000 MIPS·s asked for, 400,000 were denied.
+#[test]
+fn an_overloaded_host_slows_its_tasks_alike() {
+    let tasks = [work(100), work(100), work(300), work(300)];
+    let results = start(Settings::default(), &[], &tasks).finish(Time::MAX);
+    assert_eq!(results.mean_process_time(), Some(secs(300)));
+    assert_near(results.sla.slatah, 0.5);
+    assert_near(results.sla.overall, 1.0 / 3.0);
+    assert_near(results.sla.average, 0.5);
+    assert_near(results.energy.0, 400.0 * 200.0);
+}
+
+/// For 16 s the source draws 150 W and the target 105 W, and the VM loses 1.6 s of work.
+#[test]
+fn a_migration_takes_time_work_and_energy_on_both_hosts() {
+    let mut simulation = start(Settings::default(), &[], &[work(100)]);
+    simulation
+        .datacenter_mut()
+        .migrate(VmId(0), HostId(1))
+        .unwrap();
+    let results = simulation.finish(Time::MAX);
+    assert_near(results.end.as_secs_f64(), 101.6);
+    assert_near(results.energy.0, 101.6 * 150.0 + 16.0 * 105.0);
+    assert_near(results.sla.pdm, 1.6 / 101.6);
+    assert_eq!(results.sla.slatah, 0.0);
+}
+
+#[test]
+fn migrations_wait_for_the_target_to_wake_and_for_each_other() {
+    let settings = Settings::default().with_wake_time(secs(30));
+    let mut simulation = start(settings, &[], &[work(500), work(500)]);
+    simulation.run_until(at(10));
+    for vm in [VmId(0), VmId(1)] {
+        simulation.datacenter_mut().migrate(vm, HostId(1)).unwrap();
+    }
+    let migrations = simulation.finish(Time::MAX).migrations;
+    let times: Vec<_> = migrations.iter().map(|m| (m.start, m.end)).collect();
+    assert_eq!(times, [(at(40), at(56)), (at(56), at(72))]);
+}
+
+/// Both hosts are on for 8 s, and then neither is.
+#[test]
+fn cancelling_a_migrating_vm_frees_both_hosts() {
+    let mut simulation = start(Settings::default(), &[], &[Task::new(VM)]);
+    simulation
+        .datacenter_mut()
+        .migrate(VmId(0), HostId(1))
+        .unwrap();
+    simulation.run_until(at(8));
+    simulation.cancel(RequestId(0));
+    simulation.run_until(at(100));
+    let results = simulation.results();
+    assert_near(results.energy.0, 8.0 * 255.0);
+    assert!(results.migrations[0].abandoned);
+    assert_eq!(simulation.next_event_time(), None);
+}
+
+#[test]
+fn a_vm_outlives_the_failure_of_its_target_but_not_of_its_source() {
+    for (failed, interruptions) in [(1, 0), (0, 1)] {
+        let mut simulation = start(Settings::default(), &[(failed, 8, 9)], &[work(100)]);
+        simulation
+            .datacenter_mut()
+            .migrate(VmId(0), HostId(1))
+            .unwrap();
+        let results = simulation.finish(Time::MAX);
+        assert_eq!(results.interruptions(), interruptions);
+        assert!(results.migrations[0].abandoned);
+    }
+}
+
+/// The host fails at 250 s, and the task restarts elsewhere from 550 s, at idle power meanwhile.
+/// It loses 250 s of work with no checkpoint, and 50 s with one every 100 s.
+#[test]
+fn a_task_with_no_backup_restarts_from_its_last_checkpoint() {
+    for (checkpoints, lost) in [(None, 250), (Some(secs(100)), 50)] {
+        let settings = Settings::default().with_checkpoint_interval(checkpoints);
+        let results = start(settings, &[(0, 250, 9000)], &[work(1000)]).finish(Time::MAX);
+        let ran = (1000 + lost) as f64;
+        assert_eq!(results.tasks[0].lost_work, secs(lost));
+        assert_eq!(results.end, at(1300 + lost));
+        assert_near(results.availability().unwrap(), ran / (ran + 300.0));
+        assert_near(results.energy.0, ran * 150.0 + 300.0 * 100.0);
+    }
+}
+
+#[test]
+fn checkpoints_take_time() {
+    let settings = Settings::default()
+        .with_checkpoint_interval(Some(secs(100)))
+        .with_checkpoint_cost(secs(25));
+    let results = start(settings, &[], &[work(1000)]).finish(Time::MAX);
+    assert_near(results.end.as_secs_f64(), 1250.0);
+}
+
+/// A backup's host draws 105 W throughout. The primary's draws 150 W, or 100 W in the takeover.
+#[test]
+fn a_backup_costs_energy_takes_over_and_is_replaced() {
+    let task = work(1000).with_backups(1);
+    let mut simulation = start(Settings::default(), &[(0, 250, 9000)], &[task]);
+    simulation.run_until(at(260));
+    let (task, host) = (TaskId(0), HostId(0));
+    let events: Vec<_> = simulation.take_events().iter().map(|e| e.kind).collect();
+    let takeover = true;
+    let expected = [
+        EventKind::Started(task, host),
+        EventKind::HostFailed(host),
+        EventKind::Interrupted {
+            task,
+            host,
+            takeover,
+        },
+        EventKind::Resumed(task, HostId(1)),
+    ];
+    assert_eq!(events, expected);
+    assert_eq!(simulation.datacenter().vm(VmId(0)).host(), Some(HostId(2)));
+
+    let results = simulation.finish(Time::MAX);
+    assert_eq!(
+        (results.end, results.tasks[0].lost_work),
+        (at(1010), secs(0))
+    );
+    assert_near(results.energy.0, 1010.0 * 105.0 + 1000.0 * 150.0 + 1000.0);
+}
+
+#[test]
+fn a_backup_that_fails_in_the_same_instant_saves_nothing() {
+    let outages = [(0, 250, 250), (1, 250, 300)];
+    let task = work(1000).with_backups(1);
+    let record = start(Settings::default(), &outages, &[task])
+        .finish(Time::MAX)
+        .tasks[0];
+    assert_eq!((record.interruptions, record.takeovers), (1, 0));
+    assert_eq!(record.lost_work, secs(250));
+}
+
+#[test]
+fn an_interrupted_task_goes_before_older_requests_that_wait() {
+    let large = |seconds| {
+        let vm = VmSpec::new(1, Mips(1000.0), Bytes(4 * GB));
+        Task::new(vm).with_length(Length::Work(secs(seconds)))
+    };
+    // The third VM of 4 GB finds no host, and the small one after it does.
+    let tasks = [work(900), large(100), large(900), large(900), work(900)];
+    let mut simulation = start(Settings::default(), &[(0, 50, 9000)], &tasks);
+    assert!(simulation.waiting().eq([RequestId(3)]));
+    simulation.run_until(at(100));
+    assert!(simulation.waiting().eq([RequestId(3)]));
+    assert_eq!(simulation.datacenter().vm(VmId(4)).host(), Some(HostId(1)));
+    let tasks = simulation.finish(Time::MAX).tasks;
+    assert!(tasks.iter().all(|task| task.state == TaskState::Finished));
+}
+
+/// Awake for 10 s and 60 s more, asleep at 5 W for 30 s, then waking for 20 s before the second
+/// task runs for 10 s. The other two hosts sleep throughout.
+#[test]
+fn a_host_sleeps_after_its_timeout_and_takes_time_to_wake() {
+    let settings = Settings::default()
+        .with_idle_timeout(secs(60))
+        .with_wake_time(secs(20))
+        .with_sleep_power(Watts(5.0));
+    let mut simulation = start(settings, &[], &[work(10)]);
+    simulation
+        .submit(Request::new(at(100), [work(10)]))
+        .unwrap();
+    simulation.run_until(at(110));
+    assert_eq!(
+        simulation.datacenter().host(HostId(0)).state(),
+        HostState::Waking
+    );
+    let results = simulation.finish(Time::MAX);
+    assert_eq!(results.tasks[1].started, Some(at(120)));
+    let first_host = 20.0 * 150.0 + 80.0 * 100.0 + 30.0 * 5.0;
+    assert_near(results.energy.0, first_host + 2.0 * 130.0 * 5.0);
+}
+
+#[test]
+fn overcommit_sets_what_may_be_placed_and_what_may_migrate() {
+    for (overcommit, placed, may_migrate) in [
+        (Overcommit::Ratio(1.0), 4, false),
+        (Overcommit::Ratio(1.5), 6, false),
+        (Overcommit::UnlimitedAfterPlacement, 4, true),
+    ] {
+        let settings = Settings::default().with_memory_overcommit(overcommit);
+        let simulation = start(settings, &[], &vec![Task::new(VM); 7]);
+        let datacenter = simulation.datacenter();
+        assert_eq!(datacenter.host(HostId(0)).vms().len(), placed);
+        let refusal = datacenter.check_migrate(VmId(6), HostId(0)).err();
+        assert_eq!(
+            refusal,
+            (!may_migrate).then_some(Refusal::Memory(HostId(0)))
+        );
+    }
+}
+
+#[test]
+fn what_can_never_run_is_rejected_at_once() {
+    let mut simulation = start(Settings::default(), &[], &[]);
+    let fast = VmSpec::new(1, Mips(1500.0), Bytes(GB));
+    let mut submit = |task| simulation.submit(Request::new(at(0), [task]));
+    assert_eq!(submit(Task::new(fast)), Err(Error::FitsNoHost(fast)));
+    let (backups, hosts) = (3, 3);
+    let crowded = submit(work(1).with_backups(backups));
+    assert_eq!(crowded, Err(Error::TooManyBackups { backups, hosts }));
+    assert_eq!(submit(work(1)), Ok(RequestId(0)));
+}
+
+/// Two outages that overlap, from 100 to 400 s, on one host of three.
+#[test]
+fn overlapping_outages_count_once() {
+    let mut simulation = start(Settings::default(), &[(0, 200, 400), (0, 100, 300)], &[]);
+    simulation.run_until(at(1000));
+    assert_near(simulation.results().host_availability, 0.9);
+    assert_eq!(simulation.take_events().len(), 2);
+}
