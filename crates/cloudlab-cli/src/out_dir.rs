@@ -142,7 +142,16 @@ fn files_of(outcome: &Outcome) -> BTreeMap<String, Contents<'_>> {
             SCENARIO.to_owned(),
             text(outcome.provenance.scenario.to_string()),
         ),
+        (
+            REPORT.to_owned(),
+            text(cloudlab_report::outcome_html(outcome)),
+        ),
     ]);
+    let mut taken = BTreeSet::new();
+    for chart in &outcome.charts {
+        let name = format!("{CHARTS}/{}.svg", file_name(&chart.name, &mut taken));
+        files.insert(name, text(cloudlab_report::chart_svg(chart)));
+    }
     let mut taken = BTreeSet::from([RESULTS, SCENARIO, REPORT, CHARTS].map(str::to_owned));
     for run in &outcome.runs {
         let folder = file_name(&run.label, &mut taken);

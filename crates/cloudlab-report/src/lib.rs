@@ -1,8 +1,14 @@
 #![doc = include_str!("../README.md")]
 
+mod chart;
 mod grid;
 mod number;
+mod outcome;
+mod page;
 mod text;
 
+pub use chart::{chart_svg, chart_table};
 pub use number::readable;
+pub use outcome::outcome_html;
+pub use page::Page;
 pub use text::{outcome_text, table_text};

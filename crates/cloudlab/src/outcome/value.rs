@@ -40,6 +40,7 @@ impl Value {
     /// would run as a formula gets an apostrophe in front.
     pub fn to_csv_cell(&self) -> String {
         match self {
+            Self::Text(text) if text.parse::<f64>().is_ok() => text.clone(),
             Self::Text(text)
                 if text.trim_start().starts_with(['=', '+', '-', '@'])
                     || text.starts_with(['\t', '\r']) =>
