@@ -5,27 +5,22 @@ use jiff::Timestamp;
 use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::Offset;
 
-const PLAIN_DATES: [&str; 8] = [
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d.%m.%Y",
-    "%d %b %Y",
-    "%d %B %Y",
-    "%d-%b-%Y",
-    "%b %d, %Y",
-    "%B %d, %Y",
-];
-const DAY_FIRST: [&str; 2] = ["%d/%m/%Y", "%d-%m-%Y"];
-const MONTH_FIRST: [&str; 2] = ["%m/%d/%Y", "%m-%d-%Y"];
-/// Longest first, since each is tried on the start of the text.
-const CLOCKS: [&str; 5] = ["%I:%M:%S %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M", ""];
 const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
 
 /// What a cell means under each convention: the day first, then the month first.
 pub(crate) fn readings(cell: &str) -> [Option<Time>; 2] {
-    match read(cell, &PLAIN_DATES) {
-        Some(time) => [Some(time); 2],
-        None => [read(cell, &DAY_FIRST), read(cell, &MONTH_FIRST)],
+    let only = |formats| [read(cell, formats); 2];
+    // The first field and the mark after it narrow the formats, as each failed try is slow.
+    let digits = cell.bytes().take_while(u8::is_ascii_digit).count();
+    match (digits, &cell.as_bytes()[digits..]) {
+        (4, [b'-' | b'/', ..]) => only(&["%Y-%m-%d", "%Y/%m/%d"]),
+        (1 | 2, [b'/', ..]) => [read(cell, &["%d/%m/%Y"]), read(cell, &["%m/%d/%Y"])],
+        (1 | 2, [b'-', b'0'..=b'9', ..]) => [read(cell, &["%d-%m-%Y"]), read(cell, &["%m-%d-%Y"])],
+        (1 | 2, [b'.' | b'-' | b' ', ..]) => {
+            only(&["%d.%m.%Y", "%d %b %Y", "%d %B %Y", "%d-%b-%Y"])
+        }
+        (0, _) => only(&["%b %d, %Y", "%B %d, %Y"]),
+        _ => [None; 2],
     }
 }
 
@@ -36,7 +31,7 @@ fn read(cell: &str, formats: &[&str]) -> Option<Time> {
         Some((fields.to_date().ok().filter(|d| d.year() >= 1000)?, rest))
     })?;
     let rest = rest.trim_start_matches(['T', 't', ',', ' ']);
-    let (clock, rest) = CLOCKS.iter().find_map(|format| prefix(format, rest))?;
+    let (clock, rest) = prefix(clock_format(rest), rest)?;
     let offset = match rest.trim() {
         "" | "Z" | "z" | "UTC" | "GMT" => Offset::UTC,
         text => OFFSETS
@@ -51,4 +46,16 @@ fn read(cell: &str, formats: &[&str]) -> Option<Time> {
 fn prefix<'a>(format: &str, text: &'a str) -> Option<(BrokenDownTime, &'a str)> {
     let (fields, used) = BrokenDownTime::parse_prefix(format, text).ok()?;
     Some((fields, text.get(used..)?))
+}
+
+fn clock_format(text: &str) -> &'static str {
+    let clock = text.split(['+', '-']).next().unwrap_or(text);
+    let twelve_hours = clock.trim_end_matches("GMT").contains(['M', 'm']);
+    match (clock.matches(':').count(), twelve_hours) {
+        (0, _) => "",
+        (1, false) => "%H:%M",
+        (1, true) => "%I:%M %p",
+        (_, false) => "%H:%M:%S%.f",
+        (_, true) => "%I:%M:%S %p",
+    }
 }

@@ -140,9 +140,13 @@ impl Table {
 
     /// Which of a date's two readings holds here.
     pub(crate) fn date_convention(&self) -> Option<usize> {
+        let readings = |cell: &str| match cell.matches(['/', '-']).count() {
+            0 | 1 => [None; 2],
+            _ => dates::readings(cell),
+        };
         *self
             .date_convention
-            .get_or_init(|| self.convention(dates::readings))
+            .get_or_init(|| self.convention(readings))
     }
 
     /// The reading that is the only one for some cells, unless the other is too.
