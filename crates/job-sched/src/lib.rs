@@ -16,6 +16,7 @@ mod schedule;
 mod scheduler;
 mod sorted;
 mod summary;
+mod tiles;
 mod timeline;
 mod workload;
 
@@ -31,5 +32,6 @@ pub use request::Request;
 pub use schedule::{Completion, Schedule, Slice};
 pub use scheduler::Scheduler;
 pub use summary::{Spread, Summary};
+pub use tiles::Tile;
 pub use timeline::Period;
 pub use workload::{Synthetic, paper_jobs};

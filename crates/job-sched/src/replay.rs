@@ -86,6 +86,17 @@ impl<'a> Replay<'a> {
         Ok(replay)
     }
 
+    /// A quantum for `jobs`: the paper's 4 s, doubled until it interrupts them no more than about
+    /// two million times.
+    pub fn default_quantum(jobs: &[Job]) -> Span {
+        let work: Span = jobs.iter().map(|job| job.run).sum();
+        let mut quantum = Span::from_secs(4);
+        while work / quantum > 2e6 {
+            quantum = quantum * 2;
+        }
+        quantum
+    }
+
     /// The time on the clock.
     pub fn now(&self) -> Time {
         self.stops.now()

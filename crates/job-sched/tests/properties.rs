@@ -2,6 +2,8 @@
 
 mod common;
 
+use std::collections::BTreeSet;
+
 use cloud_types::{Job, JobId, Span, Time};
 use common::{MODES, ORDERS, PROCESSORS, any_ageing, any_jobs, any_mode, config, naive, order};
 use job_sched::{Backfill, Overrun, Policy, Replay, Schedule, ShortestFirst, Synthetic};
@@ -146,6 +148,21 @@ proptest! {
             prop_assert_eq!(stepped.now(), stop);
         }
         prop_assert_eq!(stepped.finish(), replay().finish());
+    }
+
+    #[test]
+    fn tiles_cover_each_job_and_never_overlap(jobs in any_jobs(30), backfill in any_mode()) {
+        let schedule = Replay::new(&jobs, PROCESSORS, policy(0, backfill, None)).unwrap().finish();
+        let mut widths = vec![0; jobs.len()];
+        let mut taken = BTreeSet::new();
+        for tile in schedule.tiles(Time::ZERO..Time::MAX) {
+            for processor in tile.processors {
+                widths[tile.slice.job] += 1;
+                let mut seconds = tile.slice.start.as_secs()..tile.slice.end.as_secs();
+                prop_assert!(processor < PROCESSORS && seconds.all(|s| taken.insert((processor, s))));
+            }
+        }
+        prop_assert!(jobs.iter().map(|job| job.width).eq(widths));
     }
 
     #[test]

@@ -140,13 +140,20 @@ fn list() {
 }
 
 #[test]
+fn a_lists_best_priority_is_its_top_class() {
+    let log = read("id,burst,priority\nA,1,2\nB,1,0");
+    assert_eq!(describe(&log), ["A 0 1 1 1 3 None", "B 0 1 1 1 1 None"]);
+    assert_eq!([log.class_name(1), log.class_name(3)], ["0", "2"]);
+}
+
+#[test]
 fn priorities_come_from_a_field() {
     let classes = |text: &str, field, listed: &[&str]| {
         let reader = LogReader::default().with_classes(field, listed.iter().copied());
         let log = reader
             .read(text.as_bytes())
             .map_err(|error| error.to_string())?;
-        let class = |priority| format!("{priority} {}", log.class_name(priority).unwrap());
+        let class = |priority| format!("{priority} {}", log.class_name(priority));
         let classes: Vec<_> = log.jobs().iter().map(|job| class(job.priority)).collect();
         Ok::<_, String>(classes.join(", "))
     };

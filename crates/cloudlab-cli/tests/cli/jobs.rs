@@ -1,1 +1,187 @@
 //! `cloudlab jobs`.
+
+use std::io::Write;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::sandbox::{Sandbox, metric};
+
+/// Job 1 holds three of four processors until 100. Job 2, the head, needs them all; job 3, in the
+/// express queue, is short enough to backfill. Job 4 is too wide, and job 5 never ran.
+const SWF: &str = "\
+; MaxProcs: 4
+; Queue: 1 express
+; Queue: 2 normal
+1  0  0 100 3 -1 -1 3 100 -1 1 1 1 1 2 -1 -1 -1
+2 10 95  50 4 -1 -1 4  40 -1 1 1 1 1 2 -1 -1 -1
+3 20  4  30 1 -1 -1 1  60 -1 1 1 1 1 1 -1 -1 -1
+4 30  0  30 8 -1 -1 8  60 -1 1 1 1 1 1 -1 -1 -1
+5 40  0  -1 1 -1 -1 1  60 -1 5 1 1 1 1 -1 -1 -1
+";
+
+fn with_log() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.swf", SWF);
+    sandbox
+}
+
+#[test]
+fn the_built_in_example_is_the_papers() {
+    let results = Sandbox::new().json("jobs");
+    let means = [
+        ("fcfs", 21.7),
+        ("sjf", 13.0),
+        ("rr", 25.3),
+        ("priority-backfill", 16.4),
+        ("p-backfill", 17.3),
+        ("k-backfill", 17.1),
+    ];
+    for (policy, mean) in means {
+        assert_eq!(metric(&results, policy, "mean_wait_s"), mean);
+        assert_eq!(metric(&results, policy, "makespan_s"), 48.0);
+    }
+}
+
+#[test]
+fn a_log_is_replayed_and_every_record_accounted_for() {
+    let sandbox = with_log();
+    let results = sandbox.json("jobs log.swf --out out");
+    assert_eq!(metric(&results, "fcfs", "total_wait_s"), 90.0 + 120.0);
+    let expected = [
+        ("total_wait_s", 90.0),
+        ("jobs", 3.0),
+        ("killed", 1.0),
+        ("dropped", 2.0),
+        ("dropped_too_wide", 1.0),
+        ("dropped_no_run_time", 1.0),
+        ("real_mean_wait_s", 33.0),
+    ];
+    for (key, value) in expected {
+        assert_eq!(metric(&results, "easy", key), value, "{key}");
+    }
+    let table = sandbox.read("out/easy/jobs.csv");
+    assert!(table.starts_with("job,submit_s,start_s,end_s,"), "{table}");
+    assert!(
+        table.contains("\n2,10,100,140,90,40,40,4,1,95\n"),
+        "{table}"
+    );
+    assert_eq!(
+        sandbox.json("run out/scenario.toml")["runs"],
+        results["runs"]
+    );
+}
+
+#[test]
+fn the_machine_and_its_rules_can_be_changed() {
+    let sandbox = with_log();
+    let easy = |options: &str, key| {
+        let results = sandbox.json(&format!("jobs log.swf --policy easy {options}"));
+        metric(&results, "easy", key)
+    };
+    assert_eq!(easy("--procs 8", "jobs"), 4.0);
+    assert_eq!(easy("--procs 3", "dropped_too_wide"), 2.0);
+    assert_eq!(easy("--overrun allow", "makespan_s"), 150.0);
+}
+
+#[test]
+fn queues_become_classes_under_every_mode() {
+    let sandbox = with_log();
+    for mode in ["none", "easy", "easy-sjbf", "conservative"] {
+        let results = sandbox.json(&format!(
+            "jobs log.swf --priority-from queue --classes express,normal --backfill {mode} \
+             --policy k-backfill,k-backfill+{mode}"
+        ));
+        for run in results["runs"].as_array().unwrap() {
+            let rows = run["tables"][0]["rows"].as_array().unwrap().iter();
+            let rows: Vec<_> = rows
+                .map(|r| format!("{} {} {}", r[0], r[1], r[2]))
+                .collect();
+            assert_eq!(rows, [r#""express" 1 0.0"#, r#""normal" 2 45.0"#], "{mode}");
+        }
+    }
+}
+
+#[test]
+fn policies_take_parameters() {
+    let policies = [
+        "k-backfill:sequence=4123",
+        "k-backfill:ageing=0s",
+        "rr:quantum=10s",
+    ];
+    let results = Sandbox::new().json(&format!("jobs --policy {}", policies.join(",")));
+    let means = policies.map(|policy| metric(&results, policy, "mean_wait_s"));
+    // Ageing at once, and a quantum that no job outlasts, both leave the order of arrival.
+    assert_eq!(means, [14.6, 21.7, 21.7]);
+}
+
+#[test]
+fn ageing_ends_starvation_among_random_arrivals() {
+    let command = "jobs --synthetic 3000 --load 0.95 --procs 1 --policy k-backfill";
+    let sandbox = Sandbox::new();
+    let longest = |options| {
+        let results = sandbox.json(&format!("{command} {options}"));
+        metric(&results, "k-backfill", "max_wait_s")
+    };
+    assert!(longest("--ageing 12h") < 0.5 * longest(""));
+}
+
+#[test]
+fn lists_and_sacct_output_are_read() {
+    let sandbox = Sandbox::new();
+    sandbox.write("list.csv", "id,burst,arrival\nA,5,0\nB,2,1\nC,1,2\n");
+    let results = sandbox.json("jobs list.csv --policy sjf");
+    assert_eq!(metric(&results, "sjf", "total_wait_s"), 3.0 + 5.0);
+    sandbox.write(
+        "sacct.txt",
+        "JobID|Submit|Elapsed|NCPUS\n1|2025-01-01T00:00:00|01:00:00|2\n\
+         1.0|2025-01-01T00:00:00|01:00:00|2\n2|2025-01-01T00:10:00|00:01:00|1\n",
+    );
+    sandbox.refuses("jobs sacct.txt", &["--procs"]);
+    let results = sandbox.json("jobs sacct.txt --procs 2");
+    assert_eq!(metric(&results, "easy", "max_wait_s"), 3000.0);
+    assert_eq!(metric(&results, "easy", "dropped_job_step"), 1.0);
+}
+
+#[test]
+fn a_gzipped_log_is_read_unless_it_is_cut_short() {
+    let sandbox = with_log();
+    let mut zip = GzEncoder::new(Vec::new(), Compression::default());
+    zip.write_all(SWF.as_bytes()).unwrap();
+    let zipped = zip.finish().unwrap();
+    sandbox.write("whole.gz", &zipped);
+    assert_eq!(
+        sandbox.json("jobs whole.gz")["runs"],
+        sandbox.json("jobs log.swf")["runs"]
+    );
+    for length in [zipped.len() / 2, zipped.len() - 3] {
+        sandbox.write("cut.gz", &zipped[..length]);
+        sandbox.refuses("jobs cut.gz", &["cut.gz", "truncated"]);
+    }
+}
+
+#[test]
+fn bad_input_exits_2_with_its_cause() {
+    let sandbox = with_log();
+    sandbox
+        .write("negative.csv", "id,burst\nA,5\nB,-2\n")
+        .write("wide.csv", "id,burst,procs\nA,5,4\n")
+        .write("none.swf", "; MaxProcs: 4\n");
+    sandbox.refuses("jobs negative.csv", &["negative.csv", "line 3", "negative"]);
+    sandbox.refuses("jobs none.swf", &["no usable job"]);
+    sandbox.refuses("jobs wide.csv", &["--procs", "needs 4"]);
+    sandbox.refuses("jobs wide.csv --procs 2", &["1 wider than the machine"]);
+    sandbox.refuses("jobs --policy esay", &["unknown policy", "`easy`"]);
+    sandbox.refuses("jobs --policy sjf+best", &["backfilling mode `best`"]);
+    sandbox.refuses("jobs --backfill best", &["backfilling mode `best`"]);
+    sandbox.refuses(
+        "jobs --policy k-backfill:sequence=121",
+        &["each class once"],
+    );
+    sandbox.refuses("jobs --quantum 1us", &["quantum", "longer"]);
+    sandbox.refuses("jobs log.swf --priority-from qos", &["QOS"]);
+    sandbox.refuses(
+        "jobs log.swf --priority-from queue --classes fast",
+        &["express, normal"],
+    );
+}

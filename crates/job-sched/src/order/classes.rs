@@ -1,6 +1,7 @@
 /// The sequence in which priority classes are served.
 ///
-/// The default is 1, 2, 3 and so on, with 1 as the top class. Priority 0 joins it.
+/// The default is 1, 2, 3 and so on, with 1 as the top class. Priority 0 comes before even that,
+/// and is treated as a top class too.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Classes {
     sequence: Vec<u32>,
@@ -15,11 +16,13 @@ impl Classes {
         }
     }
 
-    /// Where a priority is served. The top class is 0.
+    /// Whether jobs of this priority are in the top class.
+    pub fn is_top(&self, priority: u32) -> bool {
+        (self.sequence.first()).map_or(priority <= 1, |&top| priority == top)
+    }
+
+    /// Where a priority is served: lower places come first.
     pub fn place(&self, priority: u32) -> u32 {
-        if self.sequence.is_empty() {
-            return priority.saturating_sub(1);
-        }
         match self.sequence.iter().position(|&listed| listed == priority) {
             Some(place) => place as u32,
             None => priority.saturating_add(self.sequence.len() as u32),

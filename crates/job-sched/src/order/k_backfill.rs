@@ -18,9 +18,11 @@ impl KBackfill {
 
 impl QueueOrder for KBackfill {
     fn rank(&mut self, job: &Request, _now: Time) -> Rank {
-        match self.classes.place(job.priority) {
-            0 => Rank::new(0, job.estimate.as_secs_f64()),
-            lower => Rank::new(lower, 0.0),
+        let class = self.classes.place(job.priority);
+        if self.classes.is_top(job.priority) {
+            Rank::new(class, job.estimate.as_secs_f64())
+        } else {
+            Rank::new(class, 0.0)
         }
     }
 }

@@ -25,7 +25,7 @@ impl PriorityBackfill {
 impl QueueOrder for PriorityBackfill {
     fn rank(&mut self, job: &Request, _now: Time) -> Rank {
         let is_first = self.first.get_or_insert(*job) == job;
-        let in_front = is_first || self.classes.place(job.priority) == 0;
+        let in_front = is_first || self.classes.is_top(job.priority);
         Rank::new(u32::from(!in_front), 0.0)
     }
 }

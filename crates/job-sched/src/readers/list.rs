@@ -78,9 +78,25 @@ pub(super) fn read(
         log.keep(row.line(), job, wait.transpose()?)?;
         log.names.push(name.into());
     }
+    if class.is_none() {
+        make_top_class_one(&mut log);
+    }
     let unread = table.unread_columns().into_iter();
     log.ignored_columns = unread.map(str::to_owned).collect();
     Ok(log)
+}
+
+/// Lists count priorities from 0, 1 or 10, but the queue orders take 1 as the top class.
+fn make_top_class_one(log: &mut Log) {
+    let top = log.jobs.iter().map(|job| job.priority).min();
+    if let Some(top) = top.filter(|&top| top != 1) {
+        for job in &mut log.jobs {
+            let written = job.priority;
+            job.priority = (written - top).saturating_add(1);
+            let name = log.classes.entry(job.priority);
+            name.or_insert_with(|| written.to_string());
+        }
+    }
 }
 
 fn length(row: &Row, column: Column) -> Result<Span, ReadError> {

@@ -91,7 +91,7 @@ impl Log {
     /// The jobs in order of arrival, with ties in the log's order. There is at least one.
     ///
     /// Run times are as logged, even where they exceed the estimate. A job with no estimate has
-    /// an exact one.
+    /// an exact one. A list's priorities are shifted, if need be, so that its top class is 1.
     pub fn jobs(&self) -> &[Job] {
         &self.jobs
     }
@@ -108,9 +108,10 @@ impl Log {
         (wait >= Span::ZERO).then_some(wait)
     }
 
-    /// The queue, partition or QOS that a priority stands for, if priorities came from one.
-    pub fn class_name(&self, priority: u32) -> Option<&str> {
-        self.classes.get(&priority).map(String::as_str)
+    /// What the log calls a priority class: its queue, partition or QOS, or its number there.
+    pub fn class_name(&self, priority: u32) -> String {
+        let name = self.classes.get(&priority).cloned();
+        name.unwrap_or_else(|| priority.to_string())
     }
 
     /// How many records were left out, by reason.
