@@ -1,0 +1,157 @@
+//! Economy leases: choices with budgets, matched to the site's classes and ranked by TOPSIS.
+
+mod catalogue;
+mod demand;
+mod index;
+mod market;
+
+use cloud_types::Span;
+
+pub use catalogue::{Catalogue, Found, Query, Search};
+pub(crate) use market::Market;
+
+use crate::error::{OutOfRange, ensure};
+use crate::lease::check_duration;
+use crate::limits::check_number;
+use crate::settings::{setters, words};
+use crate::{Capacity, Resource, VmGroup};
+
+/// One alternative of an economy lease. Its VMs all go to hosts of one class.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Choice {
+    /// The VMs.
+    pub vms: VmGroup,
+    /// How long they are to run.
+    pub duration: Span,
+    /// The most that the customer pays for all of them.
+    pub budget: f64,
+    /// How much each resource of a class counts, in any scale. With none, price alone decides.
+    pub weights: Vec<(Resource, f64)>,
+}
+
+impl Choice {
+    /// `count` VMs of at least `capacity` for `duration`, within `budget`.
+    pub fn new(count: u32, capacity: Capacity, duration: Span, budget: f64) -> Self {
+        Self {
+            vms: VmGroup { count, capacity },
+            duration,
+            budget,
+            weights: Vec::new(),
+        }
+    }
+
+    /// Sets how much it counts that a class has more of `resource`.
+    pub fn with_weight(mut self, resource: Resource, weight: f64) -> Self {
+        self.weights.retain(|&(other, _)| other != resource);
+        self.weights.push((resource, weight));
+        self
+    }
+
+    pub(crate) fn check(&self) -> Result<(), OutOfRange> {
+        self.vms.check()?;
+        check_duration(self.duration)?;
+        check_number("the budget", self.budget)?;
+        self.weights
+            .iter()
+            .try_for_each(|&(_, weight)| check_number("a weight", weight))
+    }
+}
+
+/// A class that can serve one choice of an economy lease.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Offer {
+    /// The choice, from 0.
+    pub choice: usize,
+    /// The class, from 0.
+    pub class: usize,
+    /// The price of the whole lease, fixed on arrival.
+    pub price: f64,
+    /// The class's TOPSIS closeness among those shortlisted for this choice.
+    pub closeness: f64,
+}
+
+/// How economy leases are matched and priced.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[cfg_attr(feature = "serde", serde(default, deny_unknown_fields))]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct Economy {
+    /// How the catalogue is searched, which never changes the answer. Default: the index.
+    pub search: Search,
+    /// Which classes can serve a choice. Default: those with at least its amounts.
+    pub matching: Matching,
+    /// What a class's cost buys. Default: one VM for the whole lease.
+    pub billing: Billing,
+    /// The weight of price as a cost criterion, when the lease's own weights add up to 1. Default: 0.
+    pub price_weight: f64,
+    /// Whether to try a lease's later choices. Default: yes.
+    pub alternatives: bool,
+    /// How far prices follow demand: a class that drew a share `s` of the recent requests costs
+    /// `1 + surge * s` times its cost. Default: 0.
+    pub surge: f64,
+    /// How many requests count as recent. Default: 100.
+    pub recent_requests: u32,
+}
+
+words! {
+    /// Which classes can serve a choice.
+    Matching {
+        /// Those with at least its amounts.
+        #[default]
+        AtLeast,
+        /// Those with exactly its amounts, which is what the paper's binary search finds.
+        Exact,
+    }
+}
+
+words! {
+    /// What a class's cost buys.
+    Billing {
+        /// One VM for the whole lease.
+        #[default]
+        PerLease,
+        /// One VM for an hour.
+        PerHour,
+    }
+}
+
+impl Default for Economy {
+    fn default() -> Self {
+        Self {
+            search: Search::default(),
+            matching: Matching::default(),
+            billing: Billing::default(),
+            price_weight: 0.0,
+            alternatives: true,
+            surge: 0.0,
+            recent_requests: 100,
+        }
+    }
+}
+
+impl Economy {
+    setters! {
+        with_search: search: Search,
+        with_matching: matching: Matching,
+        with_billing: billing: Billing,
+        with_price_weight: price_weight: f64,
+        with_alternatives: alternatives: bool,
+        with_surge: surge: f64,
+        with_recent_requests: recent_requests: u32,
+    }
+
+    pub(crate) fn check(&self) -> Result<(), OutOfRange> {
+        check_number("the weight of price", self.price_weight)?;
+        check_number("the surge", self.surge)?;
+        let recent = self.recent_requests;
+        ensure(
+            recent > 0,
+            "the number of recent requests",
+            recent,
+            "above 0",
+        )
+    }
+}

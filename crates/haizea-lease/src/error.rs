@@ -1,0 +1,71 @@
+//! What a caller can get wrong.
+
+use cloud_types::{HostId, Time};
+
+use crate::LeaseId;
+
+/// A site, setting, lease or call that makes no sense.
+///
+/// A lease that merely cannot be served is not an error: it gets a [`Rejection`](crate::Rejection).
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A value of the site or the settings is outside its range.
+    #[error(transparent)]
+    Setting(#[from] OutOfRange),
+    /// A value of a lease is outside its range.
+    #[error("lease {id}: {cause}")]
+    Lease {
+        /// The lease.
+        id: LeaseId,
+        /// What is wrong with it.
+        cause: OutOfRange,
+    },
+    /// Two leases have this id.
+    #[error("two leases have the id {0}")]
+    DuplicateLease(LeaseId),
+    /// No lease has this id.
+    #[error("no lease has the id {0}")]
+    UnknownLease(LeaseId),
+    /// The site has no such host.
+    #[error("the site has no host {0}")]
+    UnknownHost(HostId),
+    /// Time was asked to run backwards.
+    #[error("cannot go back from {now} to {to}")]
+    TimeReversed {
+        /// The calendar's time.
+        now: Time,
+        /// The earlier time that was asked for.
+        to: Time,
+    },
+}
+
+/// A value, and the range that it should have been in.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{name} must be {expected}, not {value}")]
+#[non_exhaustive]
+pub struct OutOfRange {
+    /// What the value is.
+    pub name: &'static str,
+    /// The value, as text.
+    pub value: String,
+    /// The range, in words.
+    pub expected: &'static str,
+}
+
+/// Refuses `value` unless it is `valid`.
+pub(crate) fn ensure(
+    valid: bool,
+    name: &'static str,
+    value: impl ToString,
+    expected: &'static str,
+) -> Result<(), OutOfRange> {
+    if valid {
+        return Ok(());
+    }
+    Err(OutOfRange {
+        name,
+        value: value.to_string(),
+        expected,
+    })
+}

@@ -1,0 +1,31 @@
+#![doc = include_str!("../README.md")]
+
+mod calendar;
+mod capacity;
+mod economy;
+mod error;
+#[cfg(feature = "readers")]
+pub mod formats;
+mod lease;
+pub mod limits;
+mod mix;
+pub mod policy;
+mod record;
+mod replay;
+mod settings;
+mod site;
+mod summary;
+
+pub use calendar::Calendar;
+pub use capacity::{Capacity, Resource};
+pub use economy::{Billing, Catalogue, Choice, Economy, Found, Matching, Offer, Query, Search};
+pub use error::{Error, OutOfRange};
+pub use lease::{Image, Lease, LeaseId, LeaseKind, Start, VmGroup};
+pub use mix::Mix;
+pub use record::{Activity, Change, Event, Hold, Record, Rejection, Run, State, Stop};
+pub use replay::{Replay, Request, StopWhen};
+pub use settings::{
+    Backfilling, Exclusion, Mechanism, Migration, Placement, Rules, Settings, Suspension, Transfers,
+};
+pub use site::{HostClass, Site};
+pub use summary::Summary;

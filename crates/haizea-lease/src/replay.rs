@@ -1,0 +1,158 @@
+//! Driving a calendar over a workload.
+
+use std::collections::VecDeque;
+
+use cloud_types::Time;
+
+use crate::limits::check_time;
+use crate::{Calendar, Change, Error, Event, Lease, LeaseKind, Record};
+
+/// A lease, and when it is asked for.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Request {
+    /// When it arrives.
+    pub arrival: Time,
+    /// What it asks for.
+    pub lease: Lease,
+}
+
+/// When a [`Replay`] stops: Haizea's `stop-when`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum StopWhen {
+    /// When nothing is left to happen.
+    #[default]
+    AllDone,
+    /// When the last best-effort lease has arrived.
+    BestEffortSubmitted,
+    /// When the last best-effort lease has ended.
+    BestEffortDone,
+    /// At the first instant from this time on at which something happens.
+    At(Time),
+}
+
+/// A calendar and the requests still to come. It can be stepped, and stepping changes nothing.
+#[derive(Debug)]
+pub struct Replay {
+    calendar: Calendar,
+    /// By arrival, then by id.
+    requests: VecDeque<Request>,
+    stop: StopWhen,
+    stopped: bool,
+    best_effort_to_come: usize,
+    best_effort_ended: usize,
+    best_effort: usize,
+}
+
+impl Replay {
+    /// A replay of `requests`, which may be in any order. Those that arrive together go by id.
+    ///
+    /// # Errors
+    /// If a lease is invalid, shares its id with another, or arrives before the calendar's time.
+    pub fn new(
+        calendar: Calendar,
+        requests: impl IntoIterator<Item = Request>,
+    ) -> Result<Self, Error> {
+        let mut requests: Vec<_> = requests.into_iter().collect();
+        calendar.check_new(requests.iter().map(|request| &request.lease))?;
+        for Request { arrival, lease } in &requests {
+            check_time("the arrival", *arrival).map_err(|cause| Error::Lease {
+                id: lease.id,
+                cause,
+            })?;
+            if *arrival < calendar.now() {
+                return Err(Error::TimeReversed {
+                    now: calendar.now(),
+                    to: *arrival,
+                });
+            }
+        }
+        requests.sort_by_key(|request| (request.arrival, request.lease.id));
+        let best_effort = requests
+            .iter()
+            .filter(|request| is_best_effort(&request.lease))
+            .count();
+        Ok(Self {
+            calendar,
+            requests: requests.into(),
+            stop: StopWhen::AllDone,
+            stopped: false,
+            best_effort_to_come: best_effort,
+            best_effort_ended: 0,
+            best_effort,
+        })
+    }
+
+    /// Sets when to stop.
+    pub fn with_stop(self, stop: StopWhen) -> Self {
+        Self { stop, ..self }
+    }
+
+    /// The calendar as it stands.
+    pub fn calendar(&self) -> &Calendar {
+        &self.calendar
+    }
+
+    /// The time of the next step, unless the replay is over.
+    pub fn next_time(&self) -> Option<Time> {
+        let arrival = self.requests.front().map(|request| request.arrival);
+        arrival
+            .into_iter()
+            .chain(self.calendar.next_change())
+            .min()
+            .filter(|_| !self.stopped)
+    }
+
+    /// Carries out the next instant and returns its events, unless the replay is over.
+    pub fn step(&mut self) -> Option<Vec<Event>> {
+        let time = self.next_time()?;
+        let arriving = self
+            .requests
+            .iter()
+            .take_while(|request| request.arrival == time)
+            .count();
+        let leases: Vec<_> = self
+            .requests
+            .drain(..arriving)
+            .map(|request| request.lease)
+            .collect();
+        self.best_effort_to_come -= leases.iter().filter(|lease| is_best_effort(lease)).count();
+        self.calendar
+            .request_at(time, leases)
+            .expect("the requests were validated");
+        let events = self.calendar.events();
+        self.stopped = match self.stop {
+            StopWhen::AllDone => false,
+            StopWhen::BestEffortSubmitted => self.best_effort_to_come == 0,
+            StopWhen::BestEffortDone => {
+                let ended = events
+                    .iter()
+                    .filter(|event| matches!(event.change, Change::Ended(_)));
+                let records = ended.filter_map(|event| self.calendar.record(event.lease));
+                self.best_effort_ended += records
+                    .filter(|record| is_best_effort(&record.lease))
+                    .count();
+                self.best_effort_ended >= self.best_effort
+            }
+            StopWhen::At(stop) => time >= stop,
+        };
+        Some(events)
+    }
+
+    /// Carries out every instant up to and including `time`.
+    pub fn run_until(&mut self, time: Time) {
+        while self.next_time().is_some_and(|next| next <= time) {
+            self.step();
+        }
+    }
+
+    /// Runs to the end, and returns the record of every lease that arrived, by id.
+    pub fn finish(mut self) -> Vec<Record> {
+        self.run_until(Time::MAX);
+        self.calendar.into_records()
+    }
+}
+
+fn is_best_effort(lease: &Lease) -> bool {
+    lease.kind() == LeaseKind::BestEffort
+}
