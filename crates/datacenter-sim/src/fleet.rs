@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use cloud_types::{Bytes, HostId, HostSpec, Mips, SubnetId, VmSpec};
-use power_model::{PowerCurve, catalogue};
+use power_model::PowerCurve;
+use power_model::catalogue::{self, Server};
 
 use crate::Error;
 use crate::error::require;
@@ -21,6 +22,13 @@ impl HostType {
         Self { spec, curve }
     }
 
+    /// A server of the SPECpower catalogue, with a megahertz as one MIPS.
+    pub fn of_server(server: &Server) -> Self {
+        let memory = Bytes::from_gib(server.memory_gib.into());
+        let spec = HostSpec::new(server.cores, Mips(server.mhz.into()), memory);
+        Self::new(spec, Arc::new(server.curve))
+    }
+
     /// The size of each machine.
     pub fn spec(&self) -> &HostSpec {
         &self.spec
@@ -31,7 +39,12 @@ impl HostType {
         &self.curve
     }
 
-    fn validate(&self) -> Result<(), Error> {
+    /// Checks that the type has CPU, memory, a link and a sane draw, as [`Fleet::new`] does.
+    ///
+    /// # Errors
+    ///
+    /// With the first that it lacks.
+    pub fn validate(&self) -> Result<(), Error> {
         let (spec, cpu) = (self.spec, self.spec.capacity().cpu);
         let sane = spec.cores > 0 && (1e-3..=1e9).contains(&cpu.0);
         require(sane, "a host's total speed", cpu, "0.001 to 1e9 MIPS")?;
@@ -90,6 +103,26 @@ impl Fleet {
         })
     }
 
+    /// As [`new`](Self::new), with `hosts` hosts shared among the types in proportion to their
+    /// counts. What does not divide goes to the earlier types.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new).
+    pub fn scaled(
+        groups: impl IntoIterator<Item = (HostType, usize)>,
+        hosts: usize,
+    ) -> Result<Self, Error> {
+        let groups: Vec<_> = groups.into_iter().collect();
+        let whole: u128 = groups.iter().map(|(_, count)| *count as u128).sum();
+        let (mut part, mut given) = (0, 0);
+        Self::new(groups.into_iter().map(|(kind, count)| {
+            part += count as u128;
+            let due = part.saturating_mul(hosts as u128).div_ceil(whole.max(1)) as usize;
+            (kind, due - std::mem::replace(&mut given, due))
+        }))
+    }
+
     /// The fleet of CloudSim's PlanetLab experiment: HP ProLiant ML110 G4 and G5 in turn, each
     /// with two cores and 4 GiB.
     ///
@@ -98,15 +131,12 @@ impl Fleet {
     /// If `hosts` is 0 or over [`MAX_HOSTS`](Self::MAX_HOSTS).
     pub fn planetlab(hosts: usize) -> Result<Self, Error> {
         let model = |name| {
-            let server = catalogue::find(name).expect("CloudSim's hosts are in the catalogue");
-            let memory = Bytes::from_gib(server.memory_gib.into());
-            let spec = HostSpec::new(server.cores, Mips(server.mhz.into()), memory);
-            HostType::new(spec, Arc::new(server.curve))
+            HostType::of_server(catalogue::find(name).expect("CloudSim's hosts are catalogued"))
         };
-        Self::new([
-            (model("hp-ml110-g4"), hosts.div_ceil(2)),
-            (model("hp-ml110-g5"), hosts / 2),
-        ])
+        Self::scaled(
+            [(model("hp-ml110-g4"), 1), (model("hp-ml110-g5"), 1)],
+            hosts,
+        )
     }
 
     /// Cuts the fleet into subnets of `size` consecutive hosts. A size of 0 counts as 1.

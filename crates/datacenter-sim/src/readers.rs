@@ -83,6 +83,8 @@ pub struct TraceReader {
 pub struct Traces {
     /// The traces: PlanetLab's in the order read, others by name.
     pub traces: Vec<Trace>,
+    /// The format of the files, if any was read.
+    pub format: Option<Format>,
     /// What was left out or changed.
     pub remarks: Remarks,
 }
@@ -103,6 +105,34 @@ pub struct Remarks {
     pub unused_vms: u64,
     /// Columns of monitoring data that were not read.
     pub unread_columns: BTreeSet<String>,
+}
+
+impl Remarks {
+    /// One sentence for each kind of thing that happened.
+    pub fn sentences(&self) -> Vec<String> {
+        let counted = [
+            (self.blank_samples, "Rows skipped for having no CPU value"),
+            (
+                self.repeated_samples,
+                "Rows skipped for repeating a VM and time",
+            ),
+            (self.clipped_samples, "Samples over 100 %, taken as 100 %"),
+            (
+                self.gaps,
+                "Gaps in a VM's samples, filled with the one before",
+            ),
+            (self.unused_vms, "VMs skipped for never having any CPU"),
+        ];
+        let mut sentences: Vec<String> = (counted.into_iter())
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{what}: {count}."))
+            .collect();
+        if !self.unread_columns.is_empty() {
+            let names: Vec<&str> = self.unread_columns.iter().map(String::as_str).collect();
+            sentences.push(format!("Columns not read: {}.", names.join(", ")));
+        }
+        sentences
+    }
 }
 
 impl TraceReader {
@@ -145,14 +175,16 @@ impl TraceReader {
                 let load = planetlab::read(&text, self.plain.first())?;
                 self.plain.push(Trace::new(name, load));
             }
-            Format::Bitbrains => match bitbrains::read(&text, &mut self.remarks)? {
+            Format::Bitbrains => match bitbrains::read(name, &text, &mut self.remarks)? {
                 Some(_) if self.timed.contains_key(name) => {
                     return Err(ReadError::new(1, "an earlier file has the same name"));
                 }
                 Some(recording) => drop(self.timed.insert(name.to_owned(), recording)),
                 None => self.remarks.unused_vms += 1,
             },
-            Format::Monitoring => monitoring::read(&text, &mut self.timed, &mut self.remarks)?,
+            Format::Monitoring => {
+                monitoring::read(name, &text, &mut self.timed, &mut self.remarks)?
+            }
         }
         Ok(())
     }
@@ -170,7 +202,10 @@ impl TraceReader {
             self.interval,
             &mut self.remarks,
         )?);
-        let remarks = self.remarks;
-        Ok(Traces { traces, remarks })
+        Ok(Traces {
+            traces,
+            format: self.format,
+            remarks: self.remarks,
+        })
     }
 }

@@ -3,7 +3,7 @@
 use cloud_types::{Energy, HostId, Span, Time, VmId, Watts};
 use power_model::Reading;
 
-use crate::{Length, RequestId, TaskId};
+use crate::{Length, Overcommit, RequestId, TaskId};
 
 /// The totals, records and time series of a run.
 #[derive(Clone, Debug, PartialEq)]
@@ -38,6 +38,17 @@ pub struct Results {
 }
 
 impl Results {
+    /// Whether memory, not CPU, is what kept hosts on: on average they had promised over 70 % of
+    /// the memory that `overcommit` allows, and used under half of their CPU.
+    pub fn is_memory_bound(&self, overcommit: Overcommit) -> bool {
+        let Overcommit::Ratio(ratio) = overcommit else {
+            return false;
+        };
+        self.memory_utilisation
+            .is_some_and(|memory| memory > 0.7 * ratio)
+            && self.cpu_utilisation.is_some_and(|cpu| cpu < 0.5)
+    }
+
     /// The share of their time since first starting that tasks ran. `None` if none has run.
     pub fn availability(&self) -> Option<f64> {
         let up = self.total_secs(|task| task.uptime);

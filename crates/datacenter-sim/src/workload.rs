@@ -42,6 +42,8 @@ pub struct Trace {
     pub core_speed: Option<Mips>,
     /// Its memory, if known.
     pub memory: Option<Bytes>,
+    /// The file and line at which its size last grew, for messages.
+    pub sized_at: Option<(String, u64)>,
 }
 
 impl Trace {
@@ -54,6 +56,7 @@ impl Trace {
             cores: None,
             core_speed: None,
             memory: None,
+            sized_at: None,
         }
     }
 

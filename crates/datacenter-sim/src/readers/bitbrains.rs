@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 use cloud_tables::{Column, Row, Table};
 use cloud_types::{Bytes, Mips, Time};
 
-use super::recording::Recording;
+use super::recording::{Recording, Size};
 use super::{ReadError, Remarks};
 
 const TIME: &[&str] = &["timestamp"];
@@ -22,14 +22,17 @@ pub(super) fn has_header(text: &[u8]) -> bool {
 }
 
 /// The VM is as large as it was ever provisioned. `None` if it never had any CPU.
-pub(super) fn read(text: &[u8], remarks: &mut Remarks) -> Result<Option<Recording>, ReadError> {
+pub(super) fn read(
+    file: &str,
+    text: &[u8],
+    remarks: &mut Remarks,
+) -> Result<Option<Recording>, ReadError> {
     let table = Table::read(text, &[TIME, CORES, CAPACITY, USAGE, MEMORY])?;
     let (time, cores) = (table.require(TIME)?, table.require(CORES)?);
     let (capacity, usage) = (table.require(CAPACITY)?, table.require(USAGE)?);
     let memory = table.require(MEMORY)?;
 
     let mut recording = Recording::default();
-    let (mut most_cores, mut most_mhz, mut most_kib) = (0, 0.0_f64, 0.0_f64);
     for row in table.rows() {
         let row = row?;
         // The heading says milliseconds, but the values are Unix seconds.
@@ -39,14 +42,22 @@ pub(super) fn read(text: &[u8], remarks: &mut Remarks) -> Result<Option<Recordin
             Entry::Vacant(slot) => drop(slot.insert(mhz)),
             Entry::Occupied(_) => remarks.repeated_samples += 1,
         }
-        most_cores = most_cores.max(row.integer::<u32>(cores)?);
-        most_mhz = most_mhz.max(amount(&row, capacity)?);
-        most_kib = most_kib.max(amount(&row, memory)?);
+        let (count, mhz) = (row.integer::<u32>(cores)?, amount(&row, capacity)?);
+        let size = Size {
+            cores: Some(count),
+            core_speed: (count > 0).then(|| Mips(mhz / f64::from(count))),
+            memory: Some(Bytes::from_kib(amount(&row, memory)?.ceil() as u64)),
+        };
+        recording.grow(size, file, row.line());
     }
     if recording.samples.is_empty() {
         return Err(ReadError::new(table.header_line(), "there is no sample"));
     }
-    if most_cores == 0 || most_mhz == 0.0 {
+    let Size {
+        cores, core_speed, ..
+    } = recording.size;
+    let most_mhz = f64::from(cores.unwrap_or(0)) * core_speed.unwrap_or_default().0;
+    if most_mhz == 0.0 {
         return Ok(None);
     }
     for sample in recording.samples.values_mut() {
@@ -54,9 +65,6 @@ pub(super) fn read(text: &[u8], remarks: &mut Remarks) -> Result<Option<Recordin
         remarks.clipped_samples += u64::from(percent > 100.0);
         *sample = percent.min(100.0);
     }
-    recording.cores = Some(most_cores);
-    recording.core_speed = Some(Mips(most_mhz / f64::from(most_cores)));
-    recording.memory = Some(Bytes::from_kib(most_kib.ceil() as u64));
     Ok(Some(recording))
 }
 

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use cloud_tables::{Column, Row, Table};
-use cloud_types::{Bytes, Mips};
+use cloud_types::Mips;
 
-use super::recording::Recording;
+use super::recording::{Recording, Size};
 use super::{ReadError, Remarks};
 
 const TIME: &[&str] = &["time", "timestamp", "datetime", "date"];
@@ -30,6 +30,7 @@ const MOST_PERCENT: f64 = 110.0;
 
 /// Adds the rows of a table to `recordings`.
 pub(super) fn read(
+    file: &str,
     text: &[u8],
     recordings: &mut BTreeMap<String, Recording>,
     remarks: &mut Remarks,
@@ -60,7 +61,7 @@ pub(super) fn read(
                 return Err(row.error(time, problem));
             }
         }
-        sizes.grow(recording, &row)?;
+        recording.grow(sizes.read(&row)?, file, row.line());
     }
     cpu.check(&table)
 }
@@ -143,26 +144,25 @@ impl SizeColumns {
         })
     }
 
-    /// Makes the VM at least as large as this row says.
-    fn grow(&self, vm: &mut Recording, row: &Row) -> Result<(), ReadError> {
+    fn read(&self, row: &Row) -> Result<Size, ReadError> {
+        let mut size = Size::default();
         if let Some(column) = row.filled(self.cores) {
-            match row.integer(column)? {
-                0 => return Err(row.error(column, "is not at least 1")),
-                cores => vm.cores = vm.cores.max(Some(cores)),
+            size.cores = Some(row.integer(column)?);
+            if size.cores == Some(0) {
+                return Err(row.error(column, "is not at least 1"));
             }
         }
         if let Some(column) = row.filled(self.core_speed) {
-            let speed: Mips = row.quantity(column, "MIPS")?;
-            if speed.0 <= 0.0 {
+            size.core_speed = Some(row.quantity(column, "MIPS")?);
+            if size.core_speed == Some(Mips::ZERO) {
                 return Err(row.error(column, "is not above 0"));
             }
-            vm.core_speed = vm.core_speed.filter(|&most| most > speed).or(Some(speed));
         }
         if let Some((column, unit)) = self.memory
             && row.filled(column).is_some()
         {
-            vm.memory = vm.memory.max(Some(row.quantity::<Bytes>(column, unit)?));
+            size.memory = Some(row.quantity(column, unit)?);
         }
-        Ok(())
+        Ok(size)
     }
 }

@@ -14,9 +14,31 @@ use crate::{Error, Load};
 pub(super) struct Recording {
     /// In per cent. Never empty once read.
     pub(super) samples: BTreeMap<Time, f32>,
+    pub(super) size: Size,
+    sized_at: Option<(String, u64)>,
+}
+
+/// What a row says of a VM's size.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Size {
     pub(super) cores: Option<u32>,
     pub(super) core_speed: Option<Mips>,
     pub(super) memory: Option<Bytes>,
+}
+
+impl Recording {
+    /// Makes the VM at least as large as a line of a file says.
+    pub(super) fn grow(&mut self, seen: Size, file: &str, line: u64) {
+        let faster = seen.core_speed > self.size.core_speed;
+        let size = Size {
+            cores: self.size.cores.max(seen.cores),
+            core_speed: if faster { seen } else { self.size }.core_speed,
+            memory: self.size.memory.max(seen.memory),
+        };
+        if size != self.size {
+            (self.size, self.sized_at) = (size, Some((file.to_owned(), line)));
+        }
+    }
 }
 
 pub(super) fn resample(
@@ -47,9 +69,10 @@ pub(super) fn resample(
             name,
             load: Load::from_percent(means(&steps, first, end))?,
             first_interval: first,
-            cores: recording.cores,
-            core_speed: recording.core_speed,
-            memory: recording.memory,
+            cores: recording.size.cores,
+            core_speed: recording.size.core_speed,
+            memory: recording.size.memory,
+            sized_at: recording.sized_at,
         });
     }
     Ok(traces)

@@ -1,0 +1,69 @@
+//! Cooling, money and carbon, as scenarios describe them.
+
+use std::path::PathBuf;
+
+use cloud_types::Span;
+use power_model::{Meter, Tariff, read_tariff};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, Error};
+
+/// What the hosts' energy comes to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Accounting {
+    /// Power usage effectiveness: the facility's energy over the hosts'.
+    pub(crate) pue: f64,
+    /// The price of a kilowatt-hour, in any currency.
+    pub(crate) price: Option<f64>,
+    /// In its place, a CSV file with the columns `time` and `price`.
+    pub(crate) price_file: Option<PathBuf>,
+    /// The grams of CO₂ in a kilowatt-hour.
+    pub(crate) carbon: Option<f64>,
+    /// In their place, a CSV file with the columns `time` and `carbon`.
+    pub(crate) carbon_file: Option<PathBuf>,
+    /// Repeats the files with this period, such as a day. By default their last value holds.
+    pub(crate) repeat: Option<Span>,
+}
+
+impl Default for Accounting {
+    fn default() -> Self {
+        Self {
+            pue: 1.0,
+            price: None,
+            price_file: None,
+            carbon: None,
+            carbon_file: None,
+            repeat: None,
+        }
+    }
+}
+
+impl Accounting {
+    /// The meter, where this is the table `key`. A file overrides a constant.
+    pub(crate) fn to_meter(&self, context: &Context, key: &str) -> Result<Meter, Error> {
+        let blame = |name| move |error| Error::setting(format!("{key}.{name}"), error);
+        let tariff = |name, constant: Option<f64>, file: &Option<PathBuf>| {
+            let Some(file) = file else {
+                return constant
+                    .map(Tariff::constant)
+                    .transpose()
+                    .map_err(blame(name));
+            };
+            let series = Tariff::clone(&*context.read(file, "", |input| read_tariff(input))?);
+            match self.repeat {
+                Some(period) => series.repeating(period).map(Some).map_err(blame("repeat")),
+                None => Ok(Some(series)),
+            }
+        };
+        let mut meter = Meter::default().with_pue(self.pue).map_err(blame("pue"))?;
+        if let Some(price) = tariff("price", self.price, &self.price_file)? {
+            meter = meter.with_price(price);
+        }
+        if let Some(carbon) = tariff("carbon", self.carbon, &self.carbon_file)? {
+            meter = meter.with_carbon(carbon);
+        }
+        Ok(meter)
+    }
+}

@@ -1,0 +1,128 @@
+//! The `cloudsim` rules against CloudSim 4.0's recorded results, and real traces under `physical`.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use cloudlab::{Outcome, Runner, Scenario};
+use tempfile::TempDir;
+
+use super::PLANETLAB_DAY;
+use crate::conformance::{Checks, Record, agree};
+use crate::runs::{in_parallel, metric, runner};
+
+/// Each recorded column, and how far it may differ, relatively.
+const COLUMNS: [(&str, f64); 9] = [
+    ("energy_kwh", 1e-6),
+    ("migrations", 0.0),
+    ("slatah", 1e-4),
+    ("pdm", 1e-4),
+    ("slav", 1e-4),
+    ("sla_overall", 1e-4),
+    ("sla_average", 1e-4),
+    ("host_shutdowns", 0.0),
+    ("vms_alive_at_end", 0.0),
+];
+
+pub(super) fn check(checks: &mut Checks) -> Result<()> {
+    let runner = runner();
+    for (results, folder) in [
+        ("planetlab-20110303.csv", "data/planetlab"),
+        ("small/results.csv", "reference/cloudsim/small/workloads"),
+    ] {
+        let rows = Record::all(&checks.path("reference/cloudsim").join(results))?;
+        let folder = checks.path(folder);
+        let compared = in_parallel(&rows, |row| compare(&runner, &folder, row))?;
+        for (name, result) in compared.into_iter().flatten() {
+            checks.record(&name, result);
+        }
+    }
+    let result = another_day(&runner, &checks.path("data/planetlab/other-days.tar.gz"));
+    checks.record("cloudsim 20110420 mad-mu", result);
+    let result = memory_limits_the_day(&runner, &checks.path(PLANETLAB_DAY));
+    checks.record("physical 20110303 keeps every VM, within memory", result);
+    let result = bitbrains(&runner, &checks.path("data/bitbrains/rnd/2013-8"));
+    checks.record("physical Bitbrains month", result);
+    Ok(())
+}
+
+fn scenario(traces: &Path, rules: &str, policy: &str) -> Result<Scenario> {
+    let scenario = Scenario::new("consolidate")?.with("traces", traces)?;
+    Ok(scenario.with("rules", rules)?.with("policies", [policy])?)
+}
+
+/// The name and result of the check of one row, unless it is left out.
+fn compare(runner: &Runner, folder: &Path, row: &Record) -> Result<Option<(String, Result<()>)>> {
+    let workload = row.text("workload")?;
+    let policy = format!("{}-{}", row.text("policy")?, row.text("selection")?);
+    let policy = policy.trim_end_matches('-');
+    // This run turns on the order in which Java walks a hash table, which we do not imitate.
+    if (workload, policy) == ("medium", "iqr-mu") {
+        return Ok(None);
+    }
+    let check = || {
+        let scenario = scenario(&folder.join(workload), "cloudsim", policy)?;
+        let outcome = runner.run(&scenario.with("hosts", row.number("hosts")? as u32)?)?;
+        COLUMNS.into_iter().try_for_each(|(key, tolerance)| {
+            agree(
+                key,
+                metric(&outcome, policy, key)?,
+                row.number(key)?,
+                tolerance,
+            )
+        })
+    };
+    Ok(Some((format!("cloudsim {workload} {policy}"), check())))
+}
+
+fn another_day(runner: &Runner, archive: &Path) -> Result<()> {
+    /// What CloudSim 4.0 printed for that day on 800 hosts, with its traces in order of name.
+    const RECORDED: [(&str, f64, f64); 5] = [
+        ("energy_kwh", 165.848_671_099_110_08, 1e-6),
+        ("migrations", 25_672.0, 0.0),
+        ("slatah", 0.076_386_280_956_486_97, 1e-4),
+        ("pdm", 7.376_305_247_521_147e-4, 1e-4),
+        ("host_shutdowns", 5423.0, 0.0),
+    ];
+    let folder = TempDir::new()?;
+    let mut tar = Command::new("tar");
+    tar.arg("-xzf").arg(archive).arg("-C").arg(folder.path());
+    ensure!(tar.arg("20110420").status()?.success(), "tar failed");
+    let outcome = runner.run(&scenario(
+        &folder.path().join("20110420"),
+        "cloudsim",
+        "mad-mu",
+    )?)?;
+    RECORDED
+        .into_iter()
+        .try_for_each(|(key, recorded, tolerance)| {
+            agree(key, metric(&outcome, "mad-mu", key)?, recorded, tolerance)
+        })
+}
+
+fn has_note(outcome: &Outcome, words: &str) -> bool {
+    outcome.notes.iter().any(|note| note.contains(words))
+}
+
+fn memory_limits_the_day(runner: &Runner, day: &Path) -> Result<()> {
+    /// A model of CloudSim with its VMs kept and memory enforced gives this many kilowatt-hours.
+    const CORRECTED_CLOUDSIM: f64 = 879.89;
+    let outcome = runner.run(&scenario(day, "physical", "thr-mmt")?)?;
+    let value = |key| metric(&outcome, "thr-mmt", key);
+    ensure!(has_note(&outcome, "memory_overcommit"), "no note on memory");
+    agree("vms_alive_at_end", value("vms_alive_at_end")?, 1052.0, 0.0)?;
+    agree("energy_kwh", value("energy_kwh")?, CORRECTED_CLOUDSIM, 0.1)
+}
+
+fn bitbrains(runner: &Runner, folder: &Path) -> Result<()> {
+    let outcome = runner.run(&scenario(folder, "physical", "lr-mmt")?)?;
+    let summary = &outcome.summary;
+    ensure!(summary.contains("for 30 d"), "not a month: {summary}");
+    ensure!(has_note(&outcome, "over 100 %"), "no sample was clipped");
+    agree(
+        "VMs",
+        metric(&outcome, "lr-mmt", "vms_alive_at_end")?,
+        8.0,
+        0.0,
+    )
+}

@@ -1,0 +1,97 @@
+//! Each overload detector with each VM selector, on the built-in day.
+
+use anyhow::Result;
+use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table};
+use itertools::Itertools;
+
+use crate::figures::Gallery;
+use crate::runs::{Replicates, runner};
+
+const DETECTORS: [&str; 5] = ["thr", "iqr", "mad", "lr", "lrr"];
+const SELECTORS: [&str; 4] = ["mmt", "mu", "mc", "rs"];
+const SEEDS: u64 = 5;
+const VMS: u32 = 200;
+
+/// Each metric drawn: its key, title, unit and the factor that gives that unit.
+const METRICS: [(&str, &str, &str, f64); 3] = [
+    ("energy_kwh", "Energy", "kWh", 1.0),
+    ("migrations", "Migrations", "", 1.0),
+    ("slav", "SLA violation", "parts per million", 1e6),
+];
+
+/// A set of rules: its name in files, its words, its `rules` key and its memory overcommit.
+const CASES: [(&str, &str, &str, u32); 3] = [
+    ("cloudsim", "CloudSim's rules", "cloudsim", 1),
+    (
+        "overcommit",
+        "physical rules, memory overcommitted 8 times",
+        "physical",
+        8,
+    ),
+    ("enforced", "physical rules, memory enforced", "physical", 1),
+];
+
+pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
+    gallery.introduce(
+        "beloglazov",
+        "Consolidation: detector by selector",
+        &format!(
+            "The comparison of Beloglazov and Buyya (2012), whose policies are the baselines of \
+             the reliable-supply paper, on a generated day of {VMS} VMs. Bars are means over \
+             {SEEDS} seeds, with 95 % intervals. With memory enforced, it is memory that keeps \
+             hosts on, and the choice of policy hardly changes the energy."
+        ),
+    );
+    let labels = (DETECTORS.iter().cartesian_product(SELECTORS))
+        .map(|(detector, selector)| format!("{detector}-{selector}"))
+        .collect_vec();
+    let columns = ["rules", "policy"].into_iter().chain(METRICS.map(|m| m.0));
+    let mut table = Table::new("consolidation", columns);
+    for (name, words, rules, overcommit) in CASES {
+        let scenario = Scenario::new("consolidate")?
+            .with("policies", &labels)?
+            .with("rules", rules)?
+            .with("generate.vms", VMS)?
+            .with("datacenter.memory_overcommit", overcommit)?;
+        let runs = Replicates::run(&runner(), &scenario, SEEDS)?;
+        let drawn = if overcommit == 1 && rules == "physical" {
+            1
+        } else {
+            METRICS.len()
+        };
+        for (key, title, unit, factor) in METRICS.into_iter().take(drawn) {
+            gallery.chart(Chart::new(
+                format!("consolidation-{name}-{}", key.replace('_', "-")),
+                format!("{title} under {words}"),
+                Axis::categories("Overload detector", DETECTORS),
+                Axis::new(title, unit).including(0.0),
+                bars(&runs, key, factor)?,
+            ));
+        }
+        for label in &labels {
+            let means = METRICS
+                .iter()
+                .map(|metric| Ok(runs.mean(label, metric.0)?.into()));
+            let names = [words, label].map(|name| Ok(name.into()));
+            table.push(names.into_iter().chain(means).collect::<Result<Vec<_>>>()?);
+        }
+    }
+    gallery.table("Means over the seeds", table);
+    Ok(())
+}
+
+/// One series for each selector, with a bar for each detector.
+fn bars(runs: &Replicates, key: &str, factor: f64) -> Result<Vec<Series>> {
+    let series = |selector: &str| {
+        let mut points = Vec::new();
+        for (position, detector) in DETECTORS.iter().enumerate() {
+            let stats = runs.stats(&format!("{detector}-{selector}"), key)?;
+            points.extend(Point::mean_of(position as f64, &stats).map(|mean| {
+                let (low, high) = mean.interval.unwrap_or((mean.y, mean.y));
+                Point::from((mean.x, mean.y * factor)).with_interval(low * factor, high * factor)
+            }));
+        }
+        Ok(Series::new(selector, Mark::Bars, points))
+    };
+    SELECTORS.into_iter().map(series).collect()
+}
