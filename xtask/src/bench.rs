@@ -10,6 +10,7 @@ use cpu_time::ProcessTime;
 use tempfile::NamedTempFile;
 
 use crate::areas::Selection;
+use crate::workspace::build_cloudlab;
 
 #[derive(Debug)]
 pub(crate) struct Bench {
@@ -77,17 +78,6 @@ fn median_by<T>(mut items: Vec<T>, key: impl Fn(&T) -> f64) -> Result<T> {
     ensure!(!items.is_empty(), "nothing was measured");
     items.sort_by(|a, b| key(a).total_cmp(&key(b)));
     Ok(items.swap_remove(items.len() / 2))
-}
-
-fn build_cloudlab() -> Result<PathBuf> {
-    let built = Command::new(env!("CARGO"))
-        .args(["build", "--release", "--quiet", "--bin", "cloudlab"])
-        .current_dir(crate::workspace())
-        .status()?;
-    ensure!(built.success(), "cloudlab did not build");
-    let xtask = std::env::current_exe()?;
-    let target = xtask.ancestors().nth(2).context("no target folder")?;
-    Ok(target.join("release/cloudlab"))
 }
 
 /// Bash's `time` has milliseconds but no memory, and GNU time the reverse, so one runs the other.

@@ -6,9 +6,13 @@ mod bench;
 mod claims;
 mod conformance;
 mod figures;
+mod manual;
+mod pages;
+mod reference;
 mod runs;
+mod workspace;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -43,6 +47,15 @@ enum Task {
         #[command(flatten)]
         selection: Selection,
     },
+    /// Run the commands of the manual, and check its links
+    CheckManual,
+    /// Open a report of each kind in headless Chromium, and check its labels
+    CheckPages {
+        /// More pages to check
+        others: Vec<PathBuf>,
+    },
+    /// Rewrite docs/reference.md from the source
+    WriteReference,
 }
 
 fn main() -> Result<ExitCode> {
@@ -51,17 +64,15 @@ fn main() -> Result<ExitCode> {
     }
     match Task::parse() {
         Task::ReproduceFigures { out, selection } => {
-            let out = out.unwrap_or_else(|| workspace().join("target/figures"));
+            let out = out.unwrap_or_else(|| workspace::root().join("target/figures"));
             figures::reproduce(&out, &selection)?;
         }
         Task::Run => unreachable!("handed to the command line above"),
         Task::Conformance { dir, selection } => conformance::run(&dir, &selection)?,
         Task::Bench { dir, selection } => bench::run(dir, &selection)?,
+        Task::CheckManual => manual::check()?,
+        Task::CheckPages { others } => pages::check(&others)?,
+        Task::WriteReference => reference::write()?,
     }
     Ok(ExitCode::SUCCESS)
-}
-
-fn workspace() -> &'static Path {
-    let xtask = Path::new(env!("CARGO_MANIFEST_DIR"));
-    xtask.parent().expect("xtask is inside the workspace")
 }

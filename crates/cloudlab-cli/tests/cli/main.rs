@@ -4,7 +4,9 @@
 mod balance;
 mod cloud;
 mod consolidate;
+mod every_kind;
 mod failures;
+mod files;
 mod jobs;
 mod lease;
 mod place;
