@@ -25,7 +25,10 @@ pub(crate) fn check() -> Result<()> {
         if !page.ends_with(CONTRIBUTING) {
             follow(&page, &executable).with_context(|| page.display().to_string())?;
         }
-        println!("ok      {}", page.strip_prefix(workspace::root())?.display());
+        println!(
+            "ok      {}",
+            page.strip_prefix(workspace::root())?.display()
+        );
     }
     Ok(())
 }
@@ -50,7 +53,11 @@ fn check_links(page: &Path) -> Result<()> {
     let targets = prose.flat_map(|prose| prose.split("](").skip(1));
     for target in targets.filter_map(|rest| rest.split([')', '#']).next()) {
         let exists = page.parent().is_some_and(|f| f.join(target).exists());
-        ensure!(exists || target.contains("://"), "{}: no {target}", page.display());
+        ensure!(
+            exists || target.contains("://"),
+            "{}: no {target}",
+            page.display()
+        );
     }
     Ok(())
 }

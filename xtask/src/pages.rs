@@ -28,13 +28,21 @@ const FAULTY: &str = r#"<body><img src="missing.png"><svg width="99" height="40"
 /// Checks the built-in report of each kind, and the `others`.
 pub(crate) fn check(others: &[PathBuf]) -> Result<()> {
     let found = faults(FAULTY)?;
-    let sees_all = ["fetches", "overlaps", "clipped"].iter().all(|fault| found.contains(fault));
-    ensure!(sees_all, "in a page with three faults, the inspection found: {found}");
+    let sees_all = ["fetches", "overlaps", "clipped"]
+        .iter()
+        .all(|fault| found.contains(fault));
+    ensure!(
+        sees_all,
+        "in a page with three faults, the inspection found: {found}"
+    );
 
     let mut pages = Vec::new();
     for kind in Kind::all() {
         let outcome = Scenario::new(kind.name())?.run()?;
-        pages.push((kind.name().to_owned(), cloudlab_report::outcome_html(&outcome)));
+        pages.push((
+            kind.name().to_owned(),
+            cloudlab_report::outcome_html(&outcome),
+        ));
     }
     for path in others {
         let name = path.display().to_string();
@@ -75,7 +83,9 @@ fn faults(html: &str) -> Result<String> {
 
 fn chromium(profile: &Path) -> Command {
     let mut command = Command::new(std::env::var_os("CHROMIUM").unwrap_or("chromium".into()));
-    command.args(FLAGS).arg(format!("--user-data-dir={}", profile.display()));
+    command
+        .args(FLAGS)
+        .arg(format!("--user-data-dir={}", profile.display()));
     let user = Command::new("id").arg("-u").output();
     if user.is_ok_and(|user| user.stdout == b"0\n") {
         // Chromium will not start its sandbox as root.

@@ -29,15 +29,25 @@ fn path() -> PathBuf {
 fn page() -> String {
     let schema = cloudlab::scenario_schema();
     let cases = schema["allOf"].as_array().into_iter().flatten();
-    let mut keys = Keys { schema: &schema, text: INTRODUCTION.to_owned(), listed: Vec::new() };
+    let mut keys = Keys {
+        schema: &schema,
+        text: INTRODUCTION.to_owned(),
+        listed: Vec::new(),
+    };
     for (kind, case) in Kind::all().iter().zip(cases) {
         keys.text += &format!("\n## {}\n\n{}.\n\n", kind.name(), kind.about());
         keys.text += "| Key | Default | Meaning |\n|---|---|---|\n";
         keys.list(kind.name(), "", &case["then"]);
     }
-    let mut text = keys.text + "\n## Policies\n\n| Decision | Name | What it does |\n|---|---|---|\n";
+    let mut text =
+        keys.text + "\n## Policies\n\n| Decision | Name | What it does |\n|---|---|---|\n";
     for policy in Registry::new().policies() {
-        text += &format!("| {} | `{}` | {} |\n", policy.role, policy.name, cell(&policy.about));
+        text += &format!(
+            "| {} | `{}` | {} |\n",
+            policy.role,
+            policy.name,
+            cell(&policy.about)
+        );
     }
     text
 }
@@ -78,7 +88,8 @@ impl<'a> Keys<'a> {
             let is_list = forms.iter().any(|form| form["items"].is_object());
             let prefix = format!("{key}{}.", if is_list { "[]" } else { "" });
             for form in unlisted {
-                self.listed.push((form, format!("`{key}` in [{kind}](#{kind})")));
+                self.listed
+                    .push((form, format!("`{key}` in [{kind}](#{kind})")));
                 self.list(kind, &prefix, form);
             }
         }
@@ -86,20 +97,32 @@ impl<'a> Keys<'a> {
 
     /// A schema and all that it refers to: its definition, its alternatives and its items.
     fn forms(&self, schema: &'a Value) -> Vec<&'a Value> {
-        let pointer = schema["$ref"].as_str().map(|name| name.trim_start_matches('#'));
+        let pointer = schema["$ref"]
+            .as_str()
+            .map(|name| name.trim_start_matches('#'));
         let definition = pointer.and_then(|pointer| self.schema.pointer(pointer));
         let alternatives = ["allOf", "anyOf", "oneOf"].into_iter();
-        let inner = (alternatives.filter_map(|key| schema[key].as_array()).flatten())
-            .chain(definition)
-            .chain(schema.get("items"));
-        std::iter::once(schema).chain(inner.flat_map(|inner| self.forms(inner))).collect()
+        let inner = (alternatives
+            .filter_map(|key| schema[key].as_array())
+            .flatten())
+        .chain(definition)
+        .chain(schema.get("items"));
+        std::iter::once(schema)
+            .chain(inner.flat_map(|inner| self.forms(inner)))
+            .collect()
     }
 }
 
 fn choices(forms: &[&Value]) -> String {
     forms
         .iter()
-        .flat_map(|form| form["enum"].as_array().into_iter().flatten().chain(form.get("const")))
+        .flat_map(|form| {
+            form["enum"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain(form.get("const"))
+        })
         .filter_map(Value::as_str)
         .map(|choice| format!("`{choice}`"))
         .join(", ")

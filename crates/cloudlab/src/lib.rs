@@ -24,8 +24,8 @@ pub use runner::Runner;
 pub use scenario::Scenario;
 pub use toml_file::TomlFile;
 pub use {
-    assign_route, cloud_types, datacenter_sim, failure_model, fr_supply, job_sched, power_model,
-    sim_core, topsis, vm_placement_ga,
+    assign_route, cloud_types, datacenter_sim, failure_model, fr_supply, haizea_lease, job_sched,
+    power_model, sim_core, topsis, vm_placement_ga,
 };
 
 use context::Context;

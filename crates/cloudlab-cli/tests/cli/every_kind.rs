@@ -16,13 +16,24 @@ fn new_runs_and_its_results_rerun(kind: &str) {
     assert!(sandbox.read("out/report.html").contains("<svg"));
 
     let results: Value = serde_json::from_str(&printed).unwrap();
-    assert_eq!((&results["format"], &results["kind"]), (&1.into(), &kind.into()));
+    assert_eq!(
+        (&results["format"], &results["kind"]),
+        (&1.into(), &kind.into())
+    );
     assert!(!results["runs"].as_array().unwrap().is_empty());
-    assert_eq!(sandbox.run("run out/scenario.toml --json"), printed, "with or without detail");
+    assert_eq!(
+        sandbox.run("run out/scenario.toml --json"),
+        printed,
+        "with or without detail"
+    );
 
     let stored = Outcome::load(sandbox.path("out/results.json")).unwrap();
     assert_eq!(stored.to_json(), printed);
-    assert!(sandbox.run("show out/results.json").starts_with(&stored.summary));
+    assert!(
+        sandbox
+            .run("show out/results.json")
+            .starts_with(&stored.summary)
+    );
 }
 
 macro_rules! for_each_kind {
@@ -42,7 +53,17 @@ macro_rules! for_each_kind {
     };
 }
 
-for_each_kind!(consolidate, supply, place, failures, jobs, balance, lease, rank, cloud);
+for_each_kind!(
+    consolidate,
+    supply,
+    place,
+    failures,
+    jobs,
+    balance,
+    lease,
+    rank,
+    cloud
+);
 
 /// Whether `whole` has every key of `part`, with the same value.
 fn keeps(whole: &Value, part: &Value) -> bool {
@@ -66,7 +87,11 @@ fn format_1_opens_whole() {
         let path = fixtures.join(format!("{}.toml", kind.name()));
         let reopened = Scenario::load(&path).unwrap().to_toml().unwrap();
         let stored = fs::read_to_string(&path).unwrap();
-        assert!(keeps(&json(&reopened), &json(&stored)), "{}", path.display());
+        assert!(
+            keeps(&json(&reopened), &json(&stored)),
+            "{}",
+            path.display()
+        );
 
         let path = path.with_extension("json");
         let reopened = serde_json::from_str(&Outcome::load(&path).unwrap().to_json()).unwrap();
@@ -83,7 +108,10 @@ fn the_schema_knows_every_key_that_is_written() {
         assert_eq!(case["then"]["additionalProperties"], false);
         let full = Scenario::new(kind.name()).unwrap().to_toml().unwrap();
         for key in full.parse::<toml::Table>().unwrap().keys() {
-            assert!(case["then"]["properties"][key]["description"].is_string(), "{key}");
+            assert!(
+                case["then"]["properties"][key]["description"].is_string(),
+                "{key}"
+            );
         }
     }
 }

@@ -24,7 +24,9 @@ fn a_file_may_be_zipped_or_have_a_byte_order_mark() {
     let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [marked.into_bytes(), gzip(&utf16), utf16] {
         let sandbox = Sandbox::new();
-        let results = sandbox.write("j.csv", bytes).json("jobs j.csv --policy fcfs");
+        let results = sandbox
+            .write("j.csv", bytes)
+            .json("jobs j.csv --policy fcfs");
         assert_eq!(metric(&results, "fcfs", "total_wait_s"), 13.0);
     }
 }
@@ -37,7 +39,10 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
     sandbox.refuses("rank cut.csv", &["cut.csv", "truncated"]);
     sandbox.write("bomb.csv", gzip(&[b'\n'; 1 << 20]).repeat(4096));
     sandbox.refuses("rank bomb.csv", &["bomb.csv", "200 times"]);
-    File::create(sandbox.path("huge.csv")).unwrap().set_len((1 << 30) + 1).unwrap();
+    File::create(sandbox.path("huge.csv"))
+        .unwrap()
+        .set_len((1 << 30) + 1)
+        .unwrap();
     sandbox.refuses("rank huge.csv", &["huge.csv", "1 GiB"]);
     sandbox.write("book.xlsx", b"PK\x03\x04\0\0");
     sandbox.refuses("rank book.xlsx", &["not a text file"]);
@@ -50,13 +55,28 @@ fn a_scenarios_faults_name_their_line() {
     let sandbox = Sandbox::new();
     let deep = format!("kind = 'jobs'\nx = {}", "[".repeat(100_000));
     for (text, causes) in [
-        ("kind = 'consolidate'\n\nhots = 5", ["line 3", "did you mean `hosts`"]),
-        ("kind = 'consolidate'\r\nhosts = -5", ["line 2", "whole number"]),
-        ("kind = 'jobs'\npolicies = ['fcsf']", ["line 2", "did you mean `fcfs`"]),
+        (
+            "kind = 'consolidate'\n\nhots = 5",
+            ["line 3", "did you mean `hosts`"],
+        ),
+        (
+            "kind = 'consolidate'\r\nhosts = -5",
+            ["line 2", "whole number"],
+        ),
+        (
+            "kind = 'jobs'\npolicies = ['fcsf']",
+            ["line 2", "did you mean `fcfs`"],
+        ),
         ("kind = 'jobs'\npolicies = 'sjf, SJF'", ["line 2", "twice"]),
-        ("kind = 'consolidate'\n[parameters.thx]\nx = 1", ["line 2", "did you mean `thr`"]),
+        (
+            "kind = 'consolidate'\n[parameters.thx]\nx = 1",
+            ["line 2", "did you mean `thr`"],
+        ),
         ("kind = 'jobs'\nseed = ", ["line 2", "s.toml"]),
-        ("format = 2\nkind = 'jobs'", ["line 1", "reads format 1, not 2"]),
+        (
+            "format = 2\nkind = 'jobs'",
+            ["line 1", "reads format 1, not 2"],
+        ),
         ("seed = 2", ["s.toml", "needs a line such as kind"]),
         (&deep, ["line 2", "recurs"]),
     ] {
@@ -70,8 +90,13 @@ fn a_scenarios_faults_name_their_line() {
 #[test]
 fn paths_start_from_the_scenario_or_from_where_they_were_typed() {
     let sandbox = Sandbox::new();
-    sandbox.write("sub/j.csv", JOBS).write("j.csv", "id,burst\na,1\nb,1\n");
-    sandbox.write("sub/s.toml", "kind = 'jobs'\ntrace = 'j.csv'\npolicies = 'fcfs'");
+    sandbox
+        .write("sub/j.csv", JOBS)
+        .write("j.csv", "id,burst\na,1\nb,1\n");
+    sandbox.write(
+        "sub/s.toml",
+        "kind = 'jobs'\ntrace = 'j.csv'\npolicies = 'fcfs'",
+    );
     let wait = |arguments| metric(&sandbox.json(arguments), "fcfs", "total_wait_s");
     assert_eq!(wait("run sub/s.toml --out deep/out"), 13.0);
     assert_eq!(wait("run deep/out/scenario.toml"), 13.0);
@@ -87,14 +112,26 @@ fn out_replaces_its_own_files_and_no_others() {
     sandbox.run("jobs j.csv --policy easy --out out");
     assert!(sandbox.path("out/easy/jobs.csv").exists());
     assert!(!sandbox.path("out/fcfs").exists() && !sandbox.path("out/sjf/jobs.csv").exists());
-    assert_eq!([sandbox.read("out/notes.txt"), sandbox.read("out/sjf/mine.csv")], ["mine"; 2]);
+    assert_eq!(
+        [
+            sandbox.read("out/notes.txt"),
+            sandbox.read("out/sjf/mine.csv")
+        ],
+        ["mine"; 2]
+    );
 
     let earlier = sandbox.read("out/results.json");
     sandbox.write("out/fcfs/jobs.csv", "mine");
-    sandbox.refuses("jobs j.csv --policy fcfs --out out", &["jobs.csv", "not be replaced"]);
+    sandbox.refuses(
+        "jobs j.csv --policy fcfs --out out",
+        &["jobs.csv", "not be replaced"],
+    );
     sandbox.refuses("jobs absent.csv --out out", &["absent.csv"]);
     sandbox.write("out/scenario.toml", "edited");
-    sandbox.refuses("jobs j.csv --policy easy --out out", &["scenario.toml", "not be replaced"]);
+    sandbox.refuses(
+        "jobs j.csv --policy easy --out out",
+        &["scenario.toml", "not be replaced"],
+    );
     sandbox.refuses("jobs j.csv --out j.csv", &["needs a folder"]);
     assert_eq!(sandbox.read("out/results.json"), earlier);
     assert_eq!(sandbox.read("out/fcfs/jobs.csv"), "mine");
@@ -103,11 +140,17 @@ fn out_replaces_its_own_files_and_no_others() {
 #[test]
 fn names_stay_text_in_every_file() {
     let sandbox = Sandbox::new();
-    sandbox.write("m.csv", "name,speed,size\n=cmd(),1,5\n<script>x</script>,2,3\n");
+    sandbox.write(
+        "m.csv",
+        "name,speed,size\n=cmd(),1,5\n<script>x</script>,2,3\n",
+    );
     sandbox.run("rank m.csv --out out");
     assert!(sandbox.read("out/rank/ranking.csv").contains("\n'=cmd(),"));
     let charts = fs::read_dir(sandbox.path("out/charts")).unwrap();
-    for path in charts.map(|c| c.unwrap().path()).chain([sandbox.path("out/report.html")]) {
+    for path in charts
+        .map(|c| c.unwrap().path())
+        .chain([sandbox.path("out/report.html")])
+    {
         assert!(!fs::read_to_string(path).unwrap().contains("<script"));
     }
 }
@@ -125,7 +168,11 @@ fn a_closed_pipe_is_no_failure() {
 #[cfg(target_os = "linux")]
 fn a_full_disk_is_reported() {
     let full = Stdio::from(File::options().write(true).open("/dev/full").unwrap());
-    let ended = Sandbox::new().command("schema").stdout(full).output().unwrap();
+    let ended = Sandbox::new()
+        .command("schema")
+        .stdout(full)
+        .output()
+        .unwrap();
     assert_eq!(ended.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&ended.stderr).contains("No space left"));
 }
