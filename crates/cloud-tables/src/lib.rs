@@ -7,6 +7,7 @@ mod records;
 mod row;
 mod table;
 
+pub use cloud_types;
 pub use row::Row;
 pub use table::{Column, Table};
 
