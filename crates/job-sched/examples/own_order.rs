@@ -1,6 +1,6 @@
 //! A queue order of your own, under EASY backfilling, against plain EASY.
 
-use cloud_types::Time;
+use job_sched::cloud_types::Time;
 use job_sched::{Backfill, Error, Policy, QueueOrder, Rank, Replay, Request, Synthetic};
 
 /// Serves first the job that has waited longest for its size.

@@ -20,6 +20,7 @@ mod tiles;
 mod timeline;
 mod workload;
 
+pub use cloud_types;
 pub use error::Error;
 pub use order::{
     ArrivalOrder, Classes, KBackfill, PBackfill, PriorityBackfill, QueueOrder, Rank, ShortestFirst,

@@ -33,7 +33,7 @@ struct Slicing {
 
 impl<'a> Replay<'a> {
     /// The most jobs in a replay.
-    pub const MAX_JOBS: usize = 50_000_000;
+    pub const MAX_JOBS: usize = 20_000_000;
     /// The most times that a quantum may interrupt jobs.
     pub const MAX_INTERRUPTIONS: u64 = 20_000_000;
 

@@ -19,7 +19,7 @@ use crate::{Backfill, Error, Overrun, Policy, Request};
 /// [`next_decision`](Self::next_decision).
 ///
 /// ```
-/// use cloud_types::{JobId, Span, Time};
+/// use job_sched::cloud_types::{JobId, Span, Time};
 /// use job_sched::{Backfill, Policy, Request, Scheduler};
 ///
 /// let mut scheduler = Scheduler::new(4, Policy::default().with_backfill(Backfill::Easy))?;

@@ -122,7 +122,7 @@ impl Synthetic {
             overestimate,
         } = *self;
         let jobs_ok = (1..=Replay::MAX_JOBS).contains(&jobs);
-        require(jobs_ok, "number of jobs", "1 to 50,000,000", &jobs)?;
+        require(jobs_ok, "number of jobs", "1 to 20,000,000", &jobs)?;
         require(processors > 0, "machine size", "at least 1", &processors)?;
         let load_ok = (1e-3..=1e3).contains(&load);
         require(load_ok, "load", "0.001 to 1,000", &load)?;

@@ -1,6 +1,7 @@
 //! What holds of every replay.
 
 mod common;
+mod decisions;
 
 use std::collections::BTreeSet;
 

@@ -22,7 +22,7 @@ pub use shortest::ShortestFirst;
 /// ageing.
 ///
 /// ```
-/// use cloud_types::Time;
+/// use job_sched::cloud_types::Time;
 /// use job_sched::{Backfill, Policy, QueueOrder, Rank, Request};
 ///
 /// struct WidestFirst;

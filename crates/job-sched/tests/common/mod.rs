@@ -1,7 +1,5 @@
 //! Policies and workloads for the property tests.
 
-#![allow(dead_code, reason = "each test uses a part")]
-
 pub(crate) mod naive;
 
 use cloud_types::{Job, JobId, Span, Time};

@@ -1,7 +1,7 @@
 //! The naive twin of a replay: the rules as stated, with no index, cache or linked list.
 
-use cloud_types::{Job, Span, Time};
-use job_sched::{Backfill, QueueOrder, Rank, Request};
+// The conformance task runs this file on real logs too, and reaches these types by another path.
+use super::{Backfill, Job, QueueOrder, Rank, Request, Span, Time};
 
 /// Each job's start. The jobs must be in order of arrival; they are killed at their estimates.
 pub(crate) fn starts(
@@ -99,6 +99,9 @@ impl Twin<'_> {
     }
 
     fn rank_again(&mut self) {
+        if self.ageing.is_none() && !self.order.changes_with_time() {
+            return;
+        }
         for position in 0..self.queue.len() {
             let rank = self.rank(self.queue[position].job);
             if rank.is_none() || self.order.changes_with_time() {

@@ -1,11 +1,9 @@
 //! The decision layer, driven as another simulator would drive it.
 
-mod common;
-
 use std::collections::BTreeMap;
 
+use crate::common::{MODES, ORDERS, any_ageing, any_mode, config, order};
 use cloud_types::{JobId, Span, Time};
-use common::{MODES, ORDERS, any_ageing, any_mode, config, order};
 use job_sched::{Backfill, Error, Overrun, Policy, Request, Scheduler};
 use proptest::prelude::*;
 
