@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 /// Work is counted in ticks, each about one comparison of two amounts.
-const TICKS_PER_STEP: u64 = 1000;
+const TICKS_PER_STEP: u64 = 500;
 /// How much work is done between two looks at the clock.
 const TICKS_PER_CLOCK_READING: u64 = 200_000;
 

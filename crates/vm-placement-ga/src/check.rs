@@ -144,3 +144,13 @@ impl Problem {
         Ok(guests)
     }
 }
+
+impl Placement {
+    /// The VMs whose host is not the one in `before`.
+    pub fn moved_from<'s>(&'s self, before: &'s [usize]) -> impl Iterator<Item = usize> + 's {
+        let hosts = self.host_of.iter().zip(before).enumerate();
+        hosts
+            .filter(|(_, (now, before))| now != before)
+            .map(|(vm, _)| vm)
+    }
+}

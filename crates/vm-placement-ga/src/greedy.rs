@@ -57,7 +57,7 @@ impl Greedy {
         let packing = self
             .pack(&model, &largest_first(&model))
             .ok_or(Error::NoneFound)?;
-        Ok(crate::solver::checked(problem, packing.host_of()))
+        Ok(crate::record::checked(problem, packing.host_of()))
     }
 
     pub(crate) fn pack<'a>(self, model: &'a Model<'a>, order: &[usize]) -> Option<Packing<'a>> {

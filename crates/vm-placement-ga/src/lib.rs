@@ -5,7 +5,10 @@ mod budget;
 mod check;
 mod error;
 mod exact;
+mod genetic;
 mod greedy;
+mod record;
+mod relax;
 mod model;
 mod packing;
 mod problem;
@@ -17,3 +20,7 @@ pub use error::{Error, Proof};
 pub use greedy::Greedy;
 pub use problem::{Host, Objective, Problem, Vm};
 pub use solver::{Progress, Solution, Solver};
+
+/// The source of every random choice.
+type Random = rand_chacha::ChaCha8Rng;
+

@@ -27,6 +27,16 @@ pub(crate) struct Model<'a> {
     pub has_bars: bool,
     /// One over the room of a typical host, to compare amounts of different resources.
     pub unit: Vec<f64>,
+    /// What all the VMs need of each resource.
+    pub demand: Vec<i64>,
+    /// The most that a host costs when full with one VM, or 1 if every host is free.
+    pub dearest_host: f64,
+    /// No valid placement costs more.
+    pub cost_ceiling: f64,
+    /// Whether it matters which of the open hosts a VM is on.
+    pub running_costs_differ: bool,
+    has_whole_costs: bool,
+    kinds_by_slope: Vec<usize>,
 }
 
 /// What using a host costs.
@@ -83,8 +93,15 @@ impl<'a> Model<'a> {
             group_of,
             has_bars: false,
             unit,
+            demand: (0..dims).map(|d| problem.vms.iter().map(|vm| vm.demand[d] as i64).sum()).collect(),
+            dearest_host: 1.0,
+            cost_ceiling: 0.0,
+            running_costs_differ: false,
+            has_whole_costs: false,
+            kinds_by_slope: Vec::new(),
         };
         model.sort_hosts_into_kinds();
+        model.survey_costs();
         model
     }
 
@@ -145,6 +162,59 @@ impl<'a> Model<'a> {
     /// Whether two VMs must be kept apart.
     pub(crate) fn clash(&self, a: usize, b: usize) -> bool {
         self.group_of[a].is_some() && self.group_of[a] == self.group_of[b]
+    }
+
+    /// Raises a lower bound to the next cost that a placement could have.
+    pub(crate) fn round_up(&self, bound: f64) -> f64 {
+        if self.has_whole_costs { bound.ceil() } else { bound }
+    }
+
+    /// The least that the VMs could cost on so many hosts of each kind, if all were opened and
+    /// their room were pooled. It is infinite if that is too little room.
+    pub(crate) fn least_cost_on(&self, counts: &[usize]) -> f64 {
+        let pooled = |kind: usize, d: usize| counts[kind] as f64 * self.room(self.kinds[kind][0])[d] as f64;
+        let is_short = |d: usize| (0..counts.len()).map(|kind| pooled(kind, d)).sum::<f64>() < self.demand[d] as f64;
+        if (0..self.dims).any(is_short) {
+            return f64::INFINITY;
+        }
+        let (mut cost, mut left, mut extra) = (0.0, self.demand[0] as f64, f64::INFINITY);
+        for &kind in self.kinds_by_slope.iter().filter(|&&kind| counts[kind] > 0) {
+            let (tariff, load) = (self.tariffs[self.kinds[kind][0]], left.min(pooled(kind, 0)));
+            cost += counts[kind] as f64 * tariff.opening + tariff.slope * load;
+            left -= load;
+            extra = extra.min(tariff.extra);
+        }
+        cost + extra * self.vms() as f64
+    }
+
+    /// The same placement, with the hosts used of each kind being the first of that kind.
+    pub(crate) fn on_first_hosts(&self, host_of: &[usize]) -> Vec<usize> {
+        let mut is_used = vec![false; self.hosts()];
+        host_of.iter().for_each(|&host| is_used[host] = true);
+        let mut renamed = vec![0; self.hosts()];
+        for hosts in &self.kinds {
+            let used = hosts.iter().filter(|&&host| is_used[host]);
+            used.zip(hosts).for_each(|(&host, &first)| renamed[host] = first);
+        }
+        host_of.iter().map(|&host| renamed[host]).collect()
+    }
+
+    fn survey_costs(&mut self) {
+        let (mut dearest, mut extra) = (0.0_f64, 0.0_f64);
+        for (host, tariff) in self.tariffs.iter().enumerate() {
+            let full = tariff.opening + tariff.slope * self.room(host)[0] as f64;
+            self.cost_ceiling += full;
+            dearest = dearest.max(full + tariff.extra);
+            extra = extra.max(tariff.extra);
+        }
+        self.cost_ceiling += extra * self.vms() as f64;
+        self.dearest_host = if dearest > 0.0 { dearest } else { 1.0 };
+        self.running_costs_differ = self.tariffs.windows(2).any(|pair| (pair[0].slope, pair[0].extra) != (pair[1].slope, pair[1].extra));
+        self.has_whole_costs = self.tariffs.iter().all(|tariff| tariff.slope == 0.0 && tariff.opening.fract() == 0.0 && tariff.extra.fract() == 0.0);
+        let slope = |kind: usize| self.tariffs[self.kinds[kind][0]].slope;
+        let mut kinds: Vec<usize> = (0..self.kinds.len()).collect();
+        kinds.sort_by(|&a, &b| slope(a).total_cmp(&slope(b)));
+        self.kinds_by_slope = kinds;
     }
 
     fn sort_hosts_into_kinds(&mut self) {

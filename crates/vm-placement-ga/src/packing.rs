@@ -58,6 +58,12 @@ impl<'a> Packing<'a> {
         &self.free[host * self.model.dims..][..self.model.dims]
     }
 
+    /// How far a host is over its room, summed over resources, in typical hosts.
+    pub(crate) fn overload(&self, host: usize) -> f64 {
+        let free = self.free(host).iter().zip(&self.model.unit);
+        free.map(|(&free, unit)| (-free).max(0) as f64 * unit).sum()
+    }
+
     /// Whether an unplaced VM can go on a host without breaking any rule.
     pub(crate) fn accepts(&self, vm: usize, host: usize) -> bool {
         fits(self.model.size(vm), self.free(host)) && self.welcomes(vm, host, &[])

@@ -4,17 +4,20 @@ use std::time::Duration;
 
 use crate::budget::Budget;
 use crate::greedy::largest_first;
-use crate::model::{Model, cheaper};
+use crate::model::Model;
+use crate::record::Record;
 use crate::packing::Packing;
-use crate::{Error, Greedy, Placement, Problem, Proof, bound, exact, repack};
+use crate::{Error, Greedy, Placement, Problem, Proof, exact, genetic, repack};
 
 /// Finds a cheap placement.
 ///
 /// It starts from the best [`Greedy`] placement and keeps that unless it finds a cheaper one, so
 /// ties go to the hosts that come first. It stops at the lower bound, or when its steps run out.
-#[derive(Debug, Clone, PartialEq, Eq, Default)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Solver {
-    seed: u64,
+    pub(crate) seed: u64,
+    pub(crate) crossover: bool,
+    pub(crate) relaxations: bool,
     steps: Option<u64>,
     time_limit: Option<Duration>,
 }
@@ -50,9 +53,15 @@ impl Solution {
     }
 }
 
+impl Default for Solver {
+    fn default() -> Self {
+        Self { seed: 0, crossover: true, relaxations: true, steps: None, time_limit: None }
+    }
+}
+
 impl Solver {
     /// The steps allowed when neither steps nor a time limit is set.
-    pub const DEFAULT_STEPS: u64 = 1_000_000;
+    pub const DEFAULT_STEPS: u64 = 2_000_000;
 
     /// Sets the seed of the search. The default is 0.
     #[must_use]
@@ -77,6 +86,21 @@ impl Solver {
         self
     }
 
+    /// Turns crossover off or on, to measure what it adds. It is on by default.
+    #[must_use]
+    pub fn with_crossover(mut self, on: bool) -> Self {
+        self.crossover = on;
+        self
+    }
+
+    /// Turns off or on the linear relaxations that found the population and tighten the bound, to
+    /// measure what they add. They are on by default.
+    #[must_use]
+    pub fn with_relaxations(mut self, on: bool) -> Self {
+        self.relaxations = on;
+        self
+    }
+
     /// Places every VM.
     ///
     /// # Errors
@@ -86,7 +110,7 @@ impl Solver {
     pub fn solve(&self, problem: &Problem) -> Result<Solution, Error> {
         let mut budget = self.budget();
         let model = Model::new(problem);
-        let mut record = Record::new(bound::by_counting(&model).map_err(Error::Impossible)?);
+        let mut record = Record::new(&model)?;
         let order = largest_first(&model);
         for method in Greedy::ALL {
             if !record.is_optimal()
@@ -107,6 +131,10 @@ impl Solver {
                 record.bound = record.cost;
             }
         }
+        if !record.is_optimal() && !budget.is_spent() {
+            genetic::evolve(&model, self, &mut record, &mut budget);
+            record.best = record.best.map(|best| model.on_first_hosts(&best));
+        }
         record.into_solution(&model, &budget)
     }
 
@@ -126,7 +154,7 @@ impl Solver {
         problem.check(current).map_err(Error::InvalidStart)?;
         let mut budget = self.budget();
         let model = Model::new(problem);
-        let mut record = Record::new(bound::by_counting(&model).map_err(Error::Impossible)?);
+        let mut record = Record::new(&model)?;
         let start = Packing::of(&model, current);
         record.offer(&start, &budget);
         let packing = repack::improve(start, max_migrations, &mut budget);
@@ -144,72 +172,3 @@ impl Solver {
     }
 }
 
-/// The best placement so far and the best bound, in the model's costs.
-#[derive(Debug)]
-pub(crate) struct Record {
-    pub best: Option<Vec<usize>>,
-    pub cost: f64,
-    pub bound: f64,
-    history: Vec<Progress>,
-}
-
-impl Record {
-    fn new(bound: f64) -> Self {
-        Self {
-            best: None,
-            cost: f64::INFINITY,
-            bound,
-            history: Vec::new(),
-        }
-    }
-
-    /// Keeps a valid, complete packing if it is the cheapest yet.
-    pub(crate) fn offer(&mut self, packing: &Packing, budget: &Budget) {
-        let (cost, steps) = (packing.cost(), budget.steps());
-        if cheaper(cost, self.cost) {
-            self.cost = cost;
-            self.best = Some(packing.host_of().to_vec());
-            self.history.pop_if(|last| last.steps == steps);
-            self.history.push(Progress {
-                steps,
-                cost: cost + packing.model.base_cost,
-            });
-        }
-    }
-
-    pub(crate) fn is_optimal(&self) -> bool {
-        !cheaper(self.bound, self.cost)
-    }
-
-    fn into_solution(self, model: &Model, budget: &Budget) -> Result<Solution, Error> {
-        let placement = checked(model.problem, self.best.as_ref().ok_or(Error::NoneFound)?);
-        let lower_bound = if self.is_optimal() {
-            placement.cost
-        } else {
-            self.bound + model.base_cost
-        };
-        Ok(Solution {
-            placement,
-            lower_bound,
-            steps: budget.steps(),
-            history: self.history,
-        })
-    }
-}
-
-/// Passes a search's result through the checker.
-pub(crate) fn checked(problem: &Problem, host_of: &[usize]) -> Placement {
-    problem
-        .check(host_of)
-        .expect("the searches keep only valid placements")
-}
-
-impl Placement {
-    /// The VMs whose host is not the one in `before`.
-    pub fn moved_from<'s>(&'s self, before: &'s [usize]) -> impl Iterator<Item = usize> + 's {
-        let hosts = self.host_of.iter().zip(before).enumerate();
-        hosts
-            .filter(|(_, (now, before))| now != before)
-            .map(|(vm, _)| vm)
-    }
-}

@@ -64,7 +64,7 @@ fn opening_for_groups(model: &Model) -> Result<f64, Proof> {
 /// The hosts that are opened must have room for the whole demand. So there are at least as many
 /// as the roomiest would need, and they cost at least what the best value for money would.
 fn opening_for_resource(model: &Model, resource: usize) -> Result<f64, Proof> {
-    let demand: i64 = (0..model.vms()).map(|vm| model.size(vm)[resource]).sum();
+    let demand = model.demand[resource];
     let mut shortfall = demand;
     let mut offers: Vec<(i64, f64)> = Vec::new();
     for (host, tariff) in model.tariffs.iter().enumerate() {
