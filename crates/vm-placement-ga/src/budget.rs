@@ -12,7 +12,8 @@ const TICKS_PER_CLOCK_READING: u64 = 200_000;
 pub(crate) struct Budget {
     ticks: u64,
     limit: u64,
-    deadline: Option<Instant>,
+    /// When the search began, and how long it may last.
+    clock: Option<(Instant, Duration)>,
     next_reading: u64,
 }
 
@@ -22,7 +23,7 @@ impl Budget {
         Self {
             ticks: 0,
             limit: steps.saturating_mul(TICKS_PER_STEP),
-            deadline: time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+            clock: time_limit.map(|limit| (Instant::now(), limit)),
             next_reading: 0,
         }
     }
@@ -35,12 +36,24 @@ impl Budget {
         self.ticks / TICKS_PER_STEP
     }
 
+    /// Whether there is a time limit and it has passed.
+    pub(crate) fn is_late(&self) -> bool {
+        self.clock
+            .is_some_and(|(start, limit)| start.elapsed() >= limit)
+    }
+
+    /// The share of the steps or of the time that is gone, whichever is larger.
+    pub(crate) fn share_spent(&self) -> f64 {
+        let time = (self.clock).map_or(0.0, |(start, limit)| {
+            start.elapsed().div_duration_f64(limit)
+        });
+        (self.ticks as f64 / self.limit as f64).max(time).min(1.0)
+    }
+
     pub(crate) fn is_spent(&mut self) -> bool {
-        if let Some(deadline) = self.deadline
-            && self.ticks >= self.next_reading
-        {
+        if self.ticks >= self.next_reading {
             self.next_reading = self.ticks + TICKS_PER_CLOCK_READING;
-            if Instant::now() >= deadline {
+            if self.is_late() {
                 self.limit = 0;
             }
         }

@@ -18,6 +18,20 @@ pub struct Placement {
     pub cost: f64,
 }
 
+/// What one host that is on holds and draws.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct HostUse {
+    /// Its position in the problem.
+    pub host: usize,
+    /// The VMs placed on it.
+    pub vms: Vec<usize>,
+    /// The share of each resource that is taken, residents included.
+    pub utilisation: Vec<f64>,
+    /// The watts that it draws.
+    pub power_w: f64,
+}
+
 /// The rule that a placement breaks. Hosts, VMs and resources count from 0.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -75,14 +89,36 @@ impl Problem {
     ///
     /// The first rule that it breaks.
     pub fn check(&self, host_of: &[usize]) -> Result<Placement, Violation> {
-        let guests = self.guests(host_of)?;
-        let (mut hosts_used, mut power_w, mut extra_cost) = (0, 0.0, 0.0);
+        let hosts = self.host_use(host_of)?;
+        let power_w = hosts.iter().fold(0.0, |sum, host| sum + host.power_w);
+        let objective = match self.objective {
+            Objective::Power => power_w,
+            Objective::HostCount => hosts.len() as f64,
+        };
+        let extra_cost = host_of.iter().map(|&host| self.hosts[host].extra_cost);
+        let cost = extra_cost.fold(objective, |sum, extra| sum + extra);
+        Ok(Placement {
+            host_of: host_of.to_vec(),
+            hosts_used: hosts.len(),
+            power_w,
+            cost,
+        })
+    }
+
+    /// As [`check`](Self::check), but gives the figures of each host that is on.
+    ///
+    /// # Errors
+    ///
+    /// The first rule that the placement breaks.
+    pub fn host_use(&self, host_of: &[usize]) -> Result<Vec<HostUse>, Violation> {
+        let mut guests = self.guests(host_of)?;
+        let mut uses = Vec::new();
         for (index, host) in self.hosts.iter().enumerate() {
-            let vms = guests.get(&index).map_or(&[][..], Vec::as_slice);
+            let vms = guests.remove(&index).unwrap_or_default();
             if vms.is_empty() && host.residents.is_none() {
                 continue;
             }
-            let mut utilisation = 0.0;
+            let mut utilisation = Vec::with_capacity(self.resources);
             for (resource, &capacity) in host.capacity.iter().enumerate() {
                 let placed = vms
                     .iter()
@@ -96,24 +132,17 @@ impl Problem {
                         capacity,
                     });
                 }
-                if resource == 0 && load > 0 {
-                    utilisation = load as f64 / capacity as f64;
-                }
+                utilisation.push(load as u64 as f64 / capacity.max(1) as f64);
             }
-            hosts_used += 1;
-            power_w += host.idle_w + (host.max_w - host.idle_w) * utilisation;
-            extra_cost += host.extra_cost * vms.len() as f64;
+            let power_w = host.idle_w + (host.max_w - host.idle_w) * utilisation[0];
+            uses.push(HostUse {
+                host: index,
+                vms,
+                utilisation,
+                power_w,
+            });
         }
-        let objective = match self.objective {
-            Objective::Power => power_w,
-            Objective::HostCount => hosts_used as f64,
-        };
-        Ok(Placement {
-            host_of: host_of.to_vec(),
-            hosts_used,
-            power_w,
-            cost: objective + extra_cost,
-        })
+        Ok(uses)
     }
 
     /// The VMs of each host that has any, once the rules other than capacity are seen to hold.

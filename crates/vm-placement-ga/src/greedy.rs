@@ -2,9 +2,11 @@
 
 use std::cmp::Reverse;
 
+use crate::budget::Budget;
 use crate::model::{Model, cheaper, fits};
 use crate::packing::Packing;
-use crate::{Error, Objective, Placement, Problem, bound};
+use crate::record::Record;
+use crate::{Error, Objective, Placement, Problem, Solution};
 
 /// A greedy method. Ties go to the host that comes first in the problem.
 ///
@@ -52,12 +54,21 @@ impl Greedy {
     /// [`Error::Impossible`] if counting shows that nothing could; otherwise [`Error::NoneFound`]
     /// if this method leaves a VM with no host.
     pub fn place(self, problem: &Problem) -> Result<Placement, Error> {
-        let model = Model::new(problem);
-        bound::by_counting(&model).map_err(Error::Impossible)?;
-        let packing = self
-            .pack(&model, &largest_first(&model))
-            .ok_or(Error::NoneFound)?;
-        Ok(crate::record::checked(problem, packing.host_of()))
+        Ok(self.solve(problem)?.placement)
+    }
+
+    /// As [`place`](Self::place), with the lower bound that counting gives.
+    ///
+    /// # Errors
+    ///
+    /// As for [`place`](Self::place).
+    pub fn solve(self, problem: &Problem) -> Result<Solution, Error> {
+        let (model, budget) = (Model::new(problem), Budget::new(0, None));
+        let mut record = Record::new(&model)?;
+        if let Some(packing) = self.pack(&model, &largest_first(&model)) {
+            record.offer(&packing, &budget);
+        }
+        record.into_solution(&model, &budget)
     }
 
     pub(crate) fn pack<'a>(self, model: &'a Model<'a>, order: &[usize]) -> Option<Packing<'a>> {

@@ -7,20 +7,23 @@ mod error;
 mod exact;
 mod genetic;
 mod greedy;
-mod record;
-mod relax;
 mod model;
 mod packing;
 mod problem;
+#[cfg(feature = "readers")]
+pub mod read;
+mod record;
+mod relax;
 mod repack;
+mod sample;
 mod solver;
 
-pub use check::{Placement, Violation};
+pub use check::{HostUse, Placement, Violation};
 pub use error::{Error, Proof};
 pub use greedy::Greedy;
 pub use problem::{Host, Objective, Problem, Vm};
+pub use sample::Sample;
 pub use solver::{Progress, Solution, Solver};
 
 /// The source of every random choice.
 type Random = rand_chacha::ChaCha8Rng;
-

@@ -93,7 +93,9 @@ impl<'a> Model<'a> {
             group_of,
             has_bars: false,
             unit,
-            demand: (0..dims).map(|d| problem.vms.iter().map(|vm| vm.demand[d] as i64).sum()).collect(),
+            demand: (0..dims)
+                .map(|d| problem.vms.iter().map(|vm| vm.demand[d] as i64).sum())
+                .collect(),
             dearest_host: 1.0,
             cost_ceiling: 0.0,
             running_costs_differ: false,
@@ -166,14 +168,21 @@ impl<'a> Model<'a> {
 
     /// Raises a lower bound to the next cost that a placement could have.
     pub(crate) fn round_up(&self, bound: f64) -> f64 {
-        if self.has_whole_costs { bound.ceil() } else { bound }
+        if self.has_whole_costs {
+            bound.ceil()
+        } else {
+            bound
+        }
     }
 
     /// The least that the VMs could cost on so many hosts of each kind, if all were opened and
     /// their room were pooled. It is infinite if that is too little room.
     pub(crate) fn least_cost_on(&self, counts: &[usize]) -> f64 {
-        let pooled = |kind: usize, d: usize| counts[kind] as f64 * self.room(self.kinds[kind][0])[d] as f64;
-        let is_short = |d: usize| (0..counts.len()).map(|kind| pooled(kind, d)).sum::<f64>() < self.demand[d] as f64;
+        let pooled =
+            |kind: usize, d: usize| counts[kind] as f64 * self.room(self.kinds[kind][0])[d] as f64;
+        let is_short = |d: usize| {
+            (0..counts.len()).map(|kind| pooled(kind, d)).sum::<f64>() < self.demand[d] as f64
+        };
         if (0..self.dims).any(is_short) {
             return f64::INFINITY;
         }
@@ -194,7 +203,8 @@ impl<'a> Model<'a> {
         let mut renamed = vec![0; self.hosts()];
         for hosts in &self.kinds {
             let used = hosts.iter().filter(|&&host| is_used[host]);
-            used.zip(hosts).for_each(|(&host, &first)| renamed[host] = first);
+            used.zip(hosts)
+                .for_each(|(&host, &first)| renamed[host] = first);
         }
         host_of.iter().map(|&host| renamed[host]).collect()
     }
@@ -209,8 +219,13 @@ impl<'a> Model<'a> {
         }
         self.cost_ceiling += extra * self.vms() as f64;
         self.dearest_host = if dearest > 0.0 { dearest } else { 1.0 };
-        self.running_costs_differ = self.tariffs.windows(2).any(|pair| (pair[0].slope, pair[0].extra) != (pair[1].slope, pair[1].extra));
-        self.has_whole_costs = self.tariffs.iter().all(|tariff| tariff.slope == 0.0 && tariff.opening.fract() == 0.0 && tariff.extra.fract() == 0.0);
+        self.running_costs_differ = self
+            .tariffs
+            .windows(2)
+            .any(|pair| (pair[0].slope, pair[0].extra) != (pair[1].slope, pair[1].extra));
+        self.has_whole_costs = self.tariffs.iter().all(|tariff| {
+            tariff.slope == 0.0 && tariff.opening.fract() == 0.0 && tariff.extra.fract() == 0.0
+        });
         let slope = |kind: usize| self.tariffs[self.kinds[kind][0]].slope;
         let mut kinds: Vec<usize> = (0..self.kinds.len()).collect();
         kinds.sort_by(|&a, &b| slope(a).total_cmp(&slope(b)));

@@ -92,6 +92,12 @@ impl Problem {
 
 /// What a placement costs, before the hosts' [extra costs](Host::with_extra_cost).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
+#[cfg_attr(
+    feature = "serde",
+    derive(serde::Serialize, serde::Deserialize),
+    serde(rename_all = "kebab-case")
+)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum Objective {
     /// The watts drawn by the hosts that are on. An empty host is off and draws nothing.

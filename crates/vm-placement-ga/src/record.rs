@@ -3,7 +3,7 @@
 use crate::budget::Budget;
 use crate::model::{Model, cheaper};
 use crate::packing::Packing;
-use crate::{Error, Placement, Problem, Progress, Proof, Solution};
+use crate::{Error, Progress, Proof, Solution};
 
 /// What is known of a problem, in the model's costs.
 #[derive(Debug)]
@@ -18,7 +18,12 @@ impl Record {
     /// Starts from the bound that counting gives.
     pub(crate) fn new(model: &Model) -> Result<Self, Error> {
         let bound = crate::bound::by_counting(model).map_err(Error::Impossible)?;
-        Ok(Self { best: None, cost: f64::INFINITY, bound, history: Vec::new() })
+        Ok(Self {
+            best: None,
+            cost: f64::INFINITY,
+            bound,
+            history: Vec::new(),
+        })
     }
 
     /// Keeps a valid, complete packing if it is the cheapest yet.
@@ -28,7 +33,10 @@ impl Record {
             self.cost = cost;
             self.best = Some(packing.host_of().to_vec());
             self.history.pop_if(|last| last.steps == steps);
-            self.history.push(Progress { steps, cost: cost + packing.model.base_cost });
+            self.history.push(Progress {
+                steps,
+                cost: cost + packing.model.base_cost,
+            });
         }
     }
 
@@ -51,19 +59,30 @@ impl Record {
         self.best.is_none() && cheaper(model.cost_ceiling, self.bound)
     }
 
-    pub(crate) fn into_solution(self, model: &Model, budget: &Budget) -> Result<Solution, Error> {
+    pub(crate) fn into_solution(
+        mut self,
+        model: &Model,
+        budget: &Budget,
+    ) -> Result<Solution, Error> {
         if self.is_impossible(model) {
             return Err(Error::Impossible(Proof::Relaxation));
         }
-        let placement = checked(model.problem, self.best.as_ref().ok_or(Error::NoneFound)?);
+        let placement = (model
+            .problem
+            .check(&self.best.take().ok_or(Error::NoneFound)?))
+        .expect("the searches keep only valid placements");
         // A bound that passes the cost by more than rounding is a fault, and is left to show.
         let is_met = self.is_optimal() && !cheaper(self.cost, self.bound);
-        let lower_bound = if is_met { placement.cost } else { self.bound + model.base_cost };
-        Ok(Solution { placement, lower_bound, steps: budget.steps(), history: self.history })
+        let lower_bound = if is_met {
+            placement.cost
+        } else {
+            self.bound + model.base_cost
+        };
+        Ok(Solution {
+            placement,
+            lower_bound,
+            steps: budget.steps(),
+            history: self.history,
+        })
     }
-}
-
-/// Passes a search's result through the checker.
-pub(crate) fn checked(problem: &Problem, host_of: &[usize]) -> Placement {
-    problem.check(host_of).expect("the searches keep only valid placements")
 }

@@ -5,9 +5,13 @@ use std::time::Duration;
 use crate::budget::Budget;
 use crate::greedy::largest_first;
 use crate::model::Model;
-use crate::record::Record;
 use crate::packing::Packing;
-use crate::{Error, Greedy, Placement, Problem, Proof, exact, genetic, repack};
+use crate::record::Record;
+use crate::repack::{Repacking, closest_to};
+use crate::{Error, Greedy, Placement, Problem, Proof, exact, genetic};
+
+/// How long repacking looks near the current placement before it tries a fresh one.
+const NEARBY_STEPS: u64 = 200_000;
 
 /// Finds a cheap placement.
 ///
@@ -55,7 +59,13 @@ impl Solution {
 
 impl Default for Solver {
     fn default() -> Self {
-        Self { seed: 0, crossover: true, relaxations: true, steps: None, time_limit: None }
+        Self {
+            seed: 0,
+            crossover: true,
+            relaxations: true,
+            steps: None,
+            time_limit: None,
+        }
     }
 }
 
@@ -108,39 +118,30 @@ impl Solver {
     /// [`Error::Impossible`] if there is proved to be no placement, and [`Error::NoneFound`] if
     /// the search ends without one.
     pub fn solve(&self, problem: &Problem) -> Result<Solution, Error> {
+        self.solve_with_progress(problem, |_| {})
+    }
+
+    /// As [`solve`](Self::solve), calling `progress` now and then with the share of the steps or
+    /// of the time that is gone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`solve`](Self::solve).
+    pub fn solve_with_progress(
+        &self,
+        problem: &Problem,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Solution, Error> {
         let mut budget = self.budget();
         let model = Model::new(problem);
-        let mut record = Record::new(&model)?;
-        let order = largest_first(&model);
-        for method in Greedy::ALL {
-            if !record.is_optimal()
-                && let Some(packing) = method.pack(&model, &order)
-            {
-                record.offer(&packing, &budget);
-            }
-        }
-        if !record.is_optimal() && model.vms() <= exact::MAX_VMS {
-            let verdict = exact::search(&model, &order, record.cost, record.bound, &mut budget);
-            if let Some(packing) = &verdict.better {
-                record.offer(packing, &budget);
-            }
-            if verdict.complete {
-                if record.best.is_none() {
-                    return Err(Error::Impossible(Proof::Exhausted));
-                }
-                record.bound = record.cost;
-            }
-        }
-        if !record.is_optimal() && !budget.is_spent() {
-            genetic::evolve(&model, self, &mut record, &mut budget);
-            record.best = record.best.map(|best| model.on_first_hosts(&best));
-        }
-        record.into_solution(&model, &budget)
+        self.search(&model, &mut budget, &mut progress)?
+            .into_solution(&model, &budget)
     }
 
     /// Improves on `current`, the host of each VM, moving at most `max_migrations` of them.
     ///
-    /// The lower bound takes no account of that limit.
+    /// The lower bound takes no account of that limit. Only the final placement is checked: two VMs
+    /// may have to change places, which takes a spare host or a pause.
     ///
     /// # Errors
     ///
@@ -155,11 +156,67 @@ impl Solver {
         let mut budget = self.budget();
         let model = Model::new(problem);
         let mut record = Record::new(&model)?;
-        let start = Packing::of(&model, current);
-        record.offer(&start, &budget);
-        let packing = repack::improve(start, max_migrations, &mut budget);
-        record.offer(&packing, &budget);
+        record.offer(&Packing::of(&model, current), &budget);
+        if max_migrations == 0 {
+            return record.into_solution(&model, &budget);
+        }
+        // With so much freedom, a placement made afresh may be within reach.
+        let is_free = max_migrations >= model.vms() / 2;
+        let end = if is_free { NEARBY_STEPS } else { u64::MAX };
+        Repacking::new(&model, current, max_migrations, self.seed, &mut budget)
+            .improve(&mut record, end);
+        if is_free && !record.is_optimal() && !budget.is_spent() {
+            let fresh = self.search(&model, &mut budget, &mut |_| {})?;
+            record.bound = fresh.bound;
+            if let Some(best) = fresh.best {
+                let host_of = closest_to(&model, &best, current);
+                if host_of
+                    .iter()
+                    .zip(current)
+                    .filter(|(new, old)| new != old)
+                    .count()
+                    <= max_migrations
+                {
+                    record.offer(&Packing::of(&model, &host_of), &budget);
+                }
+            }
+        }
         record.into_solution(&model, &budget)
+    }
+
+    /// Tries the greedy methods, then every arrangement if there are few, then evolution.
+    fn search(
+        &self,
+        model: &Model,
+        budget: &mut Budget,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<Record, Error> {
+        let mut record = Record::new(model)?;
+        let order = largest_first(model);
+        for method in Greedy::ALL {
+            if record.is_optimal() || (record.best.is_some() && budget.is_late()) {
+                return Ok(record);
+            }
+            if let Some(packing) = method.pack(model, &order) {
+                record.offer(&packing, budget);
+            }
+        }
+        if !record.is_optimal() && model.vms() <= exact::MAX_VMS {
+            let verdict = exact::search(model, &order, record.cost, record.bound, budget);
+            if let Some(packing) = &verdict.better {
+                record.offer(packing, budget);
+            }
+            match (verdict.complete, &record.best) {
+                (true, None) => return Err(Error::Impossible(Proof::Exhausted)),
+                (true, Some(_)) => record.bound = record.cost,
+                (false, _) => {}
+            }
+        }
+        if !record.is_optimal() && !budget.is_spent() {
+            genetic::evolve(model, self, &mut record, budget, progress);
+            record.best = record.best.map(|best| model.on_first_hosts(&best));
+        }
+        Ok(record)
     }
 
     fn budget(&self) -> Budget {
@@ -171,4 +228,3 @@ impl Solver {
         Budget::new(self.steps.unwrap_or(unset), self.time_limit)
     }
 }
-

@@ -28,9 +28,15 @@ impl<'a> Draft<'a> {
     /// The hosts in use are open, and those that cost nothing to open.
     pub(crate) fn of(packing: Packing<'a>) -> Self {
         let tariffs = packing.model.tariffs.iter().enumerate();
-        let is_open: Vec<bool> = tariffs.map(|(host, tariff)| packing.is_used(host) || tariff.opening == 0.0).collect();
+        let is_open: Vec<bool> = tariffs
+            .map(|(host, tariff)| packing.is_used(host) || tariff.opening == 0.0)
+            .collect();
         let hosts = (0..is_open.len()).filter(|&host| is_open[host]).collect();
-        Self { packing, hosts, is_open }
+        Self {
+            packing,
+            hosts,
+            is_open,
+        }
     }
 
     pub(crate) fn hosts(&self) -> &[usize] {
@@ -58,7 +64,9 @@ impl<'a> Draft<'a> {
     pub(crate) fn counts(&self) -> Vec<usize> {
         let model = self.packing.model;
         let mut counts = vec![0; model.kinds.len()];
-        self.hosts.iter().for_each(|&host| counts[model.kind_of[host]] += 1);
+        self.hosts
+            .iter()
+            .for_each(|&host| counts[model.kind_of[host]] += 1);
         counts
     }
 
@@ -68,7 +76,13 @@ impl<'a> Draft<'a> {
     }
 
     /// Among a sample of `hosts`, the one whose scarcest resource would have most left.
-    pub(crate) fn roomiest(&self, vm: usize, hosts: &[usize], random: &mut Random, budget: &mut Budget) -> Option<usize> {
+    pub(crate) fn roomiest(
+        &self,
+        vm: usize,
+        hosts: &[usize],
+        random: &mut Random,
+        budget: &mut Budget,
+    ) -> Option<usize> {
         let model = self.packing.model;
         let (front, back) = hosts.split_at(random.random_range(0..=hosts.len()));
         let mut best = (f64::INFINITY, None);
@@ -76,8 +90,14 @@ impl<'a> Draft<'a> {
             if seen >= SAMPLE && best.1.is_some() {
                 break;
             }
-            let amounts = model.size(vm).iter().zip(self.packing.free(host)).zip(&model.unit);
-            let shortage = amounts.map(|((size, free), unit)| (size - free) as f64 * unit).fold(f64::MIN, f64::max);
+            let amounts = model
+                .size(vm)
+                .iter()
+                .zip(self.packing.free(host))
+                .zip(&model.unit);
+            let shortage = amounts
+                .map(|((size, free), unit)| (size - free) as f64 * unit)
+                .fold(f64::MIN, f64::max);
             if shortage < best.0 && model.suits(vm, host) && self.packing.welcomes(vm, host, &[]) {
                 best = (shortage, Some(host));
             }
@@ -88,13 +108,19 @@ impl<'a> Draft<'a> {
 
     /// Places VMs on the open hosts, overloading them if need be. A host is opened only for a VM
     /// that the other rules keep off them all. Returns false if even that fails.
-    pub(crate) fn squeeze_in(&mut self, mut vms: Vec<usize>, random: &mut Random, budget: &mut Budget) -> bool {
+    pub(crate) fn squeeze_in(
+        &mut self,
+        mut vms: Vec<usize>,
+        random: &mut Random,
+        budget: &mut Budget,
+    ) -> bool {
         let model = self.packing.model;
         sort_by_volume(model, &mut vms);
         for vm in vms {
             let host = self.roomiest(vm, &self.hosts, random, budget).or_else(|| {
                 budget.spend(5 * model.hosts());
-                let closed = (0..model.hosts()).filter(|&host| !self.is_open[host] && model.suits(vm, host));
+                let closed =
+                    (0..model.hosts()).filter(|&host| !self.is_open[host] && model.suits(vm, host));
                 first_least(closed, |host| self.packing.added_cost(vm, host))
             });
             let Some(host) = host else { return false };

@@ -46,22 +46,41 @@ pub(super) struct Side<'s> {
 
 impl Side<'_> {
     pub(super) fn penalty(&self) -> f32 {
-        self.excess.iter().zip(self.weights).map(|(&excess, weight)| weight * positive(excess)).sum()
+        self.excess
+            .iter()
+            .zip(self.weights)
+            .map(|(&excess, weight)| weight * positive(excess))
+            .sum()
     }
 }
 
 impl Offer {
-    pub(super) fn rebuild(&mut self, packing: &Packing, host: usize, random: &mut Random, budget: &mut Budget) {
+    pub(super) fn rebuild(
+        &mut self,
+        packing: &Packing,
+        host: usize,
+        random: &mut Random,
+        budget: &mut Budget,
+    ) {
         let model = packing.model;
         self.list_bundles(packing, host, random);
         self.count = self.bundles.len();
-        self.bundles.resize(self.count.next_multiple_of(LANES), [NOWHERE; 2]);
+        self.bundles
+            .resize(self.count.next_multiple_of(LANES), [NOWHERE; 2]);
         self.blocks.clear();
-        self.blocks.resize(self.bundles.len() / LANES * (model.dims + 1), [0.0; LANES]);
-        for (block, bundles) in self.blocks.chunks_exact_mut(model.dims + 1).zip(self.bundles.chunks_exact(LANES)) {
+        self.blocks
+            .resize(self.bundles.len() / LANES * (model.dims + 1), [0.0; LANES]);
+        for (block, bundles) in self
+            .blocks
+            .chunks_exact_mut(model.dims + 1)
+            .zip(self.bundles.chunks_exact(LANES))
+        {
             for (lane, bundle) in bundles.iter().enumerate() {
                 for &vm in members(bundle) {
-                    block.iter_mut().zip(model.size(vm)).for_each(|(sum, &size)| sum[lane] += size as f32);
+                    block
+                        .iter_mut()
+                        .zip(model.size(vm))
+                        .for_each(|(sum, &size)| sum[lane] += size as f32);
                     block[model.dims][lane] += 1.0;
                 }
             }
@@ -79,22 +98,38 @@ impl Offer {
         self.bundles.push([NOWHERE; 2]);
         let mut distinct: Vec<Bundle> = Vec::with_capacity(vms.len());
         for vm in vms {
-            match distinct.iter_mut().find(|first| model.size(first[0]).iter().eq(model.size(vm))) {
+            match distinct
+                .iter_mut()
+                .find(|first| model.size(first[0]).iter().eq(model.size(vm)))
+            {
                 Some(first) => first[1] = vm,
                 None => distinct.push([vm, NOWHERE]),
             }
         }
-        self.bundles.extend(distinct.iter().map(|&[vm, _]| [vm, NOWHERE]));
+        self.bundles
+            .extend(distinct.iter().map(|&[vm, _]| [vm, NOWHERE]));
         let twins = distinct.iter().copied().filter(|pair| pair[1] != NOWHERE);
-        let apart = |gap| distinct.iter().zip(&distinct[gap..]).map(|(a, b)| [a[0], b[0]]);
+        let apart = |gap| {
+            distinct
+                .iter()
+                .zip(&distinct[gap..])
+                .map(|(a, b)| [a[0], b[0]])
+        };
         let pairs = twins.chain((1..distinct.len()).flat_map(apart));
-        self.bundles.extend(pairs.take(MAX_BUNDLES - self.bundles.len()));
+        self.bundles
+            .extend(pairs.take(MAX_BUNDLES - self.bundles.len()));
     }
 }
 
 /// The exchange after which the two hosts' penalties, plus the change in running cost, are least
 /// and at most `limit`. Ties are settled at random. Returns what `a` gives and what `b` gives.
-pub(super) fn best(packing: &Packing, sides: (Side, Side), limit: f32, random: &mut Random, budget: &mut Budget) -> Option<(Bundle, Bundle)> {
+pub(super) fn best(
+    packing: &Packing,
+    sides: (Side, Side),
+    limit: f32,
+    random: &mut Random,
+    budget: &mut Budget,
+) -> Option<(Bundle, Bundle)> {
     // With the number of resources known, the innermost loop is unrolled.
     match packing.model.dims {
         1 => search(1, packing, sides, limit, random, budget),
@@ -115,28 +150,43 @@ fn search(
     budget: &mut Budget,
 ) -> Option<(Bundle, Bundle)> {
     let model = packing.model;
-    let [excess_a, weights_a, excess_b, weights_b] = [a.excess, a.weights, b.excess, b.weights].map(|amounts| &amounts[..dims]);
+    let [excess_a, weights_a, excess_b, weights_b] =
+        [a.excess, a.weights, b.excess, b.weights].map(|amounts| &amounts[..dims]);
     let (from, to) = (model.tariffs[a.host], model.tariffs[b.host]);
-    let (slope, extra) = ((to.slope - from.slope) as f32, (to.extra - from.extra) as f32);
+    let (slope, extra) = (
+        (to.slope - from.slope) as f32,
+        (to.extra - from.extra) as f32,
+    );
     let (mut chosen, mut ties) = (None, 0_u32);
     for given in 0..a.offer.count {
-        let (sizes, lane) = (&a.offer.blocks[given / LANES * (dims + 1)..][..=dims], given % LANES);
+        let (sizes, lane) = (
+            &a.offer.blocks[given / LANES * (dims + 1)..][..=dims],
+            given % LANES,
+        );
         let added = slope * sizes[0][lane] + extra * sizes[dims][lane];
         for (index, block) in b.offer.blocks.chunks_exact(dims + 1).enumerate() {
-            let mut scores: Lanes = std::array::from_fn(|l| added - slope * block[0][l] - extra * block[dims][l]);
+            let mut scores: Lanes =
+                std::array::from_fn(|l| added - slope * block[0][l] - extra * block[dims][l]);
             for d in 0..dims {
                 let (left, joined) = (excess_a[d] - sizes[d][lane], excess_b[d] + sizes[d][lane]);
                 for (score, taken) in scores.iter_mut().zip(block[d]) {
-                    *score += weights_a[d] * positive(left + taken) + weights_b[d] * positive(joined - taken);
+                    *score += weights_a[d] * positive(left + taken)
+                        + weights_b[d] * positive(joined - taken);
                 }
             }
-            if !scores.iter().fold(false, |any, &score| any | (score <= limit)) {
+            if !scores
+                .iter()
+                .fold(false, |any, &score| any | (score <= limit))
+            {
                 continue;
             }
             budget.spend(25);
             for (l, &score) in scores.iter().enumerate() {
                 let taken = index * LANES + l;
-                if score > limit || taken >= b.offer.count || (0..=dims).all(|d| block[d][l] == sizes[d][lane]) {
+                if score > limit
+                    || taken >= b.offer.count
+                    || (0..=dims).all(|d| block[d][l] == sizes[d][lane])
+                {
                     continue;
                 }
                 let exchange = (a.offer.bundles[given], b.offer.bundles[taken]);
@@ -154,7 +204,11 @@ fn search(
     chosen
 }
 
-fn is_allowed(packing: &Packing, (a, b): (usize, usize), (given, taken): &(Bundle, Bundle)) -> bool {
+fn is_allowed(
+    packing: &Packing,
+    (a, b): (usize, usize),
+    (given, taken): &(Bundle, Bundle),
+) -> bool {
     let (given, taken) = (members(given), members(taken));
     let is_renaming = packing.model.kind_of[a] == packing.model.kind_of[b]
         && given.len() == packing.guests(a).len()

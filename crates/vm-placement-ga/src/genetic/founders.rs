@@ -28,24 +28,37 @@ impl<'a> Founders<'a> {
         if let Some(mix) = &mut mix {
             record.raise_bound(model, mix.bound(evolution.budget));
         }
-        let known = record.best.as_ref().map(|best| Packing::of(model, best));
-        let patterns = known.and_then(|known| Patterns::new(model, classes, &known));
+        let known = Packing::of(model, record.best.as_deref().unwrap_or_default());
+        let patterns = Patterns::new(model, classes, &known);
         let mix_share = match &patterns {
             // Pooled room says little about hosts that hold only a few VMs.
             Some(patterns) if patterns.vms_per_host() < 5 => 0.0,
             None if model.kinds.len() > 1 || model.vms() > 1000 => 1.0,
             _ => 0.1,
         };
-        Self { mix, margin: FIRST_MARGIN, mix_share, mix_steps: 0, patterns, pattern_steps: 0 }
+        Self {
+            mix,
+            margin: FIRST_MARGIN,
+            mix_share,
+            mix_steps: 0,
+            patterns,
+            pattern_steps: 0,
+        }
     }
 
     /// Gives a turn to a relaxation that has had less than its share of the steps, if one has.
-    pub(super) fn take_turn(&mut self, breeding_steps: u64, evolution: &mut Evolution<'a, '_>) -> bool {
+    pub(super) fn take_turn(
+        &mut self,
+        breeding_steps: u64,
+        evolution: &mut Evolution<'a, '_>,
+    ) -> bool {
         let start = evolution.budget.steps();
         if self.patterns.is_some() && self.pattern_steps <= PATTERN_SHARE * breeding_steps {
             self.work_on_patterns(evolution);
             self.pattern_steps += 1 + evolution.budget.steps() - start;
-        } else if self.mix.is_some() && (self.mix_steps as f64) < self.mix_share * (breeding_steps + 1) as f64 {
+        } else if self.mix.is_some()
+            && (self.mix_steps as f64) < self.mix_share * (breeding_steps + 1) as f64
+        {
             self.try_a_mix(evolution);
             self.mix_steps += 1 + evolution.budget.steps() - start;
         } else {
@@ -55,11 +68,19 @@ impl<'a> Founders<'a> {
     }
 
     fn work_on_patterns(&mut self, evolution: &mut Evolution<'a, '_>) {
-        let Some(patterns) = &mut self.patterns else { return };
+        let Some(patterns) = &mut self.patterns else {
+            return;
+        };
         if !patterns.is_settled() {
             patterns.refine(evolution.budget);
-            evolution.record.raise_bound(evolution.model, patterns.bound());
-        } else if let Some(draft) = patterns.dive(evolution.record.cost, &mut evolution.random, evolution.budget) {
+            evolution
+                .record
+                .raise_bound(evolution.model, patterns.bound());
+        } else if let Some(draft) = patterns.dive(
+            evolution.record.cost,
+            &mut evolution.random,
+            evolution.budget,
+        ) {
             evolution.raise(draft, None);
         }
     }
@@ -68,9 +89,19 @@ impl<'a> Founders<'a> {
     /// that could not, so it hovers around the tightest that works.
     fn try_a_mix(&mut self, evolution: &mut Evolution<'a, '_>) {
         let Some(mix) = &mut self.mix else { return };
-        let draft = mix.draft(self.margin, evolution.record.cost, &mut evolution.random, evolution.budget);
+        let draft = mix.draft(
+            self.margin,
+            evolution.record.cost,
+            &mut evolution.random,
+            evolution.budget,
+        );
         let was_loose = draft.is_none_or(|draft| evolution.raise(draft, None));
         let factor = evolution.random.random_range(1.5..3.0);
-        self.margin = if was_loose { self.margin / factor } else { self.margin * factor }.clamp(1e-4, 0.3);
+        self.margin = if was_loose {
+            self.margin / factor
+        } else {
+            self.margin * factor
+        }
+        .clamp(1e-4, 0.3);
     }
 }

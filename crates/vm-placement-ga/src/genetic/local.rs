@@ -49,19 +49,34 @@ pub(super) struct LocalSearch<'a, 's> {
 
 impl<'a, 's> LocalSearch<'a, 's> {
     /// `parent` is the placement that the draft was made from, if it had been polished.
-    pub(super) fn new(draft: Draft<'a>, parent: Option<&[usize]>, random: &'s mut Random, budget: &'s mut Budget) -> Self {
+    pub(super) fn new(
+        draft: Draft<'a>,
+        parent: Option<&[usize]>,
+        random: &'s mut Random,
+        budget: &'s mut Budget,
+    ) -> Self {
         let mut hosts = draft.hosts().to_vec();
         hosts.shuffle(random);
         let model = draft.packing.model;
         let packing = draft.packing;
-        let is_new = |&host: &usize| parent.is_none_or(|parent| packing.guests(host).iter().any(|&vm| parent[vm] != host));
+        let is_new = |&host: &usize| {
+            parent.is_none_or(|parent| packing.guests(host).iter().any(|&vm| parent[vm] != host))
+        };
         let is_changed: Vec<bool> = hosts.iter().map(is_new).collect();
-        let least_weights: Vec<f32> = model.unit.iter().map(|unit| (LEAST_WEIGHT * unit * model.dearest_host) as f32).collect();
+        let least_weights: Vec<f32> = model
+            .unit
+            .iter()
+            .map(|unit| (LEAST_WEIGHT * unit * model.dearest_host) as f32)
+            .collect();
         budget.spend(60 * hosts.len() + 5 * model.vms());
         Self {
             offers: vec![Offer::default(); hosts.len()],
             is_stale: vec![true; hosts.len()],
-            excess: hosts.iter().flat_map(|&host| packing.free(host)).map(|&free| -free as f32).collect(),
+            excess: hosts
+                .iter()
+                .flat_map(|&host| packing.free(host))
+                .map(|&free| -free as f32)
+                .collect(),
             weights: least_weights.repeat(hosts.len()),
             least_weights,
             changed: (0..hosts.len()).filter(|&slot| is_changed[slot]).collect(),
@@ -80,12 +95,17 @@ impl<'a, 's> LocalSearch<'a, 's> {
         let (mut least, mut best) = (f64::INFINITY, Vec::new());
         let (mut milestone, mut stalled) = (f64::INFINITY, 0);
         loop {
-            let overloaded: Vec<usize> = (0..self.hosts.len()).filter(|&slot| self.is_overloaded(slot)).collect();
+            let overloaded: Vec<usize> = (0..self.hosts.len())
+                .filter(|&slot| self.is_overloaded(slot))
+                .collect();
             if overloaded.is_empty() {
                 self.polish();
                 return self.packing;
             }
-            let overload = overloaded.iter().map(|&slot| self.packing.overload(self.hosts[slot])).sum();
+            let overload = overloaded
+                .iter()
+                .map(|&slot| self.packing.overload(self.hosts[slot]))
+                .sum();
             if overload < PROGRESS * milestone {
                 (milestone, stalled) = (overload, 0);
             }
@@ -109,12 +129,17 @@ impl<'a, 's> LocalSearch<'a, 's> {
 
     fn is_overloaded(&self, slot: usize) -> bool {
         let dims = self.packing.model.dims;
-        self.excess[slot * dims..][..dims].iter().any(|&excess| excess > 0.0)
+        self.excess[slot * dims..][..dims]
+            .iter()
+            .any(|&excess| excess > 0.0)
     }
 
     fn partners(&mut self, slot: usize) -> impl Iterator<Item = usize> + use<> {
         let start = self.random.random_range(0..self.hosts.len());
-        (start..self.hosts.len()).chain(0..start).filter(move |&other| other != slot).take(PARTNERS)
+        (start..self.hosts.len())
+            .chain(0..start)
+            .filter(move |&other| other != slot)
+            .take(PARTNERS)
     }
 
     /// Makes exchanges that lower the penalty, until the host is no longer overloaded.
@@ -126,7 +151,8 @@ impl<'a, 's> LocalSearch<'a, 's> {
             let (a, b) = (self.side(slot), self.side(other));
             let limit = (a.penalty() + b.penalty()) * 0.9999;
             // Whatever the pair has too much of between them must stay on one or the other.
-            let unavoidable = |d: usize| a.weights[d].min(b.weights[d]) * positive(a.excess[d] + b.excess[d]);
+            let unavoidable =
+                |d: usize| a.weights[d].min(b.weights[d]) * positive(a.excess[d] + b.excess[d]);
             let is_promising = (0..a.excess.len()).map(unavoidable).sum::<f32>() < limit;
             self.budget.spend(10 + 4 * self.packing.model.dims);
             if is_promising && let Some(exchange) = self.best_exchange(slot, other, limit) {
@@ -148,8 +174,14 @@ impl<'a, 's> LocalSearch<'a, 's> {
 
     fn reweigh(&mut self) {
         let dims = self.least_weights.len();
-        for (weights, excess) in self.weights.chunks_exact_mut(dims).zip(self.excess.chunks_exact(dims)) {
-            for ((weight, &excess), &least) in weights.iter_mut().zip(excess).zip(&self.least_weights) {
+        for (weights, excess) in self
+            .weights
+            .chunks_exact_mut(dims)
+            .zip(self.excess.chunks_exact(dims))
+        {
+            for ((weight, &excess), &least) in
+                weights.iter_mut().zip(excess).zip(&self.least_weights)
+            {
                 let factor = if excess > 0.0 { GROWTH } else { FADING };
                 *weight = (*weight * factor).clamp(least, least * MAX_WEIGHT);
             }
@@ -185,33 +217,77 @@ impl<'a, 's> LocalSearch<'a, 's> {
     fn most_to_gain(&self, slot: usize, other: usize) -> f64 {
         let (a, b) = (self.hosts[slot], self.hosts[other]);
         let tariffs = &self.packing.model.tariffs;
-        let (cheap, dear) = if tariffs[a].slope < tariffs[b].slope { (a, b) } else { (b, a) };
+        let (cheap, dear) = if tariffs[a].slope < tariffs[b].slope {
+            (a, b)
+        } else {
+            (b, a)
+        };
         (tariffs[dear].slope - tariffs[cheap].slope) * self.packing.free(cheap)[0] as f64
             + 2.0 * (tariffs[a].extra - tariffs[b].extra).abs()
     }
 
     /// The exact test, as scores are rounded.
-    fn overloads_neither(&self, slot: usize, other: usize, (given, taken): &(Bundle, Bundle)) -> bool {
+    fn overloads_neither(
+        &self,
+        slot: usize,
+        other: usize,
+        (given, taken): &(Bundle, Bundle),
+    ) -> bool {
         let model = self.packing.model;
-        let total = |bundle, d: usize| members(bundle).iter().map(|&vm| model.size(vm)[d]).sum::<i64>();
-        let shift: Vec<i64> = (0..model.dims).map(|d| total(given, d) - total(taken, d)).collect();
+        let total = |bundle, d: usize| {
+            members(bundle)
+                .iter()
+                .map(|&vm| model.size(vm)[d])
+                .sum::<i64>()
+        };
+        let shift: Vec<i64> = (0..model.dims)
+            .map(|d| total(given, d) - total(taken, d))
+            .collect();
         let back: Vec<i64> = shift.iter().map(|amount| -amount).collect();
-        fits(&shift, self.packing.free(self.hosts[other])) && fits(&back, self.packing.free(self.hosts[slot]))
+        fits(&shift, self.packing.free(self.hosts[other]))
+            && fits(&back, self.packing.free(self.hosts[slot]))
     }
 
     fn side(&self, slot: usize) -> Side<'_> {
-        side(&self.hosts, &self.offers, &self.excess, &self.weights, slot, self.packing.model.dims)
+        side(
+            &self.hosts,
+            &self.offers,
+            &self.excess,
+            &self.weights,
+            slot,
+            self.packing.model.dims,
+        )
     }
 
     fn best_exchange(&mut self, slot: usize, other: usize, limit: f32) -> Option<(Bundle, Bundle)> {
         for slot in [slot, other] {
             if std::mem::take(&mut self.is_stale[slot]) {
-                self.offers[slot].rebuild(&self.packing, self.hosts[slot], self.random, self.budget);
+                self.offers[slot].rebuild(
+                    &self.packing,
+                    self.hosts[slot],
+                    self.random,
+                    self.budget,
+                );
             }
         }
         let dims = self.packing.model.dims;
-        let side = |slot| side(&self.hosts, &self.offers, &self.excess, &self.weights, slot, dims);
-        exchange::best(&self.packing, (side(slot), side(other)), limit, self.random, self.budget)
+        let side = |slot| {
+            side(
+                &self.hosts,
+                &self.offers,
+                &self.excess,
+                &self.weights,
+                slot,
+                dims,
+            )
+        };
+        exchange::best(
+            &self.packing,
+            (side(slot), side(other)),
+            limit,
+            self.random,
+            self.budget,
+        )
     }
 
     fn apply(&mut self, slot: usize, other: usize, (given, taken): (Bundle, Bundle)) {
@@ -224,7 +300,10 @@ impl<'a, 's> LocalSearch<'a, 's> {
         for slot in [slot, other] {
             let free = self.packing.free(self.hosts[slot]);
             let excess = &mut self.excess[slot * free.len()..];
-            excess.iter_mut().zip(free).for_each(|(excess, &free)| *excess = -free as f32);
+            excess
+                .iter_mut()
+                .zip(free)
+                .for_each(|(excess, &free)| *excess = -free as f32);
             self.is_stale[slot] = true;
             if !std::mem::replace(&mut self.is_changed[slot], true) {
                 self.changed.push_back(slot);
@@ -234,6 +313,18 @@ impl<'a, 's> LocalSearch<'a, 's> {
     }
 }
 
-fn side<'s>(hosts: &[usize], offers: &'s [Offer], excess: &'s [f32], weights: &'s [f32], slot: usize, dims: usize) -> Side<'s> {
-    Side { host: hosts[slot], offer: &offers[slot], excess: &excess[slot * dims..][..dims], weights: &weights[slot * dims..][..dims] }
+fn side<'s>(
+    hosts: &[usize],
+    offers: &'s [Offer],
+    excess: &'s [f32],
+    weights: &'s [f32],
+    slot: usize,
+    dims: usize,
+) -> Side<'s> {
+    Side {
+        host: hosts[slot],
+        offer: &offers[slot],
+        excess: &excess[slot * dims..][..dims],
+        weights: &weights[slot * dims..][..dims],
+    }
 }

@@ -29,9 +29,16 @@ use crate::{Random, Solver};
 const HOST_CHANGE_RATE: f64 = 0.3;
 /// The share of the other children that have two parents. The rest have genes broken up.
 const CROSSOVER_RATE: f64 = 0.7;
+const STEPS_PER_REPORT: u64 = 20_000;
 
 /// Improves the record until it meets the bound or the budget is spent.
-pub(crate) fn evolve<'a>(model: &'a Model<'a>, solver: &Solver, record: &mut Record, budget: &mut Budget) {
+pub(crate) fn evolve<'a>(
+    model: &'a Model<'a>,
+    solver: &Solver,
+    record: &mut Record,
+    budget: &mut Budget,
+    progress: &mut dyn FnMut(f64),
+) {
     let classes = Classes::new(model);
     let mut evolution = Evolution {
         model,
@@ -41,11 +48,20 @@ pub(crate) fn evolve<'a>(model: &'a Model<'a>, solver: &Solver, record: &mut Rec
         record,
         budget,
     };
-    let mut founders = solver.relaxations.then(|| Founders::new(&classes, &mut evolution));
-    let mut breeding_steps = 0;
+    let mut founders = solver
+        .relaxations
+        .then(|| Founders::new(&classes, &mut evolution));
+    let (mut breeding_steps, mut next_report) = (0, 0);
     while !evolution.record.is_settled(model) && !evolution.budget.is_spent() {
         let start = evolution.budget.steps();
-        if !founders.as_mut().is_some_and(|founders| founders.take_turn(breeding_steps, &mut evolution)) {
+        if start >= next_report {
+            progress(evolution.budget.share_spent());
+            next_report = start + STEPS_PER_REPORT;
+        }
+        if !founders
+            .as_mut()
+            .is_some_and(|founders| founders.take_turn(breeding_steps, &mut evolution))
+        {
             evolution.breed();
             breeding_steps += evolution.budget.steps() - start;
         }
@@ -69,7 +85,10 @@ impl<'a> Evolution<'a, '_> {
         // Where running costs differ, a valid placement can be improved on the hosts that it has.
         let from_best = random.random_bool(if model.running_costs_differ { 0.6 } else { 0.1 });
         let best = self.record.best.as_deref();
-        let parent = best.filter(|_| from_best).or_else(|| self.population.select(random)).or(best);
+        let parent = best
+            .filter(|_| from_best)
+            .or_else(|| self.population.select(random))
+            .or(best);
         let Some(parent) = parent.map(<[usize]>::to_vec) else {
             return self.start_on_every_host();
         };
@@ -79,10 +98,17 @@ impl<'a> Evolution<'a, '_> {
         if must_change || (model.kinds.len() > 1 && random.random_bool(HOST_CHANGE_RATE)) {
             displaced = mutation::change_hosts(&mut child, self.record.cost, random, self.budget);
         }
-        if displaced.is_none() && self.crossover && random.random_bool(CROSSOVER_RATE)
+        if displaced.is_none()
+            && self.crossover
+            && random.random_bool(CROSSOVER_RATE)
             && let Some(donor) = self.population.select_other(&parent, random)
         {
-            displaced = Some(crossover::cross(&mut child, &Packing::of(model, donor), random, self.budget));
+            displaced = Some(crossover::cross(
+                &mut child,
+                &Packing::of(model, donor),
+                random,
+                self.budget,
+            ));
         }
         let displaced = displaced.unwrap_or_else(|| mutation::break_genes(&mut child, random));
         if child.squeeze_in(displaced, random, self.budget) {
@@ -94,7 +120,11 @@ impl<'a> Evolution<'a, '_> {
     fn start_on_every_host(&mut self) {
         let mut draft = Draft::empty(self.model);
         (0..self.model.hosts()).for_each(|host| draft.open(host));
-        if draft.squeeze_in((0..self.model.vms()).collect(), &mut self.random, self.budget) {
+        if draft.squeeze_in(
+            (0..self.model.vms()).collect(),
+            &mut self.random,
+            self.budget,
+        ) {
             self.raise(draft, None);
         }
     }
@@ -102,10 +132,20 @@ impl<'a> Evolution<'a, '_> {
     /// Puts a draft through local search and into the population. Returns whether it is valid.
     fn raise(&mut self, draft: Draft<'a>, parent: Option<&[usize]>) -> bool {
         // With costs to trade there are many small gains to try for; without, one hard one.
-        let patience = if self.model.running_costs_differ { 60 } else { 300 };
-        let patience = if parent.is_none() { patience * 2 } else { patience };
+        let patience = if self.model.running_costs_differ {
+            60
+        } else {
+            300
+        };
+        let patience = if parent.is_none() {
+            patience * 2
+        } else {
+            patience
+        };
         let packing = LocalSearch::new(draft, parent, &mut self.random, self.budget).run(patience);
-        let overload: f64 = (0..self.model.hosts()).map(|host| packing.overload(host)).sum();
+        let overload: f64 = (0..self.model.hosts())
+            .map(|host| packing.overload(host))
+            .sum();
         if overload == 0.0 {
             self.record.offer(&packing, self.budget);
         }

@@ -15,7 +15,10 @@ pub(crate) struct Classes {
 impl Classes {
     pub(crate) fn new(model: &Model) -> Self {
         let hosts = model.problem.hosts.iter();
-        let resident: BTreeSet<u64> = hosts.flat_map(|host| &host.resident_groups).copied().collect();
+        let resident: BTreeSet<u64> = hosts
+            .flat_map(|host| &host.resident_groups)
+            .copied()
+            .collect();
         let mut known = BTreeMap::new();
         let mut members: Vec<Vec<usize>> = Vec::new();
         let mut class_of = Vec::with_capacity(model.vms());

@@ -35,8 +35,17 @@ struct Dive<'a> {
 impl<'a> Patterns<'a> {
     /// Rounds the relaxation to a placement, differently each time. It usually gives up once it
     /// cannot end under `to_beat`.
-    pub(crate) fn dive(&self, to_beat: f64, random: &mut Random, budget: &mut Budget) -> Option<Draft<'a>> {
-        let mut dive = Dive { rest: self.clone(), genes: Vec::new(), settled_cost: 0.0 };
+    pub(crate) fn dive(
+        &self,
+        to_beat: f64,
+        random: &mut Random,
+        budget: &mut Budget,
+    ) -> Option<Draft<'a>> {
+        let mut dive = Dive {
+            rest: self.clone(),
+            genes: Vec::new(),
+            settled_cost: 0.0,
+        };
         budget.spend(self.lp.size());
         let noise = random.random_range(0.05..0.6);
         let is_eager = random.random_bool(0.5);
@@ -66,7 +75,11 @@ impl<'a> Patterns<'a> {
             }
             fractional.sort_by(|a, b| b.1.total_cmp(&a.1));
             fractional.truncate(if has_hope { TRIALS } else { 1 });
-            let level = if has_hope { dive.level() } else { f64::INFINITY };
+            let level = if has_hope {
+                dive.level()
+            } else {
+                f64::INFINITY
+            };
             dive = dive.best_step(&fractional, level, budget)?;
         }
         None
@@ -76,7 +89,12 @@ impl<'a> Patterns<'a> {
 impl<'a> Dive<'a> {
     /// Settles the first of the patterns that keeps the cost within `level`, or else the one that
     /// raises it least.
-    fn best_step(&self, patterns: &[(usize, f64)], level: f64, budget: &mut Budget) -> Option<Self> {
+    fn best_step(
+        &self,
+        patterns: &[(usize, f64)],
+        level: f64,
+        budget: &mut Budget,
+    ) -> Option<Self> {
         let mut best: Option<Self> = None;
         for &(column, _) in patterns {
             let mut trial = self.clone();
@@ -88,7 +106,10 @@ impl<'a> Dive<'a> {
             if trial.is_within(level) {
                 return Some(trial);
             }
-            if best.as_ref().is_none_or(|best| trial.value() < best.value()) {
+            if best
+                .as_ref()
+                .is_none_or(|best| trial.value() < best.value())
+            {
                 best = Some(trial);
             }
         }
@@ -145,7 +166,9 @@ impl<'a> Dive<'a> {
     fn settle(&mut self, column: usize) {
         let lp = &mut self.rest.lp;
         let entries = lp.entries(column).to_vec();
-        let Some((&(kind_row, _), classes)) = entries.split_last() else { return };
+        let Some((&(kind_row, _), classes)) = entries.split_last() else {
+            return;
+        };
         let mut filling = Vec::new();
         for &(class, copies) in classes {
             let copies = copies.min(lp.rhs(class));
@@ -170,15 +193,22 @@ impl<'a> Dive<'a> {
         let mut draft = Draft::empty(model);
         let mut unused: Vec<_> = model.kinds.iter().map(|hosts| hosts.iter()).collect();
         for (kind, filling) in self.genes {
-            let Some(&host) = unused[kind].next() else { continue };
+            let Some(&host) = unused[kind].next() else {
+                continue;
+            };
             draft.open(host);
             for class in filling {
-                if let Some(at) = waiting[class].iter().rposition(|&vm| draft.packing.accepts(vm, host)) {
+                if let Some(at) = waiting[class]
+                    .iter()
+                    .rposition(|&vm| draft.packing.accepts(vm, host))
+                {
                     draft.packing.place(waiting[class].remove(at), host);
                 }
             }
         }
         budget.spend(100 * model.vms());
-        draft.squeeze_in(waiting.concat(), random, budget).then_some(draft)
+        draft
+            .squeeze_in(waiting.concat(), random, budget)
+            .then_some(draft)
     }
 }

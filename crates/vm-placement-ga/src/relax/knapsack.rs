@@ -55,10 +55,16 @@ pub(super) fn fill(
         }
         budget.spend((effort - search.visits_left) * node_ticks);
         if budget.is_spent() {
-            return Fillings { found, ceiling: None };
+            return Fillings {
+                found,
+                ceiling: None,
+            };
         }
     }
-    Fillings { found, ceiling: complete.then_some(ceiling) }
+    Fillings {
+        found,
+        ceiling: complete.then_some(ceiling),
+    }
 }
 
 struct Search<'a> {
@@ -81,13 +87,20 @@ struct Search<'a> {
 impl<'a> Search<'a> {
     fn new(room: &[i64], mut items: Vec<Item<'a>>) -> Self {
         let volume = |item: &Item| -> f64 {
-            let shares = item.size.iter().zip(room).map(|(&size, &room)| size as f64 / room.max(1) as f64);
+            let shares = item
+                .size
+                .iter()
+                .zip(room)
+                .map(|(&size, &room)| size as f64 / room.max(1) as f64);
             shares.sum()
         };
         let density = |item: &Item| item.value / volume(item).max(f64::MIN_POSITIVE);
         items.sort_by_cached_key(|item| std::cmp::Reverse(density(item).to_bits()));
         let words = items.len().div_ceil(64);
-        let levels_per_unit: Vec<f64> = room.iter().map(|&room| (LEVELS - 1) as f64 / room.max(1) as f64).collect();
+        let levels_per_unit: Vec<f64> = room
+            .iter()
+            .map(|&room| (LEVELS - 1) as f64 / room.max(1) as f64)
+            .collect();
         let mut fitting = vec![0; room.len() * LEVELS * words];
         for (resource, per_unit) in levels_per_unit.iter().enumerate() {
             let table = &mut fitting[resource * LEVELS * words..][..LEVELS * words];
@@ -119,24 +132,41 @@ impl<'a> Search<'a> {
         self.visits_left -= 1;
         self.taken.push(item);
         self.items[item].copies -= 1;
-        self.free.iter_mut().zip(size).for_each(|(free, size)| *free -= size);
+        self.free
+            .iter_mut()
+            .zip(size)
+            .for_each(|(free, size)| *free -= size);
         if self.taken.len() == MAX_DEPTH {
             self.visits_left = 0;
         }
         let visits_left = self.visits_left;
-        self.extend(item + usize::from(self.items[item].copies == 0), value, space.max(1e-12));
+        self.extend(
+            item + usize::from(self.items[item].copies == 0),
+            value,
+            space.max(1e-12),
+        );
         // A filling that was extended is worth less than its extension.
         if value > self.to_beat && self.visits_left == visits_left {
             self.keep(value);
         }
-        self.free.iter_mut().zip(size).for_each(|(free, size)| *free += size);
+        self.free
+            .iter_mut()
+            .zip(size)
+            .for_each(|(free, size)| *free += size);
         self.items[item].copies += 1;
         self.taken.pop();
     }
 
     fn keep(&mut self, value: f64) {
-        let filling = self.taken.iter().map(|&item| self.items[item].class).collect();
-        self.best.insert(self.best.partition_point(|best| best.0 >= value), (value, filling));
+        let filling = self
+            .taken
+            .iter()
+            .map(|&item| self.items[item].class)
+            .collect();
+        self.best.insert(
+            self.best.partition_point(|best| best.0 >= value),
+            (value, filling),
+        );
         self.best.truncate(KEPT);
         if let Some(last) = self.best.get(KEPT - 1) {
             self.to_beat = last.0;
@@ -149,10 +179,14 @@ impl<'a> Search<'a> {
         }
         let mut candidates = [u64::MAX; super::patterns::MAX_ROWS.div_ceil(64)];
         let candidates = &mut candidates[..self.words];
-        for (resource, (&free, per_unit)) in self.free.iter().zip(&self.levels_per_unit).enumerate() {
+        for (resource, (&free, per_unit)) in self.free.iter().zip(&self.levels_per_unit).enumerate()
+        {
             let level = (free as f64 * per_unit) as i32 as usize;
             let set = &self.fitting[(resource * LEVELS + level) * self.words..];
-            candidates.iter_mut().zip(set).for_each(|(word, set)| *word &= set);
+            candidates
+                .iter_mut()
+                .zip(set)
+                .for_each(|(word, set)| *word &= set);
         }
         candidates[from / 64] &= u64::MAX << (from % 64);
         for (word, &bits) in candidates.iter().enumerate().skip(from / 64) {
@@ -183,19 +217,39 @@ mod tests {
         let random = &mut Random::seed_from_u64(1);
         for _ in 0..200 {
             let room = [1000, 37];
-            let sizes: Vec<[i64; 2]> =
-                (0..5).map(|_| [random.random_range(0..600), random.random_range(0..20)]).collect();
+            let sizes: Vec<[i64; 2]> = (0..5)
+                .map(|_| [random.random_range(0..600), random.random_range(0..20)])
+                .collect();
             let values: Vec<f64> = (0..5).map(|_| random.random_range(0.1..1.0)).collect();
             // Bits i and i + 5 are the two copies of class i.
             let worth = |subset: u32| {
-                let chosen = || (0..10).filter(move |bit| subset >> bit & 1 == 1).map(|bit| bit % 5);
+                let chosen = || {
+                    (0..10)
+                        .filter(move |bit| subset >> bit & 1 == 1)
+                        .map(|bit| bit % 5)
+                };
                 let fits = (0..2).all(|d| chosen().map(|i| sizes[i][d]).sum::<i64>() <= room[d]);
-                if fits { chosen().map(|i| values[i]).sum() } else { 0.0 }
+                if fits {
+                    chosen().map(|i| values[i]).sum()
+                } else {
+                    0.0
+                }
             };
             let best = (0..1024).map(worth).fold(0.0, f64::max);
 
-            let items = (0..5).map(|i| Item { class: i, size: &sizes[i], value: values[i], copies: 2 });
-            let fillings = fill(&room, items.collect(), 0.0, 10_000, &mut Budget::new(10_000, None));
+            let items = (0..5).map(|i| Item {
+                class: i,
+                size: &sizes[i],
+                value: values[i],
+                copies: 2,
+            });
+            let fillings = fill(
+                &room,
+                items.collect(),
+                0.0,
+                10_000,
+                &mut Budget::new(10_000, None),
+            );
             assert!((fillings.ceiling.unwrap() - best).abs() < 1e-9);
         }
     }

@@ -69,12 +69,21 @@ impl<'a> HostMix<'a> {
             let (vm, copies) = (classes.example(class), classes.members[class].len() as f64);
             for host in model.kinds.iter().map(|hosts| hosts[0]) {
                 let cost = copies * model.running_cost(vm, host) / model.dearest_host;
-                terms.push(if model.suits(vm, host) { cost } else { f64::INFINITY });
+                terms.push(if model.suits(vm, host) {
+                    cost
+                } else {
+                    f64::INFINITY
+                });
                 let sizes = model.size(vm).iter().zip(model.room(host));
                 terms.extend(sizes.map(|(&size, &room)| copies * size as f64 / room.max(1) as f64));
             }
         }
-        Some(Self { model, classes, terms, plans: Vec::new() })
+        Some(Self {
+            model,
+            classes,
+            terms,
+            plans: Vec::new(),
+        })
     }
 
     /// A lower bound on the cost.
@@ -93,11 +102,19 @@ impl<'a> HostMix<'a> {
         budget: &mut Budget,
     ) -> Option<Draft<'a>> {
         let model = self.model;
-        let usable = model.kinds.iter().map(|_| 1.0 - margin * random.random_range(0.5..1.5)).collect();
+        let usable = model
+            .kinds
+            .iter()
+            .map(|_| 1.0 - margin * random.random_range(0.5..1.5))
+            .collect();
         let node = Programme::new(self, usable).branch_and_bound(budget).1?;
         let mut draft = Draft::empty(model);
-        let chosen = |kind: usize| &model.kinds[kind][..(node.counts[kind].round() as usize).min(model.kinds[kind].len())];
-        (0..model.kinds.len()).flat_map(chosen).for_each(|&host| draft.open(host));
+        let chosen = |kind: usize| {
+            &model.kinds[kind][..(node.counts[kind].round() as usize).min(model.kinds[kind].len())]
+        };
+        (0..model.kinds.len())
+            .flat_map(chosen)
+            .for_each(|&host| draft.open(host));
         if !draft.could_beat(to_beat) {
             return None;
         }
@@ -121,11 +138,21 @@ impl<'a> HostMix<'a> {
         // Rounding errors are carried from one VM to the next, so that they cancel.
         let mut owed = vec![0.0_f64; kinds];
         for (class, vms) in self.classes.members.iter().enumerate() {
-            let choice = |&(plan, weight): &(usize, f64)| (self.cheapest_kind(class, &self.plans[plan].prices).0, weight);
+            let choice = |&(plan, weight): &(usize, f64)| {
+                (
+                    self.cheapest_kind(class, &self.plans[plan].prices).0,
+                    weight,
+                )
+            };
             let choices: Vec<_> = node.plans.iter().map(choice).collect();
             for &vm in vms {
-                choices.iter().for_each(|&(kind, weight)| owed[kind] += weight);
-                let most_owed = choices.iter().map(|choice| choice.0).max_by(|&a, &b| owed[a].total_cmp(&owed[b]));
+                choices
+                    .iter()
+                    .for_each(|&(kind, weight)| owed[kind] += weight);
+                let most_owed = choices
+                    .iter()
+                    .map(|choice| choice.0)
+                    .max_by(|&a, &b| owed[a].total_cmp(&owed[b]));
                 let kind = most_owed.unwrap_or(0);
                 owed[kind] -= 1.0;
                 vms_of_kind[kind].push(vm);
@@ -144,8 +171,17 @@ impl<'a> HostMix<'a> {
     /// Where a class is cheapest when room has these prices, and what it costs there.
     fn cheapest_kind(&self, class: usize, prices: &[f64]) -> (usize, f64) {
         let mut best = (0, f64::INFINITY);
-        for (kind, (terms, prices)) in self.terms(class).zip(prices.chunks_exact(self.model.dims)).enumerate() {
-            let cost = terms[0] + terms[1..].iter().zip(prices).map(|(share, price)| share * price).sum::<f64>();
+        for (kind, (terms, prices)) in self
+            .terms(class)
+            .zip(prices.chunks_exact(self.model.dims))
+            .enumerate()
+        {
+            let cost = terms[0]
+                + terms[1..]
+                    .iter()
+                    .zip(prices)
+                    .map(|(share, price)| share * price)
+                    .sum::<f64>();
             if cost < best.1 {
                 best = (kind, cost);
             }
@@ -163,10 +199,20 @@ impl<'a> HostMix<'a> {
             let terms = self.terms(class).nth(kind).unwrap_or_default();
             cost += terms[0];
             priced += least;
-            entries[kind * dims..].iter_mut().zip(&terms[1..]).for_each(|(entry, share)| entry.1 -= share);
+            entries[kind * dims..]
+                .iter_mut()
+                .zip(&terms[1..])
+                .for_each(|(entry, share)| entry.1 -= share);
         }
         entries.push((prices.len() + 2 * self.model.kinds.len(), 1.0));
-        (Plan { prices, cost, entries }, priced)
+        (
+            Plan {
+                prices,
+                cost,
+                entries,
+            },
+            priced,
+        )
     }
 }
 
@@ -178,13 +224,22 @@ impl<'s, 'a> Programme<'s, 'a> {
         rhs.push(1.0);
         let mut lp = Simplex::new(&rhs);
         for (kind, hosts) in model.kinds.iter().enumerate() {
-            let mut entries: Vec<_> = (0..model.dims).map(|d| (kind * model.dims + d, usable[kind])).collect();
+            let mut entries: Vec<_> = (0..model.dims)
+                .map(|d| (kind * model.dims + d, usable[kind]))
+                .collect();
             entries.extend([(prices + 2 * kind, 1.0), (prices + 2 * kind + 1, -1.0)]);
-            lp.add_column(model.tariffs[hosts[0]].opening / model.dearest_host, &entries);
+            lp.add_column(
+                model.tariffs[hosts[0]].opening / model.dearest_host,
+                &entries,
+            );
         }
         // Placing nothing is allowed, at a price, so that there is always a solution.
-        lp.add_column(20.0 * model.cost_ceiling / model.dearest_host, &[(rhs.len() - 1, 1.0)]);
-        mix.plans.drain(..mix.plans.len().saturating_sub(12 * prices));
+        lp.add_column(
+            20.0 * model.cost_ceiling / model.dearest_host,
+            &[(rhs.len() - 1, 1.0)],
+        );
+        mix.plans
+            .drain(..mix.plans.len().saturating_sub(12 * prices));
         for plan in &mix.plans {
             lp.add_column(plan.cost, &plan.entries);
         }
@@ -194,14 +249,21 @@ impl<'s, 'a> Programme<'s, 'a> {
     /// Returns a lower bound and, if one was reached, a node with whole counts.
     fn branch_and_bound(&mut self, budget: &mut Budget) -> (f64, Option<Node>) {
         let model = self.mix.model;
-        let ranges = model.kinds.iter().map(|hosts| (0.0, hosts.len() as f64)).collect();
+        let ranges = model
+            .kinds
+            .iter()
+            .map(|hosts| (0.0, hosts.len() as f64))
+            .collect();
         let mut open = vec![self.solve(ranges, 0.0, budget)];
         let (end, mut bound, mut is_proving) = (budget.steps() + PROVING_STEPS, 0.0, true);
         while let Some(node) = open.pop() {
             if is_proving {
                 bound = node.bound;
             }
-            if node.counts.is_empty() || node.bound > model.cost_ceiling / model.dearest_host || budget.is_spent() {
+            if node.counts.is_empty()
+                || node.bound > model.cost_ceiling / model.dearest_host
+                || budget.is_spent()
+            {
                 break;
             }
             let distance = |kind: usize| (node.counts[kind] - node.counts[kind].round()).abs();
@@ -219,7 +281,10 @@ impl<'s, 'a> Programme<'s, 'a> {
                 let mut ranges = node.ranges.clone();
                 ranges[kind] = range;
                 let child = self.solve(ranges, node.bound, budget);
-                open.insert(open.partition_point(|other| other.bound >= child.bound), child);
+                open.insert(
+                    open.partition_point(|other| other.bound >= child.bound),
+                    child,
+                );
             }
         }
         (bound, None)
@@ -234,7 +299,12 @@ impl<'s, 'a> Programme<'s, 'a> {
             self.lp.set_rhs(price_rows + 2 * kind, least);
             self.lp.set_rhs(price_rows + 2 * kind + 1, -most);
         }
-        let mut node = Node { ranges, bound, counts: Vec::new(), plans: Vec::new() };
+        let mut node = Node {
+            ranges,
+            bound,
+            counts: Vec::new(),
+            plans: Vec::new(),
+        };
         for rounds_left in (0..30 * price_rows).rev() {
             if budget.is_spent() || !self.lp.solve(budget) {
                 return node;
@@ -242,7 +312,9 @@ impl<'s, 'a> Programme<'s, 'a> {
             let prices = (0..price_rows).map(|row| self.lp.price(row)).collect();
             let (plan, priced) = self.mix.plan(prices);
             budget.spend(300 + 3 * self.mix.terms.len() / 2);
-            node.bound = node.bound.max(priced + self.hosts_at_prices(&node.ranges, &plan.prices));
+            node.bound = node
+                .bound
+                .max(priced + self.hosts_at_prices(&node.ranges, &plan.prices));
             if rounds_left == 0 || node.bound >= self.lp.objective() * (1.0 - PRECISION) - 1e-5 {
                 break;
             }
@@ -253,7 +325,9 @@ impl<'s, 'a> Programme<'s, 'a> {
         node.counts = vec![0.0; kinds];
         for (column, value) in self.lp.solution() {
             match column - first_kind {
-                kind if kind < kinds => node.counts[kind] = value.clamp(node.ranges[kind].0, node.ranges[kind].1),
+                kind if kind < kinds => {
+                    node.counts[kind] = value.clamp(node.ranges[kind].0, node.ranges[kind].1)
+                }
                 nothing if nothing == kinds => {}
                 plan => node.plans.push((plan - kinds - 1, value)),
             }
@@ -267,8 +341,16 @@ impl<'s, 'a> Programme<'s, 'a> {
         let of_kind = |(kind, prices): (usize, &[f64])| {
             let opening = model.tariffs[model.kinds[kind][0]].opening / model.dearest_host;
             let net = opening - self.usable[kind] * prices.iter().sum::<f64>();
-            net * if net > 0.0 { ranges[kind].0 } else { ranges[kind].1 }
+            net * if net > 0.0 {
+                ranges[kind].0
+            } else {
+                ranges[kind].1
+            }
         };
-        prices.chunks_exact(model.dims).enumerate().map(of_kind).sum()
+        prices
+            .chunks_exact(model.dims)
+            .enumerate()
+            .map(of_kind)
+            .sum()
     }
 }

@@ -33,9 +33,15 @@ pub(crate) struct Patterns<'a> {
 }
 
 impl<'a> Patterns<'a> {
-    /// Starts from the hosts of a known placement, unless the problem is too large for it.
+    /// Starts from the hosts of a known placement, which may be empty, unless the problem is too large for it.
     pub(crate) fn new(model: &'a Model<'a>, classes: &'a Classes, known: &Packing) -> Option<Self> {
-        let vms_per_host = model.vms() / known.used_hosts().len().max(1);
+        let used = known.used_hosts();
+        let vms_per_host = model.vms()
+            / if used.is_empty() {
+                model.hosts()
+            } else {
+                used.len()
+            };
         // The search for patterns grows as the classes to the power of the VMs on a host.
         let most_classes = match vms_per_host {
             0..=4 => MAX_ROWS,
@@ -53,8 +59,17 @@ impl<'a> Patterns<'a> {
         for class in 0..classes.len() {
             lp.add_column(20.0, &[(class, 1.0)]);
         }
-        let mut patterns = Self { model, classes, lp, vms_per_host, effort: EFFORTS.0, has_begun: false, is_settled: false, bound: 0.0 };
-        for host in known.used_hosts() {
+        let mut patterns = Self {
+            model,
+            classes,
+            lp,
+            vms_per_host,
+            effort: EFFORTS.0,
+            has_begun: false,
+            is_settled: false,
+            bound: 0.0,
+        };
+        for host in used {
             let filling = known.guests(host).iter().map(|&vm| classes.class_of[vm]);
             patterns.add(model.kind_of[host], filling.collect());
         }
@@ -66,7 +81,7 @@ impl<'a> Patterns<'a> {
         self.is_settled
     }
 
-    /// How many VMs a host held in the known placement, rounded down.
+    /// How many VMs a host is expected to hold, rounded down.
     pub(crate) fn vms_per_host(&self) -> usize {
         self.vms_per_host
     }
@@ -85,7 +100,8 @@ impl<'a> Patterns<'a> {
             self.is_settled = true;
             return;
         }
-        self.lp.prune(self.classes.len(), 500 + 8 * self.classes.len());
+        self.lp
+            .prune(self.classes.len(), 500 + 8 * self.classes.len());
         let (added, bound) = self.add_gainful_patterns(self.effort, budget);
         self.bound = self.bound.max(bound.unwrap_or(0.0));
         if bound.is_none() && added <= self.classes.len() / 4 && self.effort < EFFORTS.1 {
@@ -105,7 +121,8 @@ impl<'a> Patterns<'a> {
                 let volume = model.volume(model.size(vm));
                 volume * (1.0 + 1e-4 * volume)
             });
-            for filling in knapsack::fill(room, items, 0.7 * model.volume(room), 4000, budget).found {
+            for filling in knapsack::fill(room, items, 0.7 * model.volume(room), 4000, budget).found
+            {
                 self.add(kind, filling);
             }
         }
@@ -113,9 +130,17 @@ impl<'a> Patterns<'a> {
 
     /// Adds patterns that are worth more than they cost at the present prices. Returns how many,
     /// and a lower bound if the search for them was complete.
-    pub(super) fn add_gainful_patterns(&mut self, effort: usize, budget: &mut Budget) -> (usize, Option<f64>) {
+    pub(super) fn add_gainful_patterns(
+        &mut self,
+        effort: usize,
+        budget: &mut Budget,
+    ) -> (usize, Option<f64>) {
         let (model, classes) = (self.model, self.classes.len());
-        let mut bound = Some((0..classes).map(|row| self.lp.price(row) * self.lp.rhs(row)).sum::<f64>());
+        let mut bound = Some(
+            (0..classes)
+                .map(|row| self.lp.price(row) * self.lp.rhs(row))
+                .sum::<f64>(),
+        );
         let mut added = 0;
         for (kind, hosts) in model.kinds.iter().enumerate() {
             let (host, hosts_left) = (hosts[0], -self.lp.rhs(classes + kind));
@@ -128,9 +153,14 @@ impl<'a> Patterns<'a> {
                 self.lp.price(class) - model.running_cost(vm, host) / model.dearest_host
             });
             let fillings = knapsack::fill(model.room(host), items, threshold, effort, budget);
-            bound = bound.zip(fillings.ceiling).map(|(bound, most)| bound - hosts_left * (most - opening));
+            bound = bound
+                .zip(fillings.ceiling)
+                .map(|(bound, most)| bound - hosts_left * (most - opening));
             added += fillings.found.len();
-            fillings.found.into_iter().for_each(|filling| self.add(kind, filling));
+            fillings
+                .found
+                .into_iter()
+                .for_each(|filling| self.add(kind, filling));
         }
         (added, bound.map(|bound| bound * model.dearest_host))
     }
@@ -141,14 +171,22 @@ impl<'a> Patterns<'a> {
             let vm = self.classes.example(class);
             let (value, copies) = (value(class, vm), self.lp.rhs(class) as usize);
             let is_wanted = copies > 0 && value > 0.0 && self.model.suits(vm, host);
-            is_wanted.then(|| Item { class, size: self.model.size(vm), value, copies })
+            is_wanted.then(|| Item {
+                class,
+                size: self.model.size(vm),
+                value,
+                copies,
+            })
         };
         (0..self.classes.len()).filter_map(item).collect()
     }
 
     fn add(&mut self, kind: usize, mut filling: Vec<usize>) {
         filling.sort_unstable();
-        let mut entries: Vec<_> = filling.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as f64)).collect();
+        let mut entries: Vec<_> = filling
+            .chunk_by(|a, b| a == b)
+            .map(|run| (run[0], run.len() as f64))
+            .collect();
         entries.push((self.classes.len() + kind, -1.0));
         self.lp.add_column(self.cost(kind, &filling), &entries);
     }
@@ -156,7 +194,9 @@ impl<'a> Patterns<'a> {
     /// The cost of a host with one VM of each class listed.
     pub(super) fn cost(&self, kind: usize, filling: &[usize]) -> f64 {
         let (model, host) = (self.model, self.model.kinds[kind][0]);
-        let running = filling.iter().map(|&class| model.running_cost(self.classes.example(class), host));
+        let running = filling
+            .iter()
+            .map(|&class| model.running_cost(self.classes.example(class), host));
         (model.tariffs[host].opening + running.sum::<f64>()) / model.dearest_host
     }
 }

@@ -45,8 +45,16 @@ impl Simplex {
     pub(super) fn new(rhs: &[f64]) -> Self {
         let rows = rhs.len();
         let mut inverse = vec![0.0; rows * rows];
-        inverse.iter_mut().step_by(rows + 1).for_each(|diagonal| *diagonal = -1.0);
-        let surplus = |row| Column { entries: row..row + 1, reduced_cost: 0.0, weight: 1.0, is_basic: true };
+        inverse
+            .iter_mut()
+            .step_by(rows + 1)
+            .for_each(|diagonal| *diagonal = -1.0);
+        let surplus = |row| Column {
+            entries: row..row + 1,
+            reduced_cost: 0.0,
+            weight: 1.0,
+            is_basic: true,
+        };
         Self {
             rows,
             rhs: rhs.to_vec(),
@@ -61,7 +69,10 @@ impl Simplex {
 
     /// Adds a column and returns its number.
     pub(super) fn add_column(&mut self, cost: f64, entries: &[(usize, f64)]) -> usize {
-        let worth: f64 = entries.iter().map(|&(row, a)| a * self.columns[row].reduced_cost).sum();
+        let worth: f64 = entries
+            .iter()
+            .map(|&(row, a)| a * self.columns[row].reduced_cost)
+            .sum();
         let start = self.entries.len();
         self.entries.extend_from_slice(entries);
         self.columns.push(Column {
@@ -77,7 +88,10 @@ impl Simplex {
     pub(super) fn set_rhs(&mut self, row: usize, rhs: f64) {
         let change = rhs - std::mem::replace(&mut self.rhs[row], rhs);
         let inverse = &self.inverse[row * self.rows..][..self.rows];
-        self.values.iter_mut().zip(inverse).for_each(|(value, a)| *value += change * a);
+        self.values
+            .iter_mut()
+            .zip(inverse)
+            .for_each(|(value, a)| *value += change * a);
     }
 
     pub(super) fn rhs(&self, row: usize) -> f64 {
@@ -89,7 +103,9 @@ impl Simplex {
     }
 
     pub(super) fn objective(&self) -> f64 {
-        (0..self.rows).map(|row| self.price(row) * self.rhs[row]).sum()
+        (0..self.rows)
+            .map(|row| self.price(row) * self.rhs[row])
+            .sum()
     }
 
     pub(super) fn entries(&self, column: usize) -> &[(usize, f64)] {
@@ -114,19 +130,33 @@ impl Simplex {
         if self.columns.len() <= kept + limit {
             return;
         }
-        let mut costs: Vec<f64> = self.columns[kept..].iter().map(|c| c.reduced_cost).collect();
-        let cutoff = *costs.select_nth_unstable_by(limit * 2 / 3, f64::total_cmp).1;
-        let (columns, entries) = (std::mem::take(&mut self.columns), std::mem::take(&mut self.entries));
+        let mut costs: Vec<f64> = self.columns[kept..]
+            .iter()
+            .map(|c| c.reduced_cost)
+            .collect();
+        let cutoff = *costs
+            .select_nth_unstable_by(limit * 2 / 3, f64::total_cmp)
+            .1;
+        let (columns, entries) = (
+            std::mem::take(&mut self.columns),
+            std::mem::take(&mut self.entries),
+        );
         let mut renumbered = Vec::with_capacity(columns.len());
         for (index, column) in columns.into_iter().enumerate() {
             renumbered.push(self.columns.len());
             if index < kept || column.is_basic || column.reduced_cost <= cutoff {
                 let start = self.entries.len();
-                self.entries.extend_from_slice(&entries[column.entries.clone()]);
-                self.columns.push(Column { entries: start..self.entries.len(), ..column });
+                self.entries
+                    .extend_from_slice(&entries[column.entries.clone()]);
+                self.columns.push(Column {
+                    entries: start..self.entries.len(),
+                    ..column
+                });
             }
         }
-        self.basis.iter_mut().for_each(|column| *column = renumbered[*column]);
+        self.basis
+            .iter_mut()
+            .for_each(|column| *column = renumbered[*column]);
     }
 
     /// Returns whether it reached an optimum. It does not if there is none, if it stalls or if
@@ -147,10 +177,15 @@ impl Simplex {
             self.update_lengths(&mut lengths, &row, &direction, budget);
             self.pivot(&row, column, &direction, budget);
         }
-        self.columns.iter_mut().for_each(|column| column.weight = 1.0);
+        self.columns
+            .iter_mut()
+            .for_each(|column| column.weight = 1.0);
         while let Some(column) = self.steepest_column() {
             let direction = self.direction(column);
-            let Some(position) = self.primal_ratio_test(&direction).filter(|_| may_pivot(budget)) else {
+            let Some(position) = self
+                .primal_ratio_test(&direction)
+                .filter(|_| may_pivot(budget))
+            else {
                 return false;
             };
             self.pivot(&self.pivot_row(position), column, &direction, budget);
@@ -161,24 +196,39 @@ impl Simplex {
     /// The negative value that is largest against the length of its row of the inverse (dual
     /// steepest edge). `lengths` holds their squares, and is filled when first needed.
     fn steepest_position(&self, lengths: &mut Vec<f64>, budget: &mut Budget) -> Option<usize> {
-        let mut negative = (0..self.rows).filter(|&position| self.values[position] < -1e-7).peekable();
+        let mut negative = (0..self.rows)
+            .filter(|&position| self.values[position] < -1e-7)
+            .peekable();
         if negative.peek().is_some() && lengths.is_empty() {
             lengths.resize(self.rows, 0.0);
             for vector in self.inverse.chunks_exact(self.rows) {
-                lengths.iter_mut().zip(vector).for_each(|(sum, a)| *sum += a * a);
+                lengths
+                    .iter_mut()
+                    .zip(vector)
+                    .for_each(|(sum, a)| *sum += a * a);
             }
             budget.spend(self.inverse.len() / 4);
         }
-        let steepness = |position: usize| self.values[position] * self.values[position] / lengths[position];
+        let steepness =
+            |position: usize| self.values[position] * self.values[position] / lengths[position];
         negative.max_by(|&a, &b| steepness(a).total_cmp(&steepness(b)))
     }
 
     /// Forrest and Goldfarb's update, made before the pivot.
-    fn update_lengths(&self, lengths: &mut [f64], row: &PivotRow, direction: &[f64], budget: &mut Budget) {
+    fn update_lengths(
+        &self,
+        lengths: &mut [f64],
+        row: &PivotRow,
+        direction: &[f64],
+        budget: &mut Budget,
+    ) {
         let mut products = vec![0.0; self.rows];
         for (vector, a) in self.inverse.chunks_exact(self.rows).zip(&row.inverse) {
             if a.abs() > NEGLIGIBLE {
-                products.iter_mut().zip(vector).for_each(|(sum, b)| *sum += a * b);
+                products
+                    .iter_mut()
+                    .zip(vector)
+                    .for_each(|(sum, b)| *sum += a * b);
                 budget.spend(self.rows / 4);
             }
         }
@@ -206,7 +256,12 @@ impl Simplex {
     }
 
     fn dual_ratio_test(&self, row: &PivotRow) -> Option<usize> {
-        least_ratio(self.columns.iter().zip(&row.tableau).map(|(column, a)| (column.reduced_cost, -a)))
+        least_ratio(
+            self.columns
+                .iter()
+                .zip(&row.tableau)
+                .map(|(column, a)| (column.reduced_cost, -a)),
+        )
     }
 
     /// How the basic values fall as a column enters.
@@ -214,21 +269,35 @@ impl Simplex {
         let mut direction = vec![0.0; self.rows];
         for &(row, a) in self.entries(column) {
             let inverse = &self.inverse[row * self.rows..][..self.rows];
-            direction.iter_mut().zip(inverse).for_each(|(sum, b)| *sum += a * b);
+            direction
+                .iter_mut()
+                .zip(inverse)
+                .for_each(|(sum, b)| *sum += a * b);
         }
         direction
     }
 
     fn pivot_row(&self, position: usize) -> PivotRow {
-        let inverse: Vec<f64> = self.inverse[position..].iter().step_by(self.rows).copied().collect();
+        let inverse: Vec<f64> = self.inverse[position..]
+            .iter()
+            .step_by(self.rows)
+            .copied()
+            .collect();
         let product = |column: &Column| -> f64 {
             if column.is_basic {
                 return 0.0;
             }
-            self.entries[column.entries.clone()].iter().map(|&(row, a)| a * inverse[row]).sum()
+            self.entries[column.entries.clone()]
+                .iter()
+                .map(|&(row, a)| a * inverse[row])
+                .sum()
         };
         let tableau = self.columns.iter().map(product).collect();
-        PivotRow { position, inverse, tableau }
+        PivotRow {
+            position,
+            inverse,
+            tableau,
+        }
     }
 
     fn pivot(&mut self, row: &PivotRow, entering: usize, direction: &[f64], budget: &mut Budget) {
@@ -240,12 +309,19 @@ impl Simplex {
             column.weight = column.weight.max(a * a * weight);
         }
         let leaving = &mut self.columns[std::mem::replace(&mut self.basis[position], entering)];
-        (leaving.is_basic, leaving.reduced_cost, leaving.weight) = (false, -dual_step, weight.max(1.0));
-        (self.columns[entering].is_basic, self.columns[entering].reduced_cost) = (true, 0.0);
+        (leaving.is_basic, leaving.reduced_cost, leaving.weight) =
+            (false, -dual_step, weight.max(1.0));
+        (
+            self.columns[entering].is_basic,
+            self.columns[entering].reduced_cost,
+        ) = (true, 0.0);
 
         let eliminate = |vector: &mut [f64]| {
             let step = vector[position] / pivot;
-            vector.iter_mut().zip(direction).for_each(|(value, a)| *value -= step * a);
+            vector
+                .iter_mut()
+                .zip(direction)
+                .for_each(|(value, a)| *value -= step * a);
             vector[position] = step;
         };
         eliminate(&mut self.values);
@@ -256,7 +332,9 @@ impl Simplex {
                 changed += 1;
             }
         }
-        budget.spend(200 + self.rows * (8 + changed / 4) + self.entries.len() + 4 * self.columns.len());
+        budget.spend(
+            200 + self.rows * (8 + changed / 4) + self.entries.len() + 4 * self.columns.len(),
+        );
     }
 }
 
@@ -272,7 +350,9 @@ fn least_ratio(pairs: impl Iterator<Item = (f64, f64)>) -> Option<usize> {
         }
     }
     near.retain(|&(_, slack, rate)| slack <= limit * rate);
-    near.into_iter().max_by(|a, b| a.2.total_cmp(&b.2)).map(|(index, ..)| index)
+    near.into_iter()
+        .max_by(|a, b| a.2.total_cmp(&b.2))
+        .map(|(index, ..)| index)
 }
 
 /// A number between 0.1 and 1.1 that looks unrelated to its neighbours'.
@@ -302,7 +382,10 @@ mod tests {
 
         let triple = lp.add_column(1.2, &[(0, 1.0), (1, 1.0), (2, 1.0)]);
         assert!(lp.solve(budget));
-        assert_eq!(lp.solution().map(|(column, _)| column).collect::<Vec<_>>(), [triple]);
+        assert_eq!(
+            lp.solution().map(|(column, _)| column).collect::<Vec<_>>(),
+            [triple]
+        );
 
         lp.set_rhs(2, 0.0);
         assert!(lp.solve(budget));

@@ -1,0 +1,255 @@
+//! Improving a placement that is already running, with few migrations.
+//!
+//! Each trial takes a few VMs off their hosts and puts them back greedily. It is kept if the cost
+//! does not rise and the VMs away from home stay within the allowance.
+
+mod matching;
+
+pub(crate) use matching::closest_to;
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+
+use crate::Random;
+use crate::budget::Budget;
+use crate::greedy::{first_least, sort_by_volume};
+use crate::model::{Model, fits};
+use crate::packing::{NOWHERE, Packing};
+use crate::record::Record;
+
+/// A migration must save this share of the dearest host's cost to be worth making.
+const LEAST_SAVING: f64 = 1e-3;
+/// The most VMs that one trial pushes aside to make room for larger ones.
+const MAX_EVICTIONS: usize = 4;
+
+/// A search outwards from the present placement.
+pub(crate) struct Repacking<'a, 's> {
+    packing: Packing<'a>,
+    home: &'s [usize],
+    allowance: usize,
+    moved: usize,
+    /// What the trial in hand has added to the cost so far.
+    added_cost: f64,
+    /// Each VM that the trial has shifted, and where it was.
+    undo: Vec<(usize, usize)>,
+    random: Random,
+    budget: &'s mut Budget,
+}
+
+/// What one trial does before the VMs are put back.
+#[derive(Default)]
+struct Trial {
+    /// Hosts to empty and keep empty.
+    vacate: Vec<usize>,
+    /// A host to treat as if its opening were already paid for.
+    invite: Option<usize>,
+    /// A host whose VMs come home, which frees allowance for something better.
+    recall: Option<usize>,
+    /// More VMs to place again.
+    loosen: Vec<usize>,
+}
+
+impl<'a, 's> Repacking<'a, 's> {
+    pub(crate) fn new(
+        model: &'a Model<'a>,
+        home: &'s [usize],
+        allowance: usize,
+        seed: u64,
+        budget: &'s mut Budget,
+    ) -> Self {
+        Self {
+            packing: Packing::of(model, home),
+            home,
+            allowance,
+            moved: 0,
+            added_cost: 0.0,
+            undo: Vec::new(),
+            random: Random::seed_from_u64(seed),
+            budget,
+        }
+    }
+
+    /// Searches until step `end`, or until it has long found nothing.
+    pub(crate) fn improve(mut self, record: &mut Record, end: u64) {
+        // The hosts that save most for each migration get the first claim on the allowance.
+        let packing = &self.packing;
+        let saving =
+            |host: usize| packing.model.tariffs[host].opening / packing.guests(host).len() as f64;
+        let mut hosts = packing.used_hosts();
+        hosts.sort_by(|&a, &b| saving(a).total_cmp(&saving(b)));
+        let (patience, mut stalled) = (2000 + 100 * self.home.len(), 0);
+        while stalled < patience && !record.is_optimal() && !self.budget.is_past(end) {
+            let trial = match hosts.pop() {
+                Some(host) => Trial {
+                    vacate: vec![host],
+                    ..Trial::default()
+                },
+                None => self.random_trial(),
+            };
+            stalled += 1;
+            if self.attempt(&trial) {
+                record.offer(&self.packing, self.budget);
+                self.budget
+                    .spend(self.home.len() + 3 * self.packing.model.hosts());
+                stalled = 0;
+            }
+        }
+    }
+
+    fn random_trial(&mut self) -> Trial {
+        let (packing, random, vms) = (&self.packing, &mut self.random, self.home.len());
+        let mut trial = Trial::default();
+        let used = packing.used_hosts();
+        for _ in 0..*[0, 1, 1, 1, 2, 2, 3].choose(random).unwrap_or(&1) {
+            let rivals = used.sample(random, 2).copied();
+            trial
+                .vacate
+                .extend(rivals.min_by_key(|&host| packing.guests(host).len()));
+        }
+        if random.random_bool(0.3) {
+            trial.invite = Some(random.random_range(0..packing.model.hosts()));
+        }
+        if self.moved > 0 && random.random_bool(0.4) {
+            let away = (0..vms).filter(|&vm| packing.host_of()[vm] != self.home[vm]);
+            trial.recall = away
+                .map(|vm| self.home[vm])
+                .nth(random.random_range(0..self.moved));
+        }
+        trial.loosen = (0..random.random_range(0..=3))
+            .map(|_| random.random_range(0..vms))
+            .collect();
+        self.budget.spend(200 + vms + 2 * packing.model.hosts());
+        trial
+    }
+
+    /// Makes a trial and keeps or undoes it. Returns whether it was a gain.
+    fn attempt(&mut self, trial: &Trial) -> bool {
+        let moved_before = self.moved;
+        self.added_cost = 0.0;
+        let is_complete = self.rearrange(trial);
+        let price = LEAST_SAVING * self.packing.model.dearest_host;
+        let change = self.added_cost + price * (self.moved as f64 - moved_before as f64);
+        let is_kept = is_complete && self.moved <= self.allowance && change <= 1e-9 * price;
+        if !is_kept {
+            for (vm, host) in std::mem::take(&mut self.undo).into_iter().rev() {
+                self.shift(vm, host);
+            }
+        }
+        self.undo.clear();
+        is_kept && change < -1e-6 * price
+    }
+
+    fn rearrange(&mut self, trial: &Trial) -> bool {
+        let model = self.packing.model;
+        let mut waiting = trial.loosen.clone();
+        waiting.extend(
+            trial
+                .vacate
+                .iter()
+                .flat_map(|&host| self.packing.guests(host)),
+        );
+        waiting.extend((0..self.home.len()).filter(|&vm| Some(self.home[vm]) == trial.recall));
+        waiting.sort_unstable();
+        waiting.dedup();
+        waiting.iter().for_each(|&vm| self.shift(vm, NOWHERE));
+        sort_by_volume(model, &mut waiting);
+        waiting.reverse();
+        let mut evictions = 0;
+        while let Some(vm) = waiting.pop() {
+            let mut host = self.cheapest_host(vm, trial);
+            let opens = host.is_none_or(|host| self.opening(host, trial) > 0.0);
+            if opens
+                && evictions < MAX_EVICTIONS
+                && let Some(other) = self.smaller_in_the_way(vm)
+            {
+                host = Some(self.packing.host_of()[other]);
+                self.shift(other, NOWHERE);
+                waiting.push(other);
+                evictions += 1;
+            }
+            match host {
+                Some(host) if self.moved <= self.allowance => self.shift(vm, host),
+                _ => return false,
+            }
+        }
+        true
+    }
+
+    fn opening(&self, host: usize, trial: &Trial) -> f64 {
+        let is_paid =
+            self.packing.is_used(host) || [trial.invite, trial.recall].contains(&Some(host));
+        if is_paid {
+            0.0
+        } else {
+            self.packing.model.tariffs[host].opening
+        }
+    }
+
+    /// Where a VM adds least cost. Near ties go to its home, and then to the tightest fit.
+    fn cheapest_host(&mut self, vm: usize, trial: &Trial) -> Option<usize> {
+        let (packing, model, home) = (&self.packing, self.packing.model, self.home[vm]);
+        if trial.recall == Some(home) && packing.accepts(vm, home) {
+            return Some(home);
+        }
+        self.budget.spend(100 + 6 * model.hosts());
+        let price = LEAST_SAVING * model.dearest_host;
+        let able = (0..model.hosts())
+            .filter(|&host| packing.accepts(vm, host) && !trial.vacate.contains(&host));
+        first_least(able, |host| {
+            let nudge = if host == home {
+                0.0
+            } else {
+                price * (1.0 + model.volume(packing.free(host)))
+            };
+            self.opening(host, trial) + model.running_cost(vm, host) + nudge
+        })
+    }
+
+    /// A smaller VM whose place `vm` could take: the smallest in a random sample.
+    fn smaller_in_the_way(&mut self, vm: usize) -> Option<usize> {
+        let (packing, model) = (&self.packing, self.packing.model);
+        let volume = |vm| model.volume(model.size(vm));
+        let (start, vms, own_volume) = (
+            self.random.random_range(0..self.home.len()),
+            self.home.len(),
+            volume(vm),
+        );
+        let mut room = vec![0; model.dims];
+        let gives_way = |&other: &usize| {
+            let host = packing.host_of()[other];
+            if host == NOWHERE || volume(other) >= own_volume {
+                return false;
+            }
+            let amounts = packing.free(host).iter().zip(model.size(other));
+            room.iter_mut()
+                .zip(amounts)
+                .for_each(|(room, (free, size))| *room = free + size);
+            fits(model.size(vm), &room) && packing.welcomes(vm, host, &[other])
+        };
+        self.budget.spend(8 * vms.min(512));
+        first_least(
+            (start..vms)
+                .chain(0..start)
+                .take(512)
+                .filter(gives_way)
+                .take(4),
+            volume,
+        )
+    }
+
+    /// Moves a VM from wherever it is to a host, or to none, and keeps the accounts.
+    fn shift(&mut self, vm: usize, to: usize) {
+        let from = self.packing.host_of()[vm];
+        self.undo.push((vm, from));
+        if from != NOWHERE {
+            self.packing.remove(vm);
+            self.added_cost -= self.packing.added_cost(vm, from);
+            self.moved -= usize::from(from != self.home[vm]);
+        }
+        if to != NOWHERE {
+            self.added_cost += self.packing.added_cost(vm, to);
+            self.packing.place(vm, to);
+            self.moved += usize::from(to != self.home[vm]);
+        }
+        self.budget.spend(40);
+    }
+}
