@@ -1,4 +1,4 @@
-use cloud_types::{HostId, Span};
+use cloud_types::HostId;
 
 /// A request that cannot be met, or a setting that makes no sense.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -20,9 +20,6 @@ pub enum Error {
     /// The ratio between classes of risk is out of range.
     #[error("the ratio between classes of risk must be from 1.001 to 1000, not {0}")]
     RiskRatio(f64),
-    /// The time over which risk is judged is zero or less.
-    #[error("the time over which risk is judged must be above zero, not {0}")]
-    Horizon(Span),
     /// A workload's count or length is out of range.
     #[error("{name} is {value}, but must be {range}")]
     Workload {

@@ -1,7 +1,11 @@
 //! Hosts and VMs in the solver's terms.
 
-use cloud_types::{HostSpec, Mips, Resources, VmSpec, Watts};
+use cloud_types::{Bytes, HostSpec, Mips, Resources, VmSpec, Watts};
 use vm_placement_ga as ga;
+
+/// Half of the thousandth of a MIPS that the solver counts in. Less than this is only what sums
+/// and differences of floats leave behind.
+const HALF_CPU_UNIT: Mips = Mips(0.0005);
 
 /// A machine that VMs can be supplied from.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -25,11 +29,12 @@ impl Host {
     #[inline]
     pub(crate) fn has_room(&self, vm: &VmSpec, reserved: Resources) -> bool {
         let (wanted, capacity) = (reserved + vm.demand(), self.spec.capacity());
-        wanted.memory <= capacity.memory
-            && wanted.disk <= capacity.disk
-            && whole_cpu(wanted.cpu) <= whole_cpu(capacity.cpu)
-            && vm.cores <= self.spec.cores
-            && vm.core_speed <= self.spec.core_speed
+        // Which hosts are full is as good as random, so branching on each test would be slow.
+        (wanted.memory <= capacity.memory)
+            & (wanted.disk <= capacity.disk)
+            & (wanted.cpu < capacity.cpu + HALF_CPU_UNIT)
+            & (vm.cores <= self.spec.cores)
+            & (vm.core_speed <= self.spec.core_speed)
     }
 
     /// The host, empty and off, for the solver.
@@ -57,11 +62,10 @@ pub(crate) fn amounts(resources: Resources) -> [u64; 3] {
 /// Whether a host on which this much is reserved holds no VM.
 #[inline]
 pub(crate) fn is_empty(reserved: Resources) -> bool {
-    amounts(reserved) == [0; 3]
+    reserved.fits_in(Resources::new(HALF_CPU_UNIT, Bytes::ZERO, Bytes::ZERO))
 }
 
-/// Thousandths of a MIPS. Rounding also clears what sums and differences of floats leave behind.
 #[inline]
 fn whole_cpu(speed: Mips) -> u64 {
-    (speed.0 * 1000.0 + 0.5) as u64
+    (speed.0 * 1000.0).round() as u64
 }

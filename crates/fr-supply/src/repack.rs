@@ -49,8 +49,7 @@ impl Supplier {
     /// [`Error::Placement`] if the residents overfill a host, two copies of a task share one, or
     /// there are more than the solver takes.
     pub fn repack(&mut self, now: Time, residents: &[Resident]) -> Result<Vec<Vec<Move>>, Error> {
-        let mut classes = vec![0; self.hosts.len()];
-        self.ranking.classify(now, None, &mut classes);
+        let classes = self.classify(now, None);
         let mut in_use: Vec<HostId> = residents.iter().map(|vm| vm.host).collect();
         in_use.sort_unstable();
         in_use.dedup();

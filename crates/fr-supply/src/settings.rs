@@ -1,16 +1,19 @@
+use cloud_types::Span;
 use vm_placement_ga::Solver;
 
-/// How hard a [`Supplier`](crate::Supplier) searches.
+/// What a [`Supplier`](crate::Supplier) assumes, and how hard it searches.
 ///
 /// | setting | default |
 /// |---|---|
 /// | [seed](Self::with_seed) | 0 |
+/// | [typical duration](Self::with_typical_duration) | 1 day |
 /// | [steps for each VM placed](Self::with_steps_per_vm) | 100 |
 /// | [steps for each VM repacked](Self::with_repack_steps_per_vm) | 10 |
 /// | [VMs moved in one repacking](Self::with_max_migrations) | 20 |
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Settings {
     pub(crate) seed: u64,
+    pub(crate) typical_duration: Span,
     steps_per_vm: u64,
     repack_steps_per_vm: u64,
     pub(crate) max_migrations: usize,
@@ -20,6 +23,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             seed: 0,
+            typical_duration: Span::from_days(1),
             steps_per_vm: 100,
             repack_steps_per_vm: 10,
             max_migrations: 20,
@@ -31,6 +35,12 @@ impl Settings {
     /// Sets the seed of the search, and of the order that breaks ties between equal hosts.
     pub const fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Sets how long VMs are taken to be wanted for, when repacking or if a request does not say.
+    pub const fn with_typical_duration(mut self, duration: Span) -> Self {
+        self.typical_duration = duration;
+        self
     }
 
     /// Sets the solver's steps for each VM of a request. With 0 the placement is greedy.

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cloud_types::{HostId, Resources, SubnetId, Time, VmSpec};
+use cloud_types::{HostId, Resources, Span, SubnetId, Time, VmSpec};
 use sim_core::Streams;
 use vm_placement_ga::{self as ga, Problem};
 
@@ -20,7 +20,7 @@ use crate::{Error, Host, Ranking, Replica, Request, Settings};
 pub struct Supplier {
     pub(crate) hosts: Vec<Host>,
     pub(crate) settings: Settings,
-    pub(crate) ranking: Box<dyn Ranking>,
+    ranking: Box<dyn Ranking>,
     /// The hosts in the order that breaks ties. It is random, since a log's numbering of its
     /// nodes can give away which of them fail.
     order: Vec<HostId>,
@@ -100,7 +100,7 @@ impl Supplier {
 
     /// Whether any working host has room for a VM of `size` beside what is `reserved`.
     pub fn has_room(&self, size: VmSpec, reserved: &[Resources]) -> bool {
-        self.with_room(&[size], reserved).next().is_some()
+        !self.with_room(&[size], reserved).is_empty()
     }
 
     /// Takes `host` out of every tier. Nothing changes if it was already down.
@@ -135,8 +135,7 @@ impl Supplier {
         reserved: &mut [Resources],
     ) -> Result<Grant, Error> {
         assert_eq!(reserved.len(), self.hosts.len(), "one entry for each host");
-        let mut classes = vec![0; self.hosts.len()];
-        self.ranking.classify(now, request.duration, &mut classes);
+        let classes = self.classify(now, request.duration);
         let result = self.scan(request, &classes, reserved);
 
         let reached = result.as_ref().ok().map(|grant| grant.tier);
@@ -186,6 +185,14 @@ impl Supplier {
         placed
     }
 
+    /// Each host's class in the ranking.
+    pub(crate) fn classify(&mut self, now: Time, duration: Option<Span>) -> Vec<u32> {
+        let mut classes = vec![0; self.hosts.len()];
+        let duration = duration.unwrap_or(self.settings.typical_duration);
+        self.ranking.classify(now, duration, &mut classes);
+        classes
+    }
+
     fn place_singly(
         &mut self,
         now: Time,
@@ -223,7 +230,7 @@ impl Supplier {
         reserved: &[Resources],
     ) -> Result<Grant, ga::Error> {
         let sizes = distinct_sizes(&request.replicas);
-        let mut remaining: Vec<(Tier, HostId)> = (self.with_room(&sizes, reserved))
+        let mut remaining: Vec<(Tier, HostId)> = (self.with_room(&sizes, reserved).into_iter())
             .map(|host| (tier_of(&self.hosts, classes, host, request.home), host))
             .collect();
         // Empty hosts of one kind are alike, so the solver need not see more than could be used.
@@ -253,13 +260,22 @@ impl Supplier {
         }
     }
 
-    /// The working hosts that have room for a VM of one of `sizes`.
-    fn with_room(&self, sizes: &[VmSpec], reserved: &[Resources]) -> impl Iterator<Item = HostId> {
-        self.order.iter().copied().filter(move |host| {
-            let host = host.index();
-            let fits = |size| self.hosts[host].has_room(size, reserved[host]);
-            !self.down[host] && sizes.iter().any(fits)
-        })
+    /// The working hosts that have room for a VM of one of `sizes`, in the order that breaks ties.
+    fn with_room(&self, sizes: &[VmSpec], reserved: &[Resources]) -> Vec<HostId> {
+        let mut roomy = vec![false; self.hosts.len()];
+        for size in sizes {
+            for ((roomy, host), &reserved) in roomy.iter_mut().zip(&self.hosts).zip(reserved) {
+                *roomy |= host.has_room(size, reserved);
+            }
+        }
+        // This is a filter, written with no branch because it runs over the fleet for each request.
+        let (mut hosts, mut kept) = (self.order.clone(), 0);
+        for &host in &self.order {
+            hosts[kept] = host;
+            kept += usize::from(roomy[host.index()] & !self.down[host.index()]);
+        }
+        hosts.truncate(kept);
+        hosts
     }
 
     fn solve(

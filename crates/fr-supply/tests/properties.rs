@@ -251,7 +251,7 @@ fn hazard_first_assumes_and_then_learns() {
         hazard.host_repaired(now - Span::from_hours(95), HostId(1));
         hazard.host_repaired(now - Span::from_hours(1), HostId(2));
         let mut classes = [0; 3];
-        hazard.classify(now, Some(Span::from_hours(5)), &mut classes);
+        hazard.classify(now, Span::from_hours(5), &mut classes);
         classes[2] > classes[1]
     };
     assert!(recent_is_riskier(
@@ -276,7 +276,6 @@ fn senseless_input_is_refused() {
     hosts[1].peak = Watts(f64::NAN);
     assert!(Supplier::new(hosts, Blind, Settings::default()).is_err());
     assert!(Hazard::default().with_risk_ratio(f64::NAN).is_err());
-    assert!(Hazard::default().with_horizon(Span::ZERO).is_err());
 
     let mut pool = Pool::new(supplier(2, Blind));
     let task = Request::new(HOME).with_task(1, vm(500, 1), 0);

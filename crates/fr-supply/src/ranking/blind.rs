@@ -9,5 +9,5 @@ use super::Ranking;
 pub struct Blind;
 
 impl Ranking for Blind {
-    fn classify(&mut self, _: Time, _: Option<Span>, _: &mut [u32]) {}
+    fn classify(&mut self, _: Time, _: Span, _: &mut [u32]) {}
 }

@@ -12,7 +12,7 @@ pub struct FailedFlag {
 }
 
 impl Ranking for FailedFlag {
-    fn classify(&mut self, _: Time, _: Option<Span>, classes: &mut [u32]) {
+    fn classify(&mut self, _: Time, _: Span, classes: &mut [u32]) {
         for (class, &flagged) in classes.iter_mut().zip(&self.flagged) {
             *class = flagged.into();
         }

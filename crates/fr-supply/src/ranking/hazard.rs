@@ -23,14 +23,8 @@ const AGE_STEPS: usize = 64 << AGE_BITS;
 /// That chance comes from a Weibull fit to the uptimes seen so far, with the running ones
 /// censored, or from an exponential fit if that has the better AIC. The fit is renewed whenever
 /// the uptimes have grown by a tenth. A host that has never failed counts as up since time zero.
-///
-/// | setting | default | range |
-/// |---|---|---|
-/// | [horizon](Self::with_horizon) | 1 day | above zero |
-/// | [risk ratio](Self::with_risk_ratio) | 1.25 | 1.001 to 1000 |
 #[derive(Debug, Clone)]
 pub struct Hazard {
-    horizon: Span,
     risk_ratio: f64,
     /// When each host that has failed and is now up came back.
     repaired: Vec<Option<Time>>,
@@ -45,7 +39,6 @@ pub struct Hazard {
 impl Default for Hazard {
     fn default() -> Self {
         Self {
-            horizon: Span::from_days(1),
             risk_ratio: 1.25,
             repaired: Vec::new(),
             uptimes: Vec::new(),
@@ -58,19 +51,7 @@ impl Default for Hazard {
 }
 
 impl Hazard {
-    /// Sets how long a request is taken to last when it does not say.
-    ///
-    /// # Errors
-    ///
-    /// If `horizon` is zero or less.
-    pub fn with_horizon(self, horizon: Span) -> Result<Self, Error> {
-        if horizon <= Span::ZERO {
-            return Err(Error::Horizon(horizon));
-        }
-        Ok(Self { horizon, ..self })
-    }
-
-    /// Sets how many times riskier each class is than the one before.
+    /// Sets how many times riskier each class is than the one before. The default is 1.25.
     ///
     /// Within a class the solver is free to save energy, so a larger ratio packs tighter and a
     /// smaller one avoids more failures.
@@ -121,8 +102,7 @@ impl Hazard {
 }
 
 impl Ranking for Hazard {
-    fn classify(&mut self, now: Time, duration: Option<Span>, classes: &mut [u32]) {
-        let duration = duration.unwrap_or(self.horizon);
+    fn classify(&mut self, now: Time, duration: Span, classes: &mut [u32]) {
         if duration != self.known_for {
             self.known_for = duration;
             self.known.fill(None);

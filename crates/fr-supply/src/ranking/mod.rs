@@ -27,7 +27,7 @@ pub use hazard::Hazard;
 /// struct FewestFailures(Vec<HostId>);
 ///
 /// impl Ranking for FewestFailures {
-///     fn classify(&mut self, _: Time, _: Option<Span>, classes: &mut [u32]) {
+///     fn classify(&mut self, _: Time, _: Span, classes: &mut [u32]) {
 ///         self.0.iter().for_each(|host| classes[host.index()] += 1);
 ///     }
 ///
@@ -37,11 +37,11 @@ pub use hazard::Hazard;
 /// }
 /// ```
 pub trait Ranking: Debug + Send {
-    /// Writes each host's class for VMs that are wanted from `now` for `duration`, if known.
+    /// Writes each host's class for VMs that are wanted from `now` for `duration`.
     ///
     /// `classes` has an entry for each host, and starts as zeros. Lower is safer. The classes of
     /// hosts that are down are ignored.
-    fn classify(&mut self, now: Time, duration: Option<Span>, classes: &mut [u32]);
+    fn classify(&mut self, now: Time, duration: Span, classes: &mut [u32]);
 
     /// A host that was up has failed.
     fn host_failed(&mut self, _now: Time, _host: HostId) {}
@@ -54,7 +54,7 @@ pub trait Ranking: Debug + Send {
 }
 
 impl<R: Ranking + ?Sized> Ranking for Box<R> {
-    fn classify(&mut self, now: Time, duration: Option<Span>, classes: &mut [u32]) {
+    fn classify(&mut self, now: Time, duration: Span, classes: &mut [u32]) {
         (**self).classify(now, duration, classes);
     }
 
