@@ -1,4 +1,15 @@
 //! `cloudlab failures`.
 
+use std::path::PathBuf;
+
 #[derive(Debug, clap::Args, serde::Serialize)]
-pub(crate) struct Keys {}
+pub(crate) struct Keys {
+    /// A CSV of node, down and up, or the Los Alamos or InfiniteHBD log [default: an example]
+    log: Option<PathBuf>,
+    /// Which system to read, from a log of several
+    #[arg(long, value_name = "S")]
+    system: Option<String>,
+    /// The size of the fleet, with the hosts that never failed
+    #[arg(long, value_name = "N")]
+    hosts: Option<u32>,
+}
