@@ -14,8 +14,8 @@ use vm_placement_ga::Solver;
 pub struct Settings {
     pub(crate) seed: u64,
     pub(crate) typical_duration: Span,
-    steps_per_vm: u64,
-    repack_steps_per_vm: u64,
+    steps_per_vm: u16,
+    repack_steps_per_vm: u16,
     pub(crate) max_migrations: usize,
 }
 
@@ -24,14 +24,21 @@ impl Default for Settings {
         Self {
             seed: 0,
             typical_duration: Span::from_days(1),
-            steps_per_vm: 100,
-            repack_steps_per_vm: 10,
-            max_migrations: 20,
+            steps_per_vm: Self::DEFAULT_STEPS_PER_VM,
+            repack_steps_per_vm: Self::DEFAULT_REPACK_STEPS_PER_VM,
+            max_migrations: Self::DEFAULT_MAX_MIGRATIONS,
         }
     }
 }
 
 impl Settings {
+    /// The default of [`with_steps_per_vm`](Self::with_steps_per_vm).
+    pub const DEFAULT_STEPS_PER_VM: u16 = 100;
+    /// The default of [`with_repack_steps_per_vm`](Self::with_repack_steps_per_vm).
+    pub const DEFAULT_REPACK_STEPS_PER_VM: u16 = 10;
+    /// The default of [`with_max_migrations`](Self::with_max_migrations).
+    pub const DEFAULT_MAX_MIGRATIONS: usize = 20;
+
     /// Sets the seed of the search, and of the order that breaks ties between equal hosts.
     pub const fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
@@ -44,13 +51,13 @@ impl Settings {
     }
 
     /// Sets the solver's steps for each VM of a request. With 0 the placement is greedy.
-    pub const fn with_steps_per_vm(mut self, steps: u64) -> Self {
+    pub const fn with_steps_per_vm(mut self, steps: u16) -> Self {
         self.steps_per_vm = steps;
         self
     }
 
     /// Sets the solver's steps for each running VM when repacking.
-    pub const fn with_repack_steps_per_vm(mut self, steps: u64) -> Self {
+    pub const fn with_repack_steps_per_vm(mut self, steps: u16) -> Self {
         self.repack_steps_per_vm = steps;
         self
     }
@@ -69,8 +76,8 @@ impl Settings {
         self.solver(self.repack_steps_per_vm, vms)
     }
 
-    fn solver(&self, steps_per_vm: u64, vms: usize) -> Solver {
-        let steps = steps_per_vm.saturating_mul(vms as u64);
+    fn solver(&self, steps_per_vm: u16, vms: usize) -> Solver {
+        let steps = u64::from(steps_per_vm) * vms as u64;
         Solver::default().with_seed(self.seed).with_steps(steps)
     }
 }

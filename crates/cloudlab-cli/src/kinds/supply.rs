@@ -1,4 +1,28 @@
 //! `cloudlab supply`.
 
+use std::path::PathBuf;
+
 #[derive(Debug, clap::Args, serde::Serialize)]
-pub(crate) struct Keys {}
+pub(crate) struct Keys {
+    /// The policies to compare: fr, fr-hazard, blind, or any of `consolidate`
+    #[arg(long = "policy", value_name = "P,...", value_delimiter = ',')]
+    policies: Option<Vec<String>>,
+    /// The number of hosts [default: 300, or the log's fleet]
+    #[arg(long, value_name = "N")]
+    hosts: Option<u32>,
+    /// Outages to replay: a CSV of node, down and up, or the Los Alamos or InfiniteHBD log
+    #[arg(long, value_name = "FILE")]
+    failure_log: Option<PathBuf>,
+    /// Which system to read, from a log of several
+    #[arg(long, value_name = "S")]
+    system: Option<String>,
+    /// The share of the fleet to keep requested, backups included [default with a log: 0.5]
+    #[arg(long, value_name = "SHARE", allow_negative_numbers = true)]
+    load: Option<f64>,
+    /// The number of tasks, in place of --load [default without a log: 300]
+    #[arg(long, value_name = "N")]
+    tasks: Option<u32>,
+    /// The backups of each task [default: 0]
+    #[arg(long, value_name = "B")]
+    backups: Option<u32>,
+}

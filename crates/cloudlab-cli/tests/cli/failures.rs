@@ -15,21 +15,31 @@ fn the_example_gives_back_the_model_that_it_was_drawn_from() {
 #[test]
 fn a_plain_log_is_counted_fitted_and_drawn() {
     let sandbox = Sandbox::new();
-    let results = sandbox.write("log.csv", LOG).json("failures log.csv --hosts 5 --out out");
+    let results = sandbox
+        .write("log.csv", LOG)
+        .json("failures log.csv --hosts 5 --out out");
     let value = |key| metric(&results, "failures", key);
-    assert_eq!(["outages", "uptimes", "censored_uptimes"].map(value), [6.0, 3.0, 2.0]);
+    assert_eq!(
+        ["outages", "uptimes", "censored_uptimes"].map(value),
+        [6.0, 3.0, 2.0]
+    );
     assert_eq!(value("host_availability"), 1.0 - 10.0 / (5.0 * 144.0));
 
     // The exponential mean is all 215 h that were watched, over three failures.
     let fits = sandbox.read("out/failures/fits.csv");
-    assert!(fits.contains("uptime,right,exponential,,71.66666"), "{fits}");
+    assert!(
+        fits.contains("uptime,right,exponential,,71.66666"),
+        "{fits}"
+    );
     assert!(sandbox.read("out/charts/uptime.svg").contains("observed"));
 }
 
 #[test]
 fn a_log_with_nothing_to_fit_says_so() {
     let sandbox = Sandbox::new();
-    let text = sandbox.write("log.csv", "node,down,up\na,5,9\n").run("failures log.csv --out out");
+    let text = sandbox
+        .write("log.csv", "node,down,up\na,5,9\n")
+        .run("failures log.csv --out out");
     for note in ["no uptime can be fitted", "read as seconds", "Give --hosts"] {
         assert!(text.contains(note), "{text}");
     }
@@ -38,8 +48,13 @@ fn a_log_with_nothing_to_fit_says_so() {
 #[test]
 fn bad_input_is_refused_with_its_cause() {
     let sandbox = Sandbox::new();
-    sandbox.write("log.csv", LOG).write("bad.csv", LOG.replace("65,69", "69,65"));
-    sandbox.refuses("failures bad.csv", &["bad.csv", "line 6", "before the node went down"]);
+    sandbox
+        .write("log.csv", LOG)
+        .write("bad.csv", LOG.replace("65,69", "69,65"));
+    sandbox.refuses(
+        "failures bad.csv",
+        &["bad.csv", "line 6", "before the node went down"],
+    );
     sandbox.refuses("failures missing.csv", &["missing.csv"]);
     sandbox.refuses("failures log.csv --hosts 2", &["`hosts`", "names 3 nodes"]);
     sandbox.refuses("failures log.csv --system 20", &["no systems"]);

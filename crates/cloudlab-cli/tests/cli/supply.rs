@@ -1,1 +1,113 @@
 //! `cloudlab supply`.
+
+use crate::sandbox::{Sandbox, metric};
+
+/// One host, and one task of 10 h.
+const ONE_TASK: &str = r#"
+kind = "supply"
+policies = ["fr", "dvfs", "lr-mmt"]
+hosts = 1
+tasks = 1
+whole_hosts = true
+task_length = "10 h"
+task_lengths = "fixed"
+
+[[failures]]
+uptime = { distribution = "fixed", length = "7 h" }
+repair = { distribution = "fixed", length = "55 min" }
+"#;
+
+/// Three of twenty nodes fail every ten hours, for 100 days.
+fn flaky_log() -> String {
+    let outage = |n: u32| format!("n{},{} h,{} h\n", n % 3, n * 10 / 3, n * 10 / 3 + 1);
+    "node,down,up\n".to_owned() + &(0..720).map(outage).collect::<String>()
+}
+
+#[test]
+fn a_batch_runs_to_its_end_under_every_policy() {
+    let sandbox = Sandbox::new();
+    let results = sandbox.json("supply --hosts 40 --tasks 30 --out out");
+    for policy in ["fr", "fr-hazard", "blind", "iqr-mmt", "lr-mmt"] {
+        let value = |key| metric(&results, policy, key);
+        assert_eq!(value("tasks_finished"), 30.0);
+        assert_eq!(value("completed_work_s"), metric(&results, "fr", "completed_work_s"));
+        assert!((0.2..0.8).contains(&value("cpu_utilisation")));
+    }
+    assert_eq!(sandbox.read("out/fr/tasks.csv").lines().count(), 31);
+    assert_eq!(sandbox.json("run out/scenario.toml")["runs"], results["runs"]);
+}
+
+#[test]
+fn a_checkpoint_saves_the_work_before_it() {
+    // The host fails at 7 h and the task restarts at 8 h, from its checkpoint at 6 h. It runs for
+    // 11 h at 117 W, and its host is idle at 70.2 W for the 5 min of the restart.
+    let sandbox = Sandbox::new();
+    sandbox.write("one.toml", ONE_TASK);
+    let results = sandbox.json("run one.toml --set recovery.checkpoint_interval=3h");
+    for policy in ["fr", "dvfs", "lr-mmt"] {
+        let value = |key| metric(&results, policy, key);
+        assert_eq!(value("interruptions"), 1.0);
+        assert_eq!(value("lost_work_s"), 3600.0);
+        assert_eq!(value("mean_process_time_s"), 12.0 * 3600.0);
+        assert_eq!(value("availability"), 11.0 / 12.0);
+        assert!((value("energy_kwh") - (11.0 * 0.117 + 0.0702 / 12.0)).abs() < 1e-9);
+    }
+}
+
+#[test]
+fn a_task_that_can_never_finish_is_stopped_and_reported() {
+    let text = Sandbox::new().write("one.toml", ONE_TASK).run("run one.toml");
+    assert!(text.contains("1 were unfinished"), "{text}");
+}
+
+#[test]
+fn history_keeps_tasks_off_the_flaky_nodes_of_a_log() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.csv", flaky_log());
+    let results = sandbox.json("supply --failure-log log.csv --hosts 20 --load 0.8");
+    let interruptions = |policy| metric(&results, policy, "interruptions");
+    assert!(5.0 * interruptions("fr") < interruptions("blind"));
+    assert!(2.0 * interruptions("fr-hazard") < interruptions("blind"));
+}
+
+#[test]
+fn backups_cost_energy_and_save_work() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.csv", flaky_log());
+    let command = "supply --failure-log log.csv --hosts 20 --tasks 8 --policy blind --backups";
+    let [bare, backed] = [0, 1].map(|backups| sandbox.json(&format!("{command} {backups}")));
+    let ratio = |key| metric(&backed, "blind", key) / metric(&bare, "blind", key);
+    assert!(ratio("energy_kwh") > 1.2 && ratio("lost_work_s") < 0.1);
+}
+
+#[test]
+fn the_snippet_of_a_fit_and_every_commented_cause_run() {
+    let sandbox = Sandbox::new();
+    let (template, fit) = (sandbox.run("new supply"), sandbox.run("failures"));
+    let examples = template[template.find("# [[failures]]").unwrap()..].lines();
+    let examples: String = examples.map(|line| line[1..].to_owned() + "\n").collect();
+    let snippet = &fit[fit.find("[[failures]]").unwrap()..fit.find("Note:").unwrap()];
+    sandbox.write("all.toml", template + &examples + snippet);
+    let results = sandbox.json("run all.toml --set policies=blind --set hosts=30 --set load=0.3");
+    assert!(metric(&results, "blind", "interruptions") > 0.0);
+}
+
+#[test]
+fn bad_input_is_refused_with_its_cause() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one.toml", ONE_TASK.replace("\"7 h\" }", "\"7 h\" }\nscope = { rack = 0 }"));
+    sandbox.refuses("run one.toml", &["one.toml", "line", "at least one host"]);
+    for (arguments, cause) in [
+        ("--policy fr-hazzard", "did you mean `fr-hazard`"),
+        ("--policy fr-hazard:risk_ratio=1", "1.001 to 1000"),
+        ("--load 1.5", "at most 1"),
+        ("--load 0.5 --tasks 3", "not both"),
+        ("--hosts 4 --backups 4", "a host for each"),
+        ("--tasks 4000000000", "2,000,000"),
+        ("--hosts 0", "`hosts`"),
+        ("--set duration=9000d", "the limit"),
+        ("--failure-log missing.csv", "missing.csv"),
+    ] {
+        sandbox.refuses(&format!("supply {arguments}"), &[cause]);
+    }
+}

@@ -39,7 +39,7 @@ pub struct Hazard {
 impl Default for Hazard {
     fn default() -> Self {
         Self {
-            risk_ratio: 1.25,
+            risk_ratio: Self::DEFAULT_RISK_RATIO,
             repaired: Vec::new(),
             uptimes: Vec::new(),
             next_fit: FIRST_FIT,
@@ -51,7 +51,10 @@ impl Default for Hazard {
 }
 
 impl Hazard {
-    /// Sets how many times riskier each class is than the one before. The default is 1.25.
+    /// The default of [`with_risk_ratio`](Self::with_risk_ratio).
+    pub const DEFAULT_RISK_RATIO: f64 = 1.25;
+
+    /// Sets how many times riskier each class is than the one before.
     ///
     /// Within a class the solver is free to save energy, so a larger ratio packs tighter and a
     /// smaller one avoids more failures.

@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
-use cloud_types::{Resources, Span, SubnetId, Time, VmSpec};
-use datacenter_sim::{Fleet, Length, Load, Request, Task};
+use cloud_types::{Bytes, Mips, Resources, Span, SubnetId, Time, VmSpec};
+use datacenter_sim::{Fleet, HostType, Length, Load, Request, Task};
 use sim_core::{Distribution, Streams};
 
 use crate::Error;
@@ -71,6 +71,15 @@ impl Workload {
         };
         let vms_that_fit = (0..3).map(rounds).fold(f64::INFINITY, f64::min) * sizes.len() as f64;
         (load * vms_that_fit / (1.0 + f64::from(backups))).round() as usize
+    }
+
+    /// The largest VM that every host of `fleet` can hold.
+    pub fn whole_host(fleet: &Fleet) -> VmSpec {
+        let largest = VmSpec::new(u32::MAX, Mips(f64::INFINITY), Bytes::MAX);
+        (fleet.types().iter().map(HostType::spec)).fold(largest, |vm, host| {
+            let speed = Mips(vm.core_speed.0.min(host.core_speed.0));
+            VmSpec::new(vm.cores.min(host.cores), speed, vm.memory.min(host.memory))
+        })
     }
 
     /// Sets the number of backups of each task.

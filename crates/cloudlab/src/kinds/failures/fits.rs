@@ -51,7 +51,9 @@ pub(super) fn remarks(uptimes: &Sample, fits: &[Fit]) -> Vec<String> {
         return vec!["No node failed again after a repair, so no uptime can be fitted.".to_owned()];
     };
     if ended < FEW_UPTIMES {
-        return vec![format!("The uptime fits are rough: they rest on only {ended}.")];
+        return vec![format!(
+            "The uptime fits are rough: they rest on only {ended}."
+        )];
     }
     let week = Span::from_days(7);
     let chance = |age| 100.0 * best.lifetime.failure_chance(age, week);
@@ -96,7 +98,13 @@ fn rounded(number: f64) -> f64 {
 
 pub(super) fn uptime_chart(sample: &Sample, fits: &[Fit]) -> Option<Chart> {
     let title = "Time from a repair to the next failure";
-    survival_chart("uptime", title, ["Time since repair", "Still up"], sample, fits)
+    survival_chart(
+        "uptime",
+        title,
+        ["Time since repair", "Still up"],
+        sample,
+        fits,
+    )
 }
 
 pub(super) fn repair_chart(sample: &Sample, fits: &[Fit]) -> Option<Chart> {
@@ -117,7 +125,11 @@ fn survival_chart(
     let times = (0..=CURVE_POINTS)
         .map(|step| f64::from(step) / f64::from(CURVE_POINTS))
         .map(|share| first.mul_f64(libm::pow(last / first, share)));
-    let mut series = vec![Series::new("observed", Mark::Steps, observed.into_iter().map(point))];
+    let mut series = vec![Series::new(
+        "observed",
+        Mark::Steps,
+        observed.into_iter().map(point),
+    )];
     series.extend(fits.iter().map(|Fit { lifetime, .. }| {
         let curve = times.clone().map(|time| (time, lifetime.survival(time)));
         Series::new(lifetime.name(), Mark::Line, curve.map(point))

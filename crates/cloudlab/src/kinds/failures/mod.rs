@@ -37,7 +37,7 @@ impl Experiment for Settings {
             Some(source) => source,
             None => Source::example(context, self.hosts)?,
         };
-        let mut notes = source.notes(self.hosts);
+        let mut notes = source.notes(self.hosts.is_some());
         let log = match self.hosts {
             Some(hosts) => (source.log().clone().with_fleet(hosts as usize))
                 .map_err(|error| Error::setting("hosts", error))?,
@@ -87,7 +87,11 @@ fn metrics(log: &FailureLog, uptimes: &Sample, repairs: &Sample) -> Vec<Metric> 
         Metric::new("median_repair_h", "Median repair", median).with_unit("h"),
         Metric::new("host_availability", "Host availability", availability).fraction(),
         Metric::new("records", "Records", log.records()),
-        Metric::new("outages", "Outages, with overlaps merged", log.outages().len()),
+        Metric::new(
+            "outages",
+            "Outages, with overlaps merged",
+            log.outages().len(),
+        ),
         Metric::new("uptimes", "Uptimes that ended", ended),
         Metric::new("censored_uptimes", "Uptimes still running", censored),
     ]

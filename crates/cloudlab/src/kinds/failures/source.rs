@@ -68,7 +68,9 @@ impl Source {
         let outages = generate(&[default_cause()], &fleet, EXAMPLE_END, &context.streams());
         let log = outages.and_then(|outages| {
             let seen = |up| if up < EXAMPLE_END { up } else { Time::MAX };
-            let records = outages.iter().map(|o| (o.host.to_string(), o.down, seen(o.up)));
+            let records = outages
+                .iter()
+                .map(|o| (o.host.to_string(), o.down, seen(o.up)));
             FailureLog::new(records)?.with_fleet(hosts)
         });
         (log.map(Self::Example)).map_err(|error| Error::setting("hosts", error))
@@ -88,8 +90,8 @@ impl Source {
         }
     }
 
-    /// What the reader left out or assumed, given the scenario's `hosts`.
-    pub(crate) fn notes(&self, hosts: Option<u32>) -> Vec<String> {
+    /// What the reader left out or assumed, and whether the fleet's size is in doubt.
+    pub(crate) fn notes(&self, fleet_given: bool) -> Vec<String> {
         let Self::File { file, .. } = self else {
             return Vec::new();
         };
@@ -106,7 +108,7 @@ impl Source {
             let fix = "For another unit, write headings such as `down (h)` and `up (h)`.";
             notes.push(format!("The log's times were read as seconds. {fix}"));
         }
-        if hosts.is_none() && file.log.stated_fleet().is_none() {
+        if !fleet_given && file.log.stated_fleet().is_none() {
             let named = file.log.nodes().len();
             notes.push(format!(
                 "The fleet is taken to be the nodes that failed: {named}. \

@@ -1,0 +1,150 @@
+//! Fits against SciPy's, and what failure history is worth on the real logs.
+
+use anyhow::{Context, Result, ensure};
+use cloudlab::sim_core::RunningStats;
+use cloudlab::{Outcome, Runner, Scenario, Value};
+
+use super::{INFINITEHBD, LOS_ALAMOS_20, Log};
+use crate::conformance::{Checks, Record, agree};
+use crate::runs::{Replicates, metric, runner};
+
+const FITTED: [Log; 5] = [
+    INFINITEHBD,
+    Log::los_alamos("lanl-16", 16, 16),
+    Log::los_alamos("lanl-18", 18, 1024),
+    Log::los_alamos("lanl-19", 19, 1024),
+    LOS_ALAMOS_20,
+];
+const SEEDS: u64 = 10;
+
+const MEMORYLESS: &str = r#"
+kind = "supply"
+policies = ["fr", "fr-hazard", "blind"]
+hosts = 200
+load = 0.5
+duration = "365 d"
+whole_hosts = true
+
+[[failures]]
+uptime = { distribution = "exponential", mean = "1000 h" }
+repair = { distribution = "exponential", mean = "5 h" }
+"#;
+
+pub(super) fn check(checks: &mut Checks) -> Result<()> {
+    let runner = runner();
+    let recorded = Record::all(&checks.path("reference/failures/fits.csv"))?;
+    for log in &FITTED {
+        let scenario = log.scenario("failures", "log", &checks.path(log.file))?;
+        let result = fits_agree(&runner.run(&scenario)?, log, &recorded);
+        checks.record(&format!("failures: the fits to {}", log.name), result);
+    }
+    for (log, target) in [(INFINITEHBD, 0.3), (LOS_ALAMOS_20, 0.5)] {
+        let scenario = log.scenario("supply", "failure_log", &checks.path(log.file))?;
+        let runs = Replicates::run(&runner, &scenario.with("load", 0.5)?, SEEDS)?;
+        let [fr, hazard] = ["fr", "fr-hazard"].map(|policy| Change::from_blind(&runs, policy));
+        let (fr, hazard, blind) = (fr?, hazard?, runs.mean("blind", "interruptions")?);
+        let name = format!(
+            "supply: on {}, against {blind:.0} interruptions under blind, fr-hazard has {hazard}; \
+             fr has {fr}",
+            log.name
+        );
+        checks.record(&name, hazard.meets(target));
+    }
+    memoryless(checks, &runner)
+}
+
+fn fits_agree(outcome: &Outcome, log: &Log, recorded: &[Record]) -> Result<()> {
+    let fits = outcome.runs[0].table("fits").context("no table of fits")?;
+    let (names, numbers) = fits.columns.split_at(3);
+    let mut compared = 0;
+    for record in recorded {
+        if record.text("dataset")? != log.name {
+            continue;
+        }
+        let wanted = names.iter().map(|name| record.text(name).map(Value::from));
+        let wanted: Vec<Value> = wanted.collect::<Result<_>>()?;
+        let row = fits.rows.iter().find(|row| row.starts_with(&wanted));
+        let row = row.with_context(|| format!("no fit for {wanted:?}"))?;
+        for (column, value) in numbers.iter().zip(&row[names.len()..]) {
+            match value.as_f64() {
+                Some(value) => agree(column, value, record.number(column)?, 1e-4),
+                None if record.text(column)?.is_empty() => Ok(()),
+                None => Err(anyhow::anyhow!("`{column}` has no value")),
+            }
+            .with_context(|| format!("{wanted:?}"))?;
+        }
+        if wanted[1] == "right".into() {
+            for (key, column) in [("uptimes", "n_events"), ("censored_uptimes", "n_censored")] {
+                agree(
+                    key,
+                    metric(outcome, "failures", key)?,
+                    record.number(column)?,
+                    0.0,
+                )?;
+            }
+        }
+        compared += 1;
+    }
+    ensure!(compared == fits.rows.len(), "{compared} fits were recorded");
+    Ok(())
+}
+
+/// A policy's means relative to `blind`'s: -0.3 is 30 % less.
+struct Change {
+    interruptions: f64,
+    work: f64,
+    energy: f64,
+    tasks: f64,
+}
+
+impl Change {
+    fn from_blind(runs: &Replicates, policy: &str) -> Result<Self> {
+        let change = |key| anyhow::Ok(runs.mean(policy, key)? / runs.mean("blind", key)? - 1.0);
+        Ok(Self {
+            interruptions: change("interruptions")?,
+            work: change("completed_work_s")?,
+            energy: change("energy_kwh")?,
+            tasks: change("tasks")?,
+        })
+    }
+
+    fn meets(&self, fewer: f64) -> Result<()> {
+        let percent = 100.0 * fewer;
+        ensure!(self.tasks == 0.0, "the requests differ");
+        ensure!(self.interruptions <= -fewer, "not {percent} % fewer");
+        ensure!(self.work.abs() <= 0.01, "completed work is not within 1 %");
+        ensure!(self.energy <= 0.03, "over 3 % more energy");
+        Ok(())
+    }
+}
+
+impl std::fmt::Display for Change {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let [count, work, energy] = [self.interruptions, self.work, self.energy].map(|x| 100.0 * x);
+        write!(
+            f,
+            "{count:+.1} % (work {work:+.2} %, energy {energy:+.2} %)"
+        )
+    }
+}
+
+/// No history can predict these failures, so a policy that does better is seeing the future.
+fn memoryless(checks: &mut Checks, runner: &Runner) -> Result<()> {
+    // One and a half 95 % margins are 3.4 standard errors at ten seeds.
+    const MARGINS: f64 = 1.5;
+    let runs = Replicates::run(runner, &Scenario::from_toml(MEMORYLESS)?, SEEDS)?;
+    let rate = |outcome, policy| metric(outcome, policy, "interruptions_per_1000_h");
+    for policy in ["fr", "fr-hazard"] {
+        let gap = |outcome| Ok(rate(outcome, policy)? - rate(outcome, "blind")?);
+        let gaps: RunningStats = runs.0.iter().map(gap).collect::<Result<_>>()?;
+        let (gap, margin) = gaps.mean().zip(gaps.margin_95()).context("too few seeds")?;
+        let blind = runs.mean("blind", "interruptions_per_1000_h")?;
+        let name = format!(
+            "supply: on memoryless failures, {policy} differs from blind's {blind:.3} \
+             interruptions in 1,000 primary-hours by {gap:+.3} ± {margin:.3}"
+        );
+        let within_noise = (gap.abs() <= MARGINS * margin).then_some(());
+        checks.record(&name, within_noise.context("that is beyond noise"));
+    }
+    Ok(())
+}
