@@ -30,11 +30,17 @@ fn a_batch_runs_to_its_end_under_every_policy() {
     for policy in ["fr", "fr-hazard", "blind", "iqr-mmt", "lr-mmt"] {
         let value = |key| metric(&results, policy, key);
         assert_eq!(value("tasks_finished"), 30.0);
-        assert_eq!(value("completed_work_s"), metric(&results, "fr", "completed_work_s"));
+        assert_eq!(
+            value("completed_work_s"),
+            metric(&results, "fr", "completed_work_s")
+        );
         assert!((0.2..0.8).contains(&value("cpu_utilisation")));
     }
     assert_eq!(sandbox.read("out/fr/tasks.csv").lines().count(), 31);
-    assert_eq!(sandbox.json("run out/scenario.toml")["runs"], results["runs"]);
+    assert_eq!(
+        sandbox.json("run out/scenario.toml")["runs"],
+        results["runs"]
+    );
 }
 
 #[test]
@@ -56,7 +62,9 @@ fn a_checkpoint_saves_the_work_before_it() {
 
 #[test]
 fn a_task_that_can_never_finish_is_stopped_and_reported() {
-    let text = Sandbox::new().write("one.toml", ONE_TASK).run("run one.toml");
+    let text = Sandbox::new()
+        .write("one.toml", ONE_TASK)
+        .run("run one.toml");
     assert!(text.contains("1 were unfinished"), "{text}");
 }
 
@@ -95,7 +103,10 @@ fn the_snippet_of_a_fit_and_every_commented_cause_run() {
 #[test]
 fn bad_input_is_refused_with_its_cause() {
     let sandbox = Sandbox::new();
-    sandbox.write("one.toml", ONE_TASK.replace("\"7 h\" }", "\"7 h\" }\nscope = { rack = 0 }"));
+    sandbox.write(
+        "one.toml",
+        ONE_TASK.replace("\"7 h\" }", "\"7 h\" }\nscope = { rack = 0 }"),
+    );
     sandbox.refuses("run one.toml", &["one.toml", "line", "at least one host"]);
     for (arguments, cause) in [
         ("--policy fr-hazzard", "did you mean `fr-hazard`"),

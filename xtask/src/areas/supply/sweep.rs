@@ -66,7 +66,8 @@ impl Size {
                 .with("report_interval", "10 min")?
                 .with("tasks", tasks)?;
             if overcommit {
-                scenario = scenario.with("datacenter.memory_overcommit", "unlimited-after-placement")?;
+                scenario =
+                    scenario.with("datacenter.memory_overcommit", "unlimited-after-placement")?;
             }
             Replicates::run(&runner, &scenario, SEEDS)
         };

@@ -52,21 +52,44 @@ fn metrics(results: &Results) -> Vec<Metric> {
     let process_time = results.mean_process_time().map(Span::as_secs_f64);
     let process_time = Value::or_undefined(process_time, "no task finished");
     let cpu = Value::or_undefined(results.cpu_utilisation, "no host was ever on");
-    let takeovers: u64 = results.tasks.iter().map(|task| u64::from(task.takeovers)).sum();
+    let takeovers: u64 = results
+        .tasks
+        .iter()
+        .map(|task| u64::from(task.takeovers))
+        .sum();
 
     let mut metrics = energy_metrics(results);
     metrics.extend([
-        Metric::new("availability", "Availability", availability).fraction().higher_is_better(),
+        Metric::new("availability", "Availability", availability)
+            .fraction()
+            .higher_is_better(),
         Metric::new("interruptions", "Interruptions", interruptions).lower_is_better(),
-        Metric::new("interruptions_per_1000_h", "Interruptions in 1,000 task-hours", rate)
-            .lower_is_better(),
+        Metric::new(
+            "interruptions_per_1000_h",
+            "Interruptions in 1,000 task-hours",
+            rate,
+        )
+        .lower_is_better(),
         Metric::new("takeovers", "Takeovers by a backup", takeovers),
         seconds("downtime_s", "Downtime", total(|task| task.downtime).into()).lower_is_better(),
-        seconds("lost_work_s", "Lost work", total(|task| task.lost_work).into()).lower_is_better(),
-        seconds("completed_work_s", "Completed work", total(|task| task.work_done).into()),
+        seconds(
+            "lost_work_s",
+            "Lost work",
+            total(|task| task.lost_work).into(),
+        )
+        .lower_is_better(),
+        seconds(
+            "completed_work_s",
+            "Completed work",
+            total(|task| task.work_done).into(),
+        ),
         seconds("mean_process_time_s", "Mean process time", process_time).lower_is_better(),
         Metric::new("cpu_utilisation", "CPU use of active hosts", cpu).fraction(),
-        Metric::new("mean_active_hosts", "Mean active hosts", results.mean_active_hosts),
+        Metric::new(
+            "mean_active_hosts",
+            "Mean active hosts",
+            results.mean_active_hosts,
+        ),
         Metric::new("migrations", "Migrations", results.migrations.len()).lower_is_better(),
         Metric::new("tasks", "Tasks", results.tasks.len()),
         Metric::new("tasks_finished", "Tasks finished", finished(results)),
@@ -76,12 +99,15 @@ fn metrics(results: &Results) -> Vec<Metric> {
 
 fn finished(results: &Results) -> usize {
     let tasks = results.tasks.iter();
-    tasks.filter(|task| task.state == TaskState::Finished).count()
+    tasks
+        .filter(|task| task.state == TaskState::Finished)
+        .count()
 }
 
 /// Says where a run gave less than was asked, which would flatter its energy.
 fn shortfall(stage: &Stage, label: &str, results: &Results) -> Option<String> {
-    let count = |test: &dyn Fn(&TaskRecord) -> bool| results.tasks.iter().filter(|t| test(t)).count();
+    let count =
+        |test: &dyn Fn(&TaskRecord) -> bool| results.tasks.iter().filter(|t| test(t)).count();
     let wake_time = stage.wake_time();
     let waited = count(&|task| task.started.unwrap_or(results.end) > task.arrival + wake_time);
     let unprotected = count(&|task| stage.backups > 0 && task.takeovers < task.interruptions);
@@ -92,9 +118,12 @@ fn shortfall(stage: &Stage, label: &str, results: &Results) -> Option<String> {
         (unfinished, "were unfinished when the run was stopped"),
     ];
     let clauses = clauses.iter().filter(|(count, _)| *count > 0);
-    let clauses: Vec<_> = clauses.map(|(count, what)| format!("{count} {what}")).collect();
+    let clauses: Vec<_> = clauses
+        .map(|(count, what)| format!("{count} {what}"))
+        .collect();
     let tasks = results.tasks.len();
-    (!clauses.is_empty()).then(|| format!("Under {label}, of {tasks} tasks, {}.", clauses.join("; ")))
+    (!clauses.is_empty())
+        .then(|| format!("Under {label}, of {tasks} tasks, {}.", clauses.join("; ")))
 }
 
 fn tasks_table(results: &Results) -> Table {
@@ -124,7 +153,10 @@ fn tasks_table(results: &Results) -> Table {
 
 fn charts(runs: Vec<Simulated>) -> Vec<Chart> {
     let interruptions = interruptions_so_far(&runs);
-    let runs: Vec<_> = runs.into_iter().map(|run| (run.label, run.results)).collect();
+    let runs: Vec<_> = runs
+        .into_iter()
+        .map(|run| (run.label, run.results))
+        .collect();
     let (power, cpu) = (Axis::new("Power", "kW"), Axis::new("CPU use", "%"));
     vec![
         interruptions,
@@ -132,9 +164,13 @@ fn charts(runs: Vec<Simulated>) -> Vec<Chart> {
             Some(period.power.0 / 1000.0)
         })
         .with_caption("The mean draw of all hosts in each interval, backups included, before PUE."),
-        over_time("cpu-use", "CPU use of active hosts", cpu.including(0.0), &runs, |period| {
-            Some(100.0 * period.cpu_utilisation?)
-        }),
+        over_time(
+            "cpu-use",
+            "CPU use of active hosts",
+            cpu.including(0.0),
+            &runs,
+            |period| Some(100.0 * period.cpu_utilisation?),
+        ),
     ]
 }
 
@@ -142,7 +178,10 @@ fn interruptions_so_far(runs: &[Simulated]) -> Chart {
     let end = runs.iter().map(|run| run.results.end).max();
     let (x, unit) = Axis::time(end.unwrap_or_default().as_secs_f64());
     let line = |run: &Simulated| {
-        let steps = [&Time::ZERO].into_iter().chain(&run.interruptions).enumerate();
+        let steps = [&Time::ZERO]
+            .into_iter()
+            .chain(&run.interruptions)
+            .enumerate();
         let steps = steps.chain([(run.interruptions.len(), &run.results.end)]);
         let points = steps.map(|(count, time)| (time.as_secs_f64() / unit, count as f64));
         Series::new(&run.label, Mark::Steps, points)

@@ -40,7 +40,8 @@ impl Default for Search {
 pub(super) fn register(registry: &mut Registry) {
     let about = "Liu et al.'s FR: hosts that have failed come last, until they are pardoned";
     registry.register::<dyn Ranking>("fr", about, |_| Ok(Box::new(FailedFlag::default())));
-    let about = "Hosts by their learnt chance of failing, in classes that are risk_ratio (1.25) apart";
+    let about =
+        "Hosts by their learnt chance of failing, in classes that are risk_ratio (1.25) apart";
     registry.register::<dyn Ranking>("fr-hazard", about, |given| {
         let ratio = given.get("risk_ratio", Hazard::DEFAULT_RISK_RATIO)?;
         Ok(Box::new(Hazard::default().with_risk_ratio(ratio)?))

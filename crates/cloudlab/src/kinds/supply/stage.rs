@@ -46,10 +46,20 @@ impl Stage {
         let sizes = given.sizes(&fleet, whole_hosts)?;
         let tasks = given.task_count(&fleet, &sizes, log.is_some())?;
         let (task_length, lengths, cpu_use, tick) = match whole_hosts {
-            true => (Span::from_hours(120), Lengths::Exponential, CpuUse::Full, Span::from_days(1)),
+            true => (
+                Span::from_hours(120),
+                Lengths::Exponential,
+                CpuUse::Full,
+                Span::from_days(1),
+            ),
             false => {
                 let tick = FrController::DEFAULT_REPACK_INTERVAL;
-                (Span::from_secs(20_000), Lengths::Uniform, CpuUse::Random, tick)
+                (
+                    Span::from_secs(20_000),
+                    Lengths::Uniform,
+                    CpuUse::Random,
+                    tick,
+                )
             }
         };
         let task_length = above_zero("task_length", given.task_length.unwrap_or(task_length))?;
@@ -63,7 +73,10 @@ impl Stage {
         let longest = duration.unwrap_or(task_length * BATCH_PATIENCE * rounds.saturating_add(1));
         let limit = Time::ZERO + longest;
 
-        let lengths = given.task_lengths.unwrap_or(lengths).with_mean(task_length)?;
+        let lengths = given
+            .task_lengths
+            .unwrap_or(lengths)
+            .with_mean(task_length)?;
         let cpu_use = given.cpu_use.unwrap_or(cpu_use);
         let mut workload = Workload::new(tasks, sizes, lengths)
             .with_backups(given.backups)
@@ -107,14 +120,26 @@ impl Stage {
         let mut simulation = Simulation::with_outages(fleet, physics, controller, outages)
             .map_err(|error| Error::setting("policies", error))?;
         for request in &self.requests {
-            simulation.submit(request.clone()).map_err(|error| match error {
-                datacenter_sim::Error::TooManyBackups { .. } => Error::setting("backups", error),
-                _ => Error::setting("vm_types", error),
-            })?;
+            simulation
+                .submit(request.clone())
+                .map_err(|error| match error {
+                    datacenter_sim::Error::TooManyBackups { .. } => {
+                        Error::setting("backups", error)
+                    }
+                    _ => Error::setting("vm_types", error),
+                })?;
         }
-        let all: usize = self.requests.iter().map(|request| request.tasks.len()).sum();
+        let all: usize = self
+            .requests
+            .iter()
+            .map(|request| request.tasks.len())
+            .sum();
         let (mut interruptions, mut finished) = (Vec::new(), 0);
-        while finished < all && simulation.next_event_time().is_some_and(|next| next <= self.limit) {
+        while finished < all
+            && simulation
+                .next_event_time()
+                .is_some_and(|next| next <= self.limit)
+        {
             simulation.step();
             for event in simulation.take_events() {
                 match event.kind {
@@ -150,13 +175,19 @@ impl Stage {
         let mut notes = source.notes(given.hosts.is_some() || given.fleet.is_some());
         let fleet = log.fleet();
         if hosts < fleet {
-            notes.push(format!("The {hosts} hosts replay a random sample of the log's {fleet}."));
+            notes.push(format!(
+                "The {hosts} hosts replay a random sample of the log's {fleet}."
+            ));
         } else if hosts > fleet && log.stated_fleet().is_some() {
-            notes.push(format!("The log covers {fleet} hosts; the others never fail by it."));
+            notes.push(format!(
+                "The log covers {fleet} hosts; the others never fail by it."
+            ));
         }
         if self.limit > log.end() {
             let days = log.end().as_hours_f64() / 24.0;
-            notes.push(format!("The log ends after {days:.1} days; it adds no later failure."));
+            notes.push(format!(
+                "The log ends after {days:.1} days; it adds no later failure."
+            ));
         }
         notes
     }
@@ -186,7 +217,10 @@ impl Settings {
 
     fn sizes(&self, fleet: &Fleet, whole_hosts: bool) -> Result<Vec<VmSpec>, Error> {
         match (&self.vm_types, whole_hosts) {
-            (Some(_), true) => Err(Error::setting("whole_hosts", "give this or `vm_types`, not both")),
+            (Some(_), true) => Err(Error::setting(
+                "whole_hosts",
+                "give this or `vm_types`, not both",
+            )),
             (Some(types), false) => VmType::to_specs(types, "vm_types"),
             (None, true) => Ok(vec![Workload::whole_host(fleet)]),
             (None, false) => Ok(PLANETLAB_VM_TYPES.into()),
@@ -195,7 +229,9 @@ impl Settings {
 
     fn task_count(&self, fleet: &Fleet, sizes: &[VmSpec], has_log: bool) -> Result<usize, Error> {
         let load = match (self.tasks, self.load) {
-            (Some(_), Some(_)) => return Err(Error::setting("load", "give this or `tasks`, not both")),
+            (Some(_), Some(_)) => {
+                return Err(Error::setting("load", "give this or `tasks`, not both"));
+            }
             (Some(tasks), None) => return at_least_one("tasks", tasks),
             (None, Some(load)) => load,
             (None, None) if has_log => 0.5,
@@ -206,7 +242,10 @@ impl Settings {
             return Err(Error::setting("load", cause));
         }
         match Workload::tasks_for_load(load, fleet, sizes, self.backups) {
-            0 => Err(Error::setting("load", format!("{load} of this fleet is less than one task"))),
+            0 => Err(Error::setting(
+                "load",
+                format!("{load} of this fleet is less than one task"),
+            )),
             tasks => Ok(tasks),
         }
     }
@@ -221,7 +260,9 @@ impl Settings {
         let physics = self.datacenter.to_settings("datacenter")?;
         let physics = self.recovery.apply(physics, "recovery")?;
         let physics = physics.with_meter(self.energy.to_meter(context, "energy")?);
-        let step = usual.mul_f64(1.0 / 200.0).max(longest.mul_f64(2.0 / MAX_PERIODS));
+        let step = usual
+            .mul_f64(1.0 / 200.0)
+            .max(longest.mul_f64(2.0 / MAX_PERIODS));
         let minutes = Span::from_mins(step.as_secs() / 60 + 1);
         let interval = above_zero("report_interval", self.report_interval.unwrap_or(minutes))?;
         within_steps("report_interval", longest, interval, MAX_PERIODS)?;
@@ -283,6 +324,9 @@ fn at_least_one(key: &str, count: usize) -> Result<usize, Error> {
 }
 
 fn within_steps(key: &str, length: Span, step: Span, most: f64) -> Result<(), Error> {
-    let cause = || format!("a run of up to {length} would have over {most} steps of {step}, the limit");
-    (length / step <= most).then_some(()).ok_or_else(|| Error::setting(key, cause()))
+    let cause =
+        || format!("a run of up to {length} would have over {most} steps of {step}, the limit");
+    (length / step <= most)
+        .then_some(())
+        .ok_or_else(|| Error::setting(key, cause()))
 }
