@@ -20,3 +20,4 @@ pub use outage::{Outage, merge};
 #[cfg(feature = "readers")]
 pub use read::{LogFile, ReadError, read_log};
 pub use sample::Sample;
+pub use {cloud_types, sim_core};

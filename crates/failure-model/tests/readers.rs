@@ -5,6 +5,7 @@ use failure_model::{FailureLog, Fit, read_log};
 use sim_core::Streams;
 
 const PLAIN: &str = "node,down (h),up (h)\na,0,24\nb,48,48\na,12,36\na,72,96\n";
+const LENGTHS: &str = "node,start,duration (d)\na,0 h,1\nb,2 d,0\na,12 h,1\na,3 d,1\n";
 const DATED: &str = "Outages in May;;\r\n\r\nHost;Down;Up\r\n\
     a;2024-05-01 00:00;2024-05-02 00:00\r\nb;2024-05-03 00:00;2024-05-03 00:00\r\n\
     a;2024-05-01 12:00;2024-05-02 12:00\r\na;2024-05-04 00:00;2024-05-05 00:00\r\n";
@@ -22,8 +23,9 @@ const EVENTS: &str = r#"[
 {"node_id": "a", "event_time": 3, "event_type": "fault_start"},
 {"node_id": "a", "event_time": 4, "event_type": "fault_end"}
 ]"#;
-const LOGS: [(&str, Option<&str>); 4] = [
+const LOGS: [(&str, Option<&str>); 5] = [
     (PLAIN, None),
+    (LENGTHS, None),
     (DATED, None),
     (LOS_ALAMOS, Some("7")),
     (EVENTS, None),
@@ -55,6 +57,9 @@ fn what_is_skipped_or_assumed_is_reported() {
     let file = read_log("node,down,up\na,5,\n", None).unwrap();
     assert!(file.assumed_seconds && file.log.stated_fleet().is_none());
     assert_eq!(file.log.outages()[0].up, Time::MAX);
+
+    let file = read_log("node,down,duration\na,2024-05-01,90\n", None).unwrap();
+    assert!(file.assumed_seconds && file.log.end() == Time::from_secs(90));
 }
 
 #[test]

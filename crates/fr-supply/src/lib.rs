@@ -21,3 +21,6 @@ pub use settings::Settings;
 #[cfg(feature = "sim")]
 pub use sim::{FrController, Usage, Workload};
 pub use supplier::{Grant, Supplier, Tier};
+pub use {cloud_types, failure_model, vm_placement_ga};
+#[cfg(feature = "sim")]
+pub use {datacenter_sim, sim_core};

@@ -10,6 +10,7 @@ mod read;
 mod table;
 mod tariff;
 
+pub use cloud_types;
 pub use curve::PowerCurve;
 pub use error::Error;
 pub use formula::{DEFAULT_IDLE_SHARE, Formula, Shape};

@@ -13,10 +13,18 @@ fn spellings_of_one_tariff_agree() {
     for text in [
         PLAIN,
         "Grid;\r\nDate;Carbon (kg/kWh)\r\n01.05.2024 02:00;0,25\r\n01.05.2024 08:00;0,125\r\n",
-        "time (h),carbon (kg/MWh)\n1,250\n7,125\n",
+        "time (h),carbon (kg/MWh)\n0,250\n6,125\n",
+        "time,carbon (tCO2/MWh)\n00:00:00,0.25\n06:00:00,0.1250\n",
+        "time,price (COP per MWh)\n1714521600,250000\n1714543200,125000\n",
     ] {
         assert_eq!(read_tariff(text.as_bytes()).as_ref(), Ok(&expected));
     }
+}
+
+#[test]
+fn only_dates_are_moved_to_time_zero() {
+    let tariff = read_tariff(&b"time,carbon (lb/kWh)\n6 h,1\n22 h,2\n"[..]).unwrap();
+    assert_eq!(tariff.at(Time::from_hours(21)), 453.592_37);
 }
 
 #[test]
@@ -25,6 +33,8 @@ fn a_fault_names_its_line() {
         ("time,value\n5,1\n5,2\n", 3),
         ("time,value\n5,dear\n", 2),
         ("time,value\n", 1),
+        ("time,price (EUR/GJ)\n5,1\n", 1),
+        ("time,carbon (tons/MWh)\n5,1\n", 1),
         ("time,cost\n5,1\n", 1),
     ] {
         assert_eq!(read_tariff(text.as_bytes()).unwrap_err().line(), line);

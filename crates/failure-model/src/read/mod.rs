@@ -54,7 +54,7 @@ impl From<cloud_tables::Error> for ReadError {
 ///
 /// | format | what it has |
 /// |---|---|
-/// | a plain table | columns `node`, `down` and `up`, and optionally `system` |
+/// | a plain table | columns `node`, `down` and `up` (or `duration`), and optionally `system` |
 /// | Los Alamos (LA-UR-05-7318) | columns `System`, `nodes`, `nodenumz`, `Prob Started`, `Prob Fixed` |
 /// | InfiniteHBD | a JSON array of `node_id`, `event_time` in days, and `event_type` |
 ///

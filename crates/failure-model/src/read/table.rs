@@ -11,24 +11,25 @@ use crate::FailureLog;
 const NODE: &[&str] = &["node", "host", "hostname", "server", "node id", "nodenumz"];
 const DOWN: &[&str] = &["down", "down_s", "start", "failed", "prob started"];
 const UP: &[&str] = &["up", "up_s", "end", "repaired", "prob fixed"];
+const LENGTH: &[&str] = &["duration", "duration_s"];
 /// A log whose first failure is later than this counts from 1970, not from its own start.
 const CALENDAR_FROM: Time = Time::from_days(3650);
 
 pub(super) fn read(text: &str, wanted: Option<&str>) -> Result<LogFile, ReadError> {
-    let table = Table::read(text.as_bytes(), &[NODE, DOWN, UP])?;
+    let table = Table::read(text.as_bytes(), &[NODE, DOWN, &[UP, LENGTH].concat()])?;
     let at_header = |cause: String| ReadError::new(table.header_line(), cause);
-    let (node, down, up) = (
-        table.require(NODE)?,
-        table.require(DOWN)?,
-        table.require(UP)?,
-    );
+    let (node, down) = (table.require(NODE)?, table.require(DOWN)?);
+    let end = match table.column(UP)? {
+        Some(up) => End::At(up),
+        None => End::After(table.require(LENGTH)?),
+    };
     let system = table.column(&["system"])?;
     let is_los_alamos = table.column(&["nodenumz"])?.is_some();
     let size = table.column(&["nodes"])?.filter(|_| is_los_alamos);
 
     let (mut records, mut systems) = (Vec::new(), BTreeSet::new());
     let (mut other_systems, mut without_node, mut fleet) = (0, 0, None);
-    let mut plain_numbers = false;
+    let mut assumed_seconds = false;
     for row in table.rows() {
         let row = row?;
         if let Some(system) = system {
@@ -46,8 +47,10 @@ pub(super) fn read(text: &str, wanted: Option<&str>) -> Result<LogFile, ReadErro
         if let Some(size) = row.filled(size) {
             fleet = fleet.max(Some((row.integer::<usize>(size)?, row.line())));
         }
-        let (from, to) = period(&row, down, up)?;
-        plain_numbers |= from < CALENDAR_FROM && row.number(down).is_ok();
+        let from = row.time(down)?;
+        let to = end.of(&row, from)?;
+        assumed_seconds |= from < CALENDAR_FROM && lacks_unit(&table, &row, down);
+        assumed_seconds |= matches!(end, End::After(length) if lacks_unit(&table, &row, length));
         records.push((row.text(node)?.to_owned(), from, to));
     }
     check_system(&systems, wanted).map_err(at_header)?;
@@ -67,24 +70,38 @@ pub(super) fn read(text: &str, wanted: Option<&str>) -> Result<LogFile, ReadErro
         let size = size.max(log.nodes().len());
         log = (log.with_fleet(size)).map_err(|error| ReadError::new(line, error))?;
     }
-    let unit_given = table.unit(down).is_some() || table.column(&["down_s"])?.is_some();
     Ok(LogFile {
         log,
         other_systems,
         without_node,
-        assumed_seconds: plain_numbers && !unit_given,
+        assumed_seconds,
     })
 }
 
-fn period(row: &Row, down: Column, up: Column) -> Result<(Time, Time), ReadError> {
-    let from = row.time(down)?;
-    let Some(up) = row.filled(up) else {
-        return Ok((from, Time::MAX));
-    };
-    match row.time(up)? {
-        to if to < from => Err(row.error(up, "is before the node went down").into()),
-        to => Ok((from, to)),
+/// The column that says when an outage ends.
+#[derive(Clone, Copy)]
+enum End {
+    At(Column),
+    After(Column),
+}
+
+impl End {
+    /// When the outage in `row`, which began at `from`, ends.
+    fn of(self, row: &Row, from: Time) -> Result<Time, cloud_tables::Error> {
+        match self {
+            Self::At(column) | Self::After(column) if row.filled(column).is_none() => Ok(Time::MAX),
+            Self::After(length) => Ok(from + row.span(length)?),
+            Self::At(up) => match row.time(up)? {
+                to if to < from => Err(row.error(up, "is before the node went down")),
+                to => Ok(to),
+            },
+        }
     }
+}
+
+fn lacks_unit(table: &Table, row: &Row, column: Column) -> bool {
+    let in_heading = table.unit(column).is_some() || table.name(column).ends_with("_s");
+    !in_heading && row.number(column).is_ok()
 }
 
 /// `systems` are sorted by length first, so that numbers come in their order.

@@ -105,8 +105,8 @@ impl Source {
             notes.push(format!("Records that name no node were left out: {rows}."));
         }
         if file.assumed_seconds {
-            let fix = "For another unit, write headings such as `down (h)` and `up (h)`.";
-            notes.push(format!("The log's times were read as seconds. {fix}"));
+            let fix = "For another unit, put it in each heading, as in `down (h)`.";
+            notes.push(format!("The log's plain numbers were read as seconds. {fix}"));
         }
         if !fleet_given && file.log.stated_fleet().is_none() {
             let named = file.log.nodes().len();
