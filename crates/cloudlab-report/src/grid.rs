@@ -4,7 +4,7 @@ use cloudlab::{Better, Metric, Run, Table, Value};
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::readable;
+use crate::number::{readable, readable_together};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Grid {
@@ -40,15 +40,21 @@ impl Grid {
         let header: Vec<Cell> = (table.columns.iter().enumerate())
             .map(|(at, name)| Cell::new(name, !rows.iter().any(|row| is_text(row.get(at)))))
             .collect();
-        let cells = |row: &Vec<Value>| {
-            let cell = |(value, heading): (_, &Cell)| Cell::new(readable(value), heading.numeric);
-            row.iter().zip(&header).map(cell).collect()
+        let column = |at: usize| {
+            let value = |row: &Vec<Value>| row.get(at).cloned().unwrap_or(Value::BLANK);
+            readable_together(&rows.iter().map(value).collect_vec())
+        };
+        let columns = (0..header.len()).map(column).collect_vec();
+        let cells = |row: usize| {
+            let cell =
+                |(at, heading): (usize, &Cell)| Cell::new(&columns[at][row], heading.numeric);
+            header.iter().enumerate().map(cell).collect()
         };
         let total = readable(&table.rows.len().into());
         let cut = (rows.len() < table.rows.len())
             .then(|| format!("The first {most} of {total} rows. The CSV file has them all."));
         Self {
-            rows: rows.iter().map(cells).collect(),
+            rows: (0..rows.len()).map(cells).collect(),
             header,
             footnotes: cut.into_iter().collect(),
         }
@@ -86,23 +92,52 @@ fn compare(metric: &Metric, runs: &[Run]) -> Vec<Cell> {
     };
     let range = runs.iter().filter_map(merit).minmax().into_option();
     let best = range.filter(|(low, high)| low < high).map(|(_, high)| high);
-    let cell = |run: &Run| {
-        let value = run
-            .metric(&metric.key)
-            .map_or(Value::BLANK, |m| m.value.clone());
-        let scaled = value
-            .as_f64()
-            .zip(scale)
-            .map(|(v, scale)| (v * scale).into());
-        Cell {
-            text: readable(&scaled.unwrap_or(value)),
-            numeric: true,
-            best: best.is_some() && merit(run) == best,
-        }
+    let value = |run: &Run| match (run.metric(&metric.key), run.number(&metric.key).zip(scale)) {
+        (_, Some((number, scale))) => (number * scale).into(),
+        (metric, None) => metric.map_or(Value::BLANK, |metric| metric.value.clone()),
+    };
+    let texts = readable_together(&runs.iter().map(value).collect_vec());
+    let cell = |(run, text)| Cell {
+        text,
+        numeric: true,
+        best: best.is_some() && merit(run) == best,
     };
     std::iter::once(Cell::new(with_unit(&metric.title, unit), false))
-        .chain(runs.iter().map(cell))
+        .chain(runs.iter().zip(texts).map(cell))
         .collect()
+}
+
+/// The runs' headline tables with their titles. Those that several runs have become one, whose
+/// first column names the run.
+pub(crate) fn headline_tables(runs: &[Run]) -> Vec<(String, Table)> {
+    let all = runs
+        .iter()
+        .flat_map(|run| run.tables.iter().map(move |table| (run, table)))
+        .filter(|(_, table)| table.headline);
+    let merged = |first: &Table| {
+        if runs.len() == 1 {
+            return first.clone();
+        }
+        let columns = std::iter::once("run").chain(first.columns.iter().map(String::as_str));
+        let rows = all
+            .clone()
+            .filter(|(_, table)| table.name == first.name && table.columns == first.columns)
+            .flat_map(|(run, table)| {
+                let labelled = |row: &Vec<Value>| [&[run.label.as_str().into()], &row[..]].concat();
+                table.rows.iter().map(labelled)
+            });
+        Table::new(&first.name, columns).with_rows(rows)
+    };
+    all.clone()
+        .unique_by(|(_, table)| (&table.name, &table.columns))
+        .map(|(_, table)| (title_of(&table.name), merged(table)))
+        .collect()
+}
+
+fn title_of(name: &str) -> String {
+    let mut letters = name.chars().map(|c| if c == '_' { ' ' } else { c });
+    let initial = letters.next().into_iter().flat_map(char::to_uppercase);
+    initial.chain(letters).collect()
 }
 
 pub(crate) fn with_unit(title: &str, unit: &str) -> String {

@@ -23,12 +23,44 @@ pub fn readable(value: &Value) -> String {
     }
 }
 
+/// Values that are read together, such as a column, with the same number of decimals.
+///
+/// The largest gets up to five significant digits and the smallest up to three. Where that would
+/// take too many decimals, each is rounded alone.
+pub(crate) fn readable_together(values: &[Value]) -> Vec<String> {
+    const LEAST_SIGNIFICANT: i32 = 3;
+    const MOST_DECIMALS: i32 = 6;
+    const MOST_DIGITS: i32 = 9;
+    let numbers = || values.iter().filter_map(Value::as_f64);
+    let magnitudes = numbers().filter(|&n| n != 0.0).map(magnitude);
+    let (least, most) = magnitudes.minmax().into_option().unwrap_or_default();
+    let decimals = (SIGNIFICANT - 1 - most).max(LEAST_SIGNIFICANT - 1 - least);
+    if decimals > MOST_DECIMALS || most + decimals.max(0) >= MOST_DIGITS {
+        return values.iter().map(readable).collect();
+    }
+    let used = |number: f64| {
+        let text = format!("{number:.*}", decimals.max(0) as usize);
+        let fraction = text.split_once('.').map_or("", |(_, fraction)| fraction);
+        fraction.trim_end_matches('0').len()
+    };
+    let decimals = numbers().map(used).max().unwrap_or(0);
+    let show = |value: &Value| match value {
+        Value::Number(number) if *number != 0.0 => grouped(&format!("{number:.decimals$}")),
+        other => readable(other),
+    };
+    values.iter().map(show).collect()
+}
+
+fn magnitude(number: f64) -> i32 {
+    libm::log10(number.abs()).floor() as i32
+}
+
 /// `number` to so many significant digits, but never rounded before the decimal point.
 pub(crate) fn rounded(number: f64, digits: i32) -> String {
     if number == 0.0 {
         return "0".to_owned();
     }
-    let magnitude = libm::log10(number.abs()).floor() as i32;
+    let magnitude = magnitude(number);
     if !(-4..12).contains(&magnitude) {
         let text = format!("{number:.3e}");
         let (mantissa, exponent) = text.split_once('e').unwrap_or((&text, "0"));
@@ -51,4 +83,15 @@ fn grouped(number: &str) -> String {
     let groups = whole.as_bytes().rchunks(3).rev();
     let whole = groups.map(String::from_utf8_lossy).join(",");
     format!("{sign}{whole}{fraction}")
+}
+
+#[test]
+fn values_read_together_share_their_decimals() {
+    let shown = |numbers: &[f64]| {
+        readable_together(&numbers.iter().map(|&n| n.into()).collect_vec()).join(" ")
+    };
+    assert_eq!(shown(&[907.2, 80.4421, 0.0]), "907.20 80.44 0");
+    assert_eq!(shown(&[21.7, 13.0]), "21.7 13.0");
+    assert_eq!(shown(&[1500.0, 0.12345]), "1,500.000 0.123");
+    assert_eq!(shown(&[2.0, 3e-9]), "2 3e-9");
 }

@@ -4,7 +4,7 @@ use cloudlab::{Outcome, Provenance};
 use itertools::Itertools;
 
 use crate::Page;
-use crate::text::table_title;
+use crate::grid::headline_tables;
 
 /// The outcome as one offline page: its runs side by side, its charts, and how it was made.
 pub fn outcome_html(outcome: &Outcome) -> String {
@@ -13,10 +13,8 @@ pub fn outcome_html(outcome: &Outcome) -> String {
     for note in &outcome.notes {
         page.note(note);
     }
-    for run in &outcome.runs {
-        for table in run.tables.iter().filter(|table| table.headline) {
-            page.table(table_title(outcome, &run.label, table), table);
-        }
+    for (title, table) in headline_tables(&outcome.runs) {
+        page.table(title, &table);
     }
     for snippet in &outcome.snippets {
         page.code(&snippet.title, &snippet.text);

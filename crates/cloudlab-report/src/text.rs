@@ -4,7 +4,7 @@ use cloudlab::{Outcome, Table};
 use comfy_table::{CellAlignment, LineStyle, TableStyle};
 use itertools::Itertools;
 
-use crate::grid::{Cell, Grid};
+use crate::grid::{Cell, Grid, headline_tables};
 
 const MOST_ROWS: usize = 60;
 /// More runs than this side by side would wrap on most terminals.
@@ -15,11 +15,8 @@ pub fn outcome_text(outcome: &Outcome) -> String {
     let mut parts = vec![printable(&outcome.summary)];
     let comparisons = outcome.runs.chunks(RUNS_ACROSS).map(Grid::comparing);
     parts.extend(comparisons.filter(|grid| !grid.rows.is_empty()).map(render));
-    for run in &outcome.runs {
-        for table in run.tables.iter().filter(|table| table.headline) {
-            let title = printable(&table_title(outcome, &run.label, table));
-            parts.push(format!("{title}\n{}", table_text(table)));
-        }
+    for (title, table) in headline_tables(&outcome.runs) {
+        parts.push(format!("{}\n{}", printable(&title), table_text(&table)));
     }
     for snippet in &outcome.snippets {
         let text = snippet.text.lines().map(printable).join("\n");
@@ -37,16 +34,6 @@ pub fn outcome_text(outcome: &Outcome) -> String {
 /// The first rows of a table in aligned columns, with no final line break.
 pub fn table_text(table: &Table) -> String {
     render(Grid::of_table(table, MOST_ROWS))
-}
-
-pub(crate) fn table_title(outcome: &Outcome, label: &str, table: &Table) -> String {
-    let mut letters = table.name.chars().map(|c| if c == '_' { ' ' } else { c });
-    let initial = letters.next().into_iter().flat_map(char::to_uppercase);
-    let name: String = initial.chain(letters).collect();
-    match outcome.runs.len() {
-        1 => name,
-        _ => format!("{name}: {label}"),
-    }
 }
 
 fn render(grid: Grid) -> String {

@@ -1,7 +1,7 @@
 //! Charts and pages are well formed, small and safe, whatever they are given.
 
 use cloudlab::{
-    Axis, Block, Blocks, Chart, Heatmap, Mark, Metric, Plot, Point, Run, Series, Value,
+    Axis, Block, Blocks, Chart, Heatmap, Mark, Metric, Plot, Point, Run, Series, Table, Value,
 };
 use cloudlab_report::{Page, chart_svg, chart_table};
 
@@ -186,5 +186,19 @@ fn a_comparison_marks_the_best_and_explains_what_is_missing() {
     page.comparison(&[run("a", 0.5.into()), run("b", 0.995.into()), run("c", idle)]);
     let html = page.to_html();
     assert!(html.contains("Uptime (%)") && html.contains(r#"best">99.5<"#));
-    assert!(html.contains(r#"numeric">50<"#) && html.contains("Uptime: nothing ran"));
+    assert!(html.contains(r#"numeric">50.0<"#) && html.contains("Uptime: nothing ran"));
+}
+
+#[test]
+fn a_table_that_several_runs_have_is_shown_once() {
+    let mut outcome = cloudlab::Scenario::new("jobs").unwrap().run().unwrap();
+    let run = |label: &str, jobs: i32| {
+        let table = Table::new("by_class", ["jobs"]).with_rows([[jobs.into()]]);
+        Run::new(label, Vec::new()).with_tables([table.headline()])
+    };
+    outcome.runs = vec![run("a", 3), run("b", 4)];
+    let text = cloudlab_report::outcome_text(&outcome);
+    let words = text.split_whitespace().filter(|word| !word.contains('─'));
+    let words = words.collect::<Vec<_>>().join(" ");
+    assert!(words.contains("By class run jobs a 3 b 4"), "{text}");
 }

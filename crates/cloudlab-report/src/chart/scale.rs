@@ -11,7 +11,7 @@ const LARGEST: f64 = 1e300;
 /// How an axis's ends relate to its data.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Ends {
-    /// At the data's ends.
+    /// At the data's ends, or at a tick that is only just beyond them.
     Exact,
     /// A little beyond, so that markers are whole.
     Padded,
@@ -58,6 +58,9 @@ impl Scale {
         };
         let margin = 0.03 * (high - low);
         let (low, high) = match ends {
+            Ends::Exact if !axis.log && (high / step).ceil() * step - high < margin / 3.0 => {
+                (low, (high / step).ceil() * step)
+            }
             Ends::Exact => (low, high),
             Ends::Rounded if !axis.log => {
                 ((low / step).floor() * step, (high / step).ceil() * step)
