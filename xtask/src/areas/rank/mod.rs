@@ -1,10 +1,13 @@
 //! The `rank` area.
 
+mod bench;
+mod conformance;
+
 use super::Area;
 
 pub(super) const AREA: Area = Area {
     name: "rank",
     figures: None,
-    conformance: None,
-    bench: None,
+    conformance: Some(conformance::check),
+    bench: Some(bench::measure),
 };

@@ -1,0 +1,83 @@
+//! The cost of a decision as the machine grows, and the quality of the decisions.
+
+use anyhow::Result;
+use cloudlab::assign_route::{Balancer, Cost, Policy, Settings};
+use cloudlab::cloud_types::{JobId, VmId};
+use cloudlab::sim_core::Streams;
+
+use super::{over_ten_seeds, paper};
+use crate::bench::{Bench, cpu_seconds};
+
+const DECISIONS: usize = 200_000;
+
+pub(super) fn measure(bench: &mut Bench) -> Result<()> {
+    for vms in [100, 1_000, 10_000, 100_000] {
+        let nanos = |policy: fn(Cost) -> Policy| nanoseconds_a_job(policy(Cost::default()), vms);
+        let (alone, configured) = (nanos(Policy::unaware)?, nanos(Policy::proportional)?);
+        bench.row(
+            format!("Assign and release a job among {vms} VMs"),
+            format!(
+                "unaware {alone:.0} ns ({:.0} ns × log₂ N); proportional {configured:.0} ns",
+                alone / libm::log2(vms.into())
+            ),
+            "grows as log N",
+        );
+    }
+
+    let runs = over_ten_seeds(&paper(
+        &["unaware", "reconfigure", "proportional", "oracle"],
+        0.9,
+    )?)?;
+    let slowdown = |label| runs.mean(label, "mean_slowdown");
+    let against = |label, other| {
+        let change = 100.0 * (slowdown(label)? / slowdown(other)? - 1.0);
+        anyhow::Ok(format!(
+            "{:.4}, {change:+.2} % against {other}",
+            slowdown(label)?
+        ))
+    };
+    let what = |text| format!("{text}, on the paper's machine at load 0.9, over ten seeds");
+    bench.row(
+        what("Slowdown of reconfigure"),
+        against("reconfigure", "unaware")?,
+        "10 % under unaware",
+    );
+    bench.row(
+        what("Slowdown of proportional"),
+        against("proportional", "oracle")?,
+        "under 1.02, within 2 % of oracle",
+    );
+    let moves = runs.mean("proportional", "moves_per_job")?;
+    bench.row(
+        what("Moves a job of proportional"),
+        format!("{moves:.3}"),
+        "under 0.1",
+    );
+    Ok(())
+}
+
+/// With 90 % of the cores busy, one job at random ends and another arrives, rebalancing included.
+fn nanoseconds_a_job(policy: Policy, vms: u32) -> Result<f64> {
+    let mut balancer = Balancer::new(policy, Settings::default())?;
+    for first in (0..vms).step_by(2) {
+        let core = balancer.add_core(1.0)?;
+        balancer.add_vm(VmId(first), core)?;
+        balancer.add_vm(VmId(first + 1), core)?;
+    }
+    let jobs = balancer.cores().count() * 9 / 10;
+    for job in 0..jobs {
+        balancer.assign(JobId(job as u64))?;
+    }
+    let mut random = Streams::new(1).stream("departures", 0);
+    let seconds = cpu_seconds(3, || {
+        for _ in 0..DECISIONS {
+            let job = JobId(random.below(jobs) as u64);
+            balancer.release(job)?;
+            balancer.rebalance();
+            balancer.assign(job)?;
+            balancer.rebalance();
+        }
+        Ok(())
+    })?;
+    Ok(1e9 * seconds / DECISIONS as f64)
+}
