@@ -1,9 +1,9 @@
 //! Drives a cluster from an outer event queue: a host fails, its jobs start again elsewhere, and
 //! when it returns the load spreads back.
 
+use assign_route::cloud_types::{Job, JobId, Span, Time, VmId};
+use assign_route::sim_core::EventQueue;
 use assign_route::{Cluster, CoreId, Cost, Error, Policy, Settings};
-use cloud_types::{Job, JobId, Span, Time, VmId};
-use sim_core::EventQueue;
 
 enum Event {
     Fail,

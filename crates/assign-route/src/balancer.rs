@@ -14,7 +14,7 @@ use crate::{CoreId, Cores, Error, Policy, Settings, VmView};
 ///
 /// ```
 /// use assign_route::{Balancer, Cost, Policy, Settings};
-/// use cloud_types::{JobId, VmId};
+/// use assign_route::cloud_types::{JobId, VmId};
 ///
 /// let mut balancer = Balancer::new(Policy::proportional(Cost::default()), Settings::default())?;
 /// let first = balancer.add_core(1.0)?;

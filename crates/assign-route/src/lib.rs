@@ -32,3 +32,4 @@ pub use settings::Settings;
 pub use simulation::Simulation;
 pub use synchronisation::Synchronisation;
 pub use workload::{Workload, offered_load, set_load};
+pub use {cloud_types, sim_core};

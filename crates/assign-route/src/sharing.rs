@@ -18,6 +18,8 @@ pub(crate) struct Sharing {
     events: EventQueue<Time, (CoreId, ProcessId)>,
     cores: Vec<Core>,
     vms: Vec<Vm>,
+    /// The cores whose active VMs have changed since this was last taken.
+    changed: Vec<CoreId>,
 }
 
 /// The odometer reading at which a process has done its work. It holds the bits of a float that
@@ -31,6 +33,8 @@ struct Core {
     updated: Time,
     active: Vec<VmId>,
     event: Option<EventId<Time>>,
+    /// Whether it is listed as changed.
+    changed: bool,
 }
 
 #[derive(Debug, Default)]
@@ -73,8 +77,9 @@ impl Sharing {
             // Starting again from zero keeps the readings small, and so precise.
             state.odometer = 0.0;
             state.core = core;
-            self.cores[core.index()].active.push(vm);
+            self.edit_active(core).push(vm);
         }
+        let state = &mut self.vms[vm.index()];
         let mark = Mark((state.odometer + work).to_bits());
         state.runnable.insert((mark, process));
         self.schedule(core, cores);
@@ -89,7 +94,7 @@ impl Sharing {
         state.runnable.remove(&(mark, process));
         let remaining = state.remaining(mark);
         if state.runnable.is_empty() {
-            self.cores[core.index()].active.retain(|&other| other != vm);
+            self.edit_active(core).retain(|&other| other != vm);
         }
         self.schedule(core, cores);
         remaining
@@ -101,8 +106,8 @@ impl Sharing {
             let from = mem::replace(&mut self.vms[vm.index()].core, to);
             self.update(from, cores);
             self.update(to, cores);
-            self.cores[from.index()].active.retain(|&other| other != vm);
-            self.cores[to.index()].active.push(vm);
+            self.edit_active(from).retain(|&other| other != vm);
+            self.edit_active(to).push(vm);
             self.schedule(from, cores);
             self.schedule(to, cores);
         }
@@ -114,6 +119,21 @@ impl Sharing {
             Some(core) if self.is_active(vm) => 1.0 / self.cores[core.index()].active.len() as f64,
             _ => 0.0,
         }
+    }
+
+    pub(crate) fn take_changed(&mut self) -> Vec<CoreId> {
+        for core in &self.changed {
+            self.cores[core.index()].changed = false;
+        }
+        mem::take(&mut self.changed)
+    }
+
+    fn edit_active(&mut self, core: CoreId) -> &mut Vec<VmId> {
+        let state = &mut self.cores[core.index()];
+        if !mem::replace(&mut state.changed, true) {
+            self.changed.push(core);
+        }
+        &mut state.active
     }
 
     fn is_active(&self, vm: VmId) -> bool {

@@ -1,15 +1,19 @@
 //! What holds under every policy, checked against plain calculations.
 
+mod twin;
+
 use std::collections::BTreeMap;
 
 use assign_route::{
-    Balancer, Cluster, CoreId, Cost, Policy, ProcessView, Settings, Simulation, Synchronisation,
-    VmView, Workload,
+    Balancer, Cluster, CoreId, Cost, Policy, Settings, Simulation, Synchronisation, VmView,
+    Workload,
 };
-use cloud_types::{Job, JobId, Span, Time, VmId};
+use cloud_types::{JobId, Span, Time, VmId};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
+
+use self::twin::Twin;
 
 /// The first four are built on ASSIGN-ROUTE.
 const POLICIES: [fn(Cost) -> Policy; 7] = [
@@ -89,170 +93,6 @@ fn cheapest(cost: Cost, views: &BTreeMap<VmId, VmView>) -> f64 {
         .values()
         .map(|&view| marginal(cost, view, view.jobs))
         .fold(f64::INFINITY, f64::min)
-}
-
-/// A job's rules, and whom each of its processes waits for under them.
-fn pattern(pattern: usize, width: u32) -> (Synchronisation, Vec<Vec<u32>>) {
-    let each = |peers: &dyn Fn(u32) -> Vec<u32>| (0..width).map(peers).collect::<Vec<_>>();
-    match pattern {
-        0 => (Synchronisation::default(), each(&|_| vec![])),
-        1 => (
-            Synchronisation::barrier(ROUNDS).unwrap(),
-            each(&|_| (0..width).collect()),
-        ),
-        2 => {
-            let ring = Synchronisation::ring(ROUNDS, &[-1, 2]).unwrap();
-            (
-                ring,
-                each(&|i| vec![(i + width - 1) % width, (i + 2) % width]),
-            )
-        }
-        _ => {
-            let tree = each(&|i| vec![i / 2]);
-            (Synchronisation::named(ROUNDS, tree.clone()).unwrap(), tree)
-        }
-    }
-}
-
-/// Watches a cluster from outside, and adds up each process's work the slow way.
-struct Twin {
-    cluster: Cluster,
-    jobs: BTreeMap<JobId, Watched>,
-}
-
-struct Watched {
-    job: Job,
-    rounds: u32,
-    peers: Vec<Vec<u32>>,
-    secs_done: Vec<f64>,
-}
-
-impl Twin {
-    /// Each round ends on a whole microsecond, at up to twice the standard speed.
-    const ROUNDING: f64 = 1e-5;
-
-    fn apply(&mut self, id: JobId, change: Change) {
-        let cluster = &mut self.cluster;
-        let mut aborted = Vec::new();
-        match change {
-            Change::Add(vm, core) => drop(cluster.add_vm(vm, core)),
-            Change::Migrate(vm, core) => drop(cluster.migrate_vm(vm, core)),
-            Change::Remove(vm) => aborted = cluster.remove_vm(vm).unwrap_or_default(),
-            Change::Fail(vm) => {
-                let hit = |id: &&JobId| cluster.processes(**id).any(|p| p.vm == Some(vm));
-                let doomed = self.jobs.keys().filter(hit).count();
-                aborted = cluster.fail_vms(&[vm]).unwrap_or_default();
-                assert_eq!(aborted.len(), doomed);
-            }
-            Change::Abort(nth) => {
-                let job = self.jobs.keys().cycle().nth(nth);
-                aborted.extend(job.map(|&job| cluster.abort(job).unwrap()));
-            }
-            Change::Submit {
-                millis,
-                width,
-                pattern: which,
-            } => {
-                let job =
-                    Job::new(id, cluster.now(), Span::from_micros(millis * 1000)).with_width(width);
-                let (rules, peers) = pattern(which, width);
-                if cluster.submit_synchronised(job, &rules).is_ok() {
-                    let secs_done = vec![0.0; width as usize];
-                    self.jobs.insert(
-                        id,
-                        Watched {
-                            job,
-                            rounds: rules.rounds(),
-                            peers,
-                            secs_done,
-                        },
-                    );
-                }
-            }
-            Change::Wait(millis) => {
-                let until = cluster.now() + Span::from_micros(millis * 1000);
-                self.run_until(until);
-            }
-        }
-        for aborted in aborted {
-            let secs: f64 = self
-                .jobs
-                .remove(&aborted.job.id)
-                .unwrap()
-                .secs_done
-                .iter()
-                .sum();
-            assert!((aborted.work_done.as_secs_f64() - secs).abs() < 5.0 * Self::ROUNDING);
-        }
-        self.check();
-    }
-
-    fn run_until(&mut self, limit: Time) {
-        while self.cluster.now() < limit {
-            let next = self
-                .cluster
-                .next_event()
-                .map_or(limit, |next| next.min(limit));
-            self.work_for((next - self.cluster.now()).as_secs_f64());
-            for finished in self.cluster.advance_to(next) {
-                let Watched { job, secs_done, .. } = self.jobs.remove(&finished.job.id).unwrap();
-                assert_eq!((finished.job, finished.end), (job, next));
-                let run = job.run.as_secs_f64();
-                assert!(
-                    secs_done
-                        .iter()
-                        .all(|secs| (secs - run).abs() < Self::ROUNDING)
-                );
-            }
-            self.check();
-        }
-    }
-
-    fn work_for(&mut self, secs: f64) {
-        let cluster = &self.cluster;
-        let all = self.jobs.keys().flat_map(|&id| cluster.processes(id));
-        let mut running = BTreeMap::new();
-        all.filter(|p| p.running)
-            .for_each(|p| *running.entry(p.vm.unwrap()).or_insert(0.0) += 1.0);
-        for (&id, watched) in &mut self.jobs {
-            let processes = cluster.processes(id).zip(&mut watched.secs_done);
-            for (process, done) in processes.filter(|(process, _)| process.running) {
-                let vm = process.vm.unwrap();
-                let core = cluster.cores().core_of(vm).unwrap();
-                let siblings = cluster.cores().vms_on(core).iter();
-                let busy = siblings.filter(|vm| running.contains_key(vm)).count() as f64;
-                assert_eq!(cluster.usage(vm), 1.0 / busy);
-                *done += secs * SPEEDS[core.index()] / (0.9 + 0.1 * busy) / busy / running[&vm];
-            }
-        }
-    }
-
-    /// A process runs exactly when it has rounds left and none of its peers is behind it.
-    fn check(&self) {
-        let mut on_core = [0; SPEEDS.len()];
-        for (&id, watched) in &self.jobs {
-            let processes: Vec<ProcessView> = self.cluster.processes(id).collect();
-            assert_eq!(processes.len(), watched.peers.len());
-            for (process, peers) in processes.iter().zip(&watched.peers) {
-                let slowest = peers
-                    .iter()
-                    .map(|&peer| processes[peer as usize].rounds_done)
-                    .min();
-                let slowest = slowest.unwrap_or(watched.rounds);
-                let ended = process.rounds_done == watched.rounds;
-                assert!(process.rounds_done <= slowest + 1);
-                assert_eq!(process.running, !ended && process.rounds_done <= slowest);
-                assert_eq!(process.vm.is_none(), ended);
-                if let Some(vm) = process.vm {
-                    on_core[self.cluster.cores().core_of(vm).unwrap().index()] += 1;
-                }
-            }
-        }
-        let cores = self.cluster.cores();
-        assert!(cores.ids().map(|core| cores.jobs_on_core(core)).eq(on_core));
-        assert_eq!(Some(cores.max_jobs()), on_core.into_iter().max());
-        assert_eq!(self.cluster.running(), self.jobs.len());
-    }
 }
 
 fn uniform_machine(policy: Policy, cores: u32, vms_per_core: u32) -> Balancer {
@@ -360,14 +200,28 @@ proptest! {
     fn each_process_gets_its_work_and_keeps_behind_its_peers(
         policy in 0..POLICIES.len(), cost in costs(), changes in changes(),
     ) {
-        let mut cluster = Cluster::new(POLICIES[policy](cost), Settings::default()).unwrap();
-        SPEEDS.iter().for_each(|&speed| drop(cluster.add_core(speed)));
-        let mut twin = Twin { cluster, jobs: BTreeMap::new() };
+        let mut twin = Twin::new(POLICIES[policy](cost));
         for (id, change) in (0..).map(JobId).zip(changes) {
             twin.apply(id, change);
         }
         twin.run_until(Time::from_days(1));
         prop_assert!(twin.jobs.is_empty());
+    }
+
+    #[test]
+    fn usage_changes_only_on_the_cores_that_are_listed(
+        policy in 0..POLICIES.len(), changes in changes(),
+    ) {
+        let mut twin = Twin::new(POLICIES[policy](Cost::default()));
+        for (id, change) in (0..).map(JobId).zip(changes) {
+            let before = twin.busy_vms();
+            twin.apply(id, change);
+            let listed = twin.cluster.take_changed_cores();
+            for (core, ..) in before.symmetric_difference(&twin.busy_vms()) {
+                prop_assert_eq!(listed.iter().filter(|&other| other == core).count(), 1);
+            }
+            prop_assert_eq!(twin.cluster.take_changed_cores(), []);
+        }
     }
 
     #[test]

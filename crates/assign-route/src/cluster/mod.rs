@@ -23,7 +23,7 @@ use crate::{
 ///
 /// ```
 /// use assign_route::{Cluster, Policy, Settings};
-/// use cloud_types::{Job, JobId, Span, Time};
+/// use assign_route::cloud_types::{Job, JobId, Span, Time};
 ///
 /// let mut cluster = Cluster::new(Policy::least_loaded(), Settings::default())?;
 /// cluster.add_cores(1, 2)?;
@@ -292,6 +292,12 @@ impl Cluster {
     /// The share of its core's time that `vm` is using, from 0 to 1.
     pub fn usage(&self, vm: VmId) -> f64 {
         self.sharing.share(vm, self.cores())
+    }
+
+    /// The cores on which a VM's [`usage`](Self::usage) may have changed since the last call, each
+    /// once, in the order of their first change. A busy VM that migrates changes both its cores.
+    pub fn take_changed_cores(&mut self) -> Vec<CoreId> {
+        self.sharing.take_changed()
     }
 
     /// The physical view.
