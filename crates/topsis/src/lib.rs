@@ -6,6 +6,8 @@ mod matrix;
 mod method;
 mod ranking;
 mod sensitivity;
+#[cfg(feature = "readers")]
+mod sheet;
 mod weights;
 
 pub use axis::{Criterion, Normalization};
@@ -14,4 +16,6 @@ pub use matrix::Matrix;
 pub use method::Topsis;
 pub use ranking::Ranking;
 pub use sensitivity::{Change, Sensitivity};
+#[cfg(feature = "readers")]
+pub use sheet::{ReadError, Sheet, SheetReader};
 pub use weights::Weights;

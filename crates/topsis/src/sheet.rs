@@ -1,60 +1,109 @@
-//! A spreadsheet of alternatives.
-
 use std::io::BufRead;
 
-use cloud_tables::{Column, Error, Row, Table};
-use topsis::{Criterion, Matrix};
+use cloud_tables::{Column, Row, Table};
 
-use crate::error::unknown;
-
-const MAX_CRITERIA: usize = 1_000;
-const MAX_ALTERNATIVES: usize = 10_000_000;
+use crate::{Criterion, Matrix};
 
 /// A matrix with the names of its rows and columns.
-#[derive(Debug)]
-pub(super) struct Sheet {
-    pub(super) alternatives: Vec<String>,
-    /// The line that each alternative is on.
-    pub(super) lines: Vec<u64>,
-    pub(super) criteria: Vec<String>,
-    pub(super) directions: Vec<Criterion>,
-    pub(super) matrix: Matrix<'static>,
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Sheet {
+    /// Each row's name.
+    pub alternatives: Vec<String>,
+    /// The line of the file that each row is on, from 1.
+    pub lines: Vec<u64>,
+    /// Each column's heading.
+    pub headings: Vec<String>,
+    /// Which way each column points.
+    pub criteria: Vec<Criterion>,
+    /// The values.
+    pub matrix: Matrix<'static>,
 }
 
 impl Sheet {
-    /// Every column after the first is a benefit, unless it is among `costs` or `ignored`.
-    pub(super) fn read(
-        input: impl BufRead,
-        costs: &[String],
-        ignored: &[String],
-    ) -> Result<Self, Error> {
+    /// The most criteria.
+    pub const MAX_CRITERIA: usize = 1_000;
+    /// The most alternatives.
+    pub const MAX_ALTERNATIVES: usize = 10_000_000;
+}
+
+/// Reads a spreadsheet's CSV: a header row, and the alternatives' names in the first column.
+///
+/// Every other column is a benefit, unless it is named as a cost or ignored. A column may be named
+/// in any case, and without the unit in brackets that ends its heading.
+///
+/// ```
+/// use topsis::{SheetReader, Topsis};
+///
+/// let text = "Host;Cores;Price (€);Notes\nsmall;2;40,5;old\nlarge;16;99,5;\n";
+/// let reader = SheetReader::default().with_costs(["price"]).with_ignored(["notes"]);
+/// let sheet = reader.read(text.as_bytes())?;
+/// let ranking = Topsis::new(sheet.criteria).rank(&sheet.matrix)?;
+/// assert_eq!(sheet.alternatives[ranking.best()], "large");
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct SheetReader {
+    costs: Vec<String>,
+    ignored: Vec<String>,
+}
+
+/// Why a [`Sheet`] could not be read.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ReadError {
+    /// The header or a row is at fault.
+    #[error(transparent)]
+    Table(#[from] cloud_tables::Error),
+    /// A column that is to be a cost, or to be ignored, is not in the header.
+    #[error("line {line}: no column is named `{name}`; there are {}", headings.join(", "))]
+    UnknownColumn {
+        /// The header's line.
+        line: u64,
+        /// The name that was asked for.
+        name: String,
+        /// The headings that there are.
+        headings: Vec<String>,
+    },
+}
+
+impl SheetReader {
+    /// Names the columns in which less is better.
+    #[must_use]
+    pub fn with_costs(self, costs: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let costs = costs.into_iter().map(Into::into).collect();
+        Self { costs, ..self }
+    }
+
+    /// Names the columns to read as if they were not there.
+    #[must_use]
+    pub fn with_ignored(self, ignored: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        let ignored = ignored.into_iter().map(Into::into).collect();
+        Self { ignored, ..self }
+    }
+
+    /// Reads a whole sheet. A column may be in percent throughout.
+    ///
+    /// # Errors
+    ///
+    /// If a named column is missing, two criteria have one heading, a cell is not a number, there
+    /// is no row or no criterion, or a limit of [`Sheet`] is passed.
+    pub fn read(&self, input: impl BufRead) -> Result<Sheet, ReadError> {
         let table = Table::read_any(input)?;
-        let in_header = |cause: String| Error::new(table.header_line(), cause);
-        let (costs, ignored) = (find(&table, costs)?, find(&table, ignored)?);
+        let (costs, ignored) = (find(&table, &self.costs)?, find(&table, &self.ignored)?);
         let mut columns = table.columns().filter(|column| !ignored.contains(column));
         let names = columns.next();
         let columns: Vec<Column> = columns.collect();
-        let Some(names) = names.filter(|_| (1..=MAX_CRITERIA).contains(&columns.len())) else {
-            let count = columns.len();
-            return Err(in_header(format!(
-                "there must be from 1 to {MAX_CRITERIA} criteria, not {count}"
-            )));
-        };
-        if let Some(&stray) = costs.iter().find(|cost| !columns.contains(cost)) {
-            let name = table.name(stray);
-            return Err(in_header(format!(
-                "`{name}` is not a criterion, so it cannot be a cost"
-            )));
-        }
+        check_criteria(&table, &columns, &costs)?;
+        let names = names.expect("the names come before the criteria");
 
         let (mut alternatives, mut lines, mut values) = (Vec::new(), Vec::new(), Vec::new());
         let mut in_percent = vec![None; columns.len()];
         for row in table.rows() {
             let row = row?;
-            if alternatives.len() == MAX_ALTERNATIVES {
-                let cause =
-                    format!("there are over {MAX_ALTERNATIVES} alternatives, which is the limit");
-                return Err(Error::new(row.line(), cause));
+            if alternatives.len() == Sheet::MAX_ALTERNATIVES {
+                let limit = Sheet::MAX_ALTERNATIVES;
+                return Err(at(row.line(), format!("the limit is {limit} alternatives")));
             }
             alternatives.push(row.text(names)?.to_owned());
             lines.push(row.line());
@@ -62,54 +111,88 @@ impl Sheet {
                 values.push(value(&row, column, in_percent)?);
             }
         }
-        let matrix = Matrix::new(columns.len(), values).map_err(|e| in_header(e.to_string()))?;
-        let direction = |column| {
+        let criterion = |column| {
             if costs.contains(column) {
                 Criterion::Cost
             } else {
                 Criterion::Benefit
             }
         };
-        Ok(Self {
+        Ok(Sheet {
             alternatives,
             lines,
-            criteria: columns
-                .iter()
-                .map(|&column| table.name(column).to_owned())
-                .collect(),
-            directions: columns.iter().map(direction).collect(),
-            matrix,
+            headings: headings(&table, columns.iter().copied()),
+            criteria: columns.iter().map(criterion).collect(),
+            matrix: Matrix::new(columns.len(), values)
+                .map_err(|error| at(table.header_line(), error.to_string()))?,
         })
     }
 }
 
 /// A heading written exactly wins, so that `Price ($)` and `Price (€)` can be told apart.
-fn find(table: &Table, names: &[String]) -> Result<Vec<Column>, Error> {
-    let one = |name: &String| {
-        if let Some(column) = table.columns().find(|&column| table.name(column) == name) {
-            return Ok(column);
+fn find(table: &Table, names: &[String]) -> Result<Vec<Column>, ReadError> {
+    let mut found = Vec::new();
+    for name in names {
+        let before = found.len();
+        found.extend(table.columns().filter(|&column| table.name(column) == name));
+        if found.len() == before {
+            let unknown = || ReadError::UnknownColumn {
+                line: table.header_line(),
+                name: name.clone(),
+                headings: headings(table, table.columns()),
+            };
+            found.push(table.column(&[name])?.ok_or_else(unknown)?);
         }
-        table.column(&[name])?.ok_or_else(|| {
-            let known: Vec<_> = table
-                .columns()
-                .skip(1)
-                .map(|column| table.name(column).to_lowercase())
-                .collect();
-            let known = known.iter().map(String::as_str);
-            Error::new(table.header_line(), unknown("column", name, known))
-        })
-    };
-    names.iter().map(one).collect()
+    }
+    Ok(found)
+}
+
+fn check_criteria(table: &Table, columns: &[Column], costs: &[Column]) -> Result<(), ReadError> {
+    let refuse = |cause| Err(at(table.header_line(), cause));
+    let (count, limit) = (columns.len(), Sheet::MAX_CRITERIA);
+    if !(1..=limit).contains(&count) {
+        return refuse(format!(
+            "there must be from 1 to {limit} criteria, not {count}"
+        ));
+    }
+    if let Some(&stray) = costs.iter().find(|cost| !columns.contains(cost)) {
+        let name = table.name(stray);
+        return refuse(format!(
+            "`{name}` is not a criterion, so it cannot be a cost"
+        ));
+    }
+    let mut names: Vec<&str> = columns.iter().map(|&column| table.name(column)).collect();
+    names.sort_unstable();
+    if names[0].is_empty() {
+        return refuse("a column has no heading; name it or delete it".to_owned());
+    }
+    match names.windows(2).find(|pair| pair[0] == pair[1]) {
+        Some(pair) => refuse(format!("two columns are named `{}`", pair[0])),
+        None => Ok(()),
+    }
 }
 
 /// A column may be in percent, but not in part: beside `50%`, `0.4` could mean two things.
-fn value(row: &Row, column: Column, in_percent: &mut Option<bool>) -> Result<f64, Error> {
-    let (value, marked) = (row.percentage(column)?, row.text(column)?.ends_with('%'));
+fn value(row: &Row, column: Column, in_percent: &mut Option<bool>) -> Result<f64, ReadError> {
+    let marked = row.text(column)?.ends_with('%');
+    let value = if marked {
+        row.percentage(column)?
+    } else {
+        row.number(column)?
+    };
     if *in_percent.get_or_insert(marked) != marked {
-        return Err(row.error(
-            column,
-            "is in a column that mixes percentages with plain numbers",
-        ));
+        let problem = "is in a column that mixes percentages with plain numbers";
+        return Err(row.error(column, problem).into());
     }
     Ok(value)
+}
+
+fn headings(table: &Table, columns: impl Iterator<Item = Column>) -> Vec<String> {
+    columns
+        .map(|column| table.name(column).to_owned())
+        .collect()
+}
+
+fn at(line: u64, cause: String) -> ReadError {
+    cloud_tables::Error::new(line, cause).into()
 }

@@ -8,6 +8,15 @@ use cloudlab::sim_core::Streams;
 use super::{over_ten_seeds, paper};
 use crate::bench::{Bench, cpu_seconds};
 
+const POLICIES: [&str; 7] = [
+    "random",
+    "round-robin",
+    "least-loaded",
+    "unaware",
+    "reconfigure",
+    "proportional",
+    "oracle",
+];
 const DECISIONS: usize = 200_000;
 
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
@@ -24,10 +33,11 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
         );
     }
 
-    let runs = over_ten_seeds(&paper(
-        &["unaware", "reconfigure", "proportional", "oracle"],
-        0.9,
-    )?)?;
+    quality(bench)
+}
+
+fn quality(bench: &Bench) -> Result<()> {
+    let runs = over_ten_seeds(&paper(&POLICIES, 0.9)?)?;
     let slowdown = |label| runs.mean(label, "mean_slowdown");
     let against = |label, other| {
         let change = 100.0 * (slowdown(label)? / slowdown(other)? - 1.0);
@@ -53,6 +63,17 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
         format!("{moves:.3}"),
         "under 0.1",
     );
+
+    for waiting in ["barrier", "peers"] {
+        let runs = over_ten_seeds(&paper(&POLICIES, 0.9)?.with("synchronisation", waiting)?)?;
+        let slowdown = |label| Ok(format!("{label} {:.3}", runs.mean(label, "mean_slowdown")?));
+        let slowdowns: Vec<_> = POLICIES.into_iter().map(slowdown).collect::<Result<_>>()?;
+        bench.row(
+            format!("Slowdown there of synchronised jobs: {waiting}"),
+            slowdowns.join(", "),
+            "",
+        );
+    }
     Ok(())
 }
 

@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use assign_route::{Synchronisation, Workload, offered_load, set_load};
 use cloud_types::Job;
-use itertools::Itertools;
 use job_sched::{Log, LogReader};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
+use crate::kinds::jobs::{log_notes, read_log};
 use crate::{Context, Error};
 
 const PAPER_CORES: u32 = 50;
@@ -73,13 +73,23 @@ impl Jobs {
             .width
             .unwrap_or(match (settings.synchronisation, &settings.peers) {
                 (Waiting::None, _) => 1,
-                (_, Some(Peers::Named(lists))) => lists.len() as u32,
+                (_, Some(Peers::Named(lists))) => lists.len().max(1) as u32,
                 _ => SYNCHRONISED_WIDTH,
             });
         let processes = PAPER_JOBS_PER_VM
             .saturating_mul(cores)
             .saturating_mul(settings.vms_per_core);
-        let list = Workload::new(settings.jobs.unwrap_or(processes.div_ceil(width as usize)))
+        let count = settings.jobs.unwrap_or(processes.div_ceil(width as usize));
+        if settings.jobs.is_none() && count > Workload::MAX_JOBS {
+            let cause = format!(
+                "{cores} cores with {} VMs each would get {count} jobs, which are too many: the \
+                 limit is {}; give fewer cores, or the number of `jobs`",
+                settings.vms_per_core,
+                Workload::MAX_JOBS,
+            );
+            return Err(Error::setting("cores", cause));
+        }
+        let list = Workload::new(count)
             .with_load(settings.load.unwrap_or(USUAL_LOAD))
             .with_width(width)
             .generate(cores, context.streams().seed())
@@ -104,7 +114,7 @@ impl Jobs {
             .cores
             .into_iter()
             .fold(LogReader::default(), LogReader::with_processors);
-        let log = context.read(path, &format!("{reader:?}"), |input| reader.read(input))?;
+        let log = read_log(context, path, &reader)?;
         let mut list: Vec<Job> = log
             .jobs()
             .iter()
@@ -149,14 +159,7 @@ impl Jobs {
         let Some(log) = &self.log else {
             return Vec::new();
         };
-        let mut notes = Vec::new();
-        if !log.dropped().is_empty() {
-            let mut reasons = log
-                .dropped()
-                .iter()
-                .map(|(reason, count)| format!("{count} {reason}"));
-            notes.push(format!("Dropped from the log: {}.", reasons.join(", ")));
-        }
+        let mut notes = log_notes(log);
         if self.list.len() < log.jobs().len() {
             notes.push(format!(
                 "Only the first {} of the log's {} jobs were run.",

@@ -1,9 +1,8 @@
 //! A ranking as metrics, tables and charts.
 
 use itertools::Itertools;
-use topsis::{Change, Criterion, Ranking, Sensitivity};
+use topsis::{Change, Criterion, Ranking, Sensitivity, Sheet};
 
-use super::sheet::Sheet;
 use crate::{Axis, Chart, Findings, Mark, Metric, Point, Run, Series, Table, Value};
 
 /// More bars than this leave no room for their names.
@@ -34,7 +33,7 @@ pub(super) fn of(
             Value::or_undefined(lead, "there is only one alternative"),
         ),
         Metric::new("alternatives", "Alternatives", order.len()),
-        Metric::new("criteria", "Criteria", sheet.criteria.len()),
+        Metric::new("criteria", "Criteria", sheet.headings.len()),
     ];
     let rows = order
         .iter()
@@ -49,7 +48,7 @@ pub(super) fn of(
         summary: format!(
             "{} alternatives on {} criteria, ranked by TOPSIS",
             order.len(),
-            sheet.criteria.len()
+            sheet.headings.len()
         ),
         runs: vec![Run::new("rank", metrics).with_tables(tables)],
         notes: notes(sheet, &ranks),
@@ -82,12 +81,12 @@ fn weights_table(sheet: &Sheet, sensitivity: &[Sensitivity]) -> Table {
     let winner = |change: Option<Change>| change.map(|c| sheet.alternatives[c.winner].as_str());
     let rows = sensitivity.iter().enumerate().map(|(column, limits)| {
         let (from, to) = holds_between(limits);
-        let direction = match sheet.directions[column] {
+        let direction = match sheet.criteria[column] {
             Criterion::Benefit => "benefit",
             Criterion::Cost => "cost",
         };
         [
-            sheet.criteria[column].as_str().into(),
+            sheet.headings[column].as_str().into(),
             direction.into(),
             limits.weight.into(),
             from.into(),
@@ -107,13 +106,13 @@ fn notes(sheet: &Sheet, ranks: &[usize]) -> Vec<String> {
             "{winners} alternatives tie for first place; the earliest is shown as the winner."
         ));
     }
-    if !sheet.directions.contains(&Criterion::Cost) {
+    if !sheet.criteria.contains(&Criterion::Cost) {
         notes.push("No column was named as a cost, so more is better in all of them.".to_owned());
     }
     let is_constant = |&column: &usize| sheet.matrix.rows().map(|row| row[column]).all_equal();
-    let constant = (0..sheet.criteria.len())
+    let constant = (0..sheet.headings.len())
         .filter(is_constant)
-        .map(|c| &sheet.criteria[c])
+        .map(|c| &sheet.headings[c])
         .join(", ");
     if ranks.len() > 1 && !constant.is_empty() {
         notes.push(format!(
@@ -161,7 +160,7 @@ fn weights_chart(sheet: &Sheet, sensitivity: &[Sensitivity]) -> Chart {
     Chart::new(
         "weights",
         "How far each weight can move",
-        Axis::categories("Criterion", sheet.criteria.iter().take(CHARTED)),
+        Axis::categories("Criterion", sheet.headings.iter().take(CHARTED)),
         Axis::new("Share of the weight", "").including(0.0).including(1.0),
         vec![Series::new("Weight", Mark::Dots, points)],
     )

@@ -1,16 +1,15 @@
 //! `rank`: the rows of a spreadsheet, ordered by TOPSIS.
 
 mod findings;
-mod sheet;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use topsis::Topsis;
+use topsis::{ReadError, Sheet, SheetReader, Topsis};
 
-use self::sheet::Sheet;
+use crate::error::unknown;
 use crate::{Context, Error, Experiment, Findings};
 
 const EXAMPLE: &str = include_str!("hosts.csv");
@@ -98,20 +97,19 @@ impl Experiment for Settings {
 
 impl Settings {
     fn sheet(&self, context: &Context) -> Result<Arc<Sheet>, Error> {
-        let Some(path) = &self.matrix else {
-            let costs = self
-                .cost
-                .clone()
-                .unwrap_or(EXAMPLE_COSTS.map(String::from).into());
-            let sheet = Sheet::read(EXAMPLE.as_bytes(), &costs, &self.ignore);
-            let no_such = |error: cloud_tables::Error| Error::input("the example", error.cause());
-            return sheet.map(Arc::new).map_err(no_such);
+        let reader = SheetReader::default().with_ignored(&self.ignore);
+        let reader = match (&self.cost, &self.matrix) {
+            (Some(costs), _) => reader.with_costs(costs),
+            (None, Some(_)) => reader,
+            (None, None) => reader.with_costs(EXAMPLE_COSTS),
         };
-        let costs = self.cost.as_deref().unwrap_or_default();
-        let options = format!("{costs:?} {:?}", self.ignore);
-        context.read(path, &options, |input| {
-            Sheet::read(input, costs, &self.ignore)
-        })
+        match &self.matrix {
+            Some(path) => context.read(path, &format!("{reader:?}"), |input| {
+                reader.read(input).map_err(with_suggestion)
+            }),
+            None => (reader.read(EXAMPLE.as_bytes()).map(Arc::new))
+                .map_err(|error| Error::input("the example", with_suggestion(error))),
+        }
     }
 
     fn topsis(&self, sheet: &Sheet) -> Topsis {
@@ -127,7 +125,7 @@ impl Settings {
             Normalization::Max => topsis::Normalization::Max,
             Normalization::Sum => topsis::Normalization::Sum,
         };
-        Topsis::new(sheet.directions.iter().copied())
+        Topsis::new(sheet.criteria.iter().copied())
             .with_weights(weights)
             .with_normalization(normalization)
     }
@@ -141,17 +139,31 @@ impl Settings {
                 value,
                 requirement,
             } => {
-                let (line, name) = (sheet.lines[row], &sheet.criteria[column]);
+                let (line, name) = (sheet.lines[row], &sheet.headings[column]);
                 let cause = format!("line {line}: `{name}` is {value}, but {requirement}");
                 return Error::input(self.matrix.clone().unwrap_or_default(), cause);
             }
             topsis::Error::BadWeight { column, weight } => {
-                let name = &sheet.criteria[column];
+                let name = &sheet.headings[column];
                 format!("the weight of `{name}` is {weight}, but must be finite and not negative")
             }
-            topsis::Error::WeightCount { .. } => format!("{error}: {}", sheet.criteria.join(", ")),
+            topsis::Error::WeightCount { .. } => format!("{error}: {}", sheet.headings.join(", ")),
             _ => error.to_string(),
         };
         Error::setting("weights", cause)
     }
+}
+
+fn with_suggestion(error: ReadError) -> String {
+    let ReadError::UnknownColumn {
+        line,
+        name,
+        headings,
+    } = error
+    else {
+        return error.to_string();
+    };
+    let known: Vec<String> = headings.iter().map(|known| known.to_lowercase()).collect();
+    let cause = unknown("column", &name, known.iter().map(String::as_str));
+    format!("line {line}: {cause}")
 }
