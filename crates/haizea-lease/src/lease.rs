@@ -21,7 +21,7 @@ impl fmt::Display for LeaseId {
 /// A request for some VMs for some time.
 ///
 /// ```
-/// use cloud_types::{Span, Time};
+/// use haizea_lease::cloud_types::{Span, Time};
 /// use haizea_lease::{Capacity, Lease, LeaseId, LeaseKind, Start};
 ///
 /// let lease = Lease::new(LeaseId(1), 4, Capacity::new(100, 1024), Span::from_hours(2));

@@ -15,6 +15,7 @@ mod replay;
 mod settings;
 mod site;
 mod summary;
+mod tiles;
 
 pub use calendar::Calendar;
 pub use capacity::{Capacity, Resource};
@@ -29,3 +30,5 @@ pub use settings::{
 };
 pub use site::{HostClass, Site};
 pub use summary::Summary;
+pub use tiles::Tile;
+pub use {cloud_types, sim_core};

@@ -14,6 +14,12 @@ pub const MAX_AMOUNT: u64 = 1_000_000_000_000;
 pub const MAX_SPAN: Span = Span::from_days(36_500);
 /// The largest cost, budget, rate or weight.
 pub const MAX_NUMBER: f64 = 1e15;
+/// The most elements and comments in an XML file, which is room for over a million leases.
+pub const MAX_XML_ELEMENTS: u32 = 15_000_000;
+/// The deepest nesting of XML elements. Workloads need 8.
+pub const MAX_XML_DEPTH: u32 = 64;
+/// The most attributes of one XML element.
+pub const MAX_XML_ATTRIBUTES: u32 = 64;
 
 /// Nothing is booked past this, so that no sum of times saturates.
 pub(crate) const HORIZON: Time = Time::from_days(36_500_000);

@@ -43,7 +43,7 @@ type Slot = usize;
 /// [`events`](Self::events). Every other call acts at the present time, and leaves nothing due.
 ///
 /// ```
-/// use cloud_types::{Span, Time};
+/// use haizea_lease::cloud_types::{Span, Time};
 /// use haizea_lease::{Calendar, Capacity, Lease, LeaseId, Settings, Site, State};
 ///
 /// let vm = Capacity::new(100, 1024);

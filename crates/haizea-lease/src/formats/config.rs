@@ -1,21 +1,17 @@
 //! Haizea's configuration file.
 
-use std::fmt;
-
 use cloud_types::{Span, Time};
 
-use super::ini::{Keys, missing};
-use super::{BOOLEAN, COUNT, NUMBER, Problem, ReadError, TIME, Value, Workload, WorkloadReader};
-use crate::policy::{self, Policies};
-use crate::{
-    Backfilling, Exclusion, Lease, LeaseKind, Mechanism, Migration, Resource, Rules, Settings,
-    StopWhen, Suspension, Transfers,
+use super::ini::Keys;
+use super::settings::settings;
+use super::{
+    NUMBER, PolicyName, Problem, ReadError, SECONDS, SIZE, TIME, Workload, WorkloadReader,
 };
+use crate::{Lease, LeaseKind, Resource, Settings, StopWhen};
 
-const GENERAL: &str = "general";
-const SIMULATION: &str = "simulation";
-const SCHEDULING: &str = "scheduling";
-const TRANSFER: &str = "deploy-imagetransfer";
+pub(super) const GENERAL: &str = "general";
+pub(super) const SIMULATION: &str = "simulation";
+pub(super) const SCHEDULING: &str = "scheduling";
 const TRACE: &str = "tracefile";
 const PRICING: &str = "pricing";
 
@@ -55,37 +51,11 @@ const HARMLESS: &[(&str, &[&str])] = &[
     ),
 ];
 
-const SECONDS: Value<Span> = Value {
-    parse: |text| {
-        (NUMBER.parse)(text)
-            .map(Span::from_secs_f64)
-            .filter(|&span| span <= crate::limits::MAX_SPAN)
-    },
-    expected: "a number of seconds, up to 100 years",
-};
-
-const RATE: Value<f64> = Value {
-    parse: |text| (NUMBER.parse)(text).filter(|&rate| rate > 0.0),
-    expected: "a number above 0",
-};
-
-/// A size in MB, or -1 for none.
-const SIZE: Value<Option<u64>> = Value {
-    parse: |text| {
-        if text == "-1" {
-            Some(None)
-        } else {
-            text.parse().ok().map(Some)
-        }
-    },
-    expected: "a whole number of MB, or -1",
-};
-
 /// A run as Haizea's configuration file describes it. Paths are as the file spells them.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Config {
-    /// The settings, under [`Rules::Haizea`].
+    /// The settings, under [`Rules::Haizea`](crate::Rules::Haizea).
     pub settings: Settings,
     /// The admission policy.
     pub admission: PolicyName,
@@ -109,16 +79,6 @@ pub struct Config {
     pub notes: Vec<String>,
     overheads: Option<Overheads>,
     memory_mb: Option<u64>,
-}
-
-/// A policy as a configuration names it, in lower case. It displays as `random:min-rate=1,max-rate=2`.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct PolicyName {
-    /// Its name.
-    pub name: String,
-    /// Its parameters.
-    pub parameters: Vec<(&'static str, f64)>,
 }
 
 /// Where a configuration's site is described.
@@ -204,61 +164,6 @@ impl Config {
         Ok(config)
     }
 
-    /// Builds the policies.
-    ///
-    /// # Errors
-    /// If one is not built in, such as a Python class, or its parameters are out of range.
-    pub fn policies(&self) -> Result<Policies, ReadError> {
-        let unknown = |key, policy: &PolicyName| {
-            let (what, why) = (
-                format!("{key}: {}", policy.name),
-                "no built-in policy has that name",
-            );
-            ReadError::new(None, Problem::Unsupported { what, why })
-        };
-        let invalid = |error| ReadError::new(None, Problem::Invalid(error));
-        let policies = Policies::default();
-        let policies = match self.admission.name.as_str() {
-            "accept-all" => policies,
-            "no-ars" => policies.with_admission(policy::NoReservations),
-            _ => return Err(unknown("policy-admission", &self.admission)),
-        };
-        let policies = match self.preemption.name.as_str() {
-            "no-preemption" => policies,
-            "ar-preempts-everything" | "ar-preempts-be" => {
-                policies.with_preemption(policy::ReservationsFirst)
-            }
-            "deadline" => policies.with_preemption(policy::ByDeadline),
-            "by-priority" => policies.with_preemption(policy::ByPriority),
-            _ => return Err(unknown("policy-preemption", &self.preemption)),
-        };
-        let policies = match self.host_selection.name.as_str() {
-            "greedy" => policies,
-            "no-policy" => policies.with_host_selection(policy::InOrder),
-            "fullest" => policies.with_host_selection(policy::Fullest),
-            _ => return Err(unknown("policy-host-selection", &self.host_selection)),
-        };
-        Ok(
-            match (
-                self.pricing.name.as_str(),
-                self.pricing.parameters.as_slice(),
-            ) {
-                ("free", _) => policies,
-                ("maximum", _) => policies.with_pricing(policy::MaximumRate),
-                ("constant", &[(_, rate)]) => {
-                    policies.with_pricing(policy::ConstantRate::new(rate).map_err(invalid)?)
-                }
-                ("adaptive", &[(_, rate)]) => {
-                    policies.with_pricing(policy::AdaptiveRate::new(rate).map_err(invalid)?)
-                }
-                ("random", &[(_, least), (_, most), (_, seed)]) => policies.with_pricing(
-                    policy::RandomRate::new(least, most, seed as u64).map_err(invalid)?,
-                ),
-                _ => return Err(unknown("policy-pricing", &self.pricing)),
-            },
-        )
-    }
-
     /// Finishes a workload whose files have been read, with the configuration's own hosts,
     /// overheads and memory.
     ///
@@ -302,13 +207,10 @@ impl Config {
     }
 }
 
-impl fmt::Display for PolicyName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)?;
-        for (number, (key, value)) in self.parameters.iter().enumerate() {
-            write!(f, "{}{key}={value}", if number == 0 { ':' } else { ',' })?;
-        }
-        Ok(())
+/// The defaults of an empty file.
+impl Default for Config {
+    fn default() -> Self {
+        Self::parse("").expect("no key is required")
     }
 }
 
@@ -348,109 +250,6 @@ fn refuse_unsupported(keys: &mut Keys<'_>) -> Result<(), ReadError> {
         }
     }
     Ok(())
-}
-
-fn settings(keys: &mut Keys<'_>) -> Result<Settings, ReadError> {
-    let default = Settings::default();
-    let backfilling = [
-        ("off", Some(Backfilling::Off)),
-        ("aggressive", Some(Backfilling::Aggressive)),
-        ("conservative", Some(Backfilling::Conservative)),
-        ("intermediate", None),
-    ];
-    let backfilling = match keys.word(SCHEDULING, "backfilling", &backfilling)? {
-        Some(None) => Backfilling::Intermediate(keys.require(
-            SCHEDULING,
-            "backfilling-reservations",
-            &COUNT,
-        )?),
-        chosen => chosen.flatten().unwrap_or_default(),
-    };
-    let suspension = [
-        ("none", Suspension::None),
-        ("serial-only", Suspension::SerialOnly),
-        ("all", Suspension::All),
-    ];
-    let exclusion = [("local", Exclusion::Local), ("global", Exclusion::Global)];
-    let migration = [
-        ("no", Migration::No),
-        ("yes", Migration::Yes),
-        ("yes-notransfer", Migration::Free),
-    ];
-    let settings = Settings {
-        rules: Rules::Haizea,
-        backfilling,
-        suspension: keys
-            .word(SCHEDULING, "suspension", &suspension)?
-            .unwrap_or_default(),
-        suspend_rate: keys
-            .get(SCHEDULING, "suspend-rate", &RATE)?
-            .unwrap_or(default.suspend_rate),
-        resume_rate: keys
-            .get(SCHEDULING, "resume-rate", &RATE)?
-            .unwrap_or(default.resume_rate),
-        suspend_time: keys.get(SCHEDULING, "override-suspend-time", &SECONDS)?,
-        resume_time: keys.get(SCHEDULING, "override-resume-time", &SECONDS)?,
-        exclusion: keys
-            .word(SCHEDULING, "suspendresume-exclusion", &exclusion)?
-            .unwrap_or_default(),
-        threshold_factor: keys
-            .get(SCHEDULING, "scheduling-threshold-factor", &NUMBER)?
-            .unwrap_or(default.threshold_factor),
-        threshold: keys.get(SCHEDULING, "force-scheduling-threshold", &SECONDS)?,
-        migration: keys
-            .word(SCHEDULING, "migration", &migration)?
-            .unwrap_or_default(),
-        bandwidth: keys
-            .get(SIMULATION, "imagetransfer-bandwidth", &RATE)?
-            .unwrap_or(default.bandwidth),
-        shutdown_time: keys
-            .get(SCHEDULING, "shutdown-time", &SECONDS)?
-            .unwrap_or_default(),
-        enactment_overhead: keys
-            .get(SCHEDULING, "enactment-overhead", &SECONDS)?
-            .unwrap_or_default(),
-        transfers: transfers(keys)?,
-        ..default
-    };
-    settings
-        .validate()
-        .map_err(|error| ReadError::new(None, error))?;
-    Ok(settings)
-}
-
-fn transfers(keys: &mut Keys<'_>) -> Result<Option<Transfers>, ReadError> {
-    let wanted = keys.word(
-        GENERAL,
-        "lease-preparation",
-        &[("unmanaged", false), ("imagetransfer", true)],
-    )?;
-    let mechanisms = [
-        ("unicast", Mechanism::Unicast),
-        ("multicast", Mechanism::Multicast),
-    ];
-    let mechanism = keys.word(TRANSFER, "transfer-mechanism", &mechanisms)?;
-    let share = keys
-        .get(TRANSFER, "avoid-redundant-transfers", &BOOLEAN)?
-        .unwrap_or(true);
-    let fixed_time = keys.get(TRANSFER, "force-imagetransfer-time", &SECONDS)?;
-    let cached = keys.word(
-        TRANSFER,
-        "diskimage-reuse",
-        &[("none", false), ("image-caches", true)],
-    )?;
-    let size = keys.get(TRANSFER, "diskimage-cache-size", &SIZE)?.flatten();
-    if wanted != Some(true) {
-        return Ok(None);
-    }
-    let mechanism = mechanism.ok_or_else(|| missing(TRANSFER, "transfer-mechanism"))?;
-    let cache_mb = (cached == Some(true)).then_some(size.unwrap_or(u64::MAX));
-    Ok(Some(Transfers {
-        mechanism,
-        share,
-        cache_mb,
-        fixed_time,
-    }))
 }
 
 fn site(keys: &mut Keys<'_>) -> Result<SiteSource, ReadError> {

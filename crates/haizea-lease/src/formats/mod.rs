@@ -25,13 +25,18 @@ mod config;
 mod ini;
 mod lease;
 mod nodes;
+mod policies;
+mod settings;
 mod time;
 mod workload;
 mod xml;
 
 use std::fmt;
 
-pub use config::{Config, PolicyName, SiteSource};
+use cloud_types::Span;
+
+pub use config::{Config, SiteSource};
+pub use policies::PolicyName;
 pub use workload::{Workload, WorkloadReader};
 
 /// Why a file could not be read.
@@ -163,7 +168,33 @@ const BOOLEAN: Value<bool> = Value {
     expected: "true or false",
 };
 
-const TIME: Value<cloud_types::Span> = Value {
+const TIME: Value<Span> = Value {
     parse: time::parse,
     expected: "a time such as 01:30:00, 2:01:30:00 (with days) or 90 min, of at most 100 years",
+};
+
+const SECONDS: Value<Span> = Value {
+    parse: |text| {
+        (NUMBER.parse)(text)
+            .map(Span::from_secs_f64)
+            .filter(|&span| span <= crate::limits::MAX_SPAN)
+    },
+    expected: "a number of seconds, up to 100 years",
+};
+
+const RATE: Value<f64> = Value {
+    parse: |text| (NUMBER.parse)(text).filter(|&rate| rate > 0.0),
+    expected: "a number above 0",
+};
+
+/// A size in MB, or -1 for none.
+const SIZE: Value<Option<u64>> = Value {
+    parse: |text| {
+        if text == "-1" {
+            Some(None)
+        } else {
+            text.parse().ok().map(Some)
+        }
+    },
+    expected: "a whole number of MB, or -1",
 };

@@ -178,6 +178,13 @@ impl Types {
         Ok(Site::uniform(hosts, capacity)?)
     }
 
+    pub(super) fn adopt(&mut self, site: &Site) {
+        self.forget_site();
+        let total = site.total();
+        self.listed
+            .extend(Resource::all().filter(|&resource| total.get(resource) > 0));
+    }
+
     fn forget_site(&mut self) {
         (self.listed, self.divided, self.host_instances) = Default::default();
     }

@@ -85,6 +85,12 @@ impl WorkloadReader {
         Ok(())
     }
 
+    /// Takes a site from elsewhere. It is held to list the types of resource that it has some of.
+    pub fn set_site(&mut self, site: Site) {
+        self.types.adopt(&site);
+        self.site = Some(site);
+    }
+
     /// Takes requests from elsewhere, such as a job log, so that injections and annotations apply.
     pub fn add_requests(&mut self, requests: impl IntoIterator<Item = Request>) {
         for request in requests {

@@ -5,13 +5,13 @@ use std::collections::BTreeMap;
 use roxmltree::{Document, Node, ParsingOptions};
 
 use super::{Problem, ReadError, Value};
-
-/// Room for a few million leases.
-const MAX_XML_NODES: u32 = 100_000_000;
+use crate::limits::{MAX_XML_ATTRIBUTES, MAX_XML_DEPTH, MAX_XML_ELEMENTS};
 
 pub(super) fn parse(text: &str) -> Result<Document<'_>, ReadError> {
+    check_limits(text)?;
     let options = ParsingOptions {
-        nodes_limit: MAX_XML_NODES,
+        // Each element may be followed by text, and its children preceded by some.
+        nodes_limit: 3 * MAX_XML_ELEMENTS,
         ..ParsingOptions::default()
     };
     Document::parse_with_options(text, options).map_err(|error| {
@@ -34,6 +34,71 @@ pub(super) fn parse(text: &str) -> Result<Document<'_>, ReadError> {
             Problem::Syntax(format!("not valid XML: {error}{hint}")),
         )
     })
+}
+
+/// Refuses absurd markup before a tree is built for it. Other faults are left to the parser.
+fn check_limits(text: &str) -> Result<(), ReadError> {
+    const UNPARSED: [(&str, &str); 3] = [("!--", "-->"), ("![CDATA[", "]]>"), ("?", "?>")];
+    let (mut depth, mut elements) = (0_u32, 0);
+    let mut rest = text;
+    while let Some((_, tag)) = rest.split_once('<') {
+        if let Some((_, close)) = UNPARSED.iter().find(|(open, _)| tag.starts_with(open)) {
+            rest = tag.split_once(close).map_or("", |(_, after)| after);
+            elements += 1;
+        } else if tag.starts_with('/') {
+            (depth, rest) = (depth.saturating_sub(1), tag);
+        } else {
+            let (attributes, length) = measure_tag(tag);
+            if attributes > MAX_XML_ATTRIBUTES {
+                return Err(past_limit(
+                    text,
+                    tag,
+                    MAX_XML_ATTRIBUTES,
+                    "attributes in one element",
+                ));
+            }
+            depth += u32::from(!tag[..length].ends_with('/'));
+            (elements, rest) = (elements + 1, &tag[length..]);
+        }
+        if depth > MAX_XML_DEPTH {
+            return Err(past_limit(
+                text,
+                tag,
+                MAX_XML_DEPTH,
+                "elements nested in one another",
+            ));
+        }
+        if elements > MAX_XML_ELEMENTS {
+            return Err(past_limit(
+                text,
+                tag,
+                MAX_XML_ELEMENTS,
+                "elements and comments",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The number of quoted values in the start tag that `text` begins with, and its length up to `>`.
+fn measure_tag(text: &str) -> (u32, usize) {
+    let (mut values, mut quote) = (0_u32, None);
+    for (at, byte) in text.bytes().enumerate() {
+        match (quote, byte) {
+            (None, b'>') => return (values, at),
+            (None, b'"' | b'\'') => (values, quote) = (values.saturating_add(1), Some(byte)),
+            (Some(open), _) if open == byte => quote = None,
+            _ => {}
+        }
+    }
+    (values, text.len())
+}
+
+/// An error at the point where `rest` is left of `text`.
+fn past_limit(text: &str, rest: &str, limit: u32, what: &str) -> ReadError {
+    let line = text[..text.len() - rest.len()].lines().count() as u64;
+    let cause = format!("there are over {limit} {what}, which is the limit");
+    ReadError::new(Some(line), Problem::Syntax(cause))
 }
 
 /// The elements and attributes that mean nothing here, and how often each occurs.
@@ -111,7 +176,7 @@ impl<'a> Element<'a> {
             if !known.contains(&name) {
                 *ignored
                     .0
-                    .entry(format!("{name} in <{}>", self.name()))
+                    .entry(format!("{name:.60} in <{}>", self.name()))
                     .or_default() += 1;
             }
         }

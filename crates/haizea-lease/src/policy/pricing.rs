@@ -74,7 +74,7 @@ impl RandomRate {
     ///
     /// # Errors
     /// If a rate is negative, huge or NaN, or they are the wrong way round.
-    pub fn new(least: f64, most: f64, seed: u64) -> Result<Self, Error> {
+    pub fn new(least: f64, most: f64, streams: Streams) -> Result<Self, Error> {
         check_number("the least rate", least)?;
         check_number("the greatest rate", most)?;
         ensure(
@@ -86,7 +86,7 @@ impl RandomRate {
         Ok(Self {
             least,
             most,
-            stream: Streams::new(seed).stream("lease rates", 0),
+            stream: streams.stream("lease rates", 0),
         })
     }
 }
