@@ -3,8 +3,8 @@
 //! The agent has two actions: do nothing, or move a VM from the least loaded host to the most
 //! loaded one that has room. It tries each for a day, and finds that packing earns more.
 
-use cloud_types::{HostId, Span};
 use datacenter_sim::choice::WorstFit;
+use datacenter_sim::cloud_types::{HostId, Span};
 use datacenter_sim::workload::{Generator, PLANETLAB_VM_TYPES, Workload};
 use datacenter_sim::{Datacenter, Error, Fleet, Overcommit, Settings, Simulation, StaticPlacement};
 
@@ -16,6 +16,11 @@ fn main() -> Result<(), Error> {
     println!("reward for doing nothing: {waiting:.1}; for packing: {packing:.1}");
     assert!(packing > waiting);
     Ok(())
+}
+
+#[test]
+fn packing_earns_more() -> Result<(), Error> {
+    main()
 }
 
 /// Runs one day in steps of five minutes, and returns the total reward.

@@ -9,7 +9,7 @@
 //! behaviour.
 //!
 //! ```
-//! use cloud_types::Span;
+//! use datacenter_sim::cloud_types::Span;
 //! use datacenter_sim::workload::{Generator, PLANETLAB_VM_TYPES, Workload};
 //! use datacenter_sim::{Fleet, Settings, cloudsim};
 //!

@@ -149,6 +149,10 @@ impl Controller for Consolidator {
             }
         }
 
+        // Where memory is the limit, this spares nearly every host a search that must fail.
+        let room = self.plan.most_free_memory(datacenter);
+        let could_move = |&vm: &VmId| datacenter.vm(vm).spec().memory <= room;
+        calm.retain(|&host| datacenter.host(host).vms().iter().all(could_move));
         // Loads are never negative, so they sort as their bits do.
         calm.sort_by_cached_key(|host| self.plan.hosts[host.index()].load().to_bits());
         for host in calm {

@@ -6,6 +6,7 @@ mod migration;
 mod outages;
 mod sharing;
 mod tasks;
+mod vm;
 
 use std::ops::Range;
 
@@ -15,7 +16,7 @@ use sim_core::EventQueue;
 use self::accounts::Accounts;
 pub use self::hosts::{Host, HostState};
 use self::tasks::TaskStatus;
-pub use self::tasks::Vm;
+pub use self::vm::Vm;
 use crate::{
     Event, EventKind, Fleet, History, Migration, PowerMode, RequestId, Settings, TaskId, TaskRecord,
 };
@@ -122,7 +123,9 @@ impl Datacenter {
 
     /// The share of its own CPU that a live VM's task has asked for lately, newest first.
     pub fn history(&self, vm: VmId) -> History {
-        self.scaled_history(vm, 1.0)
+        let (vm, mut history) = (self.vm(vm), History::default());
+        vm.add_history(self.interval, 1.0, &mut history);
+        history
     }
 
     /// What has happened to a task so far.
@@ -266,9 +269,12 @@ impl Datacenter {
         }
     }
 
-    pub(crate) fn scaled_history(&self, vm: VmId, scale: f64) -> History {
+    /// Adds to `sum` the part that a VM would have had in the load of a host of `capacity` MIPS.
+    #[inline]
+    pub(crate) fn add_history(&self, vm: VmId, capacity: f64, sum: &mut History) {
         let vm = self.vm(vm);
-        vm.load.history(vm.age(self.interval), scale)
+        let scale = vm.peak_demand(&self.settings).0 / capacity;
+        vm.add_history(self.interval, scale, sum);
     }
 
     fn announce(&mut self, kind: EventKind) {

@@ -30,3 +30,4 @@ pub use request::{Length, Request, RequestId, Task, TaskId};
 pub use results::{Migration, Period, Results, Sla, TaskRecord, TaskState};
 pub use settings::{Overcommit, Settings};
 pub use simulation::Simulation;
+pub use {cloud_types, power_model};

@@ -55,23 +55,29 @@ impl Load {
         self.percent.len() > 1
     }
 
-    /// The shares up to and including `interval`, each times `scale`.
-    pub(crate) fn history(&self, interval: usize, scale: f64) -> History {
-        let len = History::LENGTH.min(interval + 1);
-        let scale = scale / 100.0;
-        // Before its arrival a VM is taken to have been as it first was, not idle: zeros would
-        // show a detector a rise that never happened.
-        let mut values = [f64::from(self.percent[0]) * scale; History::LENGTH];
+    /// Adds to `sum` the shares up to and including `interval`, each times `scale`.
+    #[inline]
+    pub(crate) fn add_history(&self, interval: usize, scale: f64, sum: &mut History) {
+        let (past, scale) = (&self.percent[..=self.position(interval)], scale / 100.0);
+        let window = (past.last_chunk().copied()).unwrap_or_else(|| self.window(interval));
+        for (value, sample) in sum.values.iter_mut().zip(window.iter().rev()) {
+            *value += f64::from(*sample) * scale;
+        }
+        sum.len = sum.len.max(History::LENGTH.min(interval + 1));
+    }
+
+    /// The samples up to and including `interval`, oldest first.
+    ///
+    /// Before its arrival a VM is taken to have been as it first was, not idle: zeros would show
+    /// a detector a rise that never happened.
+    fn window(&self, interval: usize) -> [f32; History::LENGTH] {
+        let mut window = [self.percent[0]; History::LENGTH];
         if self.varies() {
-            let (past, ahead) = self.percent.split_at(self.position(interval) + 1);
-            if past.len() >= len {
-                fill(&mut values[..len], past.iter().rev(), scale);
-            } else {
-                let lap = past.iter().rev().chain(ahead.iter().rev());
-                fill(&mut values[..len], lap.cycle(), scale);
+            for (sample, past) in window.iter_mut().rev().zip((0..=interval).rev()) {
+                *sample = self.percent[self.position(past)];
             }
         }
-        History { values, len }
+        window
     }
 
     #[inline]
@@ -82,12 +88,6 @@ impl Load {
         } else {
             interval % count
         }
-    }
-}
-
-fn fill<'a>(values: &mut [f64], samples: impl Iterator<Item = &'a f32>, scale: f64) {
-    for (value, sample) in values.iter_mut().zip(samples) {
-        *value = f64::from(*sample) * scale;
     }
 }
 
@@ -150,7 +150,8 @@ mod tests {
         for count in [1, 2, 7, 30, 45] {
             let load = Load::from_percent((0..count).map(|k| k as f32 + 1.0)).unwrap();
             for interval in 0..100 {
-                let history = load.history(interval, 1.0);
+                let mut history = History::default();
+                load.add_history(interval, 1.0, &mut history);
                 assert_eq!(history.len(), 30.min(interval + 1));
                 for (age, value) in history.iter().enumerate() {
                     assert!((value - load.at(interval - age)).abs() < 1e-12);

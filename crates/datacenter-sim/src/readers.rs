@@ -1,7 +1,7 @@
 //! Reading traces: PlanetLab files, Bitbrains files and a plain table of monitoring data.
 //!
 //! ```
-//! use cloud_types::Span;
+//! use datacenter_sim::cloud_types::Span;
 //! use datacenter_sim::readers::TraceReader;
 //!
 //! let table = "time,vm,cpu\n0,web,20\n150,web,40\n300,web,50\n450,web,50\n";

@@ -228,6 +228,16 @@ proptest! {
     }
 
     #[test]
+    fn a_host_sends_one_vm_at_a_time_and_receives_one(seed: u64) {
+        let migrations = finish(seed, None).migrations;
+        for (position, a) in migrations.iter().enumerate() {
+            for b in migrations[..position].iter().filter(|b| a.from == b.from || a.to == b.to) {
+                prop_assert!(a.start.max(b.start) >= a.end.min(b.end), "{a:?} and {b:?}");
+            }
+        }
+    }
+
+    #[test]
     fn the_reporting_interval_changes_no_total(seed: u64, seconds in 10..5000_i64) {
         let mut reported = finish(seed, Some(Span::from_secs(seconds)));
         let series = std::mem::take(&mut reported.series);

@@ -175,7 +175,7 @@ impl Plan {
         planned.sum_histories(datacenter);
         let (mut history, mut largest) = (planned.history, planned.largest_memory);
         if let Some((vm, _)) = guest {
-            history.add(&planned.history_of(datacenter, vm));
+            datacenter.add_history(vm, planned.capacity, &mut history);
             largest = largest.max(datacenter.vm(vm).spec().memory);
         }
         let settings = datacenter.settings();
@@ -225,14 +225,9 @@ impl Planned {
             (self.history, self.largest_memory) = (History::default(), Bytes::ZERO);
         }
         while let Some(&vm) = self.vms.get(self.summed) {
-            self.history.add(&self.history_of(datacenter, vm));
+            datacenter.add_history(vm, self.capacity, &mut self.history);
             self.largest_memory = self.largest_memory.max(datacenter.vm(vm).spec().memory);
             self.summed += 1;
         }
-    }
-
-    /// The part that a VM would have had in this host's load.
-    fn history_of(&self, datacenter: &Datacenter, vm: VmId) -> History {
-        datacenter.scaled_history(vm, datacenter.peak_demand(vm).0 / self.capacity)
     }
 }

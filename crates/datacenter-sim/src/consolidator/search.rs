@@ -2,11 +2,11 @@
 
 use cloud_types::{Bytes, HostId, VmId};
 
-use super::plan::{BANDS, EMPTY, Plan};
-use super::tree::Taken;
+use super::plan::{BANDS, EMPTY, Family, Plan};
+use super::tree::{RoomTree, Taken};
 use crate::choice::{HostChoice, Target};
 use crate::detector::Detector;
-use crate::{Datacenter, PowerMode};
+use crate::{Datacenter, HostType, PowerMode};
 
 /// A group is given up once the detector has turned down this many of its hosts. They have much
 /// the same load, so the rest would most likely fail too.
@@ -67,6 +67,19 @@ impl Plan {
                 candidates.extend(self.next_candidate(datacenter, &search, cursor));
             }
         }
+    }
+
+    /// No VM with more memory than this can move to a host that is in use.
+    pub(super) fn most_free_memory(&self, datacenter: &Datacenter) -> Bytes {
+        let overcommit = datacenter.settings().memory_overcommit;
+        let free = |(family, kind): (&Family, &HostType)| {
+            let taken = family.groups[..BANDS].iter().map(RoomTree::least_memory);
+            // One step down, since the trees may have rounded up.
+            let taken = Bytes(taken.fold(f32::INFINITY, f32::min).next_down() as u64);
+            overcommit.migration_limit(kind.spec().memory) - taken
+        };
+        let families = self.families.iter().zip(datacenter.fleet().types());
+        families.map(free).max().unwrap_or_default()
     }
 
     fn shortlist(&self, datacenter: &Datacenter, search: &Search) -> Vec<Candidate> {

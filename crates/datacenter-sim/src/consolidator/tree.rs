@@ -54,6 +54,11 @@ impl RoomTree {
         }
     }
 
+    /// The least memory taken at any place.
+    pub(super) fn least_memory(&self) -> f32 {
+        self.nodes[1].memory
+    }
+
     /// The first place at or after `from` that is within a finite `limit`.
     #[inline]
     pub(super) fn next_within(&self, from: usize, limit: Taken) -> Option<usize> {

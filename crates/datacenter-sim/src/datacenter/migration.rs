@@ -27,7 +27,8 @@ impl Datacenter {
     /// Starts moving a VM to another host, waking that host if it is asleep.
     ///
     /// The target holds the VM's memory and disk from now, and the source until the copy ends.
-    /// A host sends one VM at a time and receives one at a time; others wait their turn.
+    /// A host sends one VM at a time and receives one at a time; others take the first slot in which
+    /// both links are free.
     ///
     /// # Errors
     ///
@@ -39,25 +40,21 @@ impl Datacenter {
         self.restock(to);
         self.share_cpu(from);
 
-        let (source, target) = (self.host(from), self.host(to));
-        let awake = source.ready_at(self.now).max(target.ready_at(self.now));
-        let start = (source.vms.iter().chain(&target.incoming))
-            .filter_map(|&other| self.vm(other).transfer.as_ref())
-            .map(|transfer| self.migrations[transfer.record].end)
-            .fold(awake, Time::max);
-        self.vms[vm.index()].transfer = Some(Transfer {
+        let length = self.copy_time(vm, from, to);
+        let start = self.first_free_slot(from, to, length);
+        self.vms[vm.index()].transfer = Some(Box::new(Transfer {
             to,
             record: self.migrations.len(),
             copying: false,
             timer: self.timers.schedule(start, Timer::CopyStart(vm)),
-        });
+        }));
         self.migrations.push(Migration {
             vm,
             from,
             to,
             ordered: self.now,
             start,
-            end: start + self.copy_time(vm, from, to),
+            end: start + length,
             abandoned: false,
         });
         Ok(())
@@ -84,6 +81,28 @@ impl Datacenter {
         Bandwidth(rate).time_to_send(self.vm(vm).spec.memory)
     }
 
+    /// The first time from which both hosts are awake and have their links free for `length`.
+    ///
+    /// It may be before migrations that were ordered earlier. Were each to wait for all of those,
+    /// delays would chain from host to host and grow with the fleet.
+    fn first_free_slot(&self, from: HostId, to: HostId, length: Span) -> Time {
+        let (source, target) = (self.host(from), self.host(to));
+        let mut busy: Vec<(Time, Time)> = (source.vms.iter().chain(&target.incoming))
+            .filter_map(|&other| self.vm(other).transfer.as_ref())
+            .map(|transfer| &self.migrations[transfer.record])
+            .map(|migration| (migration.start, migration.end))
+            .collect();
+        busy.sort_unstable();
+        let mut start = source.ready_at(self.now).max(target.ready_at(self.now));
+        for (busy_from, busy_until) in busy {
+            if start + length <= busy_from {
+                break;
+            }
+            start = start.max(busy_until);
+        }
+        start
+    }
+
     pub(super) fn start_copy(&mut self, vm: VmId) {
         let Some(transfer) = &mut self.vms[vm.index()].transfer else {
             return;
@@ -108,7 +127,7 @@ impl Datacenter {
     }
 
     /// Stops a VM's migration, if it has one, and leaves the VM on its source.
-    pub(super) fn abandon_migration(&mut self, vm: VmId) {
+    pub fn cancel_migration(&mut self, vm: VmId) {
         let Some(record) = self.end_transfer(vm) else {
             return;
         };

@@ -34,7 +34,7 @@ impl Datacenter {
         let host = &mut self.hosts[id.index()];
         let (lost, incoming) = (std::mem::take(&mut host.vms), host.incoming.clone());
         for &vm in lost.iter().chain(&incoming) {
-            self.abandon_migration(vm);
+            self.cancel_migration(vm);
         }
         for vm in &lost {
             self.vms[vm.index()].host = None;
@@ -72,11 +72,7 @@ impl Datacenter {
         let lost = std::mem::replace(&mut self.tasks[task.0].primary, backup);
         for vm in [lost, backup] {
             self.vms[vm.index()].backup = vm == lost;
-            self.sample(vm);
-        }
-        self.share_cpu(host);
-        if let Some(target) = self.vm(backup).migrating_to() {
-            self.share_cpu(target);
+            self.resample(vm);
         }
         let ready = self.host(host).ready_at(self.now);
         self.run_at(task, ready.max(self.now + self.settings.takeover_time));

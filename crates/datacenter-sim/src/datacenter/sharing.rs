@@ -4,43 +4,57 @@ use cloud_types::{HostId, Mips, VmId, Watts};
 
 use super::accounts::Rates;
 use super::{Datacenter, Host, HostState, Vm};
-use crate::PowerMode;
+use crate::{PowerMode, TaskId};
 
 /// Demand within this share of capacity is an exact fit that rounding has spoilt.
 const ROUNDING: f64 = 1e-12;
 
+/// The most that a load may be set to, which keeps the accounts finite.
+const MOST_LOAD: f64 = 1e6;
+
 impl Datacenter {
+    /// From now, has a task ask for `share` of its VM's CPU in place of its [`Load`](crate::Load).
+    ///
+    /// This is for an outer simulation that decides how busy VMs are. Above 1 the VM bursts past
+    /// its size; below 0, or NaN, is 0. No past is kept: a detector sees the share as constant.
+    pub fn set_load(&mut self, task: TaskId, share: f64) {
+        let share = if share > 0.0 {
+            share.min(MOST_LOAD)
+        } else {
+            0.0
+        };
+        for id in self.copies(task) {
+            let vm = &mut self.vms[id.index()];
+            vm.set_load = Some(share);
+            if vm.live {
+                self.resample(id);
+            }
+        }
+    }
+
+    /// Works out afresh what a VM asks for, and shares out the CPU of the hosts that it is on.
+    pub(super) fn resample(&mut self, id: VmId) {
+        let vm = &mut self.vms[id.index()];
+        vm.sample(self.interval, &self.settings);
+        for host in [vm.host, vm.migrating_to()].into_iter().flatten() {
+            self.share_cpu(host);
+        }
+    }
+
     /// Gives each VM whose load varies its next sample.
     pub(super) fn take_samples(&mut self) {
-        self.varying.retain(|vm| self.vms[vm.index()].live);
+        self.varying.retain(|vm| {
+            let vm = &mut self.vms[vm.index()];
+            vm.sample(self.interval, &self.settings);
+            vm.live
+        });
         if self.varying.is_empty() {
             return;
-        }
-        for position in 0..self.varying.len() {
-            self.sample(self.varying[position]);
         }
         for host in self.fleet.ids() {
             if !self.host(host).is_empty() {
                 self.share_cpu(host);
             }
-        }
-    }
-
-    /// Works out what a VM asks for in the present interval.
-    pub(super) fn sample(&mut self, vm: VmId) {
-        let peak = self.peak_demand(vm);
-        let vm = &mut self.vms[vm.index()];
-        vm.demand = peak * vm.load.at(vm.age(self.interval));
-    }
-
-    /// What a VM asks for when its task is fully busy.
-    pub(crate) fn peak_demand(&self, vm: VmId) -> Mips {
-        let vm = self.vm(vm);
-        let size = vm.spec.demand().cpu;
-        if vm.backup {
-            size * self.settings.backup_load
-        } else {
-            size
         }
     }
 

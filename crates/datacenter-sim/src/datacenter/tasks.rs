@@ -2,90 +2,18 @@
 
 use std::ops::Range;
 
-use cloud_types::{HostId, Mips, Span, Time, VmId, VmSpec};
+use cloud_types::{HostId, Mips, Span, Time, VmId};
 use sim_core::EventId;
 
-use super::migration::Transfer;
-use super::{Datacenter, RequestStatus, Timer};
+use super::{Datacenter, RequestStatus, Timer, Vm};
 use crate::error::require;
 use crate::{
-    Error, EventKind, Length, Load, Overcommit, Refusal, Request, RequestId, Task, TaskId,
-    TaskRecord, TaskState,
+    Error, EventKind, Length, Overcommit, Refusal, Request, RequestId, Task, TaskId, TaskRecord,
+    TaskState,
 };
 
 /// The most VMs that one run may be given, backups included.
 const MAX_VMS: u64 = 50_000_000;
-
-/// A VM at one instant: the primary of a task, or one of its backups.
-#[derive(Debug)]
-pub struct Vm {
-    pub(super) spec: VmSpec,
-    pub(super) task: TaskId,
-    pub(super) load: Load,
-    /// The sampling interval in which it arrives.
-    pub(super) first_interval: i64,
-    pub(super) live: bool,
-    pub(super) backup: bool,
-    pub(super) host: Option<HostId>,
-    pub(super) placed_at: Time,
-    pub(super) transfer: Option<Transfer>,
-    pub(super) demand: Mips,
-    /// The share of its demand that it is given, if it is the primary of a running task.
-    pub(super) served: Option<f64>,
-}
-
-impl Vm {
-    /// Its size.
-    #[inline]
-    pub fn spec(&self) -> &VmSpec {
-        &self.spec
-    }
-
-    /// The task that it serves.
-    #[inline]
-    pub fn task(&self) -> TaskId {
-        self.task
-    }
-
-    /// Whether it is now a backup.
-    #[inline]
-    pub fn is_backup(&self) -> bool {
-        self.backup
-    }
-
-    /// The host that it is on. Until a migration ends, that is the source.
-    #[inline]
-    pub fn host(&self) -> Option<HostId> {
-        self.host
-    }
-
-    /// The host that it is migrating to.
-    #[inline]
-    pub fn migrating_to(&self) -> Option<HostId> {
-        self.transfer.as_ref().map(|transfer| transfer.to)
-    }
-
-    /// Whether it needs a host.
-    #[inline]
-    pub fn is_waiting(&self) -> bool {
-        self.live && self.host.is_none()
-    }
-
-    /// The CPU that it asks for in this sampling interval, or would if it were running.
-    #[inline]
-    pub fn demand(&self) -> Mips {
-        self.demand
-    }
-
-    pub(crate) fn placed_at(&self) -> Time {
-        self.placed_at
-    }
-
-    /// How many sampling intervals before `interval` it arrived.
-    pub(super) fn age(&self, interval: i64) -> usize {
-        usize::try_from(interval - self.first_interval).unwrap_or(0)
-    }
-}
 
 #[derive(Debug)]
 pub(super) struct TaskStatus {
@@ -199,6 +127,7 @@ impl Datacenter {
             spec: task.vm,
             task: id,
             load: task.load.clone(),
+            set_load: None,
             first_interval: arrival.as_micros() / self.settings.sample_interval.as_micros(),
             live: false,
             backup: copy > 0,
@@ -248,7 +177,7 @@ impl Datacenter {
             self.live_tasks += 1;
             for vm in self.copies(task) {
                 self.vms[vm.index()].live = true;
-                self.sample(vm);
+                self.vms[vm.index()].sample(self.interval, &self.settings);
                 if self.vm(vm).load.varies() {
                     self.varying.push(vm);
                 }
@@ -333,7 +262,7 @@ impl Datacenter {
         self.tasks[task.0].record.ended = Some(self.now);
         for vm in self.copies(task) {
             self.vms[vm.index()].live = false;
-            self.abandon_migration(vm);
+            self.cancel_migration(vm);
             if let Some(host) = self.vms[vm.index()].host.take() {
                 self.hosts[host.index()].vms.retain(|&other| other != vm);
                 self.restock(host);

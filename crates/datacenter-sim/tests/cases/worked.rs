@@ -120,6 +120,53 @@ fn migrations_wait_for_the_target_to_wake_and_for_each_other() {
     assert_eq!(times, [(at(40), at(56)), (at(56), at(72))]);
 }
 
+/// VM 1 waits for VM 0 to leave host 0. Until then host 2 can receive VM 2 from host 1.
+#[test]
+fn a_migration_takes_the_first_slot_in_which_both_links_are_free() {
+    let mut simulation = start(Settings::default(), &[], &[work(500), work(500), work(500)]);
+    let migrate = |simulation: &mut Simulation<_>, vm, host| {
+        let datacenter = simulation.datacenter_mut();
+        datacenter.migrate(VmId(vm), HostId(host)).unwrap();
+    };
+    migrate(&mut simulation, 2, 1);
+    simulation.run_until(at(20));
+    for (vm, host) in [(0, 1), (1, 2), (2, 2)] {
+        migrate(&mut simulation, vm, host);
+    }
+    let migrations = simulation.finish(Time::MAX).migrations;
+    let starts: Vec<Time> = migrations.iter().map(|m| m.start).collect();
+    assert_eq!(starts, [0, 20, 36, 20].map(at));
+}
+
+/// The target is on for 8 s, and the VM never leaves its source.
+#[test]
+fn a_cancelled_migration_frees_its_target() {
+    let mut simulation = start(Settings::default(), &[], &[Task::new(VM)]);
+    let datacenter = simulation.datacenter_mut();
+    datacenter.migrate(VmId(0), HostId(1)).unwrap();
+    simulation.run_until(at(8));
+    simulation.datacenter_mut().cancel_migration(VmId(0));
+    simulation.run_until(at(100));
+    assert_eq!(simulation.datacenter().vm(VmId(0)).host(), Some(HostId(0)));
+    assert_near(simulation.results().energy.0, 100.0 * 150.0 + 8.0 * 105.0);
+}
+
+/// At 1.6 the primary's host draws 180 W and the backup's 108 W, and so does its successor.
+#[test]
+fn a_load_that_is_set_holds_through_samples_and_a_takeover() {
+    let load = Load::from_percent([10.0, 20.0]).unwrap();
+    let task = Task::new(VM).with_load(load).with_backups(1);
+    let mut simulation = start(Settings::default(), &[(0, 400, 9000)], &[task]);
+    simulation.datacenter_mut().set_load(TaskId(0), 1.6);
+    for time in [0, 300, 700] {
+        simulation.run_until(at(time));
+        assert_near(simulation.datacenter().power().0, 288.0);
+    }
+    assert_eq!(*simulation.datacenter().history(VmId(1)), [1.6; 3]);
+    simulation.datacenter_mut().set_load(TaskId(0), f64::NAN);
+    assert_near(simulation.datacenter().power().0, 200.0);
+}
+
 /// Both hosts are on for 8 s, and then neither is.
 #[test]
 fn cancelling_a_migrating_vm_frees_both_hosts() {

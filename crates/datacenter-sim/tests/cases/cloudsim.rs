@@ -13,8 +13,8 @@ use datacenter_sim::{Error, Fleet, Load, Results, Settings};
 
 fn workload(name: &str) -> Workload {
     let text = match name {
-        "tiny" => include_str!("fixtures/tiny.txt"),
-        _ => include_str!("fixtures/small.txt"),
+        "tiny" => include_str!("../fixtures/tiny.txt"),
+        _ => include_str!("../fixtures/small.txt"),
     };
     let load = |line: &str| Load::from_percent(line.split(' ').map(|n| n.parse().unwrap()));
     let traces = text.lines().map(|line| Trace::new("", load(line).unwrap()));
@@ -55,7 +55,7 @@ fn rows(csv: &str) -> impl Iterator<Item = Vec<&str>> {
 #[test]
 fn every_recorded_run_is_reproduced() {
     let mut runs = 0;
-    for row in rows(include_str!("fixtures/cloudsim-results.csv")) {
+    for row in rows(include_str!("../fixtures/cloudsim-results.csv")) {
         let results = run(&workload(row[0]), row[4].parse().unwrap(), [row[1], row[2]]).unwrap();
         let sla = results.sla;
         let measured = [
@@ -83,7 +83,7 @@ fn every_recorded_run_is_reproduced() {
 
 #[test]
 fn each_migration_has_the_same_vm_source_and_target() {
-    let recorded: Vec<String> = rows(include_str!("fixtures/tiny-iqr-mmt-migrations.csv"))
+    let recorded: Vec<String> = rows(include_str!("../fixtures/tiny-iqr-mmt-migrations.csv"))
         .filter(|row| row[0] != "0")
         .map(|row| [row[0], row[2], row[3], row[4]].join(" "))
         .collect();
