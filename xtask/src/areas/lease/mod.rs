@@ -1,10 +1,18 @@
 //! The `lease` area.
 
+mod bench;
+mod catalogues;
+mod conformance;
+mod figures;
+
 use super::Area;
 
 pub(super) const AREA: Area = Area {
     name: "lease",
-    figures: None,
-    conformance: None,
-    bench: None,
+    figures: Some(figures::draw),
+    conformance: Some(conformance::check),
+    bench: Some(bench::measure),
 };
+
+const RECORDED: &str = "reference/haizea";
+const SDSC_BLUE: &str = "data/swf/SDSC-BLUE-2000-4.1-cln.swf.gz";

@@ -1,0 +1,155 @@
+//! Haizea's workloads, a real job log, and the three searches against catalogue size.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use cloudlab::haizea_lease::{Catalogue, Search};
+use flate2::read::MultiGzDecoder;
+use itertools::Itertools;
+
+use super::catalogues::{self, Asking, Demands, Request, SEARCHES, serve};
+use super::{RECORDED, SDSC_BLUE};
+use crate::bench::{Bench, Cost, cpu_seconds};
+
+const LARGEST: usize = 1_000_000;
+
+pub(super) fn measure(bench: &mut Bench) -> Result<()> {
+    if let Some(recorded) = bench.path(RECORDED) {
+        for (case, target) in [
+            ("mixed_1000_64", "1/500 of Haizea's time"),
+            ("mixed_1000_256", ""),
+            ("mixed_5000_32", ""),
+        ] {
+            let config = recorded.join("cases").join(case).join("haizea.conf");
+            let cost = bench.command(15, &["lease", "-c", &config.to_string_lossy()])?;
+            bench.row(case, show(&cost), target);
+        }
+    }
+    if let Some(log) = bench.path(SDSC_BLUE) {
+        job_log(bench, &log)?;
+    }
+    let mut mixed = |leases: u32| {
+        bench.command(
+            1,
+            &["lease", "--set", &format!("synthetic.leases={leases}")],
+        )
+    };
+    let (fewer, more) = (mixed(100_000)?, mixed(200_000)?);
+    bench.row("100,000 random leases of every kind", show(&fewer), "");
+    bench.row("200,000 of them", growth(&fewer, &more), "about 2 times");
+
+    for classes in [100, 10_000, LARGEST] {
+        searches(bench, classes, Demands::Random)?;
+    }
+    searches(bench, LARGEST, Demands::Equal)
+}
+
+/// The halves of a log differ in load, so the whole is compared with their mean.
+fn job_log(bench: &mut Bench, log: &Path) -> Result<()> {
+    let mut text = String::new();
+    MultiGzDecoder::new(File::open(log)?).read_to_string(&mut text)?;
+    let (header, jobs): (Vec<_>, Vec<_>) = text.lines().partition(|line| line.starts_with(';'));
+    let folder = tempfile::tempdir()?;
+    let mut run = |jobs: &[&str]| {
+        let path = folder.path().join("part.swf");
+        fs::write(&path, header.iter().chain(jobs).join("\n"))?;
+        bench.command(
+            1,
+            &["lease", &path.to_string_lossy(), "--policy", "aggressive"],
+        )
+    };
+    let (first, second) = jobs.split_at(jobs.len() / 2);
+    let (first, second, whole) = (run(first)?, run(second)?, run(&jobs)?);
+    bench.row(
+        "SDSC-BLUE as best-effort leases, aggressive backfilling",
+        show(&whole),
+        "60 s",
+    );
+    let (first, second) = (first.cpu_s, second.cpu_s);
+    let ratio = 2.0 * whole.cpu_s / (first + second);
+    let halves =
+        format!("{first:.2} s and {second:.2} s; the whole is {ratio:.1} times their mean");
+    bench.row("Each half of SDSC-BLUE alone", halves, "about 2 times");
+    Ok(())
+}
+
+fn searches(bench: &Bench, classes: usize, demands: Demands) -> Result<()> {
+    let site = catalogues::site(classes, demands)?;
+    let mut built = SEARCHES.map(|(search, _)| Catalogue::new(&site, search));
+    let [scan, others @ ..] = &mut built;
+    let equal = if demands == Demands::Equal {
+        " of equal demand"
+    } else {
+        ""
+    };
+    for (asking, words, own) in [
+        (Asking::Exactly, "an exact class", Some(Search::Demand)),
+        (
+            Asking::AtLeast(1.0),
+            "at least a class, within its cost",
+            Some(Search::Index),
+        ),
+        (
+            Asking::AtLeast(1.5),
+            "at least a class, within 1.5 times its cost",
+            None,
+        ),
+    ] {
+        let requests =
+            catalogues::requests(&site, asking, if own.is_some() { 20_000 } else { 500 });
+        let scanned = &requests[..requests.len().min(100 * LARGEST / classes)];
+        let (slow, expected) = time_each(scan, scanned)?;
+        let matches = expected.iter().map(Vec::len).sum::<usize>() as f64 / expected.len() as f64;
+        let what = format!("{classes} classes{equal}, {words}");
+        bench.row(
+            format!("{what}: linear scan"),
+            format!("{:.2} µs, {matches:.0} found", 1e6 * slow),
+            "",
+        );
+        for (catalogue, &(search, name)) in others.iter_mut().zip(&SEARCHES[1..]) {
+            if search == Search::Demand && asking != Asking::Exactly {
+                continue;
+            }
+            let (fast, found) = time_each(catalogue, &requests)?;
+            ensure!(
+                found.starts_with(&expected),
+                "the {name} disagrees with the scan"
+            );
+            let targeted = classes == LARGEST && own == Some(search);
+            bench.row(
+                format!("{what}: {name}"),
+                format!("{:.2} µs, {:.1} times faster", 1e6 * fast, slow / fast),
+                if targeted { "100 times" } else { "" },
+            );
+        }
+    }
+    Ok(())
+}
+
+/// The mean CPU seconds of a request, with the update of its demand, and each one's answer.
+fn time_each(catalogue: &mut Catalogue, requests: &[Request]) -> Result<(f64, Vec<Vec<usize>>)> {
+    let mut answers = Vec::with_capacity(requests.len());
+    let seconds = cpu_seconds(1, || {
+        answers.extend(
+            requests
+                .iter()
+                .map(|request| serve(catalogue, request).classes),
+        );
+        Ok(())
+    })?;
+    Ok((seconds / requests.len() as f64, answers))
+}
+
+fn show(cost: &Cost) -> String {
+    format!("{:.3} s, {:.0} MB", cost.cpu_s, cost.peak_mb)
+}
+
+fn growth(fewer: &Cost, more: &Cost) -> String {
+    format!(
+        "{}, {:.1} times the last",
+        show(more),
+        more.cpu_s / fewer.cpu_s
+    )
+}
