@@ -160,12 +160,15 @@ impl Profile {
 
 impl Index<StepId> for Profile {
     type Output = Step;
+
+    #[inline]
     fn index(&self, id: StepId) -> &Step {
         &self.steps[id.0 as usize]
     }
 }
 
 impl IndexMut<StepId> for Profile {
+    #[inline]
     fn index_mut(&mut self, id: StepId) -> &mut Step {
         &mut self.steps[id.0 as usize]
     }

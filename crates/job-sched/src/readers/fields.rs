@@ -105,12 +105,15 @@ fn filled_bits(bytes: &[u8]) -> u64 {
         padded[..bytes.len()].copy_from_slice(bytes);
         &padded
     });
-    let flags: [u8; 64] = std::array::from_fn(|index| u8::from(block[index] > b' '));
-    let words = flags.as_chunks::<8>().0.iter().rev();
-    words.fold(0, |bits, &word| {
-        // The product gathers the low bit of each byte in the top byte.
-        bits << 8 | u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080) >> 56
-    })
+    let mut bits = 0;
+    for &word in block.as_chunks::<8>().0 {
+        let word = u64::from_le_bytes(word);
+        let above_space = ((word & !HIGH_BITS) + ONES * (0x7f - b' ' as u64)) | word;
+        // The product gathers the high bit of each byte in the top byte.
+        let gathered = (above_space & HIGH_BITS).wrapping_mul(0x0002_0408_1020_4081);
+        bits = bits >> 8 | gathered & 0xff << 56;
+    }
+    bits
 }
 
 #[cfg(test)]

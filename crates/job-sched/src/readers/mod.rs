@@ -106,8 +106,13 @@ impl LogReader {
     ///
     /// If a record is malformed, no job is usable, or the classes do not suit the log.
     pub fn read(&self, mut input: impl BufRead) -> Result<Log, ReadError> {
+        self.read_from(&mut input)
+    }
+
+    /// Not generic, so that the readers are compiled once, as part of this crate.
+    fn read_from(&self, input: &mut dyn BufRead) -> Result<Log, ReadError> {
         let mut sample = Vec::new();
-        input.by_ref().take(SAMPLE_BYTES).read_to_end(&mut sample)?;
+        input.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
         let format = self.format.unwrap_or_else(|| recognise(&sample));
         let input = sample.as_slice().chain(input);
 

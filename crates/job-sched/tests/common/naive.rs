@@ -1,4 +1,4 @@
-//! The naive twin of a replay: the rules as stated, with no index, cache or linked list.
+//! The naive twin of a replay: the rules as stated, on plain lists that it searches from the start.
 
 // The conformance task runs this file on real logs too, and reaches these types by another path.
 use super::{Backfill, Job, QueueOrder, Rank, Request, Span, Time};
@@ -20,30 +20,26 @@ pub(crate) fn starts(
         now: Time::ZERO,
         queue: Vec::new(),
         running: Vec::new(),
+        changes: Vec::new(),
         starts: vec![Time::MAX; jobs.len()],
         decisions: 0,
     };
     let mut arrived = 0;
     loop {
-        let ends = twin.running.iter().map(|&job| twin.end(job));
-        let reservations = twin.queue.iter().filter_map(|waiting| waiting.reserved);
+        let ends = twin.running.iter().map(|&(end, _)| end);
+        let reservations = twin.queue.iter().map_while(|waiting| waiting.reserved);
         let arrival = jobs.get(arrived).map(|job| job.submit);
         let Some(now) = ends.chain(reservations).chain(arrival).min() else {
             return twin.starts;
         };
         twin.now = now;
-        let count = jobs[arrived..]
-            .iter()
-            .take_while(|j| j.submit == now)
-            .count();
-        let has_end = twin.running.iter().any(|&job| twin.end(job) == now);
-        if count > 0 || !has_end {
+        let count = jobs[arrived..].partition_point(|job| job.submit == now);
+        if count > 0 || twin.running.iter().all(|&(end, _)| end > now) {
             twin.arrive((arrived..arrived + count).collect());
             arrived += count;
         }
-        while let Some(position) = twin.running.iter().position(|&job| twin.end(job) == now) {
-            twin.running.remove(position);
-            twin.after_end();
+        while let Some(position) = twin.running.iter().position(|&(end, _)| end == now) {
+            twin.end(position);
         }
     }
 }
@@ -56,8 +52,10 @@ struct Twin<'a> {
     ageing: Option<Span>,
     now: Time,
     queue: Vec<Waiting>,
-    /// In the order in which they started.
-    running: Vec<usize>,
+    /// Each running job after its true end, in the order in which they started.
+    running: Vec<(Time, usize)>,
+    /// How holds and reservations change the number of free processors, in order of time.
+    changes: Vec<(Time, i64)>,
     starts: Vec<Time>,
     decisions: u64,
 }
@@ -72,32 +70,17 @@ struct Waiting {
 }
 
 impl Twin<'_> {
-    fn end(&self, job: usize) -> Time {
-        self.starts[job] + self.jobs[job].run.min(self.jobs[job].estimate)
-    }
-
     fn width(&self, job: usize) -> i64 {
         self.jobs[job].width.into()
     }
 
     fn rank(&mut self, job: usize) -> Option<Rank> {
         let job = &self.jobs[job];
-        let has_aged = self
-            .ageing
-            .is_some_and(|wait| self.now - job.submit >= wait);
+        let has_aged = (self.ageing).is_some_and(|wait| self.now - job.submit >= wait);
         (!has_aged).then(|| self.order.rank(&Request::from(job), self.now))
     }
 
     /// Sorts the queue. From the first job that has moved on, reservations are given up.
-    fn sort(&mut self) {
-        let before: Vec<usize> = self.queue.iter().map(|waiting| waiting.job).collect();
-        self.queue
-            .sort_by_key(|waiting| (waiting.rank, waiting.job));
-        let pairs = self.queue.iter_mut().zip(before);
-        let moved = pairs.skip_while(|(waiting, job)| waiting.job == *job);
-        moved.for_each(|(waiting, _)| waiting.reserved = None);
-    }
-
     fn rank_again(&mut self) {
         if self.ageing.is_none() && !self.order.changes_with_time() {
             return;
@@ -108,7 +91,11 @@ impl Twin<'_> {
                 self.queue[position].rank = rank;
             }
         }
-        self.sort();
+        let before = self.queue.clone();
+        self.queue.sort_by_key(|job| (job.rank, job.job));
+        let pairs = self.queue.iter().zip(before);
+        let unmoved = pairs.take_while(|(new, old)| new.job == old.job).count();
+        (unmoved..self.queue.len()).for_each(|position| self.cancel(position));
     }
 
     fn arrive(&mut self, jobs: Vec<usize>) {
@@ -120,27 +107,30 @@ impl Twin<'_> {
             decided: 0,
         };
         let arrivals: Vec<Waiting> = jobs.into_iter().map(waiting).collect();
-        let all = self.queue.iter().chain(&arrivals);
-        let overtake = !all.is_sorted_by_key(|waiting| waiting.rank);
-        if self.backfill == Backfill::Conservative {
-            self.queue.extend(arrivals);
-            self.sort();
+        let from_last = self.queue.last().into_iter().chain(&arrivals);
+        let overtake = !from_last.is_sorted_by_key(|waiting| waiting.rank);
+        let is_conservative = self.backfill == Backfill::Conservative;
+        for waiting in arrivals {
+            let position = self.queue.partition_point(|job| job.rank <= waiting.rank);
+            self.queue.insert(position, waiting);
+            let may_start = self.backfill == Backfill::None
+                || self.width(waiting.job) <= self.free_at(self.now);
+            if is_conservative {
+                (position..self.queue.len()).for_each(|position| self.cancel(position));
+            } else if !overtake && may_start {
+                self.pass();
+            }
+        }
+        if is_conservative {
             self.plan(false);
         } else if overtake {
-            self.queue.extend(arrivals);
-            self.sort();
             self.pass();
-        } else {
-            for waiting in arrivals {
-                self.queue.push(waiting);
-                if self.backfill == Backfill::None || self.width(waiting.job) <= self.free() {
-                    self.pass();
-                }
-            }
         }
     }
 
-    fn after_end(&mut self) {
+    fn end(&mut self, position: usize) {
+        let (_, job) = self.running.remove(position);
+        self.book(job, self.starts[job], -1);
         self.rank_again();
         match self.backfill {
             Backfill::Conservative => self.plan(true),
@@ -149,68 +139,72 @@ impl Twin<'_> {
     }
 
     fn start(&mut self, job: usize) {
-        self.queue.retain(|waiting| waiting.job != job);
-        self.running.push(job);
+        let position = self.queue.iter().position(|waiting| waiting.job == job);
+        let position = position.expect("only waiting jobs start");
+        self.cancel(position);
+        self.queue.remove(position);
+        self.book(job, self.now, 1);
+        let Job { run, estimate, .. } = self.jobs[job];
+        self.running.push((self.now + run.min(estimate), job));
         self.starts[job] = self.now;
     }
 
-    /// From now on, the free processors after each time at which they change.
-    fn profile(&self) -> Vec<(Time, i64)> {
-        let running = self.running.iter().map(|&job| (job, self.starts[job]));
-        let reserved = self.queue.iter().filter_map(|w| Some((w.job, w.reserved?)));
-        let mut changes = vec![(self.now, self.processors)];
-        for (job, start) in running.chain(reserved) {
-            let end = start + self.jobs[job].estimate;
-            changes.push((start.max(self.now), -self.width(job)));
-            changes.push((end.max(self.now), self.width(job)));
+    /// Takes a job's processors from `start` for its estimate; with `times` of -1, gives them back.
+    fn book(&mut self, job: usize, start: Time, times: i64) {
+        let (end, width) = (start + self.jobs[job].estimate, times * self.width(job));
+        for (time, change) in [(start, -width), (end, width)] {
+            match self.changes.binary_search_by_key(&time, |other| other.0) {
+                Ok(at) if self.changes[at].1 == -change => _ = self.changes.remove(at),
+                Ok(at) => self.changes[at].1 += change,
+                Err(at) => self.changes.insert(at, (time, change)),
+            }
         }
-        changes.sort_unstable();
-        let mut free = 0;
-        let steps = changes.chunk_by(|a, b| a.0 == b.0).map(|together| {
-            free += together.iter().map(|change| change.1).sum::<i64>();
-            (together[0].0, free)
-        });
-        steps.collect()
     }
 
-    fn free(&self) -> i64 {
-        self.profile()[0].1
+    fn cancel(&mut self, position: usize) {
+        if let Some(start) = self.queue[position].reserved.take() {
+            self.book(self.queue[position].job, start, -1);
+        }
     }
 
-    /// The earliest time at which a job fits, and what is free then.
-    fn earliest(&self, job: usize) -> (Time, i64) {
-        let profile = self.profile();
-        let fits = |&from: &usize| {
-            let end = profile[from].0 + self.jobs[job].estimate;
-            let mut during = profile[from..].iter().take_while(|step| step.0 < end);
-            during.all(|step| step.1 >= self.width(job))
-        };
-        profile[(0..profile.len())
-            .find(fits)
-            .expect("all is free in the end")]
+    fn free_at(&self, time: Time) -> i64 {
+        let so_far = self.changes.iter().take_while(|change| change.0 <= time);
+        self.processors + so_far.map(|change| change.1).sum::<i64>()
+    }
+
+    /// The earliest time at which a job fits.
+    fn earliest(&self, job: usize) -> Time {
+        let (mut start, mut free) = (self.now, self.processors);
+        for &(until, change) in &self.changes {
+            if free < self.width(job) {
+                start = start.max(until);
+            } else if until - start >= self.jobs[job].estimate {
+                break;
+            }
+            free += change;
+        }
+        start
     }
 
     fn pass(&mut self) {
         while let Some(head) = self.queue.first()
-            && self.width(head.job) <= self.free()
+            && self.width(head.job) <= self.free_at(self.now)
         {
             self.start(head.job);
         }
-        let mut behind: Vec<usize> = self.queue.iter().map(|waiting| waiting.job).collect();
-        if self.backfill == Backfill::None || behind.is_empty() {
+        if self.backfill == Backfill::None || self.queue.is_empty() {
             return;
         }
+        let mut behind: Vec<usize> = self.queue.iter().map(|waiting| waiting.job).collect();
         let head = behind.remove(0);
-        let (shadow, free_then) = self.earliest(head);
-        let (mut free, mut extra) = (self.free(), free_then - self.width(head));
+        let (mut free, shadow) = (self.free_at(self.now), self.earliest(head));
+        let mut extra = self.free_at(shadow) - self.width(head);
         if self.backfill == Backfill::EasySjbf {
             behind.sort_by_key(|&job| (self.jobs[job].estimate, job));
         }
         for job in behind {
-            let (width, in_time) = (
-                self.width(job),
-                self.now + self.jobs[job].estimate <= shadow,
-            );
+            let width = self.width(job);
+            let in_time = self.now + self.jobs[job].estimate <= shadow;
             if width <= free && (in_time || width <= extra) {
                 self.start(job);
                 free -= width;
@@ -223,8 +217,10 @@ impl Twin<'_> {
         for position in 0..self.queue.len() {
             let Waiting { job, reserved, .. } = self.queue[position];
             if compress || reserved.is_none() {
-                self.queue[position].reserved = None;
-                self.queue[position].reserved = Some(self.earliest(job).0);
+                self.cancel(position);
+                let start = self.earliest(job);
+                self.book(job, start, 1);
+                self.queue[position].reserved = Some(start);
             }
             if self.queue[position].reserved != reserved {
                 self.decisions += 1;

@@ -43,7 +43,7 @@ fn a_job_that_outlives_its_estimate_keeps_its_processors() {
         scheduler.submit(request(1, 1, 10)).unwrap();
         scheduler.submit(request(2, 1, 10)).unwrap();
         assert_eq!(decide(&mut scheduler, 0), [1]);
-        assert_eq!(decide(&mut scheduler, 10), []);
+        assert!(decide(&mut scheduler, 10).is_empty());
         if backfill != Backfill::None {
             assert_eq!(scheduler.reservation(JobId(2)), Some(Time::from_secs(20)));
         }
