@@ -1,11 +1,15 @@
 //! The commands that describe what can be run.
 
 use cloudlab::{Kind, Registry};
+use cloudlab_study::Study;
 
 use crate::Failure;
 
 pub(crate) fn template(kind: &str) -> Result<&'static str, Failure> {
-    Ok(Kind::named(kind)?.template())
+    match kind.eq_ignore_ascii_case("study") {
+        true => Ok(Study::TEMPLATE),
+        false => Ok(Kind::named(kind)?.template()),
+    }
 }
 
 pub(crate) fn policies(registry: &Registry, kind: Option<&str>) -> Result<String, Failure> {
@@ -34,12 +38,14 @@ pub(crate) fn policies(registry: &Registry, kind: Option<&str>) -> Result<String
 pub(crate) enum Schema {
     #[default]
     Scenario,
+    Study,
 }
 
 impl Schema {
     pub(crate) fn json(self) -> serde_json::Value {
         match self {
             Self::Scenario => cloudlab::scenario_schema(),
+            Self::Study => Study::schema(),
         }
     }
 }

@@ -19,15 +19,36 @@ impl Failure {
     }
 
     pub(crate) fn report(&self) -> ExitCode {
-        // The message may quote a user's file, which must not steer the terminal.
-        let message = self
-            .to_string()
-            .replace(|c: char| c.is_control() && c != '\n', " ");
-        // If standard error is closed too, the status is all that is left to give.
-        let _ = writeln!(io::stderr(), "error: {message}");
+        remark(&format!("error: {self}"));
         match self {
             Self::BadInput(_) => ExitCode::from(2),
             Self::Other(_) => ExitCode::FAILURE,
+        }
+    }
+}
+
+/// Writes a line to standard error.
+pub(crate) fn remark(message: &str) {
+    // The message may quote a user's file, which must not steer the terminal.
+    let message = message.replace(|c: char| c.is_control() && c != '\n', " ");
+    // If standard error is closed, the status is all that is left to give.
+    let _ = writeln!(io::stderr(), "{message}");
+}
+
+impl From<cloudlab_study::Error> for Failure {
+    fn from(error: cloudlab_study::Error) -> Self {
+        let remedy = match error {
+            cloudlab_study::Error::Stale { .. } => {
+                "\nGive --out another folder, or add --restart to discard them."
+            }
+            cloudlab_study::Error::Io { .. } => {
+                "\nThe finished runs are kept; the same command goes on from them."
+            }
+            _ => "",
+        };
+        match error.is_bad_input() {
+            true => Self::BadInput(format!("{error}{remedy}")),
+            false => Self::Other(format!("{error}{remedy}")),
         }
     }
 }

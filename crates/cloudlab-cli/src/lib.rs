@@ -5,13 +5,16 @@ mod execute;
 mod failure;
 mod kinds;
 mod out_dir;
+mod sweep;
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+pub use cloudlab;
 use cloudlab::{Outcome, Registry, Scenario};
+use cloudlab_study::Sweep;
 
 use execute::Options;
 use failure::Failure;
@@ -42,11 +45,16 @@ enum Command {
         #[command(flatten)]
         options: Options,
     },
+    /// Run a study: many runs, with confidence intervals, here or on Slurm
+    Sweep(sweep::Arguments),
+    /// Make the runs of one Slurm task
+    #[command(name = cloudlab_study::TASK_COMMAND, hide = true)]
+    Task { batch: PathBuf, task: usize },
     #[command(flatten)]
     Kind(kinds::Command),
     /// Print stored results as a table
     Show {
-        /// A results.json file
+        /// A results.json file, or the folder of a run or a sweep
         results: PathBuf,
     },
     /// List the policies that can be named
@@ -81,8 +89,10 @@ fn dispatch(command: Command, registry: &Registry) -> Result<(), Failure> {
     match command {
         Command::New { kind } => print(describe::template(&kind)?),
         Command::Run { scenario, options } => options.execute(Scenario::load(scenario)?, registry),
+        Command::Sweep(arguments) => arguments.execute(registry),
+        Command::Task { batch, task } => Ok(cloudlab_study::run_task(registry, &batch, task)?),
         Command::Kind(command) => command.execute(registry),
-        Command::Show { results } => print(cloudlab_report::outcome_text(&Outcome::load(results)?)),
+        Command::Show { results } => show(&results),
         Command::Policies { kind } => print(describe::policies(registry, kind.as_deref())?),
         Command::Schema { of } => print(format!("{:#}\n", of.json())),
         Command::Completions { shell } => {
@@ -93,13 +103,26 @@ fn dispatch(command: Command, registry: &Registry) -> Result<(), Failure> {
     }
 }
 
-/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
+fn show(path: &Path) -> Result<(), Failure> {
+    let file = match path.is_dir() {
+        true => path.join(out_dir::RESULTS),
+        false => path.to_owned(),
+    };
+    let folder = file.parent().filter(|_| file.ends_with(out_dir::RESULTS));
+    match folder.filter(|folder| Sweep::is_in(folder)) {
+        Some(folder) => sweep::show(folder),
+        None => print(cloudlab_report::outcome_text(&Outcome::load(file)?)),
+    }
+}
+
 fn print(text: impl AsRef<[u8]>) -> Result<(), Failure> {
-    let mut output = io::stdout().lock();
-    match output
-        .write_all(text.as_ref())
-        .and_then(|()| output.flush())
-    {
+    print_with(|output| output.write_all(text.as_ref()))
+}
+
+/// Writes to standard output. A reader that has seen enough, such as `head`, is no failure.
+fn print_with(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Failure> {
+    let mut output = BufWriter::new(io::stdout().lock());
+    match write(&mut output).and_then(|()| output.flush()) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Failure::writing("standard output", error))
         }

@@ -5,23 +5,24 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Component, Path, PathBuf};
 
 use cloudlab::{InputDigest, Outcome};
+use cloudlab_study::Sweep;
 
 use crate::Failure;
 
 const MANIFEST: &str = ".cloudlab-files";
 const STAGING: &str = ".cloudlab-staging";
-const RESULTS: &str = "results.json";
+pub(crate) const RESULTS: &str = "results.json";
 const SCENARIO: &str = "scenario.toml";
-const REPORT: &str = "report.html";
+pub(crate) const REPORT: &str = "report.html";
 const CHARTS: &str = "charts";
 
 /// Pairs of a digest and a path inside the folder.
 type Manifest = BTreeSet<(String, String)>;
-type Contents<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
+pub(crate) type Contents<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
 
 #[derive(Debug)]
 pub(crate) struct OutDir(PathBuf);
@@ -29,6 +30,15 @@ pub(crate) struct OutDir(PathBuf);
 impl OutDir {
     /// Refuses what is sure to fail, before the run is waited for. Writes nothing.
     pub(crate) fn check(path: PathBuf) -> Result<Self, Failure> {
+        if Sweep::is_in(&path) {
+            let cause = "this folder belongs to a sweep; give --out another";
+            return Err(Failure::BadInput(format!("{}: {cause}", path.display())));
+        }
+        Self::check_for(path, &[RESULTS, SCENARIO, REPORT])
+    }
+
+    /// As [`check`](Self::check), for a folder that is to get the files `names`.
+    pub(crate) fn check_for(path: PathBuf, names: &[&str]) -> Result<Self, Failure> {
         if path.exists() && !path.is_dir() {
             let cause = format!(
                 "{}: --out needs a folder, and this is a file",
@@ -37,30 +47,37 @@ impl OutDir {
             return Err(Failure::BadInput(cause));
         }
         let folder = Self(path);
-        folder.check_replaceable(&folder.manifest(), [RESULTS, SCENARIO, REPORT])?;
+        folder.check_replaceable(&folder.manifest(), names.iter().copied())?;
         Ok(folder)
     }
 
     /// Writes the outcome's files, and gives the path of its report.
     pub(crate) fn write(&self, outcome: &Outcome) -> Result<PathBuf, Failure> {
+        self.replace(&files_of(outcome))?;
+        Ok(self.0.join(REPORT))
+    }
+
+    /// Makes `files` the only ones of ours in the folder.
+    pub(crate) fn replace(&self, files: &BTreeMap<String, Contents>) -> Result<(), Failure> {
         let failed = |error| Failure::writing(&self.0, error);
         fs::create_dir_all(&self.0).map_err(failed)?;
         let mut options = File::options();
         let manifest = options
             .create(true)
-            .append(true)
+            .write(true)
+            .truncate(false)
             .open(self.0.join(MANIFEST));
         let mut manifest = manifest.map_err(failed)?;
-        manifest.lock().map_err(failed)?;
+        // Some clusters' file systems have no locks, and are no reason to withhold results.
+        let _ = manifest.lock();
 
-        let (old, files) = (self.manifest(), files_of(outcome));
+        let old = self.manifest();
         self.check_replaceable(&old, files.keys().map(String::as_str))?;
         let staging = self.0.join(STAGING);
-        let written = stage(&staging, &files).and_then(|new| self.swap(&mut manifest, &old, &new));
+        let written = stage(&staging, files).and_then(|new| self.swap(&mut manifest, &old, &new));
         // Whatever is left is a part of this write, or of one that was killed.
         let _ = fs::remove_dir_all(&staging);
-        written.map_err(failed)?;
-        Ok(self.0.join(REPORT))
+        written.map_err(failed)
     }
 
     fn swap(&self, manifest: &mut File, old: &Manifest, new: &Manifest) -> io::Result<()> {
@@ -69,7 +86,8 @@ impl OutDir {
             files.iter().map(line).collect()
         };
         // Both sets are listed while they are exchanged, so that a kill leaves all of them ours.
-        manifest.write_all(lines(new).as_bytes())?;
+        manifest.seek(io::SeekFrom::End(0))?;
+        manifest.write_all(format!("\n{}", lines(new)).as_bytes())?;
         for (_, name) in new {
             let target = self.0.join(name);
             fs::create_dir_all(target.parent().unwrap_or(&self.0))?;
@@ -82,8 +100,10 @@ impl OutDir {
                 let _ = self.0.join(name).parent().map(fs::remove_dir);
             }
         }
-        manifest.set_len(0)?;
-        manifest.write_all(lines(new).as_bytes())
+        // The list is never empty in between, which would disown every file.
+        manifest.rewind()?;
+        manifest.write_all(lines(new).as_bytes())?;
+        manifest.set_len(lines(new).len() as u64)
     }
 
     fn manifest(&self) -> Manifest {

@@ -5,10 +5,14 @@ mod grid;
 mod number;
 mod outcome;
 mod page;
+mod study;
 mod text;
 
 pub use chart::{chart_svg, chart_table};
+pub use cloudlab;
+pub use cloudlab_study;
 pub use number::readable;
 pub use outcome::outcome_html;
 pub use page::Page;
+pub use study::StudyReport;
 pub use text::{outcome_text, table_text};

@@ -1,6 +1,6 @@
 //! What an experiment is given: its seed, its files and its policies.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::BufRead;
@@ -14,19 +14,31 @@ use crate::registry::{Choice, Policies};
 use crate::scenario::Common;
 use crate::{Error, InputDigest, Runner};
 
+/// How far an experiment is to go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Run,
+    /// Only as far as building its policies.
+    Check,
+    /// That has been done, and the error that follows only ends the experiment.
+    Checked,
+}
+
 pub(crate) struct Context<'a> {
     runner: &'a Runner<'a>,
     common: &'a Common,
+    goal: &'a Cell<Goal>,
     inputs: RefCell<BTreeSet<InputDigest>>,
     /// The label of the run in hand, its position and the number of runs.
     stage: RefCell<(String, usize, usize)>,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(runner: &'a Runner<'a>, common: &'a Common) -> Self {
+    pub(crate) fn new(runner: &'a Runner<'a>, common: &'a Common, goal: &'a Cell<Goal>) -> Self {
         Self {
             runner,
             common,
+            goal,
             inputs: RefCell::default(),
             stage: RefCell::new((String::new(), 0, 1)),
         }
@@ -122,6 +134,10 @@ impl<'a> Context<'a> {
             .labels()
             .map(|label| self.build("policies", label, &build))
             .collect::<Result<_, _>>()?;
+        if self.goal.get() != Goal::Run {
+            self.goal.set(Goal::Checked);
+            return Err(Error::failed("the policies were built, and not run"));
+        }
         let runs = built.len();
         (policies.labels().zip(built).enumerate())
             .map(|(position, (label, policy))| {

@@ -1,8 +1,9 @@
 //! Running scenarios.
 
+use std::cell::Cell;
 use std::fmt;
 
-use crate::context::Context;
+use crate::context::{Context, Goal};
 use crate::inputs::Cache;
 use crate::{Error, Outcome, Provenance, Registry, Scenario};
 
@@ -42,14 +43,26 @@ impl<'a> Runner<'a> {
 
     /// Validates and runs `scenario`.
     pub fn run(&self, scenario: &Scenario) -> Result<Outcome, Error> {
-        self.attempt(scenario).map_err(|e| scenario.locate(e))
+        let outcome = self.attempt(scenario, &Cell::new(Goal::Run));
+        outcome.map_err(|error| scenario.locate(error))
     }
 
-    fn attempt(&self, scenario: &Scenario) -> Result<Outcome, Error> {
+    /// Validates `scenario`, reads its inputs and builds its policies, but runs none of them.
+    ///
+    /// A kind that has no policies is run in full.
+    pub fn check(&self, scenario: &Scenario) -> Result<(), Error> {
+        let goal = Cell::new(Goal::Check);
+        match self.attempt(scenario, &goal) {
+            Err(error) if goal.get() != Goal::Checked => Err(scenario.locate(error)),
+            _ => Ok(()),
+        }
+    }
+
+    fn attempt(&self, scenario: &Scenario, goal: &Cell<Goal>) -> Result<Outcome, Error> {
         let full = scenario.full_table()?;
         let common = scenario.common()?;
         self.registry.check_names(&common.parameters)?;
-        let context = Context::new(self, &common);
+        let context = Context::new(self, &common, goal);
         let findings = (scenario.kind().run)(scenario.settings(), &context)?;
         let provenance = Provenance {
             version: env!("CARGO_PKG_VERSION").to_owned(),

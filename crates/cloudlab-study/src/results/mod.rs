@@ -1,0 +1,278 @@
+//! What the runs show. They are read from the journal as needed, and never held all at once.
+
+mod candidate;
+mod files;
+mod ranking;
+mod summary;
+mod survey;
+
+use std::io;
+
+use cloudlab::{Better, InputDigest, Value};
+use itertools::Itertools;
+
+pub use self::candidate::Candidate;
+pub use self::ranking::{Criterion, Standing};
+use self::summary::Tally;
+pub use self::summary::{Estimate, Summary, Verdict};
+pub use self::survey::Fault;
+use self::survey::Survey;
+use crate::design::Design;
+use crate::error::At;
+use crate::record::{Definition, Entry};
+use crate::{Counts, Error, Sweep};
+
+/// How many metrics are shown when the study names none.
+const USUALLY_SHOWN: usize = 3;
+
+/// The results of a sweep so far.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Results<'a> {
+    /// The kind of experiment.
+    pub kind: &'a str,
+    /// How many runs there are, and why, in one line.
+    pub summary: String,
+    /// How far the sweep has come.
+    pub counts: Counts,
+    /// The keys of `[vary]`.
+    pub varied: Vec<Varied>,
+    /// What the intervals are taken over, such as `10 seeds`; nothing if there is only one.
+    pub sample: Option<String>,
+    /// What is compared and ranked.
+    pub candidates: Vec<Candidate>,
+    /// The position of the candidate that differences are taken from.
+    pub baseline: usize,
+    /// Every metric that any run gave.
+    pub metrics: Vec<Definition>,
+    /// The positions of the metrics to show first.
+    pub shown: Vec<usize>,
+    /// What the candidates are ranked on.
+    pub criteria: Vec<Criterion>,
+    /// The first few causes for which runs failed.
+    pub faults: Vec<Fault>,
+    /// What a reader needs to know about the results, a line each.
+    pub notes: Vec<String>,
+    sweep: &'a Sweep,
+    survey: Survey,
+}
+
+/// A key of `[vary]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Varied {
+    /// The key.
+    pub key: String,
+    /// How many values it takes.
+    pub count: usize,
+    /// Whether they are all plain numbers.
+    pub is_numeric: bool,
+}
+
+/// The results under one combination of `[vary]`.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Setting {
+    /// The value of each of [`Results::varied`].
+    pub values: Vec<Value>,
+    /// The position of each of those values among its key's.
+    pub positions: Vec<usize>,
+    /// For each of [`Results::candidates`], a summary of each of [`Results::metrics`].
+    pub summaries: Vec<Vec<Summary>>,
+    /// For each candidate, its standing, if it has a mean for every criterion.
+    pub standings: Vec<Option<Standing>>,
+}
+
+impl Setting {
+    /// The positions of the candidates that have a standing, from best to worst.
+    pub fn ranked(&self) -> impl Iterator<Item = (usize, Standing)> {
+        let standings = self.standings.iter().enumerate();
+        let ranked = standings.filter_map(|(candidate, standing)| Some((candidate, (*standing)?)));
+        ranked.sorted_by_key(|(_, standing)| standing.rank)
+    }
+}
+
+impl<'a> Results<'a> {
+    pub(crate) fn new(sweep: &'a Sweep) -> Result<Self, Error> {
+        let design = &sweep.plan.design;
+        let survey = Survey::of(design, &sweep.journal).at(&sweep.folder.journal())?;
+        let varied = design.vary.iter().map(|factor| Varied {
+            key: factor.key.clone(),
+            count: factor.values.len(),
+            is_numeric: factor.values.is_numeric(),
+        });
+        let mut results = Self {
+            kind: &design.kind,
+            summary: design.describe(),
+            counts: sweep.counts(),
+            varied: varied.collect(),
+            sample: design.sample(),
+            candidates: survey.candidates(design),
+            baseline: 0,
+            metrics: survey.metrics.values().cloned().collect(),
+            shown: Vec::new(),
+            criteria: Vec::new(),
+            faults: survey.faults.clone(),
+            notes: survey.notes(design),
+            sweep,
+            survey,
+        };
+        match results.follow_analysis() {
+            Err(error) if results.counts.done == results.counts.total => {
+                return Err(sweep.locate(error).into());
+            }
+            // What the study names may be in the runs that failed, or are yet to be made.
+            Err(error) if results.counts.done > 0 => results.notes.push(error.to_string()),
+            _ => {}
+        }
+        Ok(results)
+    }
+
+    /// The position in [`metrics`](Self::metrics) of the metric `key`.
+    pub fn metric(&self, key: &str) -> Option<usize> {
+        self.survey.metrics.get_index_of(key)
+    }
+
+    /// The number of settings.
+    pub fn setting_count(&self) -> usize {
+        self.design().settings()
+    }
+
+    /// The results under each combination of `[vary]`, with the last key changing fastest.
+    pub fn settings(&self) -> io::Result<impl Iterator<Item = io::Result<Setting>>> {
+        let mut entries = self.sweep.journal.in_order()?;
+        Ok((0..self.setting_count()).map(move |setting| self.sum_up(setting, &mut entries)))
+    }
+
+    /// The version of cloudlab that made the runs.
+    pub fn version(&self) -> &str {
+        &self.sweep.plan.version
+    }
+
+    /// The scenario that every run starts from, with its defaults written out.
+    pub fn scenario(&self) -> &str {
+        &self.design().scenario
+    }
+
+    /// The files that the runs read.
+    pub fn inputs(&self) -> impl Iterator<Item = &InputDigest> {
+        self.sweep.journal.inputs().into_iter()
+    }
+
+    fn design(&self) -> &Design {
+        &self.sweep.plan.design
+    }
+
+    /// Finds the baseline and the metrics that the study names.
+    fn follow_analysis(&mut self) -> Result<(), cloudlab::Error> {
+        let analysis = &self.sweep.plan.analysis;
+        let numeric = self.survey.numeric.iter().copied();
+        let directed_first = numeric.sorted_by_key(|&m| self.metrics[m].better.is_none());
+        self.shown = directed_first.take(USUALLY_SHOWN).collect();
+        if let Some(baseline) = &analysis.baseline {
+            self.baseline = Candidate::find(&self.candidates, baseline)?;
+        }
+        if !analysis.metrics.is_empty() {
+            let find = |key: &String| self.find_metric("metrics", key);
+            self.shown = analysis.metrics.iter().map(find).try_collect()?;
+        }
+        let mut criteria = Vec::new();
+        for objective in &analysis.objectives {
+            let key = format!("weights.{}", objective.metric);
+            let metric = self.find_metric(&key, &objective.metric)?;
+            let Some(better) = objective.better.or(self.metrics[metric].better) else {
+                let cause = r#"say which way is better, as in { weight = 1, better = "lower" }"#;
+                return Err(cloudlab::Error::setting(key, cause));
+            };
+            self.metrics[metric].better = Some(better);
+            criteria.push(Criterion {
+                metric,
+                weight: objective.weight,
+                better,
+            });
+        }
+        if criteria.is_empty() {
+            criteria.extend(self.shown.iter().filter_map(|&metric| {
+                let (weight, better) = (1.0, self.metrics[metric].better?);
+                Some(Criterion {
+                    metric,
+                    weight,
+                    better,
+                })
+            }));
+        } else if analysis.metrics.is_empty() {
+            self.shown = criteria.iter().map(|c| c.metric).collect();
+        }
+        self.criteria = criteria;
+        Ok(())
+    }
+
+    fn find_metric(&self, setting: &str, key: &str) -> Result<usize, cloudlab::Error> {
+        let found = self.metric(key).filter(|m| self.survey.numeric.contains(m));
+        found.ok_or_else(|| {
+            let numeric = self.survey.numeric.iter();
+            let known = numeric.map(|&m| &self.metrics[m].key).join(", ");
+            let cause = format!(
+                "no run gave the metric `{key}`. The runs are kept, so correct this and run the \
+                 same command. The choices are: {known}"
+            );
+            cloudlab::Error::setting(setting, cause)
+        })
+    }
+
+    /// Reads the runs of one setting from `entries`.
+    fn sum_up(
+        &self,
+        setting: usize,
+        entries: &mut impl Iterator<Item = io::Result<Option<Entry>>>,
+    ) -> io::Result<Setting> {
+        let design = self.design();
+        let mut tallies = vec![vec![Tally::default(); self.metrics.len()]; self.candidates.len()];
+        for draws in 1..=design.runs_per_setting() / design.arms() {
+            let draw = self.read_draw(entries)?;
+            for (candidate, (tallies, values)) in tallies.iter_mut().zip(&draw).enumerate() {
+                for (metric, (tally, value)) in tallies.iter_mut().zip(values).enumerate() {
+                    let baseline = draw[self.baseline][metric];
+                    if let Some(value) = *value {
+                        tally.add(value, baseline.filter(|_| candidate != self.baseline));
+                    }
+                    if draws.is_multiple_of(design.runs_per_observation()) {
+                        tally.close();
+                    }
+                }
+            }
+        }
+        let directions: Vec<Option<Better>> = self.metrics.iter().map(|m| m.better).collect();
+        let summarise = |tallies: &Vec<Tally>| {
+            let directed = tallies.iter().zip(&directions);
+            directed.map(|(t, &better)| t.summary(better)).collect()
+        };
+        let summaries: Vec<Vec<Summary>> = tallies.iter().map(summarise).collect();
+        Ok(Setting {
+            values: design.setting(setting),
+            positions: design.positions(setting),
+            standings: ranking::standings(&self.criteria, &summaries),
+            summaries,
+        })
+    }
+
+    /// Each candidate's value of each metric, under one seed.
+    fn read_draw(
+        &self,
+        entries: &mut impl Iterator<Item = io::Result<Option<Entry>>>,
+    ) -> io::Result<Vec<Vec<Option<f64>>>> {
+        let mut draw = vec![vec![None; self.metrics.len()]; self.candidates.len()];
+        for (arm, entry) in entries.take(self.design().arms()).enumerate() {
+            let Some(Entry::Done(done)) = entry? else {
+                continue;
+            };
+            for row in &done.rows {
+                let values = &mut draw[self.survey.candidate(arm, &row.label)];
+                for (metric, value) in self.survey.values(row) {
+                    values[metric] = value.as_f64();
+                }
+            }
+        }
+        Ok(draw)
+    }
+}

@@ -1,0 +1,241 @@
+//! Making the runs on Slurm, in rounds: submit what is missing, wait for the queue to drain, and
+//! gather. All that is known lies in the folder, so any later process can take over.
+
+mod batch;
+mod commands;
+mod settings;
+mod submit;
+
+use std::fs;
+use std::path::PathBuf;
+use std::thread;
+use std::time::{Duration, Instant};
+
+pub(crate) use self::batch::Batch;
+pub use self::batch::run_task;
+use self::batch::{History, Orders};
+use self::commands::{Queue, Site};
+pub(crate) use self::settings::Settings;
+use crate::error::At;
+use crate::folder::{Folder, or_absent};
+use crate::record::Line;
+use crate::{Counts, Error, Sweep};
+
+/// The first argument that each task gives the executable. See [`run_task`].
+pub const TASK_COMMAND: &str = "sweep-task";
+
+/// Rounds in a row with no run ended, after which Slurm is given up on.
+const MOST_FRUITLESS: u32 = 2;
+/// A controller may be too busy to answer, or be restarting.
+const MOST_UNANSWERED: u32 = 5;
+const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+/// Whether to wait for Slurm.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Waiting {
+    /// Return when every run has ended.
+    Follow,
+    /// Return as soon as there are tasks in the queue.
+    Detach,
+}
+
+/// News of a sweep on Slurm.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SlurmEvent {
+    /// An array has been submitted.
+    #[non_exhaustive]
+    Submitted {
+        /// Slurm's id for it.
+        job: String,
+        /// Its number of tasks.
+        tasks: usize,
+    },
+    /// The queue has been looked at, and some tasks have not ended.
+    #[non_exhaustive]
+    Queued {
+        /// How far the sweep has come.
+        counts: Counts,
+        /// The tasks that are running.
+        running: usize,
+        /// The tasks that wait.
+        pending: usize,
+        /// Slurm's word for why they wait, such as `Priority`.
+        reason: Option<String>,
+    },
+    /// The queue has drained, and some runs are missing still.
+    #[non_exhaustive]
+    Resubmitting {
+        /// Their number.
+        runs: usize,
+    },
+    /// The site accepts no more tasks for now.
+    QueueFull,
+}
+
+/// Fails if tasks may yet write in `folder`. Gives their batch, if it has not been closed.
+pub(crate) fn check_idle(folder: &Folder) -> Result<Option<Batch>, Error> {
+    let batch = Batch::open(folder)?;
+    // A folder may have been copied from the cluster to a machine that has no Slurm.
+    if let Some(Batch { name, .. }) = &batch
+        && commands::are_installed()
+        && !Queue::ask(name)?.is_empty()
+    {
+        return Err(folder.busy(format!(
+            "its tasks are in Slurm's queue; wait for them, or end them with `scancel --name={name}`"
+        )));
+    }
+    Ok(batch)
+}
+
+/// Gives whether every run has ended.
+pub(crate) fn drive(
+    sweep: &mut Sweep,
+    waiting: Waiting,
+    tell: &mut dyn FnMut(SlurmEvent),
+) -> Result<bool, Error> {
+    let mut driver = Driver {
+        sweep,
+        waiting,
+        tell,
+        started: Instant::now(),
+        prepared: None,
+    };
+    let mut batch = Batch::open(&driver.sweep.folder)?;
+    let counts = driver.sweep.counts();
+    // Failed runs are tried again by a fresh command, and not by one that comes to collect them.
+    if batch.is_none() && counts.done < counts.total {
+        batch = Some(driver.submit(History::default(), true)?);
+    }
+    while let Some(mut open) = batch.take() {
+        if !driver.wait_for(&mut open)? {
+            return Ok(false);
+        }
+        let history = driver.review(open)?;
+        let runs = driver.sweep.counts().missing();
+        if runs > 0 {
+            (driver.tell)(SlurmEvent::Resubmitting { runs });
+            batch = Some(driver.submit(history, false)?);
+        }
+    }
+    let copy = sweep.folder.executable();
+    or_absent(fs::remove_file(&copy)).at(&copy)?;
+    Ok(true)
+}
+
+struct Driver<'a> {
+    sweep: &'a mut Sweep,
+    waiting: Waiting,
+    tell: &'a mut dyn FnMut(SlurmEvent),
+    started: Instant,
+    /// The site's limits and the copy of the executable, once they have been needed.
+    prepared: Option<(Site, PathBuf)>,
+}
+
+impl Driver<'_> {
+    fn submit(&mut self, mut history: History, with_failed: bool) -> Result<Batch, Error> {
+        let sweep = &*self.sweep;
+        let (site, executable) = match self.prepared.clone() {
+            Some(prepared) => prepared,
+            None => (Site::ask()?, submit::copy_executable(&sweep.folder)?),
+        };
+        self.prepared = Some((site, executable.clone()));
+        let settings = &sweep.slurm;
+        let max_tasks = settings.max_tasks.map_or(site.max_tasks, Into::into);
+        history.missing = sweep.counts().missing();
+        history.runs_per_task = Some(match settings.runs_per_task.or(history.runs_per_task) {
+            Some(size) => size,
+            None => submit::runs_per_task(sweep, &executable, max_tasks)?,
+        });
+        let is_wanted = |&run: &usize| {
+            sweep.journal.is_missing(run) || (with_failed && sweep.journal.has_failed(run))
+        };
+        let runs = (0..sweep.counts().total).filter(is_wanted);
+        let orders = Orders::pack(runs, history, settings.cpus(), max_tasks);
+        loop {
+            let batch = Batch::create(&sweep.folder, &orders)?;
+            let (tasks, mut is_queued) = (orders.tasks.len(), false);
+            let mut tell = |event| {
+                is_queued = true;
+                (self.tell)(event);
+            };
+            let ended = submit::submit(&batch, tasks, &executable, (settings, site), &mut tell);
+            if is_queued {
+                return ended.map(|()| batch);
+            }
+            batch.discard()?;
+            ended?;
+            if self.waiting == Waiting::Detach {
+                return Err(Error::Slurm(
+                    "Slurm accepts no more jobs for now".to_owned(),
+                ));
+            }
+            (self.tell)(SlurmEvent::QueueFull);
+            thread::sleep(LONGEST_PAUSE);
+        }
+    }
+
+    /// Gives whether the batch's tasks have all ended.
+    fn wait_for(&mut self, batch: &mut Batch) -> Result<bool, Error> {
+        let mut unanswered = 0;
+        loop {
+            let queue = Queue::ask(&batch.name);
+            batch.gather(&mut self.sweep.journal)?;
+            let is_following = self.waiting == Waiting::Follow;
+            match queue {
+                Ok(queue) if queue.is_empty() => return Ok(true),
+                Ok(queue) => {
+                    unanswered = 0;
+                    (self.tell)(SlurmEvent::Queued {
+                        counts: self.sweep.counts(),
+                        running: queue.running,
+                        pending: queue.pending,
+                        reason: queue.reason,
+                    });
+                }
+                Err(_) if is_following && unanswered < MOST_UNANSWERED => unanswered += 1,
+                Err(error) => return Err(error),
+            }
+            if !is_following {
+                return Ok(false);
+            }
+            // The longer the sweep has taken, the less a late answer matters.
+            thread::sleep((self.started.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        }
+    }
+
+    /// Closes a batch whose tasks have ended. A run that has now twice been in hand when its task
+    /// died, the second time alone, is recorded as failed.
+    fn review(&mut self, batch: Batch) -> Result<History, Error> {
+        let orders = batch.orders(&self.sweep.plan)?;
+        let journal = &mut self.sweep.journal;
+        let mut history = orders.history.clone();
+        let words = batch.last_words()?;
+        for task in (0..orders.tasks.len()).filter(|&task| batch.journal(task).exists()) {
+            let in_hand = orders.runs(task).find(|&run| journal.is_missing(run));
+            if let Some(run) = in_hand
+                && !history.suspects.insert(run)
+            {
+                let words = words.get(&task).map_or("it logged nothing", String::as_str);
+                let cause = format!("its Slurm task died twice; {words}");
+                journal.append(Line::failed(run, &cloudlab::Error::failed(cause)))?;
+            }
+        }
+        history.suspects.retain(|&run| journal.is_missing(run));
+        let missing = journal.counts().missing();
+        history.fruitless = match missing > 0 && missing == history.missing {
+            true => history.fruitless + 1,
+            false => 0,
+        };
+        batch.close(journal)?;
+        if history.fruitless < MOST_FRUITLESS {
+            return Ok(history);
+        }
+        let silence = "they were cancelled, or their nodes cannot reach this folder";
+        Err(Error::Slurm(format!(
+            "Slurm's tasks have twice ended without making a run; {}",
+            words.values().next().map_or(silence, String::as_str)
+        )))
+    }
+}

@@ -1,0 +1,156 @@
+//! Sizing tasks, and handing them to `sbatch`.
+
+use std::fs::{self, File};
+use std::num::NonZero;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::batch::{Batch, History, Orders};
+use super::commands::{self, Site};
+use super::{Settings, SlurmEvent, TASK_COMMAND};
+use crate::error::At;
+use crate::folder::{Folder, write_atomically};
+use crate::journal::Journal;
+use crate::{Error, Sweep, plan};
+
+/// Long enough that starting a task costs little beside its work.
+const TASK_SECONDS: f64 = 30.0;
+/// The share of its time limit that a task is planned to fill. A node may be slower than this one.
+const TIME_SHARE: f64 = 0.25;
+const TRIAL_TIME: Duration = Duration::from_secs(2);
+const TRIAL_RUNS: usize = 200;
+
+/// All that varies comes as arguments, so no name is ever read as shell. The shell stays, to log
+/// the signal that kills the task.
+const SCRIPT: &str = r#"#!/bin/sh
+"$1" "$2" "$3" "$(($4 + ${SLURM_ARRAY_TASK_ID:-0}))"
+exit "$?"
+"#;
+
+/// The tasks run a copy, so that a rebuild changes nothing and every node can reach it.
+pub(super) fn copy_executable(folder: &Folder) -> Result<PathBuf, Error> {
+    let copy = absolute(&folder.executable())?;
+    let original = plan::executable()?;
+    let mut file = File::open(&original).at(&original)?;
+    fs::create_dir_all(folder.slurm()).at(&folder.slurm())?;
+    write_atomically(&copy, &mut file).at(&copy)?;
+    let permissions = file.metadata().at(&original)?.permissions();
+    fs::set_permissions(&copy, permissions).at(&copy)?;
+    Ok(copy)
+}
+
+/// How many runs go in a task, so that it is neither very short nor near its time limit.
+pub(super) fn runs_per_task(
+    sweep: &Sweep,
+    executable: &Path,
+    max_tasks: usize,
+) -> Result<NonZero<usize>, Error> {
+    let time = sweep.slurm.time;
+    let allowed = time.map_or(f64::MAX, |time| TIME_SHARE * 60.0 * time.minutes as f64);
+    let rate = trial(sweep, executable)? * sweep.slurm.cpus().get() as f64;
+    let counts = sweep.counts();
+    let all_at_once = (counts.total - counts.done).div_ceil(max_tasks);
+    let size = all_at_once.max((rate * TASK_SECONDS) as usize);
+    // With no run seen to end, only the limit on tasks says how many to pack.
+    let size = match rate > 0.0 {
+        true => size.min((rate * allowed) as usize),
+        false => size,
+    };
+    Ok(NonZero::new(size).map_or(sweep.slurm.cpus(), |size| size.max(sweep.slurm.cpus())))
+}
+
+/// The runs a second that one thread makes here, on a spread of the study's. They are thrown away.
+fn trial(sweep: &Sweep, executable: &Path) -> Result<f64, Error> {
+    // Steps of the golden ratio fall in with no wheel of the design.
+    const STEP: f64 = 0.618_033_988_749_895;
+    let total = sweep.counts().total;
+    let sample = (0..TRIAL_RUNS).map(|n| ((n as f64 * STEP).fract() * total as f64) as usize);
+    let history = History {
+        runs_per_task: NonZero::new(TRIAL_RUNS),
+        ..History::default()
+    };
+    let orders = Orders::pack(sample, history, NonZero::<usize>::MIN, 1);
+    let batch = Batch::create_trial(&sweep.folder, &orders)?;
+
+    let started = Instant::now();
+    let mut task = Command::new(executable);
+    task.arg(TASK_COMMAND).arg(absolute(&batch.path)?).arg("0");
+    let task = task.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let mut task = task.at(executable)?;
+    while task.try_wait().at(executable)?.is_none() && started.elapsed() < TRIAL_TIME {
+        thread::sleep(Duration::from_millis(10));
+    }
+    let seconds = started.elapsed().as_secs_f64();
+    task.kill().and_then(|()| task.wait()).at(executable)?;
+
+    let done = Journal::open(&batch.journal(0), &sweep.plan)?.counts().done;
+    batch.discard()?;
+    Ok(done as f64 / seconds)
+}
+
+/// Submits as many of the batch's `tasks` as the queue has room for.
+pub(super) fn submit(
+    batch: &Batch,
+    tasks: usize,
+    executable: &Path,
+    (settings, site): (&Settings, Site),
+    tell: &mut dyn FnMut(SlurmEvent),
+) -> Result<(), Error> {
+    let folder = absolute(&batch.path)?;
+    let logs = as_pattern(&folder)?;
+    let script = folder.join("task.sh");
+    fs::write(&script, SCRIPT).at(&script)?;
+    let (mut first, mut most) = (0, site.array_size.max(1));
+    let mut previous: Option<String> = None;
+    while first < tasks && most > 0 {
+        let count = most.min(tasks - first);
+        let mut sbatch = Command::new("sbatch");
+        sbatch.env_remove("SLURM_ARRAY_TASK_ID");
+        sbatch.args(settings.arguments());
+        sbatch.args([
+            "--parsable",
+            "--open-mode=append",
+            "--job-name",
+            &batch.name,
+        ]);
+        sbatch.arg("--chdir").arg(&folder);
+        // Each array counts from 0, as MaxArraySize caps the index.
+        if site.array_size > 0 {
+            let throttle = settings.max_running.map(|most| format!("%{most}"));
+            let throttle = throttle.unwrap_or_default();
+            sbatch.arg(format!("--array=0-{}{throttle}", count - 1));
+            sbatch.arg(format!("--output={logs}/{first}+%a.log"));
+        } else {
+            sbatch.arg(format!("--output={logs}/{first}.log"));
+        }
+        // A throttle holds within one array, so each waits for the one before.
+        if let Some(job) = previous.as_ref().filter(|_| settings.max_running.is_some()) {
+            sbatch.arg(format!("--dependency=afterany:{job}"));
+        }
+        sbatch.arg(&script).arg(executable).arg(TASK_COMMAND);
+        match commands::submit(sbatch.arg(&folder).arg(first.to_string()))? {
+            None => most = count / 2,
+            Some(job) => {
+                previous = Some(job.clone());
+                first += count;
+                tell(SlurmEvent::Submitted { job, tasks: count });
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A path as Slurm's `--output` takes it, where `%` starts a field and a backslash turns them off.
+fn as_pattern(folder: &Path) -> Result<String, Error> {
+    let usable = folder.to_str().filter(|path| !path.contains('\\'));
+    usable.map(|path| path.replace('%', "%%")).ok_or_else(|| {
+        let cause = "Slurm needs a path that is UTF-8 and has no backslash";
+        cloudlab::Error::input(folder, cause).into()
+    })
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, Error> {
+    std::path::absolute(path).at(path)
+}
