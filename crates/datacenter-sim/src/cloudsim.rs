@@ -41,6 +41,9 @@ use crate::{Error, Fleet, Results, Settings};
 /// The seconds between samples, and between ticks.
 const INTERVAL: f64 = 300.0;
 
+/// Each migration is weighed against every active host, so time grows with the square of these.
+const MAX_HOSTS_OR_VMS: usize = 20_000;
+
 /// One of CloudSim's ways to manage a data centre.
 #[derive(Debug)]
 #[non_exhaustive]
@@ -61,7 +64,7 @@ pub enum Policy {
 ///
 /// If a VM finds no host at the start, or the workload is not of the kind that CloudSim's
 /// experiment runs: one-core VMs that are all there throughout, sampled every five minutes, and
-/// that each migrate in less time than that.
+/// that each migrate in less time than that. Also if there are over 20,000 hosts or VMs.
 pub fn run(
     fleet: &Fleet,
     workload: &Workload,
@@ -78,6 +81,18 @@ fn check(fleet: &Fleet, workload: &Workload) -> Result<(), Error> {
     require(interval == Span::from_mins(5), name, interval, "5 min")?;
     let name = "under the cloudsim rules, the number of samples";
     require(samples > 1, name, samples, "at least 2")?;
+    for (name, count) in [
+        (
+            "under the cloudsim rules, the number of VMs",
+            workload.vms().len(),
+        ),
+        (
+            "under the cloudsim rules, the number of hosts",
+            fleet.host_count(),
+        ),
+    ] {
+        require(count <= MAX_HOSTS_OR_VMS, name, count, "at most 20,000")?;
+    }
     for (trace, spec) in workload.vms() {
         let count = trace.load.percent().len();
         require(count == samples, name, count, "the same for every VM")?;

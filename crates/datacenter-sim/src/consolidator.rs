@@ -11,7 +11,7 @@ use self::search::Search;
 use crate::choice::{FirstFit, HostChoice, PowerAwareBestFit};
 use crate::detector::Detector;
 use crate::selector::{Resident, Selector};
-use crate::{Controller, Datacenter, PowerMode, RequestId};
+use crate::{Controller, Datacenter, History, PowerMode, RequestId};
 
 /// Dynamic consolidation, after Beloglazov and Buyya (2012).
 ///
@@ -59,10 +59,18 @@ impl Consolidator {
 
     /// Picks VMs to leave an overloaded host, until the detector is content.
     fn evict(&mut self, datacenter: &Datacenter, host: HostId, evicted: &mut Vec<VmId>) {
+        let wanted = self.selector.needs_history();
+        let history = |vm| {
+            if wanted {
+                datacenter.history(vm)
+            } else {
+                History::default()
+            }
+        };
         let mut residents: Vec<Resident> = (datacenter.host(host).vms().iter())
             .map(|&id| (id, datacenter.vm(id)))
             .filter(|(_, vm)| vm.migrating_to().is_none())
-            .map(|(id, vm)| Resident::new(id, *vm.spec(), vm.demand(), datacenter.history(id)))
+            .map(|(id, vm)| Resident::new(id, *vm.spec(), vm.demand(), history(id)))
             .collect();
         while !residents.is_empty() {
             let position = self.selector.select(&residents);
@@ -134,9 +142,18 @@ impl Controller for Consolidator {
 
     fn tick(&mut self, datacenter: &mut Datacenter) {
         self.plan.measure(datacenter);
-        let (overloaded, mut calm): (Vec<HostId>, Vec<HostId>) = (datacenter.fleet().ids())
-            .filter(|&host| !datacenter.host(host).is_empty())
-            .partition(|&host| self.is_overloaded(datacenter, host));
+        let (mut overloaded, mut calm) = (Vec::new(), Vec::new());
+        for host in datacenter.fleet().ids() {
+            if datacenter.host(host).is_empty() {
+                continue;
+            }
+            self.plan.reload(datacenter, host);
+            if self.is_overloaded(datacenter, host) {
+                overloaded.push(host);
+            } else {
+                calm.push((host, self.plan.hosts[host.index()].largest_memory));
+            }
+        }
 
         let mut evicted = Vec::new();
         for &host in &overloaded {
@@ -151,11 +168,10 @@ impl Controller for Consolidator {
 
         // Where memory is the limit, this spares nearly every host a search that must fail.
         let room = self.plan.most_free_memory(datacenter);
-        let could_move = |&vm: &VmId| datacenter.vm(vm).spec().memory <= room;
-        calm.retain(|&host| datacenter.host(host).vms().iter().all(could_move));
+        calm.retain(|&(_, largest)| largest <= room);
         // Loads are never negative, so they sort as their bits do.
-        calm.sort_by_cached_key(|host| self.plan.hosts[host.index()].load().to_bits());
-        for host in calm {
+        calm.sort_by_cached_key(|(host, _)| self.plan.hosts[host.index()].load().to_bits());
+        for (host, _) in calm {
             if !has_migration(datacenter, host) {
                 self.try_to_empty(datacenter, host);
             }

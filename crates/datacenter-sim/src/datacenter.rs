@@ -254,27 +254,23 @@ impl Datacenter {
         std::mem::take(&mut self.changed_hosts)
     }
 
-    /// Has the next [`take_changed_hosts`](Self::take_changed_hosts) give every host with a VM.
-    pub(crate) fn mark_occupied_hosts_changed(&mut self) {
-        for host in self.fleet.ids() {
-            if !self.host(host).is_empty() {
-                self.mark_changed(host);
-            }
-        }
-    }
-
     fn mark_changed(&mut self, host: HostId) {
         if !std::mem::replace(&mut self.hosts[host.index()].changed, true) {
             self.changed_hosts.push(host);
         }
     }
 
-    /// Adds to `sum` the part that a VM would have had in the load of a host of `capacity` MIPS.
+    /// Adds to `sum` a VM's recent demands in MIPS, each times `scale`.
     #[inline]
-    pub(crate) fn add_history(&self, vm: VmId, capacity: f64, sum: &mut History) {
+    pub(crate) fn add_history(&self, vm: VmId, scale: f64, sum: &mut History) {
         let vm = self.vm(vm);
-        let scale = vm.peak_demand(&self.settings).0 / capacity;
-        vm.add_history(self.interval, scale, sum);
+        vm.add_history(self.interval, vm.peak_demand(&self.settings).0 * scale, sum);
+    }
+
+    /// The number of samples in a VM's history.
+    #[inline]
+    pub(crate) fn history_length(&self, vm: VmId) -> usize {
+        self.vm(vm).history_length(self.interval)
     }
 
     fn announce(&mut self, kind: EventKind) {

@@ -55,31 +55,6 @@ impl Load {
         self.percent.len() > 1
     }
 
-    /// Adds to `sum` the shares up to and including `interval`, each times `scale`.
-    #[inline]
-    pub(crate) fn add_history(&self, interval: usize, scale: f64, sum: &mut History) {
-        let (past, scale) = (&self.percent[..=self.position(interval)], scale / 100.0);
-        let window = (past.last_chunk().copied()).unwrap_or_else(|| self.window(interval));
-        for (value, sample) in sum.values.iter_mut().zip(window.iter().rev()) {
-            *value += f64::from(*sample) * scale;
-        }
-        sum.len = sum.len.max(History::LENGTH.min(interval + 1));
-    }
-
-    /// The samples up to and including `interval`, oldest first.
-    ///
-    /// Before its arrival a VM is taken to have been as it first was, not idle: zeros would show
-    /// a detector a rise that never happened.
-    fn window(&self, interval: usize) -> [f32; History::LENGTH] {
-        let mut window = [self.percent[0]; History::LENGTH];
-        if self.varies() {
-            for (sample, past) in window.iter_mut().rev().zip((0..=interval).rev()) {
-                *sample = self.percent[self.position(past)];
-            }
-        }
-        window
-    }
-
     #[inline]
     fn position(&self, interval: usize) -> usize {
         let count = self.percent.len();
@@ -87,6 +62,52 @@ impl Load {
             interval
         } else {
             interval % count
+        }
+    }
+}
+
+/// The samples of a varying [`Load`] around the present, copied out some at a time.
+///
+/// Whole traces lie far apart in memory, and reading each at every tick is most of what a large
+/// fleet would cost.
+#[derive(Debug)]
+pub(crate) struct Window {
+    /// In per cent, latest first.
+    percent: [f32; History::LENGTH + Self::AHEAD],
+    /// The interval of the first of them.
+    latest: usize,
+}
+
+impl Window {
+    const AHEAD: usize = 16;
+
+    /// Before its arrival a VM is taken to have been as it first was, not idle: zeros would show
+    /// a detector a rise that never happened.
+    pub(crate) fn new(load: &Load, interval: usize) -> Self {
+        let mut percent = [load.percent[0]; _];
+        let latest = interval + Self::AHEAD;
+        for (sample, interval) in percent.iter_mut().zip((0..=latest).rev()) {
+            *sample = load.percent[load.position(interval)];
+        }
+        Self { percent, latest }
+    }
+
+    /// Moves on to `interval`, and returns the share in it.
+    #[inline]
+    pub(crate) fn advance(&mut self, load: &Load, interval: usize) -> f64 {
+        if interval > self.latest {
+            *self = Self::new(load, interval);
+        }
+        f64::from(self.percent[self.latest - interval]) / 100.0
+    }
+
+    /// Adds to `sum` the shares up to `interval`, which it has moved on to, each times `scale`.
+    #[inline]
+    pub(crate) fn add_history(&self, interval: usize, scale: f64, sum: &mut History) {
+        let samples = &self.percent[self.latest - interval..][..History::LENGTH];
+        let scale = scale / 100.0;
+        for (value, sample) in sum.values.iter_mut().zip(samples) {
+            *value += f64::from(*sample) * scale;
         }
     }
 }
@@ -149,12 +170,13 @@ mod tests {
     fn history_is_the_past_samples_newest_first_across_repeats() {
         for count in [1, 2, 7, 30, 45] {
             let load = Load::from_percent((0..count).map(|k| k as f32 + 1.0)).unwrap();
-            for interval in 0..100 {
+            let mut window = Window::new(&load, 0);
+            for interval in (0..100).chain([150]) {
+                assert_eq!(window.advance(&load, interval), load.at(interval));
                 let mut history = History::default();
-                load.add_history(interval, 1.0, &mut history);
-                assert_eq!(history.len(), 30.min(interval + 1));
-                for (age, value) in history.iter().enumerate() {
-                    assert!((value - load.at(interval - age)).abs() < 1e-12);
+                window.add_history(interval, 1.0, &mut history);
+                for (age, value) in history.values.iter().enumerate() {
+                    assert!((value - load.at(interval.saturating_sub(age))).abs() < 1e-12);
                 }
             }
         }

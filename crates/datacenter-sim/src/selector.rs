@@ -30,6 +30,11 @@ pub trait Selector: Debug + Send {
     /// The position in `vms`, which is never empty, of the VM to move. A position past the end
     /// leaves them all where they are.
     fn select(&mut self, vms: &[Resident]) -> usize;
+
+    /// Whether it reads [`Resident::history`]. If not, that may be left empty, which saves time.
+    fn needs_history(&self) -> bool {
+        true
+    }
 }
 
 /// What a [`Selector`] is shown of a VM.
@@ -67,6 +72,10 @@ impl Selector for MinimumMigrationTime {
         let positions = 0..vms.len();
         positions.min_by_key(|&at| vms[at].spec.memory).unwrap_or(0)
     }
+
+    fn needs_history(&self) -> bool {
+        false
+    }
 }
 
 /// MU: the VM that uses the smallest share of its own CPU.
@@ -78,6 +87,10 @@ impl Selector for MinimumUtilisation {
         let share = |at: usize| vms[at].demand / vms[at].spec.demand().cpu;
         let least = (0..vms.len()).min_by(|&a, &b| share(a).total_cmp(&share(b)));
         least.unwrap_or(0)
+    }
+
+    fn needs_history(&self) -> bool {
+        false
     }
 }
 
@@ -95,5 +108,9 @@ impl RandomSelection {
 impl Selector for RandomSelection {
     fn select(&mut self, vms: &[Resident]) -> usize {
         self.0.below(vms.len())
+    }
+
+    fn needs_history(&self) -> bool {
+        false
     }
 }

@@ -2,6 +2,7 @@
 
 use cloud_types::{Bandwidth, Bytes, HostId, Time, VmId};
 
+use super::search::Candidate;
 use super::tree::{RoomTree, Taken};
 use crate::detector::{Detector, HostLoad};
 use crate::{Datacenter, History};
@@ -16,6 +17,8 @@ pub(super) struct Plan {
     pub(super) hosts: Vec<Planned>,
     /// The hosts of each type in the fleet.
     pub(super) families: Vec<Family>,
+    /// Room for a search to work in.
+    pub(super) candidates: Vec<Candidate>,
     /// The last tick. A VM placed since then counts at its full size: nothing is known of it.
     measured_at: Option<Time>,
 }
@@ -29,10 +32,10 @@ pub(super) struct Planned {
     /// Memory and disk count the VMs that are leaving too, since they hold it until they are gone.
     pub(super) memory: Bytes,
     pub(super) disk: Bytes,
-    /// The summed history of the first `summed` VMs.
+    /// The summed history of its VMs, if `summed`.
     history: History,
-    summed: usize,
-    largest_memory: Bytes,
+    summed: bool,
+    pub(super) largest_memory: Bytes,
     /// Whether it may be given VMs.
     open: bool,
     family: usize,
@@ -54,6 +57,7 @@ pub(super) struct Booking {
     pub(super) vm: VmId,
     pub(super) host: HostId,
     demand_before: f64,
+    largest_before: Bytes,
 }
 
 impl Plan {
@@ -67,11 +71,18 @@ impl Plan {
         }
     }
 
-    /// As [`sync`](Self::sync), and from now counts each placed VM at its present demand.
+    /// From now, counts each placed VM at its present demand. Every host in use is then out of
+    /// date until it is reloaded.
     pub(super) fn measure(&mut self, datacenter: &mut Datacenter) {
         self.measured_at = Some(datacenter.now());
-        datacenter.mark_occupied_hosts_changed();
-        self.sync(datacenter);
+        if self.hosts.is_empty() {
+            self.survey(datacenter);
+        }
+        for host in datacenter.take_changed_hosts() {
+            if datacenter.host(host).is_empty() {
+                self.reload(datacenter, host);
+            }
+        }
     }
 
     fn survey(&mut self, datacenter: &Datacenter) {
@@ -106,7 +117,7 @@ impl Plan {
         planned.vms.clear();
         (planned.vms).extend(host.vms().iter().filter(staying).chain(host.incoming()));
         (planned.memory, planned.disk) = (host.reserved().memory, host.reserved().disk);
-        planned.open = !host.is_down();
+        (planned.open, planned.summed) = (!host.is_down(), false);
         self.recount(datacenter, id);
     }
 
@@ -125,6 +136,7 @@ impl Plan {
         let planned = &mut self.hosts[host.index()];
         planned.vms.retain(|&other| other != vm);
         planned.open = false;
+        planned.forget_history(datacenter, vm);
         self.recount(datacenter, host);
     }
 
@@ -132,16 +144,21 @@ impl Plan {
     pub(super) fn book(&mut self, datacenter: &Datacenter, vm: VmId, host: HostId) -> Booking {
         let (spec, demand) = (datacenter.vm(vm).spec(), self.demand_of(datacenter, vm));
         let planned = &mut self.hosts[host.index()];
-        let demand_before = planned.demand;
+        let (demand_before, largest_before) = (planned.demand, planned.largest_memory);
         planned.vms.push(vm);
         planned.demand += demand;
         planned.memory += spec.memory;
         planned.disk += spec.disk;
+        planned.largest_memory = largest_before.max(spec.memory);
+        if planned.summed {
+            datacenter.add_history(vm, 1.0 / planned.capacity, &mut planned.history);
+        }
         self.file(host);
         Booking {
             vm,
             host,
             demand_before,
+            largest_before,
         }
     }
 
@@ -153,9 +170,8 @@ impl Plan {
         planned.demand = booking.demand_before;
         planned.memory -= spec.memory;
         planned.disk -= spec.disk;
-        if planned.summed > planned.vms.len() {
-            planned.summed = 0;
-        }
+        planned.largest_memory = booking.largest_before;
+        planned.forget_history(datacenter, booking.vm);
         self.file(booking.host);
     }
 
@@ -175,7 +191,7 @@ impl Plan {
         planned.sum_histories(datacenter);
         let (mut history, mut largest) = (planned.history, planned.largest_memory);
         if let Some((vm, _)) = guest {
-            datacenter.add_history(vm, planned.capacity, &mut history);
+            datacenter.add_history(vm, 1.0 / planned.capacity, &mut history);
             largest = largest.max(datacenter.vm(vm).spec().memory);
         }
         let settings = datacenter.settings();
@@ -186,10 +202,13 @@ impl Plan {
     }
 
     fn recount(&mut self, datacenter: &Datacenter, host: HostId) {
-        let vms = self.hosts[host.index()].vms.iter();
-        let demand = vms.fold(0.0, |sum, &vm| sum + self.demand_of(datacenter, vm));
+        let (mut demand, mut largest) = (0.0, Bytes::ZERO);
+        for &vm in &self.hosts[host.index()].vms {
+            demand += self.demand_of(datacenter, vm);
+            largest = largest.max(datacenter.vm(vm).spec().memory);
+        }
         let planned = &mut self.hosts[host.index()];
-        (planned.demand, planned.summed) = (demand, 0);
+        (planned.demand, planned.largest_memory) = (demand, largest);
         self.file(host);
     }
 
@@ -221,13 +240,26 @@ impl Planned {
     }
 
     fn sum_histories(&mut self, datacenter: &Datacenter) {
-        if self.summed == 0 {
-            (self.history, self.largest_memory) = (History::default(), Bytes::ZERO);
+        if !std::mem::replace(&mut self.summed, true) {
+            let (mut sum, scale) = (History::default(), 1.0 / self.capacity);
+            for &vm in &self.vms {
+                datacenter.add_history(vm, scale, &mut sum);
+            }
+            self.history = sum;
         }
-        while let Some(&vm) = self.vms.get(self.summed) {
-            datacenter.add_history(vm, self.capacity, &mut self.history);
-            self.largest_memory = self.largest_memory.max(datacenter.vm(vm).spec().memory);
-            self.summed += 1;
+    }
+
+    /// Takes out of the summed history a VM that has just left the list.
+    fn forget_history(&mut self, datacenter: &Datacenter, vm: VmId) {
+        let is_as_old = |&other: &VmId| datacenter.history_length(other) == self.history.len();
+        self.summed = self.summed && self.vms.iter().any(is_as_old);
+        if self.summed {
+            datacenter.add_history(vm, -1.0 / self.capacity, &mut self.history);
+            // Rounding must not leave a load below zero.
+            self.history
+                .values
+                .iter_mut()
+                .for_each(|load| *load = load.abs());
         }
     }
 }

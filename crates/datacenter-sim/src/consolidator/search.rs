@@ -24,14 +24,16 @@ pub(super) struct Search<'a> {
 }
 
 /// The host that stands for a group.
-struct Candidate {
-    cost: f64,
+#[derive(Debug)]
+pub(super) struct Candidate {
+    /// Its cost and then its number, as one whole number.
+    rank: i128,
     host: HostId,
     cursor: Cursor,
 }
 
 /// How far the search of a group has got.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 struct Cursor {
     family: usize,
     group: usize,
@@ -45,13 +47,24 @@ struct Cursor {
 impl Plan {
     /// The cheapest host that has room for the VM and would not be overloaded by it.
     pub(super) fn find_host(&mut self, datacenter: &Datacenter, search: Search) -> Option<HostId> {
-        let mut candidates = self.shortlist(datacenter, &search);
+        let mut candidates = std::mem::take(&mut self.candidates);
+        self.shortlist(datacenter, &search, &mut candidates);
+        let host = self.first_accepted(datacenter, search, &mut candidates);
+        candidates.clear();
+        self.candidates = candidates;
+        host
+    }
+
+    fn first_accepted(
+        &mut self,
+        datacenter: &Datacenter,
+        search: Search,
+        candidates: &mut Vec<Candidate>,
+    ) -> Option<HostId> {
         let is_new = datacenter.vm(search.vm).host().is_none();
         loop {
-            let best = (0..candidates.len()).min_by(|&a, &b| {
-                let (a, b) = (&candidates[a], &candidates[b]);
-                a.cost.total_cmp(&b.cost).then(a.host.cmp(&b.host))
-            })?;
+            let ranks = candidates.iter().map(|candidate| candidate.rank);
+            let (best, _) = ranks.enumerate().min_by_key(|&(_, rank)| rank)?;
             let Candidate { host, cursor, .. } = candidates.swap_remove(best);
             // A new VM can do no better than a host to itself.
             let exempt = is_new && cursor.group == EMPTY;
@@ -82,10 +95,9 @@ impl Plan {
         families.map(free).max().unwrap_or_default()
     }
 
-    fn shortlist(&self, datacenter: &Datacenter, search: &Search) -> Vec<Candidate> {
+    fn shortlist(&self, datacenter: &Datacenter, search: &Search, candidates: &mut Vec<Candidate>) {
         let vm = datacenter.vm(search.vm);
         let overcommit = datacenter.settings().memory_overcommit;
-        let mut candidates = Vec::new();
         for (family, kind) in datacenter.fleet().types().iter().enumerate() {
             let spec = kind.spec();
             if !spec.can_hold(vm.spec()) {
@@ -116,10 +128,10 @@ impl Plan {
                 }
             }
         }
-        candidates
     }
 
     /// The next host of a group that has room.
+    #[inline(always)]
     fn next_candidate(
         &self,
         datacenter: &Datacenter,
@@ -134,7 +146,11 @@ impl Plan {
             let host = family.hosts[place];
             if self.has_room(datacenter, search.vm, host, &cursor) {
                 let cost = search.choice.cost(&self.target(datacenter, search, host));
-                return Some(Candidate { cost, host, cursor });
+                return Some(Candidate {
+                    rank: rank(cost, host),
+                    host,
+                    cursor,
+                });
             }
         }
     }
@@ -181,6 +197,13 @@ impl Plan {
             added_power: kind.curve().power(load_after.min(1.0)) - before,
         }
     }
+}
+
+/// Orders as [`f64::total_cmp`] on the cost, and then by host.
+fn rank(cost: f64, host: HostId) -> i128 {
+    let bits = cost.to_bits().cast_signed();
+    let ordered = if bits < 0 { bits ^ i64::MAX } else { bits };
+    i128::from(ordered) << 64 | i128::from(host.0)
 }
 
 impl Cursor {

@@ -36,6 +36,8 @@ pub struct Host {
     pub(super) waking: Option<EventId<Time>>,
     pub(super) empty_since: Time,
     pub(super) changed: bool,
+    /// Whether one of its running primaries may not have all that it asks for.
+    pub(super) unsettled: bool,
 }
 
 impl Host {
@@ -52,6 +54,7 @@ impl Host {
             waking: None,
             empty_since: Time::ZERO,
             changed: false,
+            unsettled: false,
         }
     }
 

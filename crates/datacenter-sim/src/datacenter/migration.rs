@@ -3,7 +3,7 @@
 use cloud_types::{Bandwidth, HostId, Span, Time, VmId};
 use sim_core::EventId;
 
-use super::{Datacenter, Timer, Vm};
+use super::{Datacenter, Timer};
 use crate::{Migration, Overcommit, Refusal};
 
 /// A migration under way.
@@ -12,15 +12,8 @@ pub(super) struct Transfer {
     pub(super) to: HostId,
     /// Its position in the list of migrations.
     record: usize,
-    copying: bool,
     /// The start of the copy, and then its end.
     timer: EventId<Time>,
-}
-
-impl Vm {
-    pub(super) fn is_copying(&self) -> bool {
-        (self.transfer.as_ref()).is_some_and(|transfer| transfer.copying)
-    }
 }
 
 impl Datacenter {
@@ -38,16 +31,15 @@ impl Datacenter {
         let from = self.vm(vm).host.ok_or(Refusal::NotMovable(vm))?;
         self.hosts[to.index()].incoming.push(vm);
         self.restock(to);
-        self.share_cpu(from);
+        self.mark_changed(from);
 
         let length = self.copy_time(vm, from, to);
         let start = self.first_free_slot(from, to, length);
-        self.vms[vm.index()].transfer = Some(Box::new(Transfer {
+        self.vms[vm.index()].transfer = Some(Transfer {
             to,
             record: self.migrations.len(),
-            copying: false,
             timer: self.timers.schedule(start, Timer::CopyStart(vm)),
-        }));
+        });
         self.migrations.push(Migration {
             vm,
             from,
@@ -108,8 +100,8 @@ impl Datacenter {
             return;
         };
         let Migration { from, to, end, .. } = self.migrations[transfer.record];
-        transfer.copying = true;
         transfer.timer = self.timers.schedule(end, Timer::CopyEnd(vm));
+        self.vms[vm.index()].copying = true;
         self.share_cpu(from);
         self.share_cpu(to);
     }
@@ -121,6 +113,7 @@ impl Datacenter {
         let Migration { from, to, .. } = self.migrations[record];
         self.hosts[from.index()].vms.retain(|&other| other != vm);
         self.hosts[to.index()].vms.push(vm);
+        self.hosts[to.index()].unsettled = true;
         self.vms[vm.index()].host = Some(to);
         self.restock(from);
         self.restock(to);
@@ -144,6 +137,7 @@ impl Datacenter {
     fn end_transfer(&mut self, vm: VmId) -> Option<usize> {
         let transfer = self.vms[vm.index()].transfer.take()?;
         self.timers.cancel(transfer.timer);
+        self.vms[vm.index()].copying = false;
         let target = &mut self.hosts[transfer.to.index()];
         target.incoming.retain(|&other| other != vm);
         self.news.room_freed = true;

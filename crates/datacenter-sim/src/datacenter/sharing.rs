@@ -3,7 +3,8 @@
 use cloud_types::{HostId, Mips, VmId, Watts};
 
 use super::accounts::Rates;
-use super::{Datacenter, Host, HostState, Vm};
+use super::vm::Source;
+use super::{Datacenter, Host, HostState};
 use crate::{PowerMode, TaskId};
 
 /// Demand within this share of capacity is an exact fit that rounding has spoilt.
@@ -11,6 +12,17 @@ const ROUNDING: f64 = 1e-12;
 
 /// The most that a load may be set to, which keeps the accounts finite.
 const MOST_LOAD: f64 = 1e6;
+
+/// What is asked of a host.
+#[derive(Default)]
+struct Demand {
+    /// By running primaries, backups and incoming copies.
+    total: Mips,
+    /// By running primaries alone.
+    asked: Mips,
+    /// Whether a VM is being copied away.
+    copying: bool,
+}
 
 impl Datacenter {
     /// From now, has a task ask for `share` of its VM's CPU in place of its [`Load`](crate::Load).
@@ -25,7 +37,7 @@ impl Datacenter {
         };
         for id in self.copies(task) {
             let vm = &mut self.vms[id.index()];
-            vm.set_load = Some(share);
+            vm.source = Source::Steady(share);
             if vm.live {
                 self.resample(id);
             }
@@ -46,7 +58,7 @@ impl Datacenter {
         self.varying.retain(|vm| {
             let vm = &mut self.vms[vm.index()];
             vm.sample(self.interval, &self.settings);
-            vm.live
+            matches!(vm.source, Source::Samples(_))
         });
         if self.varying.is_empty() {
             return;
@@ -65,7 +77,11 @@ impl Datacenter {
     pub(super) fn share_cpu(&mut self, id: HostId) {
         let host = self.host(id);
         let capacity = host.spec.capacity().cpu;
-        let demand = self.demand_on(host);
+        let Demand {
+            total: demand,
+            asked,
+            copying,
+        } = self.demand_on(host);
         let overloaded = demand > capacity * (1.0 + ROUNDING);
         let share = if overloaded { capacity / demand } else { 1.0 };
         let utilisation = (demand / capacity).min(1.0);
@@ -78,27 +94,44 @@ impl Datacenter {
             hosts_overloaded: f64::from(overloaded),
             cpu_use: utilisation,
             memory_use: host.reserved.memory / host.spec.memory,
+            cpu_asked: asked.0,
             ..Rates::default()
         };
-        for position in 0..host.vms.len() {
-            self.serve(self.host(id).vms[position], share, &mut rates);
+        // Nearly always each VM has all that it asks for, as it had before.
+        if overloaded || copying || host.unsettled {
+            for position in 0..host.vms.len() {
+                self.serve(self.host(id).vms[position], share, &mut rates);
+            }
         }
 
         let host = &mut self.hosts[id.index()];
         (host.demand, host.power) = (demand, power);
+        host.unsettled = rates.vms_short > 0.0;
         self.accounts.update(self.now, &mut host.rates, rates);
         self.mark_changed(id);
     }
 
-    fn demand_on(&self, host: &Host) -> Mips {
+    fn demand_on(&self, host: &Host) -> Demand {
+        let mut demand = Demand::default();
         if host.state != HostState::Awake {
-            return Mips::ZERO;
+            return demand;
         }
-        let uses_cpu = |vm: &&Vm| vm.backup || vm.served.is_some();
-        let resident = host.vms.iter().map(|&vm| self.vm(vm)).filter(uses_cpu);
-        let incoming = host.incoming.iter().map(|&vm| self.vm(vm)).filter(uses_cpu);
-        let copied: Mips = incoming.filter(|vm| vm.is_copying()).map(Vm::demand).sum();
-        resident.map(Vm::demand).sum::<Mips>() + copied * self.settings.migration_overhead
+        let mut others = Mips::ZERO;
+        for vm in host.vms.iter().map(|&vm| self.vm(vm)) {
+            if vm.served.is_some() {
+                demand.asked += vm.demand;
+            } else if vm.backup {
+                others += vm.demand;
+            }
+            demand.copying |= vm.copying;
+        }
+        for vm in host.incoming.iter().map(|&vm| self.vm(vm)) {
+            if vm.copying && (vm.backup || vm.served.is_some()) {
+                others += vm.demand * self.settings.migration_overhead;
+            }
+        }
+        demand.total = demand.asked + others;
+        demand
     }
 
     fn power_of(&self, host: HostId, utilisation: f64) -> Watts {
@@ -115,7 +148,7 @@ impl Datacenter {
         let vm = &mut self.vms[id.index()];
         let Some(before) = vm.served else { return };
         let (asked, task) = (vm.demand.0, vm.task);
-        let overhead = if vm.is_copying() {
+        let overhead = if vm.copying {
             self.settings.migration_overhead
         } else {
             0.0
@@ -125,7 +158,6 @@ impl Datacenter {
         } else {
             1.0
         };
-        rates.cpu_asked += asked;
         if served < 1.0 {
             rates.cpu_denied += asked * (1.0 - served);
             rates.cpu_lost_to_migration += asked * share * overhead;

@@ -5,6 +5,7 @@ use std::ops::Range;
 use cloud_types::{HostId, Mips, Span, Time, VmId};
 use sim_core::EventId;
 
+use super::vm::Source;
 use super::{Datacenter, RequestStatus, Timer, Vm};
 use crate::error::require;
 use crate::{
@@ -127,13 +128,14 @@ impl Datacenter {
             spec: task.vm,
             task: id,
             load: task.load.clone(),
-            set_load: None,
+            source: Source::of(&task.load),
             first_interval: arrival.as_micros() / self.settings.sample_interval.as_micros(),
             live: false,
             backup: copy > 0,
             host: None,
             placed_at: arrival,
             transfer: None,
+            copying: false,
             demand: Mips::ZERO,
             served: None,
         }));
@@ -176,9 +178,7 @@ impl Datacenter {
             self.expected_tasks -= 1;
             self.live_tasks += 1;
             for vm in self.copies(task) {
-                self.vms[vm.index()].live = true;
-                self.vms[vm.index()].sample(self.interval, &self.settings);
-                if self.vm(vm).load.varies() {
+                if self.vms[vm.index()].arrive(self.interval, &self.settings) {
                     self.varying.push(vm);
                 }
             }
@@ -207,6 +207,7 @@ impl Datacenter {
         started.get_or_insert(self.now);
         self.announce(event);
         self.vms[primary.index()].served = Some(0.0);
+        self.hosts[host.index()].unsettled = true;
         self.share_cpu(host);
     }
 
@@ -261,7 +262,7 @@ impl Datacenter {
         self.enter(task, state);
         self.tasks[task.0].record.ended = Some(self.now);
         for vm in self.copies(task) {
-            self.vms[vm.index()].live = false;
+            self.vms[vm.index()].leave();
             self.cancel_migration(vm);
             if let Some(host) = self.vms[vm.index()].host.take() {
                 self.hosts[host.index()].vms.retain(|&other| other != vm);

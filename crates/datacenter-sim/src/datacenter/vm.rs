@@ -3,7 +3,29 @@
 use cloud_types::{HostId, Mips, Time, VmSpec};
 
 use super::migration::Transfer;
+use crate::load::Window;
 use crate::{History, Load, Settings, TaskId};
+
+/// Where a VM's present share of CPU is read from.
+#[derive(Debug)]
+pub(super) enum Source {
+    /// Its load, which varies. It is not live, so has no window.
+    Dormant,
+    /// Its load, which varies.
+    Samples(Box<Window>),
+    /// A share that holds until another is set.
+    Steady(f64),
+}
+
+impl Source {
+    pub(super) fn of(load: &Load) -> Self {
+        if load.varies() {
+            Self::Dormant
+        } else {
+            Self::Steady(load.at(0))
+        }
+    }
+}
 
 /// A VM at one instant: the primary of a task, or one of its backups.
 #[derive(Debug)]
@@ -11,15 +33,16 @@ pub struct Vm {
     pub(super) spec: VmSpec,
     pub(super) task: TaskId,
     pub(super) load: Load,
-    /// The share that has been set in place of `load`.
-    pub(super) set_load: Option<f64>,
+    pub(super) source: Source,
     /// The sampling interval in which it arrives.
     pub(super) first_interval: i64,
     pub(super) live: bool,
     pub(super) backup: bool,
     pub(super) host: Option<HostId>,
     pub(super) placed_at: Time,
-    pub(super) transfer: Option<Box<Transfer>>,
+    pub(super) transfer: Option<Transfer>,
+    /// Whether its transfer has got its turn on the links.
+    pub(super) copying: bool,
     pub(super) demand: Mips,
     /// The share of its demand that it is given, if it is the primary of a running task.
     pub(super) served: Option<f64>,
@@ -83,27 +106,52 @@ impl Vm {
         }
     }
 
+    /// Brings it to life in a sampling interval. Returns whether it needs later samples.
+    pub(super) fn arrive(&mut self, interval: i64, settings: &Settings) -> bool {
+        let varies = matches!(self.source, Source::Dormant);
+        if varies {
+            self.source = Source::Samples(Box::new(Window::new(&self.load, 0)));
+        }
+        self.live = true;
+        self.sample(interval, settings);
+        varies
+    }
+
+    pub(super) fn leave(&mut self) {
+        (self.live, self.source) = (false, Source::Dormant);
+    }
+
     /// Works out what it asks for in a sampling interval.
     #[inline]
     pub(super) fn sample(&mut self, interval: i64, settings: &Settings) {
-        let share = (self.set_load).unwrap_or_else(|| self.load.at(self.age(interval)));
+        let age = self.age(interval);
+        let share = match &mut self.source {
+            Source::Dormant => return,
+            Source::Samples(window) => window.advance(&self.load, age),
+            Source::Steady(share) => *share,
+        };
         self.demand = self.peak_demand(settings) * share;
     }
 
-    /// Adds to `sum` its task's shares up to and including `interval`, each times `scale`.
+    /// Adds to `sum` its task's shares up to the present `interval`, each times `scale`.
     #[inline]
     pub(super) fn add_history(&self, interval: i64, scale: f64, sum: &mut History) {
-        let age = self.age(interval);
-        match self.set_load {
-            None => self.load.add_history(age, scale, sum),
-            Some(share) => sum.add(&History {
-                values: [share * scale; History::LENGTH],
-                len: History::LENGTH.min(age + 1),
-            }),
+        match &self.source {
+            Source::Dormant => {}
+            Source::Samples(window) => window.add_history(self.age(interval), scale, sum),
+            Source::Steady(share) => sum.values.iter_mut().for_each(|sum| *sum += share * scale),
         }
+        sum.len = sum.len.max(self.history_length(interval));
+    }
+
+    /// The number of samples in its history.
+    #[inline]
+    pub(super) fn history_length(&self, interval: i64) -> usize {
+        History::LENGTH.min(self.age(interval) + 1)
     }
 
     /// How many sampling intervals before `interval` it arrived.
+    #[inline]
     fn age(&self, interval: i64) -> usize {
         usize::try_from(interval - self.first_interval).unwrap_or(0)
     }

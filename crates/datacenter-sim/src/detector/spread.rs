@@ -83,7 +83,7 @@ fn sorted(loads: &[f64]) -> History {
         *bits = load.abs().to_bits();
     }
     bits[..len].sort_unstable();
-    let values = bits.map(f64::from_bits);
+    let values = std::array::from_fn(|at| f64::from_bits(bits[at]));
     History { values, len }
 }
 

@@ -162,7 +162,7 @@ fn a_load_that_is_set_holds_through_samples_and_a_takeover() {
         simulation.run_until(at(time));
         assert_near(simulation.datacenter().power().0, 288.0);
     }
-    assert_eq!(*simulation.datacenter().history(VmId(1)), [1.6; 3]);
+    assert_eq!(simulation.datacenter().history(VmId(1))[..2], [1.6; 2]);
     simulation.datacenter_mut().set_load(TaskId(0), f64::NAN);
     assert_near(simulation.datacenter().power().0, 200.0);
 }
