@@ -40,6 +40,14 @@ impl Record {
         }
     }
 
+    /// As [`offer`](Self::offer), for a packing that is to be preferred at an equal cost.
+    pub(crate) fn prefer(&mut self, packing: &Packing, budget: &Budget) {
+        self.offer(packing, budget);
+        if !cheaper(self.cost, packing.cost()) {
+            self.best = Some(packing.host_of().to_vec());
+        }
+    }
+
     /// Takes a relaxation's bound, less an allowance for rounding in its sums.
     pub(crate) fn raise_bound(&mut self, model: &Model, bound: f64) {
         self.bound = self.bound.max(model.round_up(bound * (1.0 - 1e-9)));

@@ -160,24 +160,19 @@ impl Solver {
         if max_migrations == 0 {
             return record.into_solution(&model, &budget);
         }
-        // With so much freedom, a placement made afresh may be within reach.
-        let is_free = max_migrations >= model.vms() / 2;
+        let is_free = max_migrations >= model.vms();
         let end = if is_free { NEARBY_STEPS } else { u64::MAX };
         Repacking::new(&model, current, max_migrations, self.seed, &mut budget)
             .improve(&mut record, end);
-        if is_free && !record.is_optimal() && !budget.is_spent() {
+        // With so much freedom, a placement made afresh may be within reach.
+        if max_migrations >= model.vms() / 2 && !record.is_optimal() && !budget.is_spent() {
             let fresh = self.search(&model, &mut budget, &mut |_| {})?;
             record.bound = fresh.bound;
             if let Some(best) = fresh.best {
-                let host_of = closest_to(&model, &best, current);
-                if host_of
-                    .iter()
-                    .zip(current)
-                    .filter(|(new, old)| new != old)
-                    .count()
-                    <= max_migrations
-                {
-                    record.offer(&Packing::of(&model, &host_of), &budget);
+                let packing = closest_to(&model, &best, current);
+                let hosts = packing.host_of().iter().zip(current);
+                if hosts.filter(|(new, old)| new != old).count() <= max_migrations {
+                    record.offer(&packing, &budget);
                 }
             }
         }

@@ -136,11 +136,16 @@ pub(super) fn best(
         2 => search(2, packing, sides, limit, random, budget),
         3 => search(3, packing, sides, limit, random, budget),
         4 => search(4, packing, sides, limit, random, budget),
+        5 => search(5, packing, sides, limit, random, budget),
         dims => search(dims, packing, sides, limit, random, budget),
     }
 }
 
 #[inline(always)]
+#[expect(
+    clippy::needless_range_loop,
+    reason = "plain loops are vectorised under every profile"
+)]
 fn search(
     dims: usize,
     packing: &Packing,
@@ -165,19 +170,24 @@ fn search(
         );
         let added = slope * sizes[0][lane] + extra * sizes[dims][lane];
         for (index, block) in b.offer.blocks.chunks_exact(dims + 1).enumerate() {
-            let mut scores: Lanes =
-                std::array::from_fn(|l| added - slope * block[0][l] - extra * block[dims][l]);
-            for d in 0..dims {
-                let (left, joined) = (excess_a[d] - sizes[d][lane], excess_b[d] + sizes[d][lane]);
-                for (score, taken) in scores.iter_mut().zip(block[d]) {
-                    *score += weights_a[d] * positive(left + taken)
-                        + weights_b[d] * positive(joined - taken);
+            let mut scores = [added; LANES];
+            if model.running_costs_differ {
+                for l in 0..LANES {
+                    scores[l] -= slope * block[0][l] + extra * block[dims][l];
                 }
             }
-            if !scores
-                .iter()
-                .fold(false, |any, &score| any | (score <= limit))
-            {
+            for d in 0..dims {
+                let (left, joined) = (excess_a[d] - sizes[d][lane], excess_b[d] + sizes[d][lane]);
+                for l in 0..LANES {
+                    scores[l] += weights_a[d] * positive(left + block[d][l])
+                        + weights_b[d] * positive(joined - block[d][l]);
+                }
+            }
+            let mut is_hit = false;
+            for l in 0..LANES {
+                is_hit |= scores[l] <= limit;
+            }
+            if !is_hit {
                 continue;
             }
             budget.spend(25);
@@ -219,6 +229,7 @@ fn is_allowed(
 }
 
 /// Unlike `f32::max`, this is one vector instruction.
+#[inline(always)]
 pub(super) fn positive(x: f32) -> f32 {
     if x > 0.0 { x } else { 0.0 }
 }

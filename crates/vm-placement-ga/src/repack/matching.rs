@@ -4,10 +4,10 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use crate::model::Model;
-use crate::packing::NOWHERE;
+use crate::packing::{NOWHERE, Packing};
 
 /// A placement as cheap as `fresh`, got by swapping like hosts and like VMs to leave more at `home`.
-pub(crate) fn closest_to(model: &Model, fresh: &[usize], home: &[usize]) -> Vec<usize> {
+pub(crate) fn closest_to<'a>(model: &'a Model<'a>, fresh: &[usize], home: &[usize]) -> Packing<'a> {
     let mut host_of = swap_hosts(model, fresh, home);
     let mut alike: BTreeMap<_, Vec<usize>> = BTreeMap::new();
     for (index, vm) in model.problem.vms.iter().enumerate() {
@@ -35,7 +35,20 @@ pub(crate) fn closest_to(model: &Model, fresh: &[usize], home: &[usize]) -> Vec<
             .zip(places)
             .for_each(|(vm, host)| host_of[vm] = host);
     }
-    host_of
+    let mut packing = Packing::of(model, &host_of);
+    send_home(&mut packing, home);
+    packing
+}
+
+/// Undoes each migration that saves nothing.
+fn send_home(packing: &mut Packing, home: &[usize]) {
+    for (vm, &home) in home.iter().enumerate() {
+        let away = packing.host_of()[vm];
+        packing.remove(vm);
+        let can_stay = packing.accepts(vm, home)
+            && packing.added_cost(vm, home) <= packing.added_cost(vm, away);
+        packing.place(vm, if can_stay { home } else { away });
+    }
 }
 
 /// Gives each gene the host of its kind that already holds most of it, largest overlaps first.

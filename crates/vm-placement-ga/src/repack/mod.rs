@@ -76,8 +76,8 @@ impl<'a, 's> Repacking<'a, 's> {
             |host: usize| packing.model.tariffs[host].opening / packing.guests(host).len() as f64;
         let mut hosts = packing.used_hosts();
         hosts.sort_by(|&a, &b| saving(a).total_cmp(&saving(b)));
-        let (patience, mut stalled) = (2000 + 100 * self.home.len(), 0);
-        while stalled < patience && !record.is_optimal() && !self.budget.is_past(end) {
+        let mut stalled = 0;
+        while stalled < self.patience(record) && !self.budget.is_past(end) {
             let trial = match hosts.pop() {
                 Some(host) => Trial {
                     vacate: vec![host],
@@ -87,11 +87,19 @@ impl<'a, 's> Repacking<'a, 's> {
             };
             stalled += 1;
             if self.attempt(&trial) {
-                record.offer(&self.packing, self.budget);
+                record.prefer(&self.packing, self.budget);
                 self.budget
                     .spend(self.home.len() + 3 * self.packing.model.hosts());
                 stalled = 0;
             }
+        }
+    }
+
+    /// The trials that may fail in a row. Once the cost is least, only migrations can be saved.
+    fn patience(&self, record: &Record) -> usize {
+        match record.is_optimal() {
+            true => 20 * self.moved,
+            false => 2000 + 100 * self.home.len(),
         }
     }
 
