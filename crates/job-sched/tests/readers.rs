@@ -29,6 +29,7 @@ JobID|JobName|Partition|QOS|Submit|Start|End|Elapsed|Timelimit|NCPUS|State|
 22_3|\"small|cpu|low|2025-03-01T10:00:00|2025-03-01T10:00:00|2025-03-01T10:02:03|02:03|UNLIMITED|2|COMPLETED|
 23|x|cpu|low|2025-03-01T11:00:00|None|2025-03-01T11:30:00|00:00:00|01:00:00|0|CANCELLED by 7|
 24|x|cpu|low|2025-03-01T11:00:00|2025-03-01T11:00:00|2025-03-01T11:00:00|00:00:00|01:00:00|1|FAILED|
+27|x|cpu|low|2025-03-01T11:00:00|2025-03-01T11:09:00|2025-03-01T11:09:00|00:00:00|01:00:00|1|CANCELLED by 7|
 25|x|cpu|low|2025-03-01T12:00:00|2025-03-01T12:00:00|Unknown|00:10:00|01:00:00|1|RUNNING|
 26_[1-9%2]|x|cpu,gpu|low|2025-03-01T12:00:00|Unknown|Unknown|00:00:00|Partition_Limit|1|PENDING|
 ";
@@ -78,6 +79,7 @@ fn swf() {
     ];
     assert_eq!(dropped(&log), reasons.map(|reason| (reason, 1)));
     assert_eq!(log.without_estimates(), 1);
+    assert_eq!(read(&SWF.replace('\n', "\r")), log);
 }
 
 #[test]
@@ -114,10 +116,11 @@ fn sacct() {
     let reasons = [
         (DropReason::NoRunTime, 1),
         (DropReason::JobStep, 1),
-        (DropReason::NeverStarted, 1),
+        (DropReason::NeverStarted, 2),
         (DropReason::Unfinished, 2),
     ];
     assert_eq!(dropped(&log), reasons);
+    assert_eq!(read(&SACCT.replace("JobID", "Job Id")), log);
 }
 
 #[test]
@@ -137,6 +140,14 @@ fn list() {
     );
     assert_eq!(log.ignored_columns(), ["Colour"]);
     assert_eq!(describe(&read("id,runtime\nA,5")), ["A 0 5 5 1 1 None"]);
+    for unambiguous in [
+        "id,burst,arrival (s)\nA,1,45352.5",
+        "id,burst,submit_s\nA,1,45352.5",
+        "id,burst,arrival\nA,1,45352",
+        "id,burst,arrival\nsum,1,45352.5\nA,1,90000",
+    ] {
+        assert_eq!(read(unambiguous).jobs()[0].submit.as_secs(), 45_352);
+    }
 }
 
 #[test]
@@ -228,6 +239,17 @@ fn bad_input_names_its_line_and_cause() {
         ("id,burst\nA,0\n".to_owned(), Some(2), "must be positive"),
         ("id,burst,procs\nA,1,0\n".to_owned(), Some(2), "at least 1"),
         ("id,burst,arrival\nA,1,\n".to_owned(), Some(2), "empty"),
+        ("id,burst\nA,1\nTotal,1\n".to_owned(), Some(3), "totals"),
+        (
+            "id,burst,arrival\nA,1,45352\nB,1,45352.5".to_owned(),
+            Some(3),
+            "day number",
+        ),
+        (
+            SACCT.replace("2025-03-01T10:00:30", "45717.41"),
+            Some(2),
+            "day number",
+        ),
         ("id,length\nA,1\n".to_owned(), Some(1), "`burst`"),
         ("id,burst\n".to_owned(), None, "no usable job"),
     ];

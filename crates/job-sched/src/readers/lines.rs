@@ -8,9 +8,10 @@ use super::ReadError;
 const MAX_LINE_BYTES: usize = 1 << 20;
 const MAX_LINES: usize = 200_000_000;
 
-/// Calls `visit` with the number and the bytes of each line, its line feed left off.
+/// Calls `visit` with the number and the bytes of each line, its `terminator` left off.
 pub(super) fn for_each_line(
     mut input: impl BufRead,
+    terminator: u8,
     visit: &mut impl FnMut(u64, &[u8]) -> Result<(), ReadError>,
 ) -> Result<(), ReadError> {
     let mut line = 1;
@@ -25,7 +26,7 @@ pub(super) fn for_each_line(
             Err(error) => return Err(error.into()),
         };
         let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', buffer) {
+        for end in memchr::memchr_iter(terminator, buffer) {
             if unfinished.is_empty() {
                 visit(line, &buffer[start..end])?;
             } else {

@@ -114,13 +114,15 @@ impl LogReader {
         let mut sample = Vec::new();
         input.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
         let format = self.format.unwrap_or_else(|| recognise(&sample));
+        let has_only_returns = sample.contains(&b'\r') && !sample.contains(&b'\n');
+        let terminator = if has_only_returns { b'\r' } else { b'\n' };
         let input = sample.as_slice().chain(input);
 
         let is_default = self.field == ClassField::Priority && self.classes.is_empty();
         let field = (!is_default).then_some(self.field);
         let mut labels = Labels::default();
         let mut log = match format {
-            Format::Swf => swf::read(input, field, &mut labels)?,
+            Format::Swf => swf::read(input, terminator, field, &mut labels)?,
             Format::Sacct => sacct::read(input, field, &mut labels)?,
             Format::List => list::read(input, field, &mut labels)?,
         };
@@ -135,7 +137,7 @@ impl LogReader {
 
 fn recognise(sample: &[u8]) -> Format {
     let sample = String::from_utf8_lossy(sample);
-    let lines = sample.lines().map(str::trim);
+    let lines = sample.split(['\r', '\n']).map(str::trim);
     let mut records = lines.filter(|line| !line.is_empty() && !line.starts_with(';'));
     let Some(first) = records.next() else {
         return Format::Swf;
@@ -146,9 +148,11 @@ fn recognise(sample: &[u8]) -> Format {
         return Format::Swf;
     }
     let is_sacct_header = |line: &str| {
-        let line = line.to_ascii_lowercase();
+        let line = line.to_ascii_lowercase().replace(' ', "");
         let has = |words: &[&str]| words.iter().any(|word| line.contains(word));
-        has(&["jobid"]) && has(&["|", "elapsed", "state"]) && !has(&["burst", "runtime"])
+        has(&["jobid"])
+            && has(&["|", "elapsed", "ncpus", "alloccpus"])
+            && !has(&["burst", "runtime", "duration"])
     };
     let lacks_header = first.starts_with(|c: char| c.is_ascii_digit()) && first.contains('|');
     if lacks_header || is_sacct_header(first) || records.take(10).any(is_sacct_header) {

@@ -6,7 +6,7 @@ use cloud_tables::{Column, Row, Table};
 use cloud_types::{Job, JobId, Span, Time};
 
 use super::labels::Labels;
-use super::list::in_range;
+use super::list::{SPREADSHEET_DAYS, in_range};
 use super::{ClassField, DropReason, Format, Log, ReadError};
 
 const ID: &[&str] = &["JobID", "JobIDRaw"];
@@ -124,8 +124,11 @@ impl Columns {
             return Ok(Err(DropReason::JobStep));
         }
         let end = instant(row, self.end)?;
-        let is_unfinished = match row.filled(self.state) {
-            Some(column) => is_one_of(row.text(column)?, &UNFINISHED),
+        let state = row.filled(self.state).map(|column| row.text(column));
+        // A cancelled job's state goes on to say who cancelled it.
+        let state = state.transpose()?.and_then(|text| text.split(' ').next());
+        let is_unfinished = match state {
+            Some(state) => is_one_of(state, &UNFINISHED),
             None => self.end.is_some() && end.is_none(),
         };
         if is_unfinished {
@@ -146,7 +149,12 @@ impl Columns {
                 .map_or(Span::ZERO, |(end, start)| end - start),
         };
         if run <= Span::ZERO {
-            return Ok(Err(DropReason::NoRunTime));
+            // Some versions of Slurm give such a job the time of its cancellation as its start.
+            let was_cancelled = state.is_some_and(|state| is_one_of(state, &["CANCELLED"]));
+            return Ok(Err(match was_cancelled {
+                true => DropReason::NeverStarted,
+                false => DropReason::NoRunTime,
+            }));
         }
         let width = row.integer(self.width)?;
         if width == 0 {
@@ -181,6 +189,10 @@ fn instant(row: &Row, column: Option<Column>) -> Result<Option<Time>, ReadError>
         return Ok(None);
     };
     let since_1970 = in_range(row, column, row.time(column)? - Time::ZERO)?;
+    if SPREADSHEET_DAYS.contains(&since_1970.as_secs_f64()) {
+        let problem = "is a spreadsheet's day number; format the column as dates";
+        return Err(row.error(column, problem).into());
+    }
     Ok(Some(Time::ZERO + since_1970))
 }
 

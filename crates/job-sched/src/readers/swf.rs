@@ -34,6 +34,7 @@ const PARTITION: ClassSource = ClassSource {
 
 pub(super) fn read(
     input: impl BufRead,
+    terminator: u8,
     classes: Option<ClassField>,
     labels: &mut Labels,
 ) -> Result<Log, ReadError> {
@@ -48,7 +49,9 @@ pub(super) fn read(
         },
         labels,
     };
-    for_each_line(input, &mut |line, bytes| reader.line(line, bytes))?;
+    for_each_line(input, terminator, &mut |line, bytes| {
+        reader.line(line, bytes)
+    })?;
     let SwfReader { mut log, nodes, .. } = reader;
     // Workload models state only their nodes. A wider job shows that a node is several processors.
     let holds_all = |&nodes: &u32| log.jobs.iter().all(|job| job.width <= nodes);
