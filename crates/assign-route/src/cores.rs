@@ -117,12 +117,18 @@ impl Cores {
 
     /// The speed of each VM on `core` while `busy` of them, at least one, share it and interfere.
     pub fn vm_speed(&self, core: CoreId, busy: usize) -> f64 {
-        self.speed(core) / (busy.max(1) as f64 * self.overhead(busy))
+        self.speed(core) / (busy.max(1) as f64 * (1.0 + self.interference_among(busy)))
     }
 
-    /// The factor by which interference between `busy` VMs lengthens all their work.
-    pub(crate) fn overhead(&self, busy: usize) -> f64 {
-        1.0 + self.interference * busy.saturating_sub(1) as f64
+    /// The paper's load of `core`, in jobs: those of its VMs, plus a term for their interference.
+    pub fn load(&self, core: CoreId) -> f64 {
+        // A term that grew with the jobs would make one job weigh more than the stability
+        // condition allows, and cores that differ by one job would pass it to and fro.
+        self.jobs_on_core(core) as f64 + self.interference_among(self.busy_vms(core))
+    }
+
+    fn interference_among(&self, busy_vms: usize) -> f64 {
+        self.interference * busy_vms.saturating_sub(1) as f64
     }
 
     pub(crate) fn new(interference: f64) -> Self {

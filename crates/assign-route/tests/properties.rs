@@ -175,7 +175,7 @@ proptest! {
             toggle(&mut balancer, job);
             let cores = balancer.cores();
             let loads = || cores.ids().map(|core| {
-                cores.jobs_on_core(core) as f64 * if cores.busy_vms(core) == 2 { 1.1 } else { 1.0 }
+                cores.jobs_on_core(core) as f64 + if cores.busy_vms(core) == 2 { 0.1 } else { 0.0 }
             });
             let gap = loads().fold(0.0, f64::max) - 1.0 - loads().fold(f64::INFINITY, f64::min);
             prop_assert!(1.45_f64.powf(2.0 * gap) <= 2.0);

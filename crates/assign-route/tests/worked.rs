@@ -138,6 +138,24 @@ fn cuts_that_chase_a_job_in_circles_come_to_an_end() {
     assert!((16..100).contains(&most_moves), "{most_moves}");
 }
 
+/// Every VM is busy, so interference weighs the same on each core and the extra job can stay.
+#[test]
+fn crowded_cores_that_differ_by_one_job_are_stable() {
+    let mut cluster = cluster(
+        Policy::reconfigure(Cost::default()),
+        Settings::default(),
+        4,
+        16,
+    );
+    cluster.submit(job(1, 0, 1).with_width(4 * 16)).unwrap();
+    let moves = cluster.moves();
+    cluster.submit(job(2, 0, 1)).unwrap();
+    assert_eq!(cluster.moves(), moves);
+    let cores = cluster.cores();
+    let fullest = cores.ids().map(|core| cores.load(core)).fold(0.0, f64::max);
+    assert_eq!(fullest, 17.0 + 1.5);
+}
+
 #[test]
 fn configurators_close_the_gap_to_the_oracle_on_the_papers_workload() {
     let means = |policy: fn(Cost) -> Policy| {

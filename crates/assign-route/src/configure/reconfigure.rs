@@ -4,6 +4,8 @@ use crate::{Advert, Configurator, CoreId, Cores, Cost};
 
 /// The paper's configurator. It checks ASSIGN-ROUTE's stability condition over cores, and divides
 /// the capacity of every VM on an unstable core by `k`, until that core is stable again.
+///
+/// It judges a core by its [`load`](Cores::load).
 #[derive(Debug, Clone, Default)]
 pub struct Reconfigure {
     cost: Cost,
@@ -48,7 +50,7 @@ impl Reconfigure {
         adverts: &mut Vec<Advert>,
     ) {
         let cost = self.cost.at_capacity(cores.speed(core));
-        let load = cores.jobs_on_core(core) as f64 * cores.overhead(cores.busy_vms(core));
+        let load = cores.load(core);
         let vms = cores.vms_on(core);
         let stay = cost.to_stay(load);
         // An idle core is stable whatever the others do.

@@ -1,11 +1,11 @@
 //! The cost of a decision as the machine grows, and the quality of the decisions.
 
 use anyhow::Result;
-use cloudlab::assign_route::{Balancer, Cost, Policy, Settings};
-use cloudlab::cloud_types::{JobId, VmId};
+use cloudlab::assign_route::{Cost, Policy};
+use cloudlab::cloud_types::JobId;
 use cloudlab::sim_core::Streams;
 
-use super::{over_ten_seeds, paper};
+use super::{Machine, over_ten_seeds, paper};
 use crate::bench::{Bench, cpu_seconds};
 
 const POLICIES: [&str; 7] = [
@@ -79,12 +79,7 @@ fn quality(bench: &Bench) -> Result<()> {
 
 /// With 90 % of the cores busy, one job at random ends and another arrives, rebalancing included.
 fn nanoseconds_a_job(policy: Policy, vms: u32) -> Result<f64> {
-    let mut balancer = Balancer::new(policy, Settings::default())?;
-    for first in (0..vms).step_by(2) {
-        let core = balancer.add_core(1.0)?;
-        balancer.add_vm(VmId(first), core)?;
-        balancer.add_vm(VmId(first + 1), core)?;
-    }
+    let mut balancer = Machine::new(vms / 2, 2).balancer(policy)?;
     let jobs = balancer.cores().count() * 9 / 10;
     for job in 0..jobs {
         balancer.assign(JobId(job as u64))?;

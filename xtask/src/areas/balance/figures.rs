@@ -4,7 +4,7 @@ use anyhow::Result;
 use cloudlab::sim_core::RunningStats;
 use cloudlab::{Axis, Chart, Mark, Point, Series, Table};
 
-use super::{ONE_UNIT, bound, over_ten_seeds, paper, stability};
+use super::{ONE_UNIT, ONE_UNIT_UNAWARE, bound, over_ten_seeds, paper, stability};
 use crate::claims::{Claim, show};
 use crate::figures::Gallery;
 use crate::runs::{Replicates, metric};
@@ -13,10 +13,11 @@ const LOADS: [f64; 5] = [0.3, 0.5, 0.7, 0.9, 1.1];
 const USUAL_LOAD: f64 = 0.9;
 const CONFIGURED: [&str; 4] = ["reconfigure", ONE_UNIT, "proportional", "oracle"];
 const RANDOM_TIES: &str = "proportional:youngest_first=false";
-const EVERY_POLICY: [&str; 9] = [
+const EVERY_POLICY: [&str; 10] = [
     "random",
     "round-robin",
     "least-loaded",
+    ONE_UNIT_UNAWARE,
     "unaware",
     ONE_UNIT,
     "reconfigure",
@@ -29,8 +30,8 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
         "assign-route",
         "ASSIGN-ROUTE with reconfiguration",
-        "Khorandi, Ghiasvand and Sharifi run 5,000 jobs on 50 cores with 2 VMs each. The text that \
-         we have keeps no values from their plots, so only directions can be judged. Here a job is \
+        "Khorandi, Ghiasvand and Sharifi run 5,000 jobs on 50 cores with 2 VMs each. The text of \
+         their slides keeps no values from the plots, so only directions can be judged. Here a job is \
          two units of load, which departs from the paper's limit of one; job_load=1 keeps to it. \
          Means are over ten seeds, with 95 % intervals.",
     );
@@ -43,64 +44,84 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     bound::draw(gallery)
 }
 
-/// A policy's mean slowdown over that of `unaware` on the same jobs.
+/// ASSIGN-ROUTE alone, with the same unit of load as the policy `label`.
+fn baseline(label: &str) -> &'static str {
+    if label == ONE_UNIT {
+        ONE_UNIT_UNAWARE
+    } else {
+        "unaware"
+    }
+}
+
+/// A policy's mean slowdown over that of its baseline on the same jobs.
 fn relative(runs: &Replicates, label: &str) -> Result<RunningStats> {
-    let ratio =
-        |run| Ok(metric(run, label, "mean_slowdown")? / metric(run, "unaware", "mean_slowdown")?);
+    let slowdown = |run, label| metric(run, label, "mean_slowdown");
+    let ratio = |run| Ok(slowdown(run, label)? / slowdown(run, baseline(label))?);
     runs.0.iter().map(ratio).collect()
 }
 
 fn against_load(gallery: &mut Gallery) -> Result<()> {
-    let policies = [&CONFIGURED[..], &["unaware"]].concat();
+    let policies = [&CONFIGURED[..], &["unaware", ONE_UNIT_UNAWARE]].concat();
     let runs: Vec<Replicates> = LOADS
         .iter()
         .map(|&load| over_ten_seeds(&paper(&policies, load)?))
         .collect::<Result<_>>()?;
-    let chart = |name: &str,
-                 title: &str,
-                 y: Axis,
-                 labels: &[&str],
-                 stats: &dyn Fn(&Replicates, &str) -> Result<RunningStats>| {
-        let mut lines = Vec::new();
-        for &label in labels {
-            let points = LOADS
-                .iter()
-                .zip(&runs)
-                .map(|(&load, runs)| Ok(Point::mean_of(load, &stats(runs, label)?)));
-            let points: Vec<_> = points.collect::<Result<_>>()?;
-            lines.push(Series::new(
-                label,
-                Mark::LineAndDots,
-                points.into_iter().flatten(),
-            ));
-        }
+    let mut draw = |name, title, y, lines, caption| {
         let x = Axis::new("Offered load", "share of the cores");
-        anyhow::Ok(Chart::new(
-            format!("assign-route-{name}"),
-            title,
-            x,
-            y,
-            lines,
-        ))
+        let chart = Chart::new(format!("assign-route-{name}"), title, x, y, lines);
+        gallery.chart(chart.with_caption(caption));
     };
-
-    let y = Axis::new("Mean slowdown over that of unaware", "").including(1.0);
-    gallery.chart(chart("slowdown", "Relative slowdown", y, &CONFIGURED, &relative)?.with_caption(
-        "Below 1, a policy beats ASSIGN-ROUTE alone. With one unit of load a job, two jobs on a core \
-         are stable beside an idle core, so the paper's configurator seldom acts.",
-    ));
-    let y = Axis::new("Cuts of a core's capacity in a run", "").including(0.0);
-    let cuts = |runs: &Replicates, label: &str| runs.stats(label, "reconfigurations");
-    gallery.chart(chart("reconfigurations", "Reconfigurations", y, &CONFIGURED[..3], &cuts)?.with_caption(
-        "The paper's configurator acts after a job has landed badly, often several times for one job. \
-         Proportional lowers a sibling's capacity whenever a VM becomes busy, which moves nothing.",
-    ));
-    let y = Axis::new("Moves a job", "").including(0.0);
-    let moves = |runs: &Replicates, label: &str| runs.stats(label, "moves_per_job");
-    gallery.chart(chart("moves", "What the balance costs in moves", y, &CONFIGURED, &moves)?.with_caption(
+    draw(
+        "slowdown",
+        "Relative slowdown",
+        Axis::new("Mean slowdown over that of unaware", "").including(1.0),
+        lines(&runs, &CONFIGURED, relative)?,
+        "Below 1, a policy beats ASSIGN-ROUTE alone. With one unit of load a job, two jobs on a \
+         core are stable beside an idle core, so the paper's configurator seldom acts.",
+    );
+    draw(
+        "reconfigurations",
+        "Reconfigurations",
+        Axis::new("Cuts of a core's capacity in a run", "").including(0.0),
+        lines(&runs, &CONFIGURED[..3], |runs, label| {
+            runs.stats(label, "reconfigurations")
+        })?,
+        "The paper's configurator acts after a job has landed badly, often several times for one \
+         job. Proportional lowers a sibling's capacity whenever a VM becomes busy, which moves \
+         nothing.",
+    );
+    draw(
+        "moves",
+        "What the balance costs in moves",
+        Axis::new("Moves a job", "").including(0.0),
+        lines(&runs, &CONFIGURED, |runs, label| {
+            runs.stats(label, "moves_per_job")
+        })?,
         "Under the paper's method a job hops between idle VMs until it finds one on an idle core.",
-    ));
+    );
     Ok(())
+}
+
+/// A line for each policy, of a quantity that cannot be negative, over the `runs` at each load.
+fn lines(
+    runs: &[Replicates],
+    labels: &[&str],
+    quantity: fn(&Replicates, &str) -> Result<RunningStats>,
+) -> Result<Vec<Series>> {
+    let line = |&label: &&str| {
+        let mut points = Vec::new();
+        for (&load, runs) in LOADS.iter().zip(runs) {
+            points.extend(Point::mean_of(load, &quantity(runs, label)?));
+        }
+        for (low, _) in points
+            .iter_mut()
+            .filter_map(|point| point.interval.as_mut())
+        {
+            *low = low.max(0.0);
+        }
+        Ok(Series::new(label, Mark::LineAndDots, points))
+    };
+    labels.iter().map(line).collect()
 }
 
 fn synchronised(gallery: &mut Gallery, sequential: &Replicates) -> Result<()> {
@@ -162,7 +183,7 @@ fn slowdown_claim(runs: &Replicates, label: &str, units: &str) -> Result<Claim> 
         .mean()
         .zip(ratios.margin_95())
         .map(|(mean, margin)| mean + margin);
-    let [with, without] = [label, "unaware"].map(|label| runs.mean(label, "mean_slowdown"));
+    let [with, without] = [label, baseline(label)].map(|label| runs.mean(label, "mean_slowdown"));
     let (with, without) = (with?, without?);
     let claim = Claim::statement(
         format!("Reconfiguration lowers slowdown, with {units} of load a job"),

@@ -1,5 +1,6 @@
 //! The `balance` area.
 
+mod adversary;
 mod bench;
 mod bound;
 mod conformance;
@@ -8,6 +9,8 @@ mod stability;
 
 use anyhow::Result;
 use cloudlab::Scenario;
+use cloudlab::assign_route::{Balancer, Policy, Settings};
+use cloudlab::cloud_types::VmId;
 
 use super::Area;
 use crate::runs::{Replicates, runner};
@@ -21,6 +24,38 @@ pub(super) const AREA: Area = Area {
 
 /// The paper's method under its own condition that a job adds a load of at most 1.
 const ONE_UNIT: &str = "reconfigure:job_load=1";
+const ONE_UNIT_UNAWARE: &str = "unaware:job_load=1";
+
+#[derive(Clone, Copy)]
+struct Machine {
+    cores: u32,
+    vms_per_core: u32,
+}
+
+impl Machine {
+    fn new(cores: u32, vms_per_core: u32) -> Self {
+        Self {
+            cores,
+            vms_per_core,
+        }
+    }
+
+    fn vms(self) -> u32 {
+        self.cores * self.vms_per_core
+    }
+
+    /// The decision layer alone, with no jobs.
+    fn balancer(self, policy: Policy) -> Result<Balancer> {
+        let mut balancer = Balancer::new(policy, Settings::default())?;
+        for first in (0..self.vms()).step_by(self.vms_per_core as usize) {
+            let core = balancer.add_core(1.0)?;
+            for vm in first..first + self.vms_per_core {
+                balancer.add_vm(VmId(vm), core)?;
+            }
+        }
+        Ok(balancer)
+    }
+}
 
 /// The paper's machine and workload: 50 cores with 2 VMs each, and 5,000 jobs.
 fn paper(policies: &[&str], load: f64) -> Result<Scenario> {

@@ -1,10 +1,11 @@
 //! The paper's claim that scheduler and configurator together are always stable.
 
 use anyhow::Result;
-use cloudlab::assign_route::{Balancer, Cost, Policy, Settings};
+use cloudlab::assign_route::{Balancer, Cost, Policy};
 use cloudlab::cloud_types::{JobId, VmId};
 use cloudlab::sim_core::Streams;
 
+use super::Machine;
 use crate::claims::Claim;
 
 const CORES: u32 = 50;
@@ -12,16 +13,10 @@ const EVENTS: usize = 20_000;
 /// About half are present at a time, which is two on each core.
 const JOBS: usize = 200;
 const GAMMA: f64 = 0.9;
-const INTERFERENCE: f64 = 0.1;
 
 pub(super) fn claim() -> Result<Claim> {
-    let settings = Settings::default().with_interference(INTERFERENCE);
-    let mut balancer = Balancer::new(Policy::reconfigure(Cost::new(GAMMA, 1.0)?), settings)?;
-    for first in 0..CORES {
-        let core = balancer.add_core(1.0)?;
-        balancer.add_vm(VmId(first), core)?;
-        balancer.add_vm(VmId(first + CORES), core)?;
-    }
+    let policy = Policy::reconfigure(Cost::new(GAMMA, 1.0)?);
+    let mut balancer = Machine::new(CORES, 2).balancer(policy)?;
     let mut random = Streams::new(1).stream("stability", 0);
     let mut unstable = 0;
     for _ in 0..EVENTS {
@@ -42,15 +37,8 @@ pub(super) fn claim() -> Result<Claim> {
 fn is_stable(balancer: &Balancer) -> bool {
     let cores = balancer.cores();
     let vms = (0..2 * CORES).filter_map(|vm| balancer.view(VmId(vm)));
-    let core_load = |core| {
-        let siblings = cores.busy_vms(core).saturating_sub(1) as f64;
-        (
-            cores.jobs_on_core(core) as f64 * (1.0 + INTERFERENCE * siblings),
-            1.0,
-        )
-    };
     holds(vms.map(|vm| (vm.jobs as f64 / vm.capacity, 1.0 / vm.capacity)))
-        && holds(cores.ids().map(core_load))
+        && holds(cores.ids().map(|core| (cores.load(core), 1.0)))
 }
 
 /// The condition as the paper writes it, over each place's load and the load of one job there.
