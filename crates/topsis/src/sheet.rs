@@ -4,6 +4,17 @@ use cloud_tables::{Column, Row, Table};
 
 use crate::{Criterion, Matrix};
 
+/// What a spreadsheet's last row is called when it sums up the others.
+const SUMMARIES: [&str; 7] = [
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "average",
+    "mean",
+];
+
 /// A matrix with the names of its rows and columns.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -86,8 +97,9 @@ impl SheetReader {
     ///
     /// # Errors
     ///
-    /// If a named column is missing, two criteria have one heading, a cell is not a number, there
-    /// is no row or no criterion, or a limit of [`Sheet`] is passed.
+    /// If a named column is missing, two criteria have one heading, a cell is not a number, the
+    /// last row is named as a total or an average, there is no row or no criterion, or a limit of
+    /// [`Sheet`] is passed.
     pub fn read(&self, input: impl BufRead) -> Result<Sheet, ReadError> {
         let table = Table::read_any(input)?;
         let (costs, ignored) = (find(&table, &self.costs)?, find(&table, &self.ignored)?);
@@ -110,6 +122,9 @@ impl SheetReader {
             for (&column, in_percent) in columns.iter().zip(&mut in_percent) {
                 values.push(value(&row, column, in_percent)?);
             }
+        }
+        if let Some((name, &line)) = alternatives.last().zip(lines.last()) {
+            check_not_summary(name, line)?;
         }
         let criterion = |column| {
             if costs.contains(column) {
@@ -172,9 +187,26 @@ fn check_criteria(table: &Table, columns: &[Column], costs: &[Column]) -> Result
     }
 }
 
+fn check_not_summary(name: &str, line: u64) -> Result<(), ReadError> {
+    let word = name.trim_end_matches(':').to_lowercase();
+    if SUMMARIES.contains(&word.as_str()) {
+        let fix = "delete it or, if it is an alternative, move it up";
+        return Err(at(
+            line,
+            format!("`{name}` seems to sum up the other rows; {fix}"),
+        ));
+    }
+    Ok(())
+}
+
 /// A column may be in percent, but not in part: beside `50%`, `0.4` could mean two things.
 fn value(row: &Row, column: Column, in_percent: &mut Option<bool>) -> Result<f64, ReadError> {
-    let marked = row.text(column)?.ends_with('%');
+    let text = row.text(column)?;
+    if in_percent.is_none() && !text.contains(char::is_numeric) {
+        let problem = "is not a number; if the column is not a criterion, `ignore` it";
+        return Err(row.error(column, problem).into());
+    }
+    let marked = text.ends_with('%');
     let value = if marked {
         row.percentage(column)?
     } else {

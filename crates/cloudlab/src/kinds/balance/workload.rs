@@ -146,11 +146,14 @@ impl Jobs {
         };
         let load = offered_load(&self.list, self.cores)
             .map(|load| format!(", offering a load of {load:.2}"));
+        let [jobs, cores, vms] = [
+            (self.list.len(), "job"),
+            (self.cores, "core"),
+            (settings.vms_per_core, "VM"),
+        ]
+        .map(|(count, noun)| format!("{count} {noun}{}", if count == 1 { "" } else { "s" }));
         format!(
-            "{} jobs{waiting} on {} cores with {} VMs each{}",
-            self.list.len(),
-            self.cores,
-            settings.vms_per_core,
+            "{jobs}{waiting} on {cores} with {vms} each{}",
             load.unwrap_or_default(),
         )
     }

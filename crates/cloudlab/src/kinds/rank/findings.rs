@@ -45,11 +45,7 @@ pub(super) fn of(
     ];
 
     let mut findings = Findings {
-        summary: format!(
-            "{} alternatives on {} criteria, ranked by TOPSIS",
-            order.len(),
-            sheet.headings.len()
-        ),
+        summary: "Alternatives ranked by their closeness to the ideal (TOPSIS)".to_owned(),
         runs: vec![Run::new("rank", metrics).with_tables(tables)],
         notes: notes(sheet, &ranks),
         ..Findings::default()

@@ -4,7 +4,7 @@ use serde_json::Value;
 use topsis::{Criterion, Error, Matrix, Normalization, Ranking, Topsis, Weights};
 
 fn cases() -> Vec<Value> {
-    let file: Value = serde_json::from_str(include_str!("fixtures/reference.json")).unwrap();
+    let file: Value = serde_json::from_str(include_str!("../fixtures/reference.json")).unwrap();
     file["cases"].as_array().unwrap().clone()
 }
 
