@@ -6,6 +6,7 @@ mod pool;
 mod ranking;
 mod repack;
 mod request;
+mod schedule;
 mod settings;
 #[cfg(feature = "sim")]
 mod sim;

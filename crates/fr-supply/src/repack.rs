@@ -3,8 +3,14 @@
 use cloud_types::{HostId, Resources, Time, VmSpec};
 use vm_placement_ga::Problem;
 
-use crate::host::vm_for_solver;
+use crate::host::{amounts, vm_for_solver};
+use crate::schedule::Schedule;
 use crate::{Error, Supplier};
+
+/// In a large fleet the solver sees only the emptiest hosts: so many, or so many for each migration
+/// allowed if that is more.
+const HOSTS_SEARCHED: usize = 400;
+const HOSTS_PER_MIGRATION: usize = 4;
 
 /// A VM that is on a host.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -42,129 +48,99 @@ impl Supplier {
     ///
     /// The plan is a list of waves. The moves of one wave can run at once, with each VM held on
     /// both of its hosts, when the wave before has ended. No VM ends on a host of a worse class
-    /// than it left. Where VMs must swap places, one goes by way of a third host.
+    /// than it left. Where VMs must swap places, one goes by way of a third host. In a large
+    /// fleet, only the emptiest hosts take part: 400, or four for each migration allowed.
     ///
     /// # Errors
     ///
-    /// [`Error::Placement`] if the residents overfill a host, two copies of a task share one, or
-    /// there are more than the solver takes.
+    /// [`Error::Placement`] if the solver finds a host overfilled or two copies of a task on one,
+    /// or there are more VMs than it takes.
     pub fn repack(&mut self, now: Time, residents: &[Resident]) -> Result<Vec<Vec<Move>>, Error> {
+        let mut reserved = vec![Resources::ZERO; self.hosts.len()];
+        let mut in_use = vec![false; self.hosts.len()];
+        for vm in residents {
+            reserved[vm.host.index()] += vm.spec.demand();
+            in_use[vm.host.index()] = true;
+        }
+        let hosts = (0..self.hosts.len()).filter(|&host| in_use[host]);
+        let hosts: Vec<HostId> = hosts.map(HostId::from_index).collect();
+        if self.is_tight(&hosts, residents) {
+            return Ok(Vec::new());
+        }
+        let hosts = self.emptiest(hosts, &reserved);
         let classes = self.classify(now, None);
-        let mut in_use: Vec<HostId> = residents.iter().map(|vm| vm.host).collect();
-        in_use.sort_unstable();
-        in_use.dedup();
-
-        let hosts = in_use.iter().map(|id| self.hosts[id.index()].for_solver());
-        let vms = residents.iter().map(|vm| {
-            let barred = (0..in_use.len()).filter(|&position| {
-                let host = in_use[position].index();
-                classes[host] > classes[vm.host.index()]
-                    || self.hosts[host].spec.cores < vm.spec.cores
-            });
-            vm_for_solver(&vm.spec, vm.task).with_barred_hosts(barred)
-        });
-        let problem = Problem::new(hosts.collect(), vms.collect())?;
-        let position = |vm: &Resident| in_use.partition_point(|&host| host < vm.host);
-        let current: Vec<usize> = residents.iter().map(position).collect();
-        let solver = self.settings.solver_to_repack(residents.len());
-        let solution = solver.repack(&problem, &current, self.settings.max_migrations)?;
-
-        let target = |vm: usize| (vm, in_use[solution.placement.host_of[vm]]);
-        let wanted = solution.placement.moved_from(&current).map(target);
-        let waves = Schedule::new(self, &classes, residents).waves(wanted.collect());
+        let wanted = self.better_hosts(&hosts, &classes, residents)?;
+        let waves = Schedule::new(self, &classes, residents).waves(wanted);
         Ok(waves.unwrap_or_default())
     }
-}
 
-/// The hosts as they will be while a plan is carried out.
-struct Schedule<'a> {
-    supplier: &'a Supplier,
-    classes: &'a [u32],
-    residents: Vec<Resident>,
-    reserved: Vec<Resources>,
-    /// The tasks that have a copy on each host, or on its way there.
-    tasks: Vec<Vec<u64>>,
-}
-
-impl<'a> Schedule<'a> {
-    fn new(supplier: &'a Supplier, classes: &'a [u32], residents: &[Resident]) -> Self {
-        let mut schedule = Self {
-            supplier,
-            classes,
-            residents: residents.to_vec(),
-            reserved: vec![Resources::ZERO; classes.len()],
-            tasks: vec![Vec::new(); classes.len()],
+    /// Whether no plan can save anything: the `hosts` are alike, and one fewer could not hold as
+    /// many VMs as there are, even of the least size.
+    fn is_tight(&self, hosts: &[HostId], residents: &[Resident]) -> bool {
+        let Some((first, others)) = hosts.split_first() else {
+            return true;
         };
-        for (vm, resident) in residents.iter().enumerate() {
-            schedule.hold(vm, resident.host);
-        }
-        schedule
-    }
-
-    /// Orders the `(VM, target)` pairs into waves, unless some block each other for good.
-    fn waves(mut self, mut wanted: Vec<(usize, HostId)>) -> Option<Vec<Vec<Move>>> {
-        let mut waves = Vec::new();
-        let mut stepped_aside = Vec::new();
-        while !wanted.is_empty() {
-            let mut wave: Vec<_> = wanted
-                .extract_if(.., |&mut (vm, to)| self.start(vm, to))
-                .collect();
-            if wave.is_empty() {
-                let (vm, to) = self.step_aside(&wanted, &stepped_aside)?;
-                stepped_aside.push(vm);
-                wave.push((vm, to));
-            }
-            waves.push(wave.into_iter().map(|(vm, to)| self.end(vm, to)).collect());
-        }
-        Some(waves)
-    }
-
-    /// Starts a VM that is in another's way towards a host that no waiting VM needs.
-    fn step_aside(
-        &mut self,
-        wanted: &[(usize, HostId)],
-        stepped_aside: &[usize],
-    ) -> Option<(usize, HostId)> {
-        let is_target = |host| wanted.iter().any(|&(_, to)| to == host);
-        let mut spare: Vec<_> = (0..self.classes.len()).map(HostId::from_index).collect();
-        spare.retain(|&host| !is_target(host));
-        spare.sort_by_key(|host| {
-            (
-                self.classes[host.index()],
-                self.tasks[host.index()].is_empty(),
-            )
+        let is_alike = |host: &HostId| self.kinds[host.index()] == self.kinds[first.index()];
+        let least = residents.iter().fold([u64::MAX; 3], |least, vm| {
+            let size = amounts(vm.spec.demand());
+            [0, 1, 2].map(|resource| least[resource].min(size[resource]))
         });
-        wanted.iter().find_map(|&(vm, _)| {
-            if stepped_aside.contains(&vm) || !is_target(self.residents[vm].host) {
-                return None;
-            }
-            Some((vm, *spare.iter().find(|&&host| self.start(vm, host))?))
-        })
+        let capacity = amounts(self.hosts[first.index()].spec.capacity());
+        let by_resource = capacity.iter().zip(least);
+        let most_each = by_resource
+            .filter_map(|(room, size)| room.checked_div(size))
+            .min();
+        let most = most_each
+            .unwrap_or(u64::MAX)
+            .saturating_mul(others.len() as u64);
+        most < residents.len() as u64 && others.iter().all(is_alike)
     }
 
-    /// Holds room for `vm` on `host`, if there is any.
-    fn start(&mut self, vm: usize, host: HostId) -> bool {
-        let (Resident { task, spec, .. }, at) = (self.residents[vm], host.index());
-        let possible = self.supplier.is_up(host)
-            && self.supplier.hosts[at].has_room(&spec, self.reserved[at])
-            && !self.tasks[at].contains(&task);
-        if possible {
-            self.hold(vm, host);
+    /// Those of `hosts` that are worth searching, still in order.
+    fn emptiest(&self, mut hosts: Vec<HostId>, reserved: &[Resources]) -> Vec<HostId> {
+        let for_migrations = HOSTS_PER_MIGRATION.saturating_mul(self.settings.max_migrations);
+        let most = HOSTS_SEARCHED.max(for_migrations);
+        if hosts.len() > most {
+            hosts.sort_by_cached_key(|host| {
+                let capacity = amounts(self.hosts[host.index()].spec.capacity());
+                let used = amounts(reserved[host.index()]).into_iter().zip(capacity);
+                let per_mille =
+                    |(used, has)| (1000 * u128::from(used)).checked_div(u128::from(has));
+                used.filter_map(per_mille).max()
+            });
+            hosts.truncate(most);
+            hosts.sort_unstable();
         }
-        possible
+        hosts
     }
 
-    fn hold(&mut self, vm: usize, host: HostId) {
-        self.reserved[host.index()] += self.residents[vm].spec.demand();
-        self.tasks[host.index()].push(self.residents[vm].task);
-    }
-
-    /// Frees the host that `vm` has left.
-    fn end(&mut self, vm: usize, to: HostId) -> Move {
-        let resident = &mut self.residents[vm];
-        let (task, from) = (resident.task, std::mem::replace(&mut resident.host, to));
-        self.reserved[from.index()] -= resident.spec.demand();
-        self.tasks[from.index()].retain(|&other| other != task);
-        Move { task, from, to }
+    /// The residents of `hosts` that the solver would move among them, and where to.
+    fn better_hosts(
+        &self,
+        hosts: &[HostId],
+        classes: &[u32],
+        residents: &[Resident],
+    ) -> Result<Vec<(usize, HostId)>, Error> {
+        let position = |vm: usize| Some((vm, hosts.binary_search(&residents[vm].host).ok()?));
+        let (movable, current): (Vec<_>, Vec<_>) =
+            (0..residents.len()).filter_map(position).unzip();
+        let vms = movable.iter().map(|&vm| {
+            let Resident { task, spec, host } = residents[vm];
+            let is_barred = |to: usize| {
+                classes[to] > classes[host.index()] || self.hosts[to].spec.cores < spec.cores
+            };
+            let barred = (0..hosts.len()).filter(|&at| is_barred(hosts[at].index()));
+            vm_for_solver(&spec, task).with_barred_hosts(barred)
+        });
+        let machines = hosts.iter().map(|id| self.hosts[id.index()].for_solver());
+        let problem = Problem::new(machines.collect(), vms.collect())?;
+        let solver = self.settings.solver_to_repack(movable.len());
+        let solution = solver.repack(&problem, &current, self.settings.max_migrations)?;
+        let target = |vm: usize| (movable[vm], hosts[solution.placement.host_of[vm]]);
+        Ok(solution
+            .placement
+            .moved_from(&current)
+            .map(target)
+            .collect())
     }
 }

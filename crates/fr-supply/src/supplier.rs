@@ -25,7 +25,7 @@ pub struct Supplier {
     /// nodes can give away which of them fail.
     order: Vec<HostId>,
     /// For each host, a number that it shares with the hosts of the same size and power.
-    kinds: Vec<usize>,
+    pub(crate) kinds: Vec<usize>,
     kind_count: usize,
     down: Vec<bool>,
 }
@@ -230,9 +230,9 @@ impl Supplier {
         reserved: &[Resources],
     ) -> Result<Grant, ga::Error> {
         let sizes = distinct_sizes(&request.replicas);
-        let mut remaining: Vec<(Tier, HostId)> = (self.with_room(&sizes, reserved).into_iter())
-            .map(|host| (tier_of(&self.hosts, classes, host, request.home), host))
-            .collect();
+        let with_tier = |host| (tier_of(&self.hosts, classes, host, request.home), host);
+        let roomy = self.with_room(&sizes, reserved).into_iter();
+        let mut remaining: Vec<(Tier, HostId)> = roomy.map(with_tier).collect();
         // Empty hosts of one kind are alike, so the solver need not see more than could be used.
         let usable = request.replicas.iter().map(|vm| 1 + vm.barred.len()).sum();
         let mut empties_wanted: Vec<usize> = vec![usable; self.kind_count];
@@ -292,13 +292,16 @@ impl Supplier {
                 false => machine.for_solver().with_residents(amounts(reserved)),
             }
         });
+        let cores = |host: HostId| self.hosts[host.index()].spec.cores;
+        let fewest_cores = offered.iter().map(|&host| cores(host)).min().unwrap_or(0);
         let vms = replicas.iter().map(|replica| {
-            let barred = (0..offered.len()).filter(|&position| {
-                let host = offered[position];
-                self.hosts[host.index()].spec.cores < replica.spec.cores
-                    || replica.barred.contains(&host)
-            });
-            vm_for_solver(&replica.spec, replica.task).with_barred_hosts(barred)
+            let vm = vm_for_solver(&replica.spec, replica.task);
+            if replica.barred.is_empty() && replica.spec.cores <= fewest_cores {
+                return vm;
+            }
+            let is_barred =
+                |host| cores(host) < replica.spec.cores || replica.barred.contains(&host);
+            vm.with_barred_hosts((0..offered.len()).filter(|&at| is_barred(offered[at])))
         });
         let problem = Problem::new(hosts.collect(), vms.collect())?;
         let solver = self.settings.solver_to_place(replicas.len());

@@ -245,6 +245,37 @@ fn repacking_never_moves_a_vm_to_a_host_that_has_failed() {
 }
 
 #[test]
+fn repacking_like_hosts_frees_one_as_soon_as_it_can() {
+    let supplier = Supplier::new(vec![fleet(1)[0]; 3], Blind, Settings::default());
+    let mut supplier = supplier.unwrap();
+    let residents = [0, 1, 2, 0, 1].map(HostId).into_iter().zip(0..);
+    let on = |(host, task)| Resident::new(task, vm(100, 2), host);
+    let residents: Vec<_> = residents.map(on).collect();
+    let mut moves = |vms: usize| {
+        supplier
+            .repack(NOW, &residents[..vms])
+            .unwrap()
+            .concat()
+            .len()
+    };
+    assert_eq!([0, 1, 2, 4, 5].map(&mut moves), [0, 0, 1, 1, 0]);
+}
+
+#[test]
+fn repacking_a_large_fleet_finds_its_emptiest_hosts() {
+    // Every host is full but two, which are far apart and hold one small VM each.
+    let size = |host| vm(100, if host % 1000 == 900 { 1 } else { 4 });
+    let on = |host: u32| Resident::new(host.into(), size(host), HostId(host));
+    let residents: Vec<_> = (0..2000).map(on).collect();
+    let supplier = Supplier::new(vec![fleet(1)[0]; 2000], Blind, Settings::default());
+    let plan = supplier.unwrap().repack(NOW, &residents).unwrap().concat();
+    assert!(
+        plan.len() == 1 && plan[0].from.0 + plan[0].to.0 == 2800,
+        "{plan:?}"
+    );
+}
+
+#[test]
 fn hazard_first_assumes_and_then_learns() {
     let mut hazard = Hazard::default();
     let recent_is_riskier = |hazard: &mut Hazard, now: Time| {

@@ -2,7 +2,7 @@
 
 use cloud_types::{Bytes, HostId, Mips, Span, Time, VmSpec};
 use datacenter_sim::{Datacenter, Fleet, Length, Request, Results, Simulation, TaskState};
-use failure_model::{Cause, Lifetime, Scope, generate};
+use failure_model::{Cause, Lifetime, Outage, Scope, generate};
 use fr_supply::{Blind, FailedFlag, FrController, Hazard, Ranking, Settings, Usage, Workload};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -183,6 +183,34 @@ fn a_backup_takes_over_and_is_replaced() {
     let task = simulation.finish(Time::MAX).tasks[0];
     assert!(task.takeovers >= 2 && task.takeovers == task.interruptions);
     assert_eq!(task.lost_work, Span::ZERO);
+}
+
+#[test]
+fn history_counts_up_to_the_start_and_no_further() {
+    // Hosts 0 and 1 have failed, and host 2 is about to.
+    let outage = |(host, hour)| {
+        let down = Time::from_hours(hour);
+        Outage::new(HostId(host), down, down + Span::from_mins(90))
+    };
+    let outages = [(0, -50), (1, -1), (2, 1)].map(outage);
+    for (which, seed) in [1, 2].into_iter().flat_map(|w| (0..4).map(move |s| (w, s))) {
+        let (fleet, settings) = (Fleet::planetlab(3).unwrap(), Settings::default());
+        let controller = FrController::new(&fleet, ranking(which), settings.with_seed(seed));
+        let controller = controller.unwrap().with_history(&outages);
+        let mut simulation = Simulation::new(fleet, Default::default(), controller).unwrap();
+        let whole = datacenter_sim::Task::new(VmSpec::new(1, Mips(1.0), Bytes::from_gib(4)));
+        let mut hosts_in_use = |tasks| {
+            let request = Request::new(simulation.now(), vec![whole.clone(); tasks]);
+            simulation.submit(request).unwrap();
+            simulation.step();
+            let hosts = simulation.datacenter().hosts().iter();
+            Vec::from_iter(hosts.map(|host| !host.is_empty()))
+        };
+        // To `fr-hazard` the 50 hours of host 2 are much like the 48.5 of host 0.
+        let first = hosts_in_use(1);
+        assert!(!first[1] && (first[2] || which == 2), "{first:?}");
+        assert_eq!(hosts_in_use(2), [true; 3]);
+    }
 }
 
 #[test]

@@ -79,6 +79,31 @@ fn history_keeps_tasks_off_the_flaky_nodes_of_a_log() {
 }
 
 #[test]
+fn the_start_of_a_log_can_be_history() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.csv", flaky_log());
+    let command = "supply --failure-log log.csv --hosts 20 --tasks 8 --set history";
+    let results = sandbox.json(&format!("{command}=2d"));
+    for policy in ["fr", "fr-hazard"] {
+        assert_eq!(metric(&results, policy, "interruptions"), 0.0);
+        assert_eq!(
+            metric(&results, policy, "makespan_s"),
+            (2397.0 - 48.0) * 3600.0
+        );
+    }
+    sandbox.refuses(&format!("{command}=100d"), &["`history`", "covers only"]);
+}
+
+#[test]
+fn a_batch_too_large_for_the_fleet_queues() {
+    let text = Sandbox::new().run("supply --hosts 4 --tasks 40 --policy fr");
+    assert!(
+        text.contains("waited for a host") && !text.contains("unfinished"),
+        "{text}"
+    );
+}
+
+#[test]
 fn backups_cost_energy_and_save_work() {
     let sandbox = Sandbox::new();
     sandbox.write("log.csv", flaky_log());
@@ -117,6 +142,11 @@ fn bad_input_is_refused_with_its_cause() {
         ("--tasks 4000000000", "2,000,000"),
         ("--hosts 0", "`hosts`"),
         ("--set duration=9000d", "the limit"),
+        ("--set history=-1d", "negative"),
+        (
+            "--hosts 200000 --tasks 200000 --set cpu_use=full",
+            "the limit",
+        ),
         ("--failure-log missing.csv", "missing.csv"),
     ] {
         sandbox.refuses(&format!("supply {arguments}"), &[cause]);

@@ -22,10 +22,12 @@ const AGE_STEPS: usize = 64 << AGE_BITS;
 ///
 /// That chance comes from a Weibull fit to the uptimes seen so far, with the running ones
 /// censored, or from an exponential fit if that has the better AIC. The fit is renewed whenever
-/// the uptimes have grown by a tenth. A host that has never failed counts as up since time zero.
+/// the uptimes have grown by a tenth. A host that has never failed counts as up since time zero,
+/// or since the first failure heard of if that was earlier.
 #[derive(Debug, Clone)]
 pub struct Hazard {
     risk_ratio: f64,
+    watched_since: Time,
     /// When each host that has failed and is now up came back.
     repaired: Vec<Option<Time>>,
     uptimes: Vec<Span>,
@@ -40,6 +42,7 @@ impl Default for Hazard {
     fn default() -> Self {
         Self {
             risk_ratio: Self::DEFAULT_RISK_RATIO,
+            watched_since: Time::ZERO,
             repaired: Vec::new(),
             uptimes: Vec::new(),
             next_fit: FIRST_FIT,
@@ -110,7 +113,7 @@ impl Ranking for Hazard {
             self.known_for = duration;
             self.known.fill(None);
         }
-        let never_failed = self.class_at(now - Time::ZERO);
+        let never_failed = self.class_at(now - self.watched_since);
         for (host, class) in classes.iter_mut().enumerate() {
             *class = match self.repaired.get(host) {
                 Some(&Some(since)) => self.class_at(now - since),
@@ -120,6 +123,7 @@ impl Ranking for Hazard {
     }
 
     fn host_failed(&mut self, now: Time, host: HostId) {
+        self.watched_since = self.watched_since.min(now);
         if let Some(since) = entry(&mut self.repaired, host).take() {
             self.uptimes.push(now - since);
         }

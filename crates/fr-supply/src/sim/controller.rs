@@ -2,6 +2,7 @@ use std::collections::VecDeque;
 
 use cloud_types::{HostId, Resources, Span, Time, VmId, VmSpec};
 use datacenter_sim::{Controller, Datacenter, Fleet, Length, RequestId, TaskId};
+use failure_model::Outage;
 
 use crate::{Error, Host, Move, Ranking, Replica, Request, Resident, Settings, Supplier};
 
@@ -71,6 +72,32 @@ impl FrController {
     /// Sets the time between repackings, or turns them off. Each starts one wave of migrations.
     pub fn with_repack_interval(mut self, interval: Option<Span>) -> Self {
         self.repack_interval = interval;
+        self
+    }
+
+    /// Tells the ranking of the `outages` that began before time zero, and of nothing later.
+    ///
+    /// Every host is up at the start, unless the simulation is given an outage from time zero.
+    ///
+    /// # Panics
+    ///
+    /// If an outage's host is not in the fleet.
+    pub fn with_history(mut self, outages: &[Outage]) -> Self {
+        let past = outages.iter().filter(|outage| outage.down < Time::ZERO);
+        let events = |o: &Outage| {
+            [
+                (o.down, false, o.host),
+                (o.up.min(Time::ZERO), true, o.host),
+            ]
+        };
+        let mut events: Vec<_> = past.flat_map(events).collect();
+        events.sort_unstable();
+        for (time, is_repair, host) in events {
+            match is_repair {
+                true => self.supplier.host_repaired(time, host),
+                false => self.supplier.host_failed(time, host),
+            }
+        }
         self
     }
 

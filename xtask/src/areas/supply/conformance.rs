@@ -4,6 +4,7 @@ use anyhow::{Context, Result, ensure};
 use cloudlab::sim_core::RunningStats;
 use cloudlab::{Outcome, Runner, Scenario, Value};
 
+use super::gains::{Gains, SEEDS, TARGETS};
 use super::{INFINITEHBD, LOS_ALAMOS_20, Log};
 use crate::conformance::{Checks, Record, agree};
 use crate::runs::{Replicates, metric, runner};
@@ -15,7 +16,6 @@ const FITTED: [Log; 5] = [
     Log::los_alamos("lanl-19", 19, 1024),
     LOS_ALAMOS_20,
 ];
-const SEEDS: u64 = 10;
 
 const MEMORYLESS: &str = r#"
 kind = "supply"
@@ -38,17 +38,10 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
         let result = fits_agree(&runner.run(&scenario)?, log, &recorded);
         checks.record(&format!("failures: the fits to {}", log.name), result);
     }
-    for (log, target) in [(INFINITEHBD, 0.3), (LOS_ALAMOS_20, 0.5)] {
-        let scenario = log.scenario("supply", "failure_log", &checks.path(log.file))?;
-        let runs = Replicates::run(&runner, &scenario.with("load", 0.5)?, SEEDS)?;
-        let [fr, hazard] = ["fr", "fr-hazard"].map(|policy| Change::from_blind(&runs, policy));
-        let (fr, hazard, blind) = (fr?, hazard?, runs.mean("blind", "interruptions")?);
-        let name = format!(
-            "supply: on {}, against {blind:.0} interruptions under blind, fr-hazard has {hazard}; \
-             fr has {fr}",
-            log.name
-        );
-        checks.record(&name, hazard.meets(target));
+    for (log, fewer) in TARGETS {
+        let gains = Gains::on(&log, &checks.path(log.file))?;
+        let name = format!("supply: on {}, {gains}", log.name);
+        checks.record(&name, gains.meet(fewer));
     }
     memoryless(checks, &runner)
 }
@@ -87,45 +80,6 @@ fn fits_agree(outcome: &Outcome, log: &Log, recorded: &[Record]) -> Result<()> {
     }
     ensure!(compared == fits.rows.len(), "{compared} fits were recorded");
     Ok(())
-}
-
-/// A policy's means relative to `blind`'s: -0.3 is 30 % less.
-struct Change {
-    interruptions: f64,
-    work: f64,
-    energy: f64,
-    tasks: f64,
-}
-
-impl Change {
-    fn from_blind(runs: &Replicates, policy: &str) -> Result<Self> {
-        let change = |key| anyhow::Ok(runs.mean(policy, key)? / runs.mean("blind", key)? - 1.0);
-        Ok(Self {
-            interruptions: change("interruptions")?,
-            work: change("completed_work_s")?,
-            energy: change("energy_kwh")?,
-            tasks: change("tasks")?,
-        })
-    }
-
-    fn meets(&self, fewer: f64) -> Result<()> {
-        let percent = 100.0 * fewer;
-        ensure!(self.tasks == 0.0, "the requests differ");
-        ensure!(self.interruptions <= -fewer, "not {percent} % fewer");
-        ensure!(self.work.abs() <= 0.01, "completed work is not within 1 %");
-        ensure!(self.energy <= 0.03, "over 3 % more energy");
-        Ok(())
-    }
-}
-
-impl std::fmt::Display for Change {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let [count, work, energy] = [self.interruptions, self.work, self.energy].map(|x| 100.0 * x);
-        write!(
-            f,
-            "{count:+.1} % (work {work:+.2} %, energy {energy:+.2} %)"
-        )
-    }
 }
 
 /// No history can predict these failures, so a policy that does better is seeing the future.

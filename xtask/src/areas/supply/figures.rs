@@ -17,6 +17,7 @@ policies = ["fr", "fr-hazard", "blind", "lr-mmt"]
 hosts = 100
 tasks = 32
 duration = "14 d"
+history = "30 d"
 
 [[failures]]
 uptime = { distribution = "weibull", shape = 0.48, scale = "817 h" }

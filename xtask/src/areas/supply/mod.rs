@@ -4,6 +4,7 @@ mod bench;
 mod claims;
 mod conformance;
 mod figures;
+mod gains;
 mod sweep;
 
 use std::path::Path;

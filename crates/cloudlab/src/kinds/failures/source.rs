@@ -106,7 +106,9 @@ impl Source {
         }
         if file.assumed_seconds {
             let fix = "For another unit, put it in each heading, as in `down (h)`.";
-            notes.push(format!("The log's plain numbers were read as seconds. {fix}"));
+            notes.push(format!(
+                "The log's plain numbers were read as seconds. {fix}"
+            ));
         }
         if !fleet_given && file.log.stated_fleet().is_none() {
             let named = file.log.nodes().len();

@@ -84,6 +84,11 @@ fn metrics(results: &Results) -> Vec<Metric> {
             total(|task| task.work_done).into(),
         ),
         seconds("mean_process_time_s", "Mean process time", process_time).lower_is_better(),
+        seconds(
+            "makespan_s",
+            "Length of the run",
+            results.end.as_secs_f64().into(),
+        ),
         Metric::new("cpu_utilisation", "CPU use of active hosts", cpu).fraction(),
         Metric::new(
             "mean_active_hosts",

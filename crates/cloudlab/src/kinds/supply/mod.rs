@@ -3,6 +3,7 @@
 mod findings;
 pub(crate) mod policies;
 pub(crate) mod recovery;
+mod setup;
 mod stage;
 
 use std::path::PathBuf;
@@ -45,9 +46,13 @@ pub(super) struct Settings {
     /// Keeps the tasks requested for this long, each followed by another. By default as long as
     /// the log, or 7 days with `load`; otherwise there is one batch, run to its end.
     duration: Option<Span>,
+    /// How long the hosts have been watched before the first request. Policies know the outages of
+    /// that time. By default 30 days with the default failures, and otherwise none.
+    history: Option<Span>,
     /// The backups of each task.
     backups: u32,
-    /// How many tasks make one request. By default all of a batch, and otherwise one.
+    /// How many tasks make one request. By default all of a batch that the fleet can hold, and
+    /// otherwise one.
     primaries_per_request: Option<usize>,
     /// Makes each task as large as the smallest host. By default true with a log and no
     /// `vm_types`. It changes the defaults of the next three keys.

@@ -9,6 +9,9 @@ use super::super::consolidate::policies as consolidation;
 use super::Stage;
 use crate::{Choice, Context, Error, Registry, Role};
 
+/// The most VMs in a run times its hosts, since placing a VM takes a pass over the fleet.
+const MAX_WORK: f64 = 2e10;
+
 impl Role for dyn Ranking {
     const NAME: &str = "host ranking";
     const USED_BY: &[&str] = &["supply", "cloud"];
@@ -23,8 +26,9 @@ pub(super) struct Search {
     steps_per_vm: u16,
     /// Steps for each running VM in a repacking.
     repack_steps_per_vm: u16,
-    /// The most VMs that one repacking moves. With 0 there is no repacking.
-    max_migrations: usize,
+    /// The most VMs that one repacking moves. By default one in 25, and at least 20. With 0 there
+    /// is no repacking.
+    max_migrations: Option<usize>,
 }
 
 impl Default for Search {
@@ -32,7 +36,7 @@ impl Default for Search {
         Self {
             steps_per_vm: Settings::DEFAULT_STEPS_PER_VM,
             repack_steps_per_vm: Settings::DEFAULT_REPACK_STEPS_PER_VM,
-            max_migrations: Settings::DEFAULT_MAX_MIGRATIONS,
+            max_migrations: None,
         }
     }
 }
@@ -66,14 +70,24 @@ pub(super) fn controller(
         let rankings = choice.names::<dyn Ranking>();
         return Err(choice.unknown(rankings.chain(others.iter().map(String::as_str))));
     }
+    let copies = stage.backups as usize + 1;
+    let (vms, hosts) = (stage.all_tasks() * copies, stage.fleet.host_count());
+    if vms as f64 * hosts as f64 > MAX_WORK {
+        return Err(choice.error(format!(
+            "{vms} VMs in the whole run times {hosts} hosts is over the limit of {MAX_WORK:e}"
+        )));
+    }
+    let usual = Settings::DEFAULT_MAX_MIGRATIONS.max(stage.tasks * copies / 25);
+    let max_migrations = search.max_migrations.unwrap_or(usual);
     let settings = Settings::default()
         .with_seed(context.streams().seed())
         .with_typical_duration(stage.task_length)
         .with_steps_per_vm(search.steps_per_vm)
         .with_repack_steps_per_vm(search.repack_steps_per_vm)
-        .with_max_migrations(search.max_migrations);
+        .with_max_migrations(max_migrations);
     let controller = FrController::new(&stage.fleet, choice.build::<dyn Ranking>(name)?, settings)
         .map_err(|error| Error::setting("fleet", error))?;
-    let interval = (search.max_migrations > 0).then_some(stage.tick);
-    Ok(Box::new(controller.with_repack_interval(interval)))
+    let interval = (max_migrations > 0).then_some(stage.tick);
+    let controller = controller.with_repack_interval(interval);
+    Ok(Box::new(controller.with_history(&stage.outages)))
 }
