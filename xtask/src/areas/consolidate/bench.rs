@@ -1,28 +1,80 @@
-//! A PlanetLab day under both rule sets, and how the cost of `physical` grows with the fleet.
+//! PlanetLab days under both rule sets, and how the cost of `physical` grows with the fleet.
 
-use anyhow::Result;
+use std::fs;
+use std::path::Path;
 
-use super::PLANETLAB_DAY;
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use super::{DETECTORS, OTHER_DAYS, PLANETLAB_DAY, unpack};
 use crate::bench::{Bench, Cost};
 
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
-    if let Some(day) = bench.path(PLANETLAB_DAY) {
-        let day = day.to_string_lossy();
-        for (rules, target) in [
-            ("cloudsim", "1/200 of CloudSim's time, 30 MB"),
-            ("physical", "1/100 of CloudSim's time"),
-        ] {
-            for policy in ["thr-mmt", "iqr-mmt", "lr-mmt"] {
-                let arguments = ["consolidate", &day, "--rules", rules, "--policy", policy];
-                let cost = bench.command(9, &arguments)?;
-                bench.row(
-                    format!("PlanetLab day, {rules}, {policy}"),
-                    show(&cost),
-                    target,
-                );
-            }
+    if let Some((day, others)) = bench.path(PLANETLAB_DAY).zip(bench.path(OTHER_DAYS)) {
+        one_day(bench, &day.to_string_lossy())?;
+        ten_days(bench, &day, &others)?;
+    }
+    growth(bench)
+}
+
+fn one_day(bench: &mut Bench, day: &str) -> Result<()> {
+    const PHYSICAL: &str = "1/100 of CloudSim's time";
+    for (case, option, target) in [
+        (
+            "cloudsim rules",
+            "--rules=cloudsim",
+            "1/200 of CloudSim's time, 30 MB",
+        ),
+        ("physical rules", "--rules=physical", PHYSICAL),
+        (
+            "physical rules, memory unlimited after placement",
+            "--memory-overcommit=unlimited-after-placement",
+            PHYSICAL,
+        ),
+    ] {
+        for policy in ["thr-mmt", "iqr-mmt", "lr-mmt"] {
+            let cost = bench.command(7, &["consolidate", day, option, "--policy", policy])?;
+            bench.row(
+                format!("PlanetLab day, {case}, {policy}"),
+                show(&cost),
+                target,
+            );
         }
     }
+    Ok(())
+}
+
+fn ten_days(bench: &mut Bench, first: &Path, others: &Path) -> Result<()> {
+    let folder = unpack(others)?;
+    let mut days = vec![first.to_owned()];
+    for entry in fs::read_dir(folder.path())? {
+        days.push(entry?.path());
+    }
+    ensure!(days.len() == 10, "there are {} days", days.len());
+    let policies = (DETECTORS.iter().cartesian_product(["mmt", "mu", "rs"]))
+        .map(|(detector, selector)| format!("{detector}-{selector}"))
+        .join(",");
+    let mut cpu_s = 0.0;
+    for day in days {
+        let day = day.to_string_lossy();
+        let arguments = [
+            "consolidate",
+            &day,
+            "--rules=cloudsim",
+            "--policy",
+            &policies,
+        ];
+        cpu_s += bench.command(1, &arguments)?.cpu_s;
+    }
+    bench.row(
+        "Ten PlanetLab days by 15 policies, cloudsim rules",
+        format!("{cpu_s:.1} s"),
+        "two of CloudSim's runs",
+    );
+    Ok(())
+}
+
+fn growth(bench: &mut Bench) -> Result<()> {
     for overcommit in ["1", "unlimited-after-placement"] {
         let mut previous: Option<f64> = None;
         for (hosts, vms, repeats) in [
@@ -37,11 +89,8 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
             match previous.replace(cost.cpu_s) {
                 None => bench.row(what, show(&cost), ""),
                 Some(smaller) => {
-                    let growth = format!(
-                        "{}, {:.1} times the last",
-                        show(&cost),
-                        cost.cpu_s / smaller
-                    );
+                    let times = cost.cpu_s / smaller;
+                    let growth = format!("{}, {times:.1} times the last", show(&cost));
                     bench.row(what, growth, "15 times, 2 GB");
                 }
             }

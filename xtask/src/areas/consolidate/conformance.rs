@@ -1,13 +1,11 @@
 //! The `cloudsim` rules against CloudSim 4.0's recorded results, and real traces under `physical`.
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::{Result, ensure};
 use cloudlab::{Outcome, Runner, Scenario};
-use tempfile::TempDir;
 
-use super::PLANETLAB_DAY;
+use super::{OTHER_DAYS, PLANETLAB_DAY, unpack};
 use crate::conformance::{Checks, Record, agree};
 use crate::runs::{in_parallel, metric, runner};
 
@@ -37,8 +35,11 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
             checks.record(&name, result);
         }
     }
-    let result = another_day(&runner, &checks.path("data/planetlab/other-days.tar.gz"));
-    checks.record("cloudsim 20110420 mad-mu", result);
+    let days = unpack(&checks.path(OTHER_DAYS))?;
+    for run in OTHER_RUNS {
+        let name = format!("cloudsim {} {}", run.day, run.policy);
+        checks.record(&name, run.compare(&runner, days.path()));
+    }
     let result = memory_limits_the_day(&runner, &checks.path(PLANETLAB_DAY));
     checks.record("physical 20110303 keeps every VM, within memory", result);
     let result = bitbrains(&runner, &checks.path("data/bitbrains/rnd/2013-8"));
@@ -75,29 +76,56 @@ fn compare(runner: &Runner, folder: &Path, row: &Record) -> Result<Option<(Strin
     Ok(Some((format!("cloudsim {workload} {policy}"), check())))
 }
 
-fn another_day(runner: &Runner, archive: &Path) -> Result<()> {
-    /// What CloudSim 4.0 printed for that day on 800 hosts, with its traces in order of name.
-    const RECORDED: [(&str, f64, f64); 5] = [
-        ("energy_kwh", 165.848_671_099_110_08, 1e-6),
-        ("migrations", 25_672.0, 0.0),
-        ("slatah", 0.076_386_280_956_486_97, 1e-4),
-        ("pdm", 7.376_305_247_521_147e-4, 1e-4),
-        ("host_shutdowns", 5423.0, 0.0),
-    ];
-    let folder = TempDir::new()?;
-    let mut tar = Command::new("tar");
-    tar.arg("-xzf").arg(archive).arg("-C").arg(folder.path());
-    ensure!(tar.arg("20110420").status()?.success(), "tar failed");
-    let outcome = runner.run(&scenario(
-        &folder.path().join("20110420"),
-        "cloudsim",
-        "mad-mu",
-    )?)?;
-    RECORDED
-        .into_iter()
-        .try_for_each(|(key, recorded, tolerance)| {
-            agree(key, metric(&outcome, "mad-mu", key)?, recorded, tolerance)
-        })
+/// What CloudSim 4.0 printed for another day, with its traces in order of name.
+struct OtherRun {
+    day: &'static str,
+    hosts: u32,
+    policy: &'static str,
+    recorded: [(&'static str, f64, f64); 5],
+}
+
+const OTHER_RUNS: [OtherRun; 2] = [
+    OtherRun {
+        day: "20110420",
+        hosts: 800,
+        policy: "mad-mu",
+        recorded: [
+            ("energy_kwh", 165.848_671_099_110_08, 1e-6),
+            ("migrations", 25_672.0, 0.0),
+            ("slatah", 0.076_386_280_956_486_97, 1e-4),
+            ("pdm", 7.376_305_247_521_147e-4, 1e-4),
+            ("host_shutdowns", 5423.0, 0.0),
+        ],
+    },
+    OtherRun {
+        day: "20110306",
+        hosts: 700,
+        policy: "lr-mmt:safety=1.3",
+        recorded: [
+            ("energy_kwh", 129.143_748_048_875_9, 1e-6),
+            ("migrations", 20_072.0, 0.0),
+            ("slatah", 0.051_403_070_731_078_464, 1e-4),
+            ("pdm", 7.100_629_706_087_055e-4, 1e-4),
+            ("host_shutdowns", 3983.0, 0.0),
+        ],
+    },
+];
+
+impl OtherRun {
+    fn compare(&self, runner: &Runner, days: &Path) -> Result<()> {
+        let scenario = scenario(&days.join(self.day), "cloudsim", self.policy)?;
+        let outcome = runner.run(&scenario.with("hosts", self.hosts)?)?;
+        self.recorded
+            .iter()
+            .try_for_each(|&(key, recorded, tolerance)| {
+                agree(
+                    key,
+                    metric(&outcome, self.policy, key)?,
+                    recorded,
+                    tolerance,
+                )
+            })
+    }
 }
 
 fn has_note(outcome: &Outcome, words: &str) -> bool {

@@ -4,10 +4,10 @@ use anyhow::Result;
 use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table};
 use itertools::Itertools;
 
+use super::DETECTORS;
 use crate::figures::Gallery;
 use crate::runs::{Replicates, runner};
 
-const DETECTORS: [&str; 5] = ["thr", "iqr", "mad", "lr", "lrr"];
 const SELECTORS: [&str; 4] = ["mmt", "mu", "mc", "rs"];
 const SEEDS: u64 = 5;
 const VMS: u32 = 200;

@@ -4,6 +4,12 @@ mod bench;
 mod conformance;
 mod figures;
 
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use tempfile::TempDir;
+
 use super::Area;
 
 pub(super) const AREA: Area = Area {
@@ -13,5 +19,18 @@ pub(super) const AREA: Area = Area {
     bench: Some(bench::measure),
 };
 
+const DETECTORS: [&str; 5] = ["thr", "iqr", "mad", "lr", "lrr"];
+
 /// The day on which CloudSim's results and times were recorded.
 const PLANETLAB_DAY: &str = "data/planetlab/20110303";
+/// The other nine days.
+const OTHER_DAYS: &str = "data/planetlab/other-days.tar.gz";
+
+/// A folder with a subfolder for each day in `archive`.
+fn unpack(archive: &Path) -> Result<TempDir> {
+    let folder = TempDir::new()?;
+    let mut tar = Command::new("tar");
+    tar.arg("-xzf").arg(archive).arg("-C").arg(folder.path());
+    ensure!(tar.status()?.success(), "tar failed");
+    Ok(folder)
+}

@@ -4,10 +4,14 @@ use cloud_types::{Span, Time};
 use datacenter_sim::workload::Workload;
 use datacenter_sim::{Period, Results};
 
+use super::HOST_LANES;
 use crate::{Axis, Chart, Error, Heatmap, Mark, Metric, Series, Table, Value};
 
 /// A chart of load by host is drawn for this many of the runs, those of least energy.
 const MAX_HEATMAPS: usize = 4;
+
+/// Rows of a chart of load by host.
+type Lanes = Vec<Vec<Option<f32>>>;
 
 pub(super) fn metrics(results: &Results) -> Vec<Metric> {
     let sla = results.sla;
@@ -24,9 +28,9 @@ pub(super) fn metrics(results: &Results) -> Vec<Metric> {
     let mut metrics = energy_metrics(results);
     metrics.extend([
         Metric::new("migrations", "Migrations", results.migrations.len()).lower_is_better(),
-        lower("slatah", "Host time overloaded (SLATAH)", sla.slatah),
-        lower("pdm", "CPU lost to migration (PDM)", sla.pdm),
-        lower("slav", "SLA violation (SLAV)", sla.slav()),
+        lower("slatah", "SLATAH, host time overloaded", sla.slatah),
+        lower("pdm", "PDM, CPU lost to migration", sla.pdm),
+        lower("slav", "SLAV, their product", sla.slav()),
         lower("sla_overall", "CPU denied", sla.overall),
         lower("sla_average", "Mean shortfall when short", sla.average),
         Metric::new("host_shutdowns", "Host shutdowns", results.host_shutdowns).lower_is_better(),
@@ -186,9 +190,27 @@ pub(super) fn charts(runs: &[(String, Results)], hosts: usize) -> Vec<Chart> {
     thriftiest.sort_by(|(_, a), (_, b)| a.1.energy.0.total_cmp(&b.1.energy.0));
     thriftiest.truncate(MAX_HEATMAPS);
     thriftiest.sort_by_key(|(position, _)| *position);
-    charts.extend(thriftiest.into_iter().map(|(position, (label, results))| {
-        load_by_host(format!("host-load-{}", position + 1), label, results, hosts)
-    }));
+    let lanes: Vec<Lanes> = (thriftiest.iter().map(|(_, run)| used_lanes(&run.1))).collect();
+    let rows = lanes.iter().map(Vec::len).fold(1, usize::max);
+    let height = hosts.min(rows * hosts.div_ceil(HOST_LANES)) as f64;
+    for ((position, (label, results)), mut lanes) in thriftiest.into_iter().zip(lanes) {
+        lanes.resize(rows, vec![None; results.series.len()]);
+        let (x, unit) = time_axis([results]);
+        let time = (0.0, results.end.as_secs_f64() / unit);
+        let scale = Axis::new("CPU use", "%").including(0.0).including(100.0);
+        let chart = Chart::new(
+            format!("host-load-{}", position + 1),
+            format!("Load by host under {label}"),
+            x,
+            Axis::new("Hosts, longest on first", ""),
+            Heatmap::new(scale, time, (0.0, height), lanes),
+        );
+        charts.push(chart.with_caption(if hosts > HOST_LANES {
+            "Each row is the mean of neighbouring hosts that are on. Blank is asleep."
+        } else {
+            "Each row is a host. Blank is asleep, and hosts that were never on are left out."
+        }));
+    }
     charts
 }
 
@@ -228,27 +250,17 @@ fn migrations_so_far(runs: &[(String, Results)]) -> Chart {
         .with_caption("The running total. A steep line is a policy that keeps moving VMs.")
 }
 
-fn load_by_host(name: String, label: &str, results: &Results, hosts: usize) -> Chart {
-    let (x, unit) = time_axis([results]);
-    let lanes = results
-        .series
-        .first()
-        .map_or(0, |period| period.host_loads.len());
+/// The load in per cent over time of each lane that was ever on, longest on first.
+fn used_lanes(results: &Results) -> Lanes {
+    let count = results.series.first().map_or(0, |p| p.host_loads.len());
     let lane = |lane: usize| {
         let percent = |period: &Period| period.host_loads[lane].map(|load| 100.0 * load);
         results.series.iter().map(percent).collect()
     };
-    let scale = Axis::new("CPU use", "%").including(0.0).including(100.0);
-    let time = (0.0, results.end.as_secs_f64() / unit);
-    let grid = Heatmap::new(
-        scale,
-        time,
-        (0.0, hosts as f64),
-        (0..lanes).map(lane).collect(),
-    );
-    let title = format!("Load by host under {label}");
-    Chart::new(name, title, x, Axis::new("Host", ""), grid)
-        .with_caption("Each row is a host, or the mean of neighbours. Blank is asleep.")
+    let mut lanes: Lanes = (0..count).map(lane).collect();
+    lanes.retain(|lane| lane.iter().any(Option::is_some));
+    lanes.sort_by_cached_key(|lane| lane.iter().filter(|load| load.is_none()).count());
+    lanes
 }
 
 fn time_axis<'a>(runs: impl IntoIterator<Item = &'a Results>) -> (Axis, f64) {
