@@ -1,10 +1,13 @@
 //! The `cloud` area.
 
+mod bench;
+mod figures;
+
 use super::Area;
 
 pub(super) const AREA: Area = Area {
     name: "cloud",
-    figures: None,
+    figures: Some(figures::draw),
     conformance: None,
-    bench: None,
+    bench: Some(bench::measure),
 };

@@ -1,0 +1,241 @@
+//! Jobs: one queue, served by all the leased VMs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use assign_route::{Aborted, Cluster};
+use cloud_types::{Job, JobId, Span, Time, VmId};
+use job_sched::{Overrun, Request, Scheduler};
+
+use super::VmKey;
+use super::guests::Guests;
+use super::hosting::VmChange;
+use super::ledger::Ledger;
+use crate::{Error, Harm, JobRecord, JobState, Layers, Settings, Site};
+
+/// The layers know a job by its position among the records, since a log's ids may repeat.
+#[derive(Debug)]
+pub(super) struct Batch<'a> {
+    pub(super) scheduler: Scheduler,
+    pub(super) cluster: Cluster,
+    pub(super) guests: Guests,
+    pub(super) records: Vec<JobRecord>,
+    jobs: &'a [Job],
+    /// The work that each process of a job has when it next starts.
+    work_left: Vec<Span>,
+    running: BTreeSet<JobId>,
+    processes_per_core: u32,
+    widest: u32,
+    /// Whether the scheduler has been told anything since it last decided.
+    has_news: bool,
+}
+
+impl<'a> Batch<'a> {
+    pub(super) fn new(
+        site: &Site,
+        jobs: &'a [Job],
+        layers: Layers,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let mut cluster = Cluster::new(layers.balance, settings.cores.with_seed(settings.seed))?;
+        Ok(Self {
+            scheduler: Scheduler::new(0, layers.queue.with_overrun(Overrun::Allow))?,
+            guests: Guests::new(site, &mut cluster)?,
+            cluster,
+            records: Vec::new(),
+            jobs,
+            work_left: Vec::new(),
+            running: BTreeSet::new(),
+            processes_per_core: settings.processes_per_core,
+            widest: site.most_virtual_cores(layers.backups) * settings.processes_per_core,
+            has_news: false,
+        })
+    }
+
+    pub(super) fn next_time(&self) -> Option<Time> {
+        let arrival = self.jobs.get(self.records.len()).map(|job| job.submit);
+        [
+            arrival,
+            self.cluster.next_event(),
+            self.scheduler.next_decision(),
+        ]
+        .into_iter()
+        .flatten()
+        .min()
+    }
+
+    pub(super) fn finish_jobs(&mut self, now: Time) -> Result<(), Error> {
+        for finished in self.cluster.advance_to(now) {
+            let record = self.leave(finished.job.id, JobState::Finished)?;
+            record.end = Some(now);
+        }
+        Ok(())
+    }
+
+    /// Kills the jobs of VMs that were wiped; then adds and moves VMs; and only then takes away
+    /// those that stop in good order, so that their processes have somewhere to go.
+    pub(super) fn follow_vms(
+        &mut self,
+        changes: BTreeMap<VmKey, VmChange>,
+        ledger: &mut Ledger,
+    ) -> Result<(), Error> {
+        if changes.is_empty() {
+            return Ok(());
+        }
+        let mut wiped = BTreeMap::new();
+        let (mut staying, mut leaving) = (Vec::new(), Vec::new());
+        for (vm, change) in changes {
+            let mut cores = self.guests.unpin(vm, &self.cluster);
+            if let Some(outage) = change.wiped_by {
+                wiped.extend(cores.drain(..).map(|core| (core, outage)));
+            }
+            match change.runs_on {
+                Some(place) => staying.push((vm, cores, place)),
+                None => leaving.extend(cores),
+            }
+        }
+        if !wiped.is_empty() {
+            self.wipe(&wiped, ledger)?;
+        }
+        for (vm, cores, place) in staying {
+            self.guests.pin(vm, cores, place, &mut self.cluster)?;
+        }
+        for &core in &leaving {
+            // With no VM left, jobs wait in the queue and keep their progress.
+            for Aborted { job, work_done, .. } in self.cluster.remove_vm(core)? {
+                let each = Span::from_micros(work_done.as_micros() / i64::from(job.width));
+                self.requeue(job.id, (job.run - each).max(Span::ZERO))?;
+            }
+        }
+        self.guests.retire(leaving);
+        let cores = self.cluster.cores().vm_count() as u32;
+        self.scheduler.set_capacity(cores * self.processes_per_core);
+        self.has_news = true;
+        Ok(())
+    }
+
+    /// Queues the jobs that arrive, and starts those that the scheduler picks.
+    pub(super) fn start_jobs(&mut self, now: Time) -> Result<(), Error> {
+        while let Some(&job) = self
+            .jobs
+            .get(self.records.len())
+            .filter(|job| job.submit <= now)
+        {
+            self.arrive(job)?;
+        }
+        let is_due = self
+            .scheduler
+            .next_decision()
+            .is_some_and(|next| next <= now);
+        if !(std::mem::take(&mut self.has_news) || is_due) {
+            return Ok(());
+        }
+        for &id in self.scheduler.decide(now) {
+            let record = &mut self.records[position(id)];
+            record.state = JobState::Running;
+            record.start.get_or_insert(now);
+            let job = Job::new(id, now, self.work_left[position(id)]);
+            self.cluster.submit(job.with_width(record.job.width))?;
+            self.running.insert(id);
+        }
+        Ok(())
+    }
+
+    /// The VMs whose use of CPU may have changed, each with the cores' worth that it now uses.
+    pub(super) fn take_usage(&mut self) -> Vec<(VmKey, f64)> {
+        let changed = self.cluster.take_changed_cores();
+        let cores = changed
+            .iter()
+            .flat_map(|&core| self.cluster.cores().vms_on(core));
+        let mut vms: Vec<VmKey> = cores.map(|&core| self.guests.owner(core)).collect();
+        vms.sort_unstable();
+        vms.dedup();
+        let usage = |vm| {
+            self.guests
+                .cores_of(vm)
+                .iter()
+                .map(|&core| self.cluster.usage(core))
+                .sum()
+        };
+        vms.into_iter().map(|vm| (vm, usage(vm))).collect()
+    }
+
+    fn arrive(&mut self, job: Job) -> Result<(), Error> {
+        let id = JobId(self.records.len() as u64);
+        let fits = job.width <= self.widest;
+        self.records.push(JobRecord {
+            job,
+            state: if fits {
+                JobState::Waiting
+            } else {
+                JobState::Rejected
+            },
+            start: None,
+            end: None,
+            restarts: 0,
+            lost_work: Span::ZERO,
+        });
+        self.work_left.push(job.run);
+        if fits { self.enqueue(id) } else { Ok(()) }
+    }
+
+    /// Loses virtual cores, each to its outage. Their jobs start again from the beginning.
+    fn wipe(&mut self, cores: &BTreeMap<VmId, usize>, ledger: &mut Ledger) -> Result<(), Error> {
+        let cause = |&job: &JobId| {
+            let outage = self
+                .cluster
+                .processes(job)
+                .find_map(|process| cores.get(&process.vm?))?;
+            Some((job, *outage))
+        };
+        let causes: BTreeMap<JobId, usize> = self.running.iter().filter_map(cause).collect();
+        let cores: Vec<VmId> = cores.keys().copied().collect();
+        for Aborted {
+            job: run,
+            work_done,
+            ..
+        } in self.cluster.fail_vms(&cores)?
+        {
+            let job = position(run.id);
+            let record = &mut self.records[job];
+            let whole = record.job.run;
+            let lost_work = work_done + (whole - run.run) * run.width.into();
+            record.restarts += 1;
+            record.lost_work += lost_work;
+            ledger.record(
+                self.cluster.now(),
+                causes[&run.id],
+                Harm::JobKilled { job, lost_work },
+            );
+            self.requeue(run.id, whole)?;
+        }
+        self.guests.retire(cores);
+        Ok(())
+    }
+
+    fn requeue(&mut self, id: JobId, work: Span) -> Result<(), Error> {
+        self.leave(id, JobState::Waiting)?;
+        self.work_left[position(id)] = work;
+        self.enqueue(id)
+    }
+
+    fn enqueue(&mut self, id: JobId) -> Result<(), Error> {
+        let mut request = Request::from(&self.records[position(id)].job);
+        (request.id, request.estimate) = (id, request.estimate.max(Span::from_micros(1)));
+        self.has_news = true;
+        Ok(self.scheduler.submit(request)?)
+    }
+
+    /// A job is no longer in the cluster.
+    fn leave(&mut self, id: JobId, state: JobState) -> Result<&mut JobRecord, Error> {
+        self.scheduler.finish(id)?;
+        self.running.remove(&id);
+        self.has_news = true;
+        let record = &mut self.records[position(id)];
+        record.state = state;
+        Ok(record)
+    }
+}
+
+fn position(job: JobId) -> usize {
+    job.0 as usize
+}

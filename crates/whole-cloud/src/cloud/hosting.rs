@@ -1,0 +1,291 @@
+//! Leased VMs on hosts: a data centre under FR for each class, since a VM never leaves its class.
+
+use std::collections::BTreeMap;
+use std::mem;
+
+use cloud_types::{HostId, Span, Time, VmId, VmSpec};
+use datacenter_sim::{
+    Datacenter, EventKind, Fleet, Load, Request, Results, Simulation, Task, TaskId, TaskState,
+};
+use failure_model::Outage;
+use fr_supply::FrController;
+use haizea_lease::LeaseId;
+
+use super::VmKey;
+use super::ledger::Ledger;
+use crate::{Error, Harm, Layers, Settings, Site};
+
+#[derive(Debug)]
+pub(super) struct Hosting<'a> {
+    site: &'a Site,
+    backups: u32,
+    idle: Load,
+    zones: Vec<Zone>,
+    by_lease: BTreeMap<LeaseId, Vec<VmKey>>,
+    changes: BTreeMap<VmKey, VmChange>,
+}
+
+/// The hosts of one class.
+#[derive(Debug)]
+struct Zone {
+    simulation: Simulation<FrController>,
+    first_host: u32,
+    hosts_up: usize,
+    vms: BTreeMap<TaskId, Vm>,
+}
+
+#[derive(Debug)]
+struct Vm {
+    lease: LeaseId,
+    /// Where it runs, among the site's hosts.
+    host: Option<HostId>,
+    /// The breach whose downtime is still growing.
+    breach: Option<usize>,
+}
+
+/// What the jobs' layers must be told of a VM, at the end of an instant.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct VmChange {
+    /// The outage that destroyed what ran on it.
+    pub(super) wiped_by: Option<usize>,
+    /// Its host and its number of virtual cores, if it runs.
+    pub(super) runs_on: Option<(HostId, u32)>,
+}
+
+/// A host has failed or returned.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Turn {
+    pub(super) class: usize,
+    pub(super) hosts_up: usize,
+    pub(super) outage: usize,
+}
+
+impl<'a> Hosting<'a> {
+    pub(super) fn new(
+        site: &'a Site,
+        outages: &[Outage],
+        layers: &mut Layers,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let mut zones = Vec::new();
+        for (number, class) in site.classes().iter().enumerate() {
+            let fleet = Fleet::new([(class.host.clone(), class.hosts)])?;
+            let search = layers.search.with_seed(settings.seed);
+            let controller = FrController::new(&fleet, (layers.ranking)(), search)?
+                .with_repack_interval(layers.repack_interval);
+            let hosts = site.hosts_of(number);
+            let first_host = hosts.start as u32;
+            let outages = (outages.iter())
+                .filter(|outage| hosts.contains(&outage.host.index()))
+                .map(|outage| (HostId(outage.host.0 - first_host), outage.down, outage.up));
+            zones.push(Zone {
+                simulation: Simulation::with_outages(
+                    fleet,
+                    settings.datacenter.clone(),
+                    controller,
+                    outages,
+                )?,
+                first_host,
+                hosts_up: class.hosts,
+                vms: BTreeMap::new(),
+            });
+        }
+        Ok(Self {
+            site,
+            backups: layers.backups,
+            idle: Load::from_percent([0.0])?,
+            zones,
+            by_lease: BTreeMap::new(),
+            changes: BTreeMap::new(),
+        })
+    }
+
+    pub(super) fn datacenters(&self) -> impl Iterator<Item = &Datacenter> {
+        self.zones.iter().map(|zone| zone.simulation.datacenter())
+    }
+
+    pub(super) fn vms(&self) -> impl Iterator<Item = (VmKey, LeaseId, Option<HostId>)> {
+        self.zones.iter().enumerate().flat_map(|(class, zone)| {
+            zone.vms
+                .iter()
+                .map(move |(&task, vm)| (VmKey { class, task }, vm.lease, vm.host))
+        })
+    }
+
+    pub(super) fn next_time(&self) -> Option<Time> {
+        self.zones
+            .iter()
+            .filter_map(|zone| zone.simulation.next_event_time())
+            .min()
+    }
+
+    /// Brings the clocks to `now`, with what is due then still to come.
+    pub(super) fn run_before(&mut self, now: Time) {
+        for zone in &mut self.zones {
+            zone.simulation.run_before(now);
+        }
+    }
+
+    /// Asks for a lease's VMs, given by class and size. Those of one class are placed together.
+    pub(super) fn start(
+        &mut self,
+        lease: LeaseId,
+        mut vms: Vec<(usize, VmSpec)>,
+    ) -> Result<(), Error> {
+        vms.sort_by_key(|&(class, _)| class);
+        for together in vms.chunk_by(|a, b| a.0 == b.0) {
+            let class = together[0].0;
+            let zone = &mut self.zones[class];
+            let task = |&(_, size): &(usize, VmSpec)| {
+                Task::new(size)
+                    .with_load(self.idle.clone())
+                    .with_backups(self.backups)
+            };
+            let request = Request::new(zone.simulation.now(), together.iter().map(task));
+            let request = zone.simulation.submit(request)?;
+            for task in zone.simulation.datacenter().tasks_of(request) {
+                zone.vms.insert(
+                    task,
+                    Vm {
+                        lease,
+                        host: None,
+                        breach: None,
+                    },
+                );
+                self.by_lease
+                    .entry(lease)
+                    .or_default()
+                    .push(VmKey { class, task });
+            }
+            let slots = zone.hosts_up * self.site.classes()[class].vms_per_host as usize;
+            let taken = zone.vms.len() * (self.backups as usize + 1);
+            zone.limit_migrations(slots.saturating_sub(taken));
+        }
+        Ok(())
+    }
+
+    pub(super) fn stop(&mut self, lease: LeaseId, ledger: &mut Ledger) {
+        for key in self.by_lease.remove(&lease).unwrap_or_default() {
+            let zone = &mut self.zones[key.class];
+            zone.simulation.cancel_task(key.task);
+            if let Some(breach) = zone.vms.remove(&key.task).and_then(|vm| vm.breach) {
+                ledger.end_downtime(breach, zone.simulation.now());
+            }
+            self.changes.entry(key).or_default().runs_on = None;
+        }
+    }
+
+    /// Carries out what is due at `now`, and returns the failures and repairs.
+    pub(super) fn run_until(&mut self, now: Time, ledger: &mut Ledger) -> Vec<Turn> {
+        let mut turns = Vec::new();
+        for class in 0..self.zones.len() {
+            let simulation = &mut self.zones[class].simulation;
+            if simulation.next_event_time().is_some_and(|next| next <= now) {
+                simulation.run_until(now);
+                for event in simulation.take_events() {
+                    turns.extend(self.note(now, class, event.kind, ledger));
+                }
+                self.follow_primaries(class);
+            }
+        }
+        turns
+    }
+
+    pub(super) fn take_changes(&mut self) -> BTreeMap<VmKey, VmChange> {
+        mem::take(&mut self.changes)
+    }
+
+    /// Has a VM draw the power of so many busy cores. It may be more than it is promised.
+    pub(super) fn set_usage(&mut self, VmKey { class, task }: VmKey, cores: f64) {
+        let used = self.site.classes()[class].host.spec().core_speed * cores;
+        let datacenter = self.zones[class].simulation.datacenter_mut();
+        let promised = datacenter.vm(datacenter.primary(task)).spec().demand().cpu;
+        datacenter.set_load(task, used / promised);
+    }
+
+    pub(super) fn finish(self, end: Time, ledger: &mut Ledger) -> Vec<Results> {
+        let results = |mut zone: Zone| {
+            for breach in zone.vms.values().filter_map(|vm| vm.breach) {
+                ledger.end_downtime(breach, end);
+            }
+            zone.simulation.run_until(end);
+            zone.simulation.results()
+        };
+        self.zones.into_iter().map(results).collect()
+    }
+
+    fn note(
+        &mut self,
+        now: Time,
+        class: usize,
+        event: EventKind,
+        ledger: &mut Ledger,
+    ) -> Option<Turn> {
+        let zone = &mut self.zones[class];
+        let in_site = |host: HostId| HostId(zone.first_host + host.0);
+        let outage = match event {
+            EventKind::HostFailed(host) => {
+                zone.hosts_up -= 1;
+                ledger.open(now, class, in_site(host))
+            }
+            EventKind::HostRepaired(host) => {
+                zone.hosts_up += 1;
+                ledger.close(in_site(host))
+            }
+            EventKind::Interrupted {
+                task,
+                host,
+                takeover,
+            } => {
+                let (vm, outage) = (zone.vms.get_mut(&task)?, ledger.outage_of(in_site(host)));
+                let harm = Harm::VmStopped {
+                    lease: vm.lease,
+                    takeover,
+                    downtime: Span::ZERO,
+                };
+                (vm.host, vm.breach) = (None, Some(ledger.record(now, outage, harm)));
+                zone.simulation.datacenter_mut().set_load(task, 0.0);
+                let change = self.changes.entry(VmKey { class, task }).or_default();
+                change.runs_on = None;
+                change.wiped_by = change.wiped_by.or((!takeover).then_some(outage));
+                return None;
+            }
+            EventKind::Resumed(task, _) => {
+                ledger.end_downtime(zone.vms.get_mut(&task)?.breach.take()?, now);
+                return None;
+            }
+            _ => return None,
+        };
+        Some(Turn {
+            class,
+            hosts_up: zone.hosts_up,
+            outage,
+        })
+    }
+
+    /// Finds the VMs that have begun to run, or have come to the end of a migration.
+    fn follow_primaries(&mut self, class: usize) {
+        let zone = &mut self.zones[class];
+        let datacenter = zone.simulation.datacenter();
+        for (&task, vm) in &mut zone.vms {
+            let primary = datacenter.vm(datacenter.primary(task));
+            let host = primary.host().map(|host| HostId(zone.first_host + host.0));
+            if host != vm.host && datacenter.task(task).state == TaskState::Running {
+                vm.host = host;
+                let change = self.changes.entry(VmKey { class, task }).or_default();
+                change.runs_on = host.map(|host| (host, primary.spec().cores));
+            }
+        }
+    }
+}
+
+impl Zone {
+    /// A migration holds a second slot, which the calendar has not counted. Leases come first.
+    fn limit_migrations(&mut self, spare_slots: usize) {
+        let datacenter = self.simulation.datacenter_mut();
+        let incoming = datacenter.hosts().iter().flat_map(|host| host.incoming());
+        for vm in incoming.skip(spare_slots).copied().collect::<Vec<VmId>>() {
+            datacenter.cancel_migration(vm);
+        }
+    }
+}

@@ -1,0 +1,256 @@
+//! The layers on one clock.
+
+mod batch;
+mod guests;
+mod hosting;
+mod leasing;
+mod ledger;
+
+use assign_route::Cluster;
+use cloud_types::{HostId, Time, VmId, Watts};
+use datacenter_sim::{Datacenter, TaskId};
+use haizea_lease::{Calendar, Change, LeaseId, State, Stop};
+use job_sched::Scheduler;
+
+use self::batch::Batch;
+use self::hosting::Hosting;
+use self::leasing::Leasing;
+use self::ledger::Ledger;
+use crate::{Error, Harm, Layers, Report, Settings, Site, Workload};
+
+/// A run of a whole cloud. It can be stepped, and where it pauses changes nothing.
+///
+/// Within one instant, jobs end first. Then leases end, arrive and start, and their VMs are
+/// placed; hosts fail and return, and the calendar is told; and last, jobs arrive and start on the
+/// VMs that are then running.
+#[derive(Debug)]
+pub struct Cloud<'a> {
+    now: Time,
+    leasing: Leasing<'a>,
+    hosting: Hosting<'a>,
+    batch: Batch<'a>,
+    ledger: Ledger<'a>,
+}
+
+/// A VM of a running lease, as each layer knows it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LeasedVm<'a> {
+    /// Its lease in the [calendar](Cloud::calendar).
+    pub lease: LeaseId,
+    /// Its class.
+    pub class: usize,
+    /// Its task in that class's [data centre](Cloud::datacenters).
+    pub task: TaskId,
+    /// The site's host that it runs on. `None` while it starts or recovers.
+    pub host: Option<HostId>,
+    /// Its virtual cores, while it runs. Each is a VM of the [cluster](Cloud::cluster).
+    pub cores: &'a [VmId],
+}
+
+/// A cloud at one instant, in a few numbers.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Status {
+    /// The instant.
+    pub time: Time,
+    /// What the hosts draw.
+    pub power: Watts,
+    /// The hosts that are switched on.
+    pub hosts_on: usize,
+    /// The hosts that have failed.
+    pub hosts_down: usize,
+    /// The VMs of running leases, without their backups.
+    pub vms: usize,
+    /// The leases in the calendar's queue.
+    pub leases_queued: usize,
+    /// The jobs that wait.
+    pub jobs_waiting: usize,
+    /// The jobs that run.
+    pub jobs_running: usize,
+}
+
+/// A leased VM's name among the layers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct VmKey {
+    class: usize,
+    task: TaskId,
+}
+
+impl<'a> Cloud<'a> {
+    /// An idle cloud at time zero.
+    ///
+    /// # Errors
+    ///
+    /// If a setting or a lease is out of range, a class has too few hosts for the backups, or an
+    /// outage names a host that the site lacks.
+    pub fn new(
+        site: &'a Site,
+        workload: &'a Workload,
+        mut layers: Layers,
+        settings: Settings,
+    ) -> Result<Self, Error> {
+        settings.validate()?;
+        Ok(Self {
+            now: Time::ZERO,
+            ledger: Ledger::new(site, workload.outages())?,
+            leasing: Leasing::new(site, workload.leases(), &mut layers)?,
+            hosting: Hosting::new(site, workload.outages(), &mut layers, &settings)?,
+            batch: Batch::new(site, workload.jobs(), layers, &settings)?,
+        })
+    }
+
+    /// When the next [`step`](Self::step) happens, which may be now. `None` if nothing ever will;
+    /// with repacking, something always does.
+    pub fn next_time(&self) -> Option<Time> {
+        let times = [
+            self.leasing.next_time(),
+            self.hosting.next_time(),
+            self.batch.next_time(),
+        ];
+        times
+            .into_iter()
+            .flatten()
+            .min()
+            .map(|next| next.max(self.now))
+    }
+
+    /// Deals with the next instant at which something happens, and returns it.
+    ///
+    /// # Errors
+    ///
+    /// If a layer refuses a lease or a job. The run cannot continue.
+    pub fn step(&mut self) -> Result<Option<Time>, Error> {
+        let Some(now) = self.next_time() else {
+            return Ok(None);
+        };
+        self.now = now;
+        self.batch.finish_jobs(now)?;
+        self.hosting.run_before(now);
+        self.leasing.advance(now, self.ledger.has_open_outage())?;
+        self.follow_calendar(None)?;
+        while self.hosting.next_time().is_some_and(|next| next <= now) {
+            for turn in self.hosting.run_until(now, &mut self.ledger) {
+                self.leasing.set_hosts_up(now, turn.class, turn.hosts_up)?;
+                self.follow_calendar(Some(turn.outage))?;
+            }
+        }
+        self.batch
+            .follow_vms(self.hosting.take_changes(), &mut self.ledger)?;
+        self.batch.start_jobs(now)?;
+        for (vm, cores) in self.batch.take_usage() {
+            self.hosting.set_usage(vm, cores);
+        }
+        Ok(Some(now))
+    }
+
+    /// Deals with everything up to and including `time`, and leaves the clock there.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    pub fn run_until(&mut self, time: Time) -> Result<(), Error> {
+        while self.next_time().is_some_and(|next| next <= time) {
+            self.step()?;
+        }
+        self.now = self.now.max(time);
+        Ok(())
+    }
+
+    /// Runs until `end`, and accounts for everything that has arrived.
+    ///
+    /// # Errors
+    ///
+    /// As for [`step`](Self::step).
+    pub fn finish(mut self, end: Time) -> Result<Report, Error> {
+        self.run_until(end)?;
+        let classes = self.hosting.finish(self.now, &mut self.ledger);
+        let (outages, breaches) = self.ledger.finish(self.now);
+        Ok(Report {
+            end: self.now,
+            leases: self.leasing.calendar.into_records(),
+            jobs: self.batch.records,
+            outages,
+            breaches,
+            classes,
+        })
+    }
+
+    /// The time on the clock.
+    pub fn now(&self) -> Time {
+        self.now
+    }
+
+    /// How things stand.
+    pub fn status(&self) -> Status {
+        let hosts = || self.hosting.datacenters().flat_map(Datacenter::hosts);
+        Status {
+            time: self.now,
+            power: hosts().map(|host| host.power()).sum(),
+            hosts_on: hosts().filter(|host| host.is_on()).count(),
+            hosts_down: hosts().filter(|host| host.is_down()).count(),
+            vms: self.hosting.datacenters().map(Datacenter::live_tasks).sum(),
+            leases_queued: self.calendar().load().queued,
+            jobs_waiting: self.scheduler().waiting(),
+            jobs_running: self.scheduler().running(),
+        }
+    }
+
+    /// The VMs of the running leases.
+    pub fn vms(&self) -> impl Iterator<Item = LeasedVm<'_>> {
+        self.hosting.vms().map(|(key, lease, host)| LeasedVm {
+            lease,
+            class: key.class,
+            task: key.task,
+            host,
+            cores: self.batch.guests.cores_of(key),
+        })
+    }
+
+    /// The lease calendar. Its hosts are the VMs [on offer](Site::on_offer).
+    pub fn calendar(&self) -> &Calendar {
+        &self.leasing.calendar
+    }
+
+    /// The hosts of each class, which count from 0 within it, and the VMs on them.
+    pub fn datacenters(&self) -> impl Iterator<Item = &Datacenter> {
+        self.hosting.datacenters()
+    }
+
+    /// The job queue. Its ids are positions in [`Workload::jobs`].
+    pub fn scheduler(&self) -> &Scheduler {
+        &self.batch.scheduler
+    }
+
+    /// The running jobs, by the same ids. Its cores are the site's, host after host.
+    pub fn cluster(&self) -> &Cluster {
+        &self.batch.cluster
+    }
+
+    /// Starts and stops VMs as the calendar says. `cause` is an outage that it was just told of.
+    fn follow_calendar(&mut self, cause: Option<usize>) -> Result<(), Error> {
+        for event in self.leasing.calendar.events() {
+            let lease = event.lease;
+            let harm = match event.change {
+                Change::Started(slots) => {
+                    self.hosting
+                        .start(lease, self.leasing.vms_of(lease, &slots))?;
+                    None
+                }
+                Change::Stopped(stop) => {
+                    self.hosting.stop(lease, &mut self.ledger);
+                    let goes_on = self.leasing.record(lease).state != State::Failed;
+                    (stop == Stop::Lost && goes_on).then_some(Harm::LeaseEvicted(lease))
+                }
+                Change::Ended(State::Failed) => Some(Harm::LeaseFailed(lease)),
+                _ => None,
+            };
+            if let Some(harm) = harm {
+                let outage = cause
+                    .unwrap_or_else(|| self.ledger.latest_open(self.leasing.classes_held(lease)));
+                self.ledger.record(self.now, outage, harm);
+            }
+        }
+        Ok(())
+    }
+}

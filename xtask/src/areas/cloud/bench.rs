@@ -1,0 +1,26 @@
+//! The built-in cloud, and how its cost grows with the site and the time.
+
+use anyhow::Result;
+
+use crate::bench::Bench;
+
+pub(super) fn measure(bench: &mut Bench) -> Result<()> {
+    for (what, arguments, repeats) in [
+        ("32 hosts for 7 days, all seven variants", "cloud", 5),
+        ("32 hosts for 7 days", "cloud --policy full", 5),
+        (
+            "32 hosts for 70 days",
+            "cloud --policy full --duration 70d",
+            3,
+        ),
+        ("320 hosts for 7 days", "cloud --policy full --hosts 320", 1),
+    ] {
+        let cost = bench.command(repeats, &Vec::from_iter(arguments.split(' ')))?;
+        bench.row(
+            what,
+            format!("{:.2} s, {:.0} MB", cost.cpu_s, cost.peak_mb),
+            "",
+        );
+    }
+    Ok(())
+}
