@@ -25,7 +25,7 @@ pub enum Layer {
     Backups,
     /// K-Backfill's order, with EASY backfilling. Plain: order of arrival, with none.
     Queue,
-    /// ASSIGN-ROUTE with capacity reconfiguration. Plain: round robin.
+    /// ASSIGN-ROUTE with capacity reconfiguration. Plain: the VM with the fewest processes.
     Balance,
 }
 
@@ -101,7 +101,7 @@ impl Layers {
             }
             Layer::Backups => self.backups = 0,
             Layer::Queue => self.queue = job_sched::Policy::default(),
-            Layer::Balance => self.balance = assign_route::Policy::round_robin(),
+            Layer::Balance => self.balance = assign_route::Policy::least_loaded(),
         }
         self
     }

@@ -8,7 +8,7 @@ pub(crate) struct Keys {
     /// layer plain in turn]
     #[arg(long = "policy", value_name = "P,...", value_delimiter = ',')]
     policies: Option<Vec<String>>,
-    /// The time simulated [default: 7d, or as long as the files need]
+    /// The time simulated [default: 3d, or as long as the files need]
     #[arg(long, value_name = "TIME")]
     duration: Option<String>,
     /// The number of hosts, shared among the classes [default: 32]

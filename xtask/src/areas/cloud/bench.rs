@@ -6,14 +6,14 @@ use crate::bench::Bench;
 
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     for (what, arguments, repeats) in [
-        ("32 hosts for 7 days, all seven variants", "cloud", 5),
-        ("32 hosts for 7 days", "cloud --policy full", 5),
+        ("32 hosts for 3 days, all seven variants", "cloud", 5),
+        ("32 hosts for 3 days", "cloud --policy full", 5),
         (
-            "32 hosts for 70 days",
-            "cloud --policy full --duration 70d",
+            "32 hosts for 30 days",
+            "cloud --policy full --duration 30d",
             3,
         ),
-        ("320 hosts for 7 days", "cloud --policy full --hosts 320", 1),
+        ("320 hosts for 3 days", "cloud --policy full --hosts 320", 1),
     ] {
         let cost = bench.command(repeats, &Vec::from_iter(arguments.split(' ')))?;
         bench.row(

@@ -31,7 +31,7 @@ pub(super) struct Settings {
     /// preemption policy, host ranking, queue order or balancing policy that replaces the usual
     /// one. Join several with `+`. By default `full`, and each layer plain in turn.
     policies: Option<Policies>,
-    /// The time simulated. By default 7 d, or as long as the files' leases and jobs need.
+    /// The time simulated. By default 3 d, or as long as the files' leases and jobs need.
     duration: Option<Span>,
     /// The number of hosts, shared among the classes in proportion to their counts.
     hosts: Option<u32>,

@@ -46,7 +46,7 @@ const VARIANTS: [(&str, &str, &[Layer]); 8] = [
     ),
     (
         "plain-balance",
-        "Round robin, in place of ASSIGN-ROUTE",
+        "The least loaded VM, in place of ASSIGN-ROUTE",
         &[Layer::Balance],
     ),
     ("plain", "Every layer plain", Layer::ALL),

@@ -14,7 +14,7 @@ use crate::kinds::failures::{Source, default_cause};
 use crate::kinds::jobs::{log_notes, read_log};
 use crate::{Context, Error};
 
-const USUAL_DURATION: Span = Span::from_days(7);
+const USUAL_DURATION: Span = Span::from_days(3);
 const MAX_DURATION: Span = Span::from_days(3650);
 
 impl Settings {
