@@ -135,6 +135,7 @@ impl Sweep {
         if let Some(batch) = slurm::check_idle(&self.folder)? {
             batch.close(&mut self.journal)?;
         }
+        slurm::remove_executable(&self.folder)?;
         self.check_fresh()?;
         let (design, journal) = (&self.plan.design, &mut self.journal);
         let runs = 0..design.runs();

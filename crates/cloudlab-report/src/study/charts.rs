@@ -11,7 +11,7 @@ const MOST_FRONTS: usize = 4;
 /// With more candidates than this, a legend of them all would crowd out the chart.
 const MOST_NAMED: usize = 18;
 /// Values whose largest is this many times their smallest get a logarithmic axis.
-const WIDE: f64 = 100.0;
+const WIDE: f64 = 25.0;
 
 /// Each candidate's mean of a metric, and its difference from the baseline.
 pub(super) fn side_by_side(results: &Results, setting: &Setting, metric: usize) -> Vec<Chart> {

@@ -85,13 +85,6 @@ impl<'a> StudyReport<'a> {
             page.note(note);
         }
         page.table("Why runs failed", &self.faults());
-        if let Some(table) = tables::ranking(results, settings) {
-            page.heading("Ranking").paragraph(self.ranking_method());
-            page.table("", &table);
-            for chart in charts::fronts(results, settings) {
-                page.chart(&chart);
-            }
-        }
         for (place, &metric) in results.shown.iter().enumerate() {
             page.heading(Shown::of(results, metric).label());
             let charts = match &self.trends {
@@ -102,6 +95,13 @@ impl<'a> StudyReport<'a> {
                 page.chart(&chart);
             }
             page.table("", &tables::metric(results, settings, metric));
+        }
+        if let Some(table) = tables::ranking(results, settings) {
+            page.heading("Ranking").paragraph(self.ranking_method());
+            page.table("", &table);
+            for chart in charts::fronts(results, settings) {
+                page.chart(&chart);
+            }
         }
         self.describe(&mut page);
         page.to_html()

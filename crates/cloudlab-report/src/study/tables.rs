@@ -1,7 +1,7 @@
 //! A sweep's results as tables for people. A column that would be empty is left out.
 
 use cloudlab::{Table, Value};
-use cloudlab_study::{Estimate, Results, Setting};
+use cloudlab_study::{Estimate, Results, Setting, Summary};
 use itertools::{Itertools, chain};
 
 use super::Shown;
@@ -12,6 +12,9 @@ const MARGIN_DIGITS: usize = 2;
 /// Each candidate's mean of one metric, and its difference from the baseline.
 pub(super) fn metric(results: &Results, settings: &[Setting], metric: usize) -> Table {
     let scale = Shown::of(results, metric).scale;
+    let count = |summary: &Summary| summary.value.map_or(0, |value| value.count);
+    let all = settings.iter().flat_map(|setting| &setting.summaries);
+    let is_uneven = !all.map(|summaries| count(&summaries[metric])).all_equal();
     let mut rows = Vec::new();
     for setting in settings {
         for (candidate, summaries) in setting.summaries.iter().enumerate() {
@@ -20,6 +23,7 @@ pub(super) fn metric(results: &Results, settings: &[Setting], metric: usize) -> 
             let verdict = summary.verdict.map(|verdict| verdict.name());
             let cells = chain!(
                 identify(results, setting, candidate, candidate == 0),
+                [is_uneven.then(|| count(&summary)).into()],
                 figures(summary.value, scale),
                 figures(summary.difference, scale),
                 [summary.change.map(|c| (c * 1e3).round() / 10.0).into()],
@@ -28,7 +32,7 @@ pub(super) fn metric(results: &Results, settings: &[Setting], metric: usize) -> 
             rows.push(cells.collect());
         }
     }
-    let columns = ["Mean", "±", "Difference", "±", "%", "Verdict"];
+    let columns = ["n", "Mean", "±", "Difference", "±", "%", "Verdict"];
     assemble(results, columns.map(String::from), rows)
 }
 

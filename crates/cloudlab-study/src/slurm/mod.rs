@@ -119,9 +119,13 @@ pub(crate) fn drive(
             batch = Some(driver.submit(history, false)?);
         }
     }
-    let copy = sweep.folder.executable();
-    or_absent(fs::remove_file(&copy)).at(&copy)?;
-    Ok(true)
+    remove_executable(&sweep.folder).map(|()| true)
+}
+
+/// Removes the copy that tasks run, which no task may need any more.
+pub(crate) fn remove_executable(folder: &Folder) -> Result<(), Error> {
+    let copy = folder.executable();
+    or_absent(fs::remove_file(&copy)).at(&copy)
 }
 
 struct Driver<'a> {

@@ -1,0 +1,166 @@
+//! `cloudlab sweep --slurm`, against a real Slurm:
+//! `.ci/slurm cargo test --test slurm -- --ignored`.
+#![cfg(unix)]
+
+#[expect(dead_code, reason = "the other test binary uses the rest")]
+#[path = "cli/sandbox.rs"]
+mod sandbox;
+
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader};
+use std::process::{Command, Stdio};
+
+use sandbox::Sandbox;
+
+const SWEEP: &str = "sweep study.toml --out out --slurm";
+const QUEUE: &str = "scenario = { kind = 'jobs', procs = 8, synthetic.jobs = 50 }
+policies = ['fcfs', 'easy']
+seeds = 10
+";
+
+/// What a command prints.
+fn call(line: &str) -> String {
+    let words = shlex::split(line).unwrap();
+    let ended = Command::new(&words[0]).args(&words[1..]).output().unwrap();
+    assert!(ended.status.success(), "{line}: {ended:?}");
+    String::from_utf8(ended.stdout).unwrap()
+}
+
+/// The id and the number of tasks of each array that `messages` tell of.
+fn submitted(messages: &str) -> Vec<(&str, usize)> {
+    let lines = messages.lines();
+    let jobs =
+        lines.filter_map(|line| line.strip_prefix("Submitted job ")?.split_once("; tasks: "));
+    jobs.map(|(job, tasks)| (job, tasks.trim_end_matches('.').parse().unwrap()))
+        .collect()
+}
+
+fn sizes(messages: &str) -> Vec<usize> {
+    submitted(messages).into_iter().map(|job| job.1).collect()
+}
+
+fn assert_as_if_local(sandbox: &Sandbox, folder: &str) {
+    sandbox.run("sweep study.toml --out local --threads 1");
+    for name in ["runs.csv", "summary.csv", "results.json", "report.html"] {
+        let [ours, local] = [folder, "local"].map(|f| sandbox.read(&format!("{f}/{name}")));
+        assert!(ours == local, "{name} differs");
+    }
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn short_runs_share_a_task_and_names_stay_text() {
+    let sandbox = Sandbox::new();
+    let slurm = "[slurm]\npartition = 'other'\naccount = 'a$(id);b'\ntime = '7 min'
+                 memory = '300 MiB'\ncpus_per_task = 2";
+    sandbox.write("study.toml", format!("{QUEUE}{slurm}"));
+    let folder = "it's $(touch x) `id` \"%j\"\n#SBATCH";
+    let quoted = shlex::try_quote(folder).unwrap();
+    let (_, messages) = sandbox.expect(&format!("sweep study.toml --slurm --out {quoted}"), 0);
+    let [(job, 1)] = submitted(&messages)[..] else {
+        panic!("{messages}");
+    };
+    let asked = call(&format!("squeue -h -t all -j {job} -o '%P %a %l %m %c'"));
+    assert_eq!(asked, "other a$(id);b 7:00 300M 2\n");
+    assert_as_if_local(&sandbox, folder);
+    let left = fs::read_dir(sandbox.path(folder).join(".cloudlab-sweep/slurm"));
+    assert_eq!(left.unwrap().count(), 0);
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn more_tasks_than_an_array_holds_complete_after_one_is_cancelled() {
+    assert!(call("scontrol show config").contains("MaxArraySize            = 4\n"));
+    let sandbox = Sandbox::new();
+    let study = format!("{QUEUE}[slurm]\nruns_per_task = 2\n");
+    sandbox.write("study.toml", format!("{study}options = ['--hold']"));
+    let (_, first) = sandbox.expect(&format!("{SWEEP} --detach"), 0);
+    assert_eq!(sizes(&first), [4, 4, 2]);
+
+    sandbox.write("study.toml", study);
+    let (_, again) = sandbox.expect(&format!("{SWEEP} --detach"), 0);
+    assert!(submitted(&again).is_empty() && again.contains("10 waiting (JobHeldUser)"));
+    for other in ["", "--restart"] {
+        let (_, message) = sandbox.expect(&format!("sweep study.toml --out out {other}"), 1);
+        assert!(message.contains("in Slurm's queue"), "{message}");
+    }
+    call(&format!("scancel {}_1", submitted(&first)[1].0));
+    for (job, _) in submitted(&first) {
+        // This reports the task that was cancelled, and releases the others.
+        let mut release = Command::new("scontrol");
+        release.args(["release", job]).output().unwrap();
+    }
+    let (_, last) = sandbox.expect(SWEEP, 0);
+    assert!(last.contains("Runs still missing: 2."), "{last}");
+    assert_eq!(sizes(&last), [1]);
+    assert_as_if_local(&sandbox, "out");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn the_queue_holds_no_more_tasks_than_allowed() {
+    let sandbox = Sandbox::new();
+    let slurm = "[slurm]\nruns_per_task = 3\nmax_tasks = 5\nmax_running = 3";
+    sandbox.write("study.toml", format!("{QUEUE}{slurm}"));
+    let (_, messages) = sandbox.expect(SWEEP, 0);
+    assert_eq!(sizes(&messages), [4, 1, 2]);
+    let first = call(&format!("scontrol show job {}", submitted(&messages)[0].0));
+    assert!(first.contains("ArrayTaskThrottle=3"), "{first}");
+    assert_as_if_local(&sandbox, "out");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_run_whose_task_keeps_dying_fails_alone() {
+    let sandbox = Sandbox::new();
+    let study = "scenario.kind = 'jobs'\npolicies = ['fcfs']\nslurm.runs_per_task = 4
+                 vary.trace = ['a.csv', 'endless', 'absent', 'b.csv']";
+    sandbox.write("study.toml", study);
+    sandbox.write("a.csv", "id,burst\na,1\n");
+    sandbox.write("b.csv", "id,burst\nb,1\n");
+    call(&format!("mkfifo {}", sandbox.path("endless").display()));
+
+    let mut command = sandbox.command(SWEEP);
+    let command = command.stdout(Stdio::null()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let (mut messages, mut pipe) = (String::new(), None);
+    for line in BufReader::new(child.stderr.take().unwrap()).lines() {
+        let line = line.unwrap() + "\n";
+        if let [(job, _)] = submitted(&line)[..] {
+            // Opening the pipe waits for the task to reach the run that reads it.
+            drop(pipe.take());
+            pipe = Some(File::create(sandbox.path("endless")).unwrap());
+            call(&format!("scancel {job}_0"));
+        }
+        messages += &line;
+    }
+    assert_eq!(child.wait().unwrap().code(), Some(1), "{messages}");
+    assert_eq!(sizes(&messages), [1, 2]);
+    let runs = sandbox.read("out/runs.csv");
+    let rows: Vec<&str> = runs.lines().skip(1).collect();
+    assert!(
+        rows[0].contains(",done,") && rows[3].contains(",done,"),
+        "{runs}"
+    );
+    assert!(rows[1].contains("its Slurm task died twice"), "{runs}");
+    assert!(rows[2].contains("No such file"), "{runs}");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_refusal_is_passed_on_and_blocks_nothing() {
+    let sandbox = Sandbox::new();
+    sandbox.write("study.toml", format!("{QUEUE}slurm.partition = 'none'"));
+    let (_, message) = sandbox.expect(SWEEP, 1);
+    assert!(message.contains("invalid partition"), "{message}");
+    sandbox.run("sweep study.toml --out out");
+}
+
+#[test]
+fn without_slurm_the_message_says_so() {
+    let sandbox = Sandbox::new();
+    let mut command = sandbox.write("study.toml", QUEUE).command(SWEEP);
+    let ended = command.env("PATH", sandbox.path("")).output().unwrap();
+    assert_eq!(ended.status.code(), Some(1));
+    assert!(String::from_utf8_lossy(&ended.stderr).contains("not on the PATH"));
+}
