@@ -26,15 +26,8 @@ impl Host {
     }
 
     /// Whether `vm` fits, at its maximum demand, beside what is `reserved`.
-    #[inline]
     pub(crate) fn has_room(&self, vm: &VmSpec, reserved: Resources) -> bool {
-        let (wanted, capacity) = (reserved + vm.demand(), self.spec.capacity());
-        // Which hosts are full is as good as random, so branching on each test would be slow.
-        (wanted.memory <= capacity.memory)
-            & (wanted.disk <= capacity.disk)
-            & (wanted.cpu < capacity.cpu + HALF_CPU_UNIT)
-            & (vm.cores <= self.spec.cores)
-            & (vm.core_speed <= self.spec.core_speed)
+        Limits::of(&self.spec).admit(vm, reserved)
     }
 
     /// The host, empty and off, for the solver.
@@ -42,6 +35,38 @@ impl Host {
         ga::Host::new(amounts(self.spec.capacity()))
             .with_power(self.idle.0, self.peak.0)
             .with_core_speed(whole_cpu(self.spec.core_speed))
+    }
+}
+
+/// What a host can hold, in the form that is quickest to test.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Limits {
+    capacity: Resources,
+    cores: u32,
+    core_speed: Mips,
+}
+
+impl Limits {
+    pub(crate) fn of(spec: &HostSpec) -> Self {
+        let mut capacity = spec.capacity();
+        capacity.cpu += HALF_CPU_UNIT;
+        Self {
+            capacity,
+            cores: spec.cores,
+            core_speed: spec.core_speed,
+        }
+    }
+
+    /// Whether `vm` fits, at its maximum demand, beside what is `reserved`.
+    #[inline]
+    pub(crate) fn admit(&self, vm: &VmSpec, reserved: Resources) -> bool {
+        let wanted = reserved + vm.demand();
+        // Which hosts are full is as good as random, so branching on each test would be slow.
+        (wanted.memory <= self.capacity.memory)
+            & (wanted.disk <= self.capacity.disk)
+            & (wanted.cpu < self.capacity.cpu)
+            & (vm.cores <= self.cores)
+            & (vm.core_speed <= self.core_speed)
     }
 }
 

@@ -6,7 +6,7 @@ use cloud_types::{HostId, Resources, Span, SubnetId, Time, VmSpec};
 use sim_core::Streams;
 use vm_placement_ga::{self as ga, Problem};
 
-use crate::host::{amounts, is_empty, vm_for_solver};
+use crate::host::{Limits, amounts, is_empty, vm_for_solver};
 use crate::{Error, Host, Ranking, Replica, Request, Settings};
 
 /// Chooses the hosts that serve a request.
@@ -21,6 +21,7 @@ pub struct Supplier {
     pub(crate) hosts: Vec<Host>,
     pub(crate) settings: Settings,
     ranking: Box<dyn Ranking>,
+    limits: Vec<Limits>,
     /// The hosts in the order that breaks ties. It is random, since a log's numbering of its
     /// nodes can give away which of them fail.
     order: Vec<HostId>,
@@ -39,6 +40,19 @@ pub struct Tier {
     pub class: u32,
     /// Whether they are outside the request's home subnet.
     pub away: bool,
+}
+
+impl Tier {
+    /// The tier as one number in the same order, which is compared with no branch.
+    #[inline]
+    fn rank(self) -> u64 {
+        2 * u64::from(self.class) + u64::from(self.away)
+    }
+
+    fn of_rank(rank: u64) -> Self {
+        let (class, away) = ((rank / 2) as u32, rank % 2 == 1);
+        Self { class, away }
+    }
 }
 
 /// The answer to a request.
@@ -79,6 +93,7 @@ impl Supplier {
         streams.stream("host order", 0).shuffle(&mut order);
         Ok(Self {
             down: vec![false; hosts.len()],
+            limits: hosts.iter().map(|host| Limits::of(&host.spec)).collect(),
             hosts,
             settings,
             ranking: Box::new(ranking),
@@ -230,17 +245,19 @@ impl Supplier {
         reserved: &[Resources],
     ) -> Result<Grant, ga::Error> {
         let sizes = distinct_sizes(&request.replicas);
-        let with_tier = |host| (tier_of(&self.hosts, classes, host, request.home), host);
-        let roomy = self.with_room(&sizes, reserved).into_iter();
-        let mut remaining: Vec<(Tier, HostId)> = roomy.map(with_tier).collect();
+        let mut remaining = self.with_room(&sizes, reserved);
+        let tier_of = |host| tier_of(&self.hosts, classes, host, request.home);
         // Empty hosts of one kind are alike, so the solver need not see more than could be used.
         let usable = request.replicas.iter().map(|vm| 1 + vm.barred.len()).sum();
         let mut empties_wanted: Vec<usize> = vec![usable; self.kind_count];
         let mut offered = Vec::new();
         loop {
-            let lowest = remaining.iter().map(|&(tier, _)| tier).min();
-            let tier = lowest.unwrap_or_default();
-            for &(_, host) in remaining.iter().filter(|&&(other, _)| other == tier) {
+            let lowest = remaining.iter().map(|&host| tier_of(host).rank()).min();
+            let tier = Tier::of_rank(lowest.unwrap_or(0));
+            for &host in &remaining {
+                if tier_of(host).rank() != tier.rank() {
+                    continue;
+                }
                 let wanted = &mut empties_wanted[self.kinds[host.index()]];
                 if !is_empty(reserved[host.index()]) {
                     offered.push(host);
@@ -253,7 +270,7 @@ impl Supplier {
                 Ok(hosts) => return Ok(Grant { hosts, tier }),
                 Err(error) => error,
             };
-            remaining.retain(|&(other, _)| other != tier);
+            remaining.retain(|&host| tier_of(host) != tier);
             if remaining.is_empty() || !error.is_unplaced() {
                 return Err(error);
             }
@@ -264,8 +281,8 @@ impl Supplier {
     fn with_room(&self, sizes: &[VmSpec], reserved: &[Resources]) -> Vec<HostId> {
         let mut roomy = vec![false; self.hosts.len()];
         for size in sizes {
-            for ((roomy, host), &reserved) in roomy.iter_mut().zip(&self.hosts).zip(reserved) {
-                *roomy |= host.has_room(size, reserved);
+            for ((roomy, limits), &reserved) in roomy.iter_mut().zip(&self.limits).zip(reserved) {
+                *roomy |= limits.admit(size, reserved);
             }
         }
         // This is a filter, written with no branch because it runs over the fleet for each request.
@@ -284,6 +301,12 @@ impl Supplier {
         offered: &[HostId],
         reserved: &[Resources],
     ) -> Result<Vec<HostId>, ga::Error> {
+        if let ([only], [host]) = (replicas, offered)
+            && !only.barred.contains(host)
+        {
+            // It was offered because it has room, so there is nothing to choose.
+            return Ok(vec![*host]);
+        }
         let offered = &offered[..offered.len().min(Problem::MAX_COUNT)];
         let hosts = offered.iter().map(|host| {
             let (machine, reserved) = (&self.hosts[host.index()], reserved[host.index()]);

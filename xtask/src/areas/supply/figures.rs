@@ -16,7 +16,10 @@ kind = "supply"
 policies = ["fr", "fr-hazard", "blind", "lr-mmt"]
 hosts = 100
 tasks = 32
-duration = "14 d"
+duration = "365 d"
+task_length = "120 h"
+cpu_use = "full"
+tick_interval = "1 d"
 history = "30 d"
 
 [[failures]]
@@ -165,8 +168,8 @@ fn reliability(gallery: &mut Gallery) -> Result<()> {
     let title = "Not in the paper: availability against energy";
     let (x, y) = (Axis::new("Energy", "kWh"), Axis::new("Availability", "%"));
     let caption = format!(
-        "Each line runs from no backups, on the left, to two. 32 tasks are kept requested on 100 \
-         hosts for 14 days; hosts fail singly and in racks of 20. {}",
+        "Each line runs from no backups, on the left, to two. 32 tasks of about five days are kept \
+         requested on 100 hosts for a year; hosts fail singly and in racks of 20. {}",
         bands()
     );
     gallery.chart(Chart::new("supply-backups", title, x, y, series).with_caption(caption));
