@@ -7,14 +7,16 @@ use itertools::{Itertools, chain};
 use super::Shown;
 
 /// An interval is itself uncertain, and more digits of it would say nothing.
-const MARGIN_DIGITS: usize = 2;
+const MARGIN_DIGITS: f64 = 2.0;
 
 /// Each candidate's mean of one metric, and its difference from the baseline.
 pub(super) fn metric(results: &Results, settings: &[Setting], metric: usize) -> Table {
     let scale = Shown::of(results, metric).scale;
     let count = |summary: &Summary| summary.value.map_or(0, |value| value.count);
     let all = settings.iter().flat_map(|setting| &setting.summaries);
-    let is_uneven = !all.map(|summaries| count(&summaries[metric])).all_equal();
+    let all = all.map(|summaries| &summaries[metric]);
+    let is_uneven = !all.clone().map(count).all_equal();
+    let decimals = decimals(all.flat_map(|s| chain(s.value, s.difference)), scale);
     let mut rows = Vec::new();
     for setting in settings {
         for (candidate, summaries) in setting.summaries.iter().enumerate() {
@@ -24,8 +26,8 @@ pub(super) fn metric(results: &Results, settings: &[Setting], metric: usize) -> 
             let cells = chain!(
                 identify(results, setting, candidate, candidate == 0),
                 [is_uneven.then(|| count(&summary)).into()],
-                figures(summary.value, scale),
-                figures(summary.difference, scale),
+                figures(summary.value, scale, decimals),
+                figures(summary.difference, scale, decimals),
                 [summary.change.map(|c| (c * 1e3).round() / 10.0).into()],
                 [verdict.or(is_baseline.then_some("baseline")).into()],
             );
@@ -60,18 +62,22 @@ fn identify(results: &Results, setting: &Setting, candidate: usize, is_first: bo
     setting.values.iter().map(name).chain([label]).collect()
 }
 
-/// A mean and its margin, with the digits that the margin warrants.
-fn figures(estimate: Option<Estimate>, scale: f64) -> [Value; 2] {
-    let Some(Estimate { mean, margin, .. }) = estimate else {
-        return [Value::BLANK; 2];
+/// The decimals that the narrowest interval warrants, if there is one.
+fn decimals(estimates: impl Iterator<Item = Estimate>, scale: f64) -> Option<usize> {
+    let margins = estimates.filter_map(|estimate| estimate.margin);
+    let narrowest = margins.filter(|&margin| margin > 0.0).reduce(f64::min)?;
+    let magnitude = libm::log10(narrowest * scale).floor();
+    Some((MARGIN_DIGITS - 1.0 - magnitude).max(0.0) as usize)
+}
+
+/// A mean and its margin.
+fn figures(estimate: Option<Estimate>, scale: f64, decimals: Option<usize>) -> [Value; 2] {
+    let round = |number: f64| match decimals {
+        Some(decimals) => format!("{number:.decimals$}").parse().ok(),
+        None => Some(number),
     };
-    let (mean, margin) = (mean * scale, margin.map(|margin| margin * scale));
-    let Some(margin) = margin.filter(|&margin| margin > 0.0) else {
-        return [mean.into(), margin.into()];
-    };
-    let decimals = MARGIN_DIGITS as f64 - 1.0 - libm::log10(margin).floor();
-    let decimals = decimals.max(0.0) as usize;
-    [mean, margin].map(|n| format!("{n:.decimals$}").parse::<f64>().ok().into())
+    let figures = [estimate.map(|e| e.mean), estimate.and_then(|e| e.margin)];
+    figures.map(|figure| figure.and_then(|n| round(n * scale)).into())
 }
 
 fn assemble(

@@ -117,6 +117,10 @@ impl<'a> Results<'a> {
             sweep,
             survey,
         };
+        let side_by_side = results.candidates.len() / design.arms();
+        if side_by_side > 1 {
+            results.summary += &format!(", with {side_by_side} policies in each run");
+        }
         match results.follow_analysis() {
             Err(error) if results.counts.done == results.counts.total => {
                 return Err(sweep.locate(error).into());

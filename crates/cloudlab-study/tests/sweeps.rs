@@ -43,7 +43,7 @@ fn column(csv: &str, name: &str) -> Vec<String> {
     reader.records().map(cell).collect()
 }
 
-/// Under so light a load no job waits, and so the true mean turnaround is the mean run time.
+/// Under so light a load hardly a job waits, and so the true mean turnaround is the mean run time.
 #[test]
 fn intervals_cover_the_true_mean_95_times_in_100() {
     const STUDIES: u32 = 300;
@@ -51,7 +51,7 @@ fn intervals_cover_the_true_mean_95_times_in_100() {
     let (mut means, mut differences) = (0, 0);
     for study in 0..STUDIES {
         let study = format!(
-            "scenario = {{ kind = 'jobs', seed = {}, procs = 1, synthetic = {{ jobs = 20, load = 1e-4 }} }}
+            "scenario = {{ kind = 'jobs', seed = {}, procs = 1, synthetic = {{ jobs = 20, load = 1e-3 }} }}
              policies = ['fcfs']
              seeds = 3
              compare.synthetic.mean_run = ['1000 s', '1500 s']",
