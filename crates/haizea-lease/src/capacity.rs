@@ -83,6 +83,12 @@ impl Capacity {
         self.0.iter().zip(&room.0).all(|(need, have)| need <= have)
     }
 
+    /// The same as `== ZERO`, without the call to `memcmp` that would slow every booking.
+    #[inline]
+    pub(crate) fn is_zero(&self) -> bool {
+        self.0.iter().fold(0, |any, amount| any | amount) == 0
+    }
+
     pub(crate) fn cpu(&self) -> u64 {
         self.get(Resource::CPU)
     }

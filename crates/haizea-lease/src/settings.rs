@@ -79,6 +79,7 @@ words! {
         Haizea,
         /// Spare victims whose room is not needed, look at every host before rejecting an
         /// immediate lease, and at every gap before rejecting a reservation's image transfer.
+        /// Count a fixed suspend or resume time once for each turn in the threshold.
         #[default]
         Improved,
     }

@@ -59,6 +59,11 @@ fn settings(random: &mut Stream) -> Settings {
         .with_shutdown_time(Span::from_secs(pick(random, &[0, 20])))
         .with_enactment_overhead(Span::from_secs(pick(random, &[0, 3])))
         .with_economy(economy);
+    if random.chance(0.2) {
+        settings = settings
+            .with_suspend_time(Span::from_secs(20))
+            .with_resume_time(Span::from_secs(10));
+    }
     if random.chance(0.3) {
         let mut transfers =
             Transfers::new(pick(random, &[Mechanism::Unicast, Mechanism::Multicast]));

@@ -106,6 +106,6 @@ impl Part {
     pub(super) fn loads_lane(&self, lane: HostId) -> bool {
         self.loads
             .iter()
-            .any(|&(other, load)| other == lane && load != Capacity::ZERO)
+            .any(|&(other, load)| other == lane && !load.is_zero())
     }
 }

@@ -7,7 +7,7 @@ use cloud_types::{HostId, Span, Time};
 use super::booking::{Booking, Phase};
 use crate::settings::Pace;
 use crate::{
-    Capacity, Exclusion, Lease, LeaseKind, Offer, Record, Resource, Settings, Site, State,
+    Capacity, Exclusion, Lease, LeaseKind, Offer, Record, Resource, Rules, Settings, Site, State,
     Suspension, VmGroup,
 };
 
@@ -49,10 +49,12 @@ pub(super) struct Shape {
     /// The class that an economy lease is held to.
     pub class: Option<usize>,
     pub suspendable: bool,
-    /// An estimate, never less than the real time.
+    /// An estimate, for thresholds, ranks and prices.
     pub suspend: Span,
-    /// An estimate, never less than the real time.
+    /// An estimate, for thresholds, ranks and prices.
     pub resume: Span,
+    /// What a window allows for resuming, which is never less than the real time.
+    pub longest_resume: Span,
     pub shutdown: Span,
     /// For VMs of several sizes, a placement that fits the empty site.
     pub fallback: Option<Arc<[HostId]>>,
@@ -164,7 +166,7 @@ impl Shape {
                 Suspension::All => true,
             };
         let enactment = settings.enactment_overhead * count.into();
-        let estimate = |pace: Pace| match pace.fixed {
+        let longest = |pace: Pace| match pace.fixed {
             _ if !suspendable => Span::ZERO,
             Some(fixed) if settings.exclusion == Exclusion::Local => {
                 let on_one_host = site
@@ -179,6 +181,11 @@ impl Shape {
                 lease.vms.iter().map(time).sum::<Span>() + enactment
             }
         };
+        // Haizea takes a fixed time for that of the whole lease, though its VMs may take turns.
+        let estimate = |pace: Pace| match pace.fixed {
+            Some(fixed) if suspendable && settings.rules == Rules::Haizea => fixed,
+            _ => longest(pace),
+        };
         Self {
             groups,
             count: count as usize,
@@ -188,6 +195,7 @@ impl Shape {
             suspendable,
             suspend: estimate(settings.suspending()),
             resume: estimate(settings.resuming()),
+            longest_resume: longest(settings.resuming()),
             shutdown: settings.shutdown_time + enactment,
             fallback: None,
         }

@@ -111,7 +111,7 @@ impl Calendar {
                 hosts[vm] = lane;
                 load += need;
             }
-            if load != Capacity::ZERO {
+            if !load.is_zero() {
                 if window.loose {
                     end = timeline.blocked(&load, start, end).unwrap_or(end);
                 }

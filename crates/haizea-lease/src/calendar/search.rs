@@ -35,7 +35,7 @@ impl<'a> Seeker<'a> {
             }
             _ => Cow::Borrowed(calendar.table.lanes(shape.class)),
         };
-        let length = work + shape.shutdown + previous.map_or(Span::ZERO, |_| shape.resume);
+        let length = work + shape.shutdown + previous.map_or(Span::ZERO, |_| shape.longest_resume);
         Self {
             calendar,
             entry,

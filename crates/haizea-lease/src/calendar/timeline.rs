@@ -74,7 +74,9 @@ impl Timeline {
         if from >= claim.to {
             return;
         }
-        self.steps.drain(..self.index(now));
+        if self.steps.get(1).is_some_and(|next| next.from <= now) {
+            self.steps.drain(..self.index(now));
+        }
         self.steps[0].from = now;
         let (first, after) = (self.split(from), self.split(claim.to));
         for step in &mut self.steps[first..after] {
@@ -121,7 +123,8 @@ impl Timeline {
     /// Removes the step at `index` if it repeats the one before.
     fn merge(&mut self, index: usize) {
         if let [.., before, step] = &self.steps[..=index]
-            && (before.marks, before.leases, before.free) == (step.marks, step.leases, step.free)
+            && (before.marks, before.leases) == (step.marks, step.leases)
+            && (before.free - step.free).is_zero()
         {
             self.steps.remove(index);
         }

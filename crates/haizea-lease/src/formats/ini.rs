@@ -53,6 +53,10 @@ impl<'a> Keys<'a> {
                     return Err(keys.error(&section, &first_line, Problem::Syntax(what)));
                 }
                 let value = value.split(" ;").next().unwrap_or_default().trim();
+                let unquoted = value
+                    .strip_prefix('"')
+                    .and_then(|rest| rest.strip_suffix('"'));
+                let value = unquoted.unwrap_or(value);
                 // As in Haizea, a later value replaces an earlier one.
                 keys.values.insert((section, first_line), value.into());
             }

@@ -4,8 +4,8 @@ use haizea_lease::cloud_types::{HostId, Span, Time};
 use haizea_lease::policy::{self, Policies, Pricing};
 use haizea_lease::sim_core::Streams;
 use haizea_lease::{
-    Calendar, Capacity, Error, Lease, LeaseId, Mix, Placement, Rejection, Replay, Request,
-    Settings, Site, Start, State, StopWhen, Summary, Suspension,
+    Calendar, Capacity, Error, Exclusion, Lease, LeaseId, Mix, Placement, Rejection, Replay,
+    Request, Rules, Settings, Site, Start, State, StopWhen, Summary, Suspension,
 };
 
 use crate::runs_at_the_end;
@@ -205,6 +205,28 @@ fn the_other_rates_follow_their_rules() {
     let mut random = policy::RandomRate::new(3.0, 4.0, Streams::new(1)).unwrap();
     let quotes = [(); 50].map(|()| random.quote(&lease, 0.0));
     assert!(quotes.iter().all(|quote| (3.0..=4.0).contains(quote)) && quotes[0] != quotes[1]);
+}
+
+/// Two VMs take 60 s to suspend in turn, at a fixed 30 s each. The reservation comes 90 s after the
+/// start: past Haizea's threshold of 2 × 30 s, but short of 2 × 60 s.
+#[test]
+fn haizea_takes_a_fixed_suspend_time_for_that_of_the_whole_lease() {
+    let first_run = |rules| {
+        let settings = Settings::default()
+            .with_rules(rules)
+            .with_suspension(Suspension::All);
+        let settings = settings
+            .with_exclusion(Exclusion::Global)
+            .with_suspend_time(Span::from_secs(30));
+        let mut calendar = hosts(2, settings);
+        calendar
+            .request(lease(1, 2, 1).with_start(Start::At(Time::from_secs(90))))
+            .unwrap();
+        calendar.request(lease(2, 2, 1)).unwrap();
+        runs_at_the_end(&mut calendar, 2)
+    };
+    assert_eq!(first_run(Rules::Haizea), "0-30@1..2;3754-7324@1..2");
+    assert_eq!(first_run(Rules::Improved), "3690-7290@1..2");
 }
 
 /// On one host, two leases of an hour arrive at once, and a reservation runs in the fourth hour.

@@ -28,7 +28,7 @@ stop-when-time: 02:00:00
 [scheduling]
 backfilling: intermediate
 backfilling-reservations = 3
-policy-pricing: constant
+policy-pricing: \"constant\"
 [pricing]
 rate: 0.5
 [tracefile]
