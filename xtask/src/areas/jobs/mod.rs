@@ -1,10 +1,17 @@
 //! The `jobs` area.
 
+mod bench;
+mod conformance;
+mod figures;
+mod starvation;
+
 use super::Area;
 
 pub(super) const AREA: Area = Area {
     name: "jobs",
-    figures: None,
-    conformance: None,
-    bench: None,
+    figures: Some(figures::draw),
+    conformance: Some(conformance::check),
+    bench: Some(bench::measure),
 };
+
+const BLUE: &str = "data/swf/SDSC-BLUE-2000-4.1-cln.swf.gz";
