@@ -2,6 +2,9 @@
 
 use std::io::Write;
 
+use cloudlab::cloud_types::Time;
+use cloudlab::job_sched::{QueueOrder, Rank, Request};
+use cloudlab::{Registry, Runner, Scenario};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 
@@ -113,6 +116,37 @@ fn policies_take_parameters() {
     let means = policies.map(|policy| metric(&results, policy, "mean_wait_s"));
     // Ageing at once, and a quantum that no job outlasts, both leave the order of arrival.
     assert_eq!(means, [14.6, 21.7, 21.7]);
+}
+
+#[test]
+fn a_queue_order_from_another_crate_runs_under_every_mode() {
+    struct ByEstimate(f64);
+
+    impl QueueOrder for ByEstimate {
+        fn rank(&mut self, job: &Request, _now: Time) -> Rank {
+            Rank::new(0, self.0 * job.estimate.as_secs_f64())
+        }
+    }
+
+    let mut registry = Registry::new();
+    registry.register::<dyn QueueOrder>("ljf", "Longest first", |parameters| {
+        Ok(Box::new(ByEstimate(parameters.get("weight", -1.0)?)))
+    });
+    // Longest first, the jobs start at 0, 10, 19, 26, 32, 37, 41, 44, 46 and 47.
+    let expected = [
+        ("ljf", 30.2),
+        ("ljf+easy", 30.2),
+        ("ljf+easy-sjbf", 30.2),
+        ("ljf+conservative", 30.2),
+        ("ljf+easy:weight=1", 13.0),
+    ];
+    let scenario = Scenario::new("jobs").unwrap();
+    let scenario = scenario.with("policies", expected.map(|(label, _)| label));
+    let outcome = Runner::new(&registry).run(&scenario.unwrap()).unwrap();
+    for (label, mean) in expected {
+        let run = outcome.run(label).unwrap();
+        assert_eq!(run.number("mean_wait_s"), Some(mean), "{label}");
+    }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cloud_types::{Span, Time};
 use itertools::Itertools;
-use job_sched::{Completion, Period, Schedule, Slice};
+use job_sched::{Completion, Period, Schedule, Slice, Spread};
 
 use super::workload::Workload;
 use crate::{Axis, Block, Blocks, Chart, Mark, Series};
@@ -125,7 +125,8 @@ impl<'a> Charts<'a> {
             .map_or(Time::ZERO, |job| job.submit)
     }
 
-    /// The time in which a legible number of jobs arrive, from when the queue is longest.
+    /// From when the queue is longest, the time in which a legible number of jobs arrive, or
+    /// three of the longer jobs run.
     fn close_up(&mut self, timeline: &[Period]) -> Range<Time> {
         let jobs = self.workload.jobs();
         let window = self.close_up.get_or_insert_with(|| {
@@ -134,7 +135,10 @@ impl<'a> Charts<'a> {
                 .max_by(|a, b| a.waiting.total_cmp(&b.waiting));
             let start = busiest.map_or(Time::ZERO, |period| period.start);
             let makespan: Span = timeline.iter().map(|p| p.end - p.start).sum();
-            start..start + makespan.mul_f64(LEGIBLE_JOBS as f64 / jobs.len() as f64)
+            let mut runs = jobs.iter().map(|job| job.run).collect_vec();
+            let long_run = Spread::of(&mut runs).map_or(Span::ZERO, |runs| runs.p99);
+            let length = makespan.mul_f64(LEGIBLE_JOBS as f64 / jobs.len() as f64);
+            start..start + length.max(long_run * 3).min(makespan)
         });
         window.clone()
     }
@@ -243,6 +247,7 @@ impl<'a> Charts<'a> {
         let ends = self.timelines.iter().filter_map(|periods| periods.last());
         let end = ends.map(|period| period.end).max().unwrap_or(Time::ZERO);
         let (x, unit) = Axis::time((end - self.origin()).as_secs_f64());
+        let x = x.including(0.0);
         let series = self
             .labels
             .iter()
