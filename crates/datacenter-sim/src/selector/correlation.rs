@@ -20,19 +20,33 @@ impl Selector for MaximumCorrelation {
     }
 }
 
-type Column = [f64; History::LENGTH];
+/// A row has a 1 for the intercept, and then a sample of each VM.
+const COLUMNS: usize = History::LENGTH + 1;
 
 fn most_correlated(vms: &[Resident]) -> Option<usize> {
-    let rows = vms.iter().map(|vm| vm.history.len()).min()?;
-    if vms.len() == 1 || vms.len() > rows {
+    let samples = vms.iter().map(|vm| vm.history.len()).min()?;
+    let last = vms.len();
+    if last == 1 || last > samples {
         return None;
     }
-    let (mut best, mut best_score) = (0, f64::from_bits(1));
+    let mut shared = vec![[1.0; COLUMNS]; samples];
     for (position, vm) in vms.iter().enumerate() {
-        let others = vms[..position].iter().chain(&vms[position + 1..]);
-        let mut columns = vec![[1.0; History::LENGTH]];
-        columns.extend(others.map(|other| other.history.values));
-        let score = r_squared(&columns, &vm.history[..rows])?;
+        for (row, sample) in shared.iter_mut().zip(vm.history.iter()) {
+            row[position + 1] = *sample;
+        }
+    }
+    let (mut best, mut best_score) = (0, f64::from_bits(1));
+    for position in 0..last {
+        // The columns before this VM's are also the first of every later regression.
+        reflect(&mut shared, position, last)?;
+        let mut rows = shared.clone();
+        for row in &mut rows {
+            row[position + 1..=last].rotate_left(1);
+        }
+        for column in position + 1..last {
+            reflect(&mut rows, column, last)?;
+        }
+        let score = r_squared(vms, position, samples, &solve(&rows, last));
         if score > best_score {
             (best, best_score) = (position, score);
         }
@@ -40,13 +54,72 @@ fn most_correlated(vms: &[Resident]) -> Option<usize> {
     Some(best)
 }
 
-/// The share of the variance of `response` that `columns` explain. `None` if they are singular.
-fn r_squared(columns: &[Column], response: &[f64]) -> Option<f64> {
-    let coefficients = least_squares(columns, response)?;
+/// One step of the decomposition: reflects the columns up to `last`, so that `column` has nothing
+/// below the diagonal. What is left there is not read again. `None` if the matrix is singular.
+fn reflect(rows: &mut [[f64; COLUMNS]], column: usize, last: usize) -> Option<()> {
+    let (rows, later) = (&mut rows[column..], column + 1..last + 1);
+    let length = (rows
+        .iter()
+        .fold(0.0, |sum, row| sum + row[column] * row[column]))
+    .sqrt();
+    if length == 0.0 {
+        return None;
+    }
+    let diagonal = if rows[0][column] > 0.0 {
+        -length
+    } else {
+        length
+    };
+    rows[0][column] -= diagonal;
+
+    let mut factors = [0.0; COLUMNS];
+    let factors = &mut factors[later.clone()];
+    for row in rows.iter() {
+        for (sum, value) in factors.iter_mut().zip(&row[later.clone()]) {
+            *sum += value * row[column];
+        }
+    }
+    let divisor = diagonal * rows[0][column];
+    factors.iter_mut().for_each(|factor| *factor /= divisor);
+    for row in rows.iter_mut() {
+        let along = row[column];
+        for (value, factor) in row[later.clone()].iter_mut().zip(&*factors) {
+            *value += factor * along;
+        }
+    }
+    rows[0][column] = diagonal;
+    Some(())
+}
+
+/// The coefficients of a triangular system whose right side is the column `last`.
+fn solve(rows: &[[f64; COLUMNS]], last: usize) -> Vec<f64> {
+    let mut solution: Vec<f64> = rows[..last].iter().map(|row| row[last]).collect();
+    for column in (0..last).rev() {
+        let known = solution[column] / rows[column][column];
+        solution[column] = known;
+        for (value, row) in solution[..column].iter_mut().zip(rows) {
+            *value -= known * row[column];
+        }
+    }
+    solution
+}
+
+/// The share of the variance of one VM's history that the others explain, with these coefficients
+/// for the intercept and for each of them.
+fn r_squared(vms: &[Resident], position: usize, samples: usize, coefficients: &[f64]) -> f64 {
+    let mut fitted = [coefficients[0]; History::LENGTH];
+    let others = vms[..position].iter().chain(&vms[position + 1..]);
+    for (other, factor) in others.zip(&coefficients[1..]) {
+        for (sum, sample) in fitted.iter_mut().zip(&other.history.values) {
+            *sum += sample * factor;
+        }
+    }
     let (mut residual, mut total, mut mean) = (0.0, 0.0, 0.0);
-    for (row, value) in response.iter().enumerate() {
-        let terms = columns.iter().zip(&coefficients);
-        let fitted = terms.fold(0.0, |sum, (column, factor)| sum + column[row] * factor);
+    for (row, (value, fitted)) in vms[position].history[..samples]
+        .iter()
+        .zip(fitted)
+        .enumerate()
+    {
         residual += (value - fitted) * (value - fitted);
 
         let deviation = value - mean;
@@ -54,43 +127,5 @@ fn r_squared(columns: &[Column], response: &[f64]) -> Option<f64> {
         mean += step;
         total += row as f64 * deviation * step;
     }
-    Some(1.0 - residual / total)
-}
-
-/// The coefficient of each column, in the leading places.
-fn least_squares(columns: &[Column], response: &[f64]) -> Option<Column> {
-    let rows = response.len();
-    let mut columns = columns.to_vec();
-    let mut diagonal = [0.0; History::LENGTH];
-    let mut solution = [0.0; History::LENGTH];
-    solution[..rows].copy_from_slice(response);
-
-    for k in 0..columns.len() {
-        let (done, later) = columns.split_at_mut(k + 1);
-        let mirror = &mut done[k][k..rows];
-        let length = dot(mirror, mirror).sqrt();
-        if length == 0.0 {
-            return None;
-        }
-        diagonal[k] = if mirror[0] > 0.0 { -length } else { length };
-        mirror[0] -= diagonal[k];
-        for column in later.iter_mut().chain([&mut solution]) {
-            let column = &mut column[k..rows];
-            let factor = dot(column, mirror) / (diagonal[k] * mirror[0]);
-            for (value, along) in column.iter_mut().zip(&*mirror) {
-                *value += factor * along;
-            }
-        }
-    }
-    for (k, column) in columns.iter().enumerate().rev() {
-        solution[k] /= diagonal[k];
-        for row in 0..k {
-            solution[row] -= solution[k] * column[row];
-        }
-    }
-    Some(solution)
-}
-
-fn dot(left: &[f64], right: &[f64]) -> f64 {
-    left.iter().zip(right).fold(0.0, |sum, (a, b)| sum + a * b)
+    1.0 - residual / total
 }
