@@ -105,6 +105,8 @@ pub struct Remarks {
     pub unused_vms: u64,
     /// Columns of monitoring data that were not read.
     pub unread_columns: BTreeSet<String>,
+    /// The first two names of VMs that differ only in case, or in marks at their ends.
+    pub similar_names: Option<(String, String)>,
 }
 
 impl Remarks {
@@ -130,6 +132,11 @@ impl Remarks {
         if !self.unread_columns.is_empty() {
             let names: Vec<&str> = self.unread_columns.iter().map(String::as_str).collect();
             sentences.push(format!("Columns not read: {}.", names.join(", ")));
+        }
+        if let Some((first, second)) = &self.similar_names {
+            sentences.push(format!(
+                "`{first:.60}` and `{second:.60}` are taken to be two VMs."
+            ));
         }
         sentences
     }
@@ -196,6 +203,7 @@ impl TraceReader {
     /// If the interval is not above 0, or there would be over a million intervals or 250 million
     /// samples.
     pub fn finish(mut self) -> Result<Traces, Error> {
+        self.remarks.similar_names = monitoring::similar_names(self.timed.keys());
         let mut traces = self.plain;
         traces.extend(recording::resample(
             self.timed,

@@ -15,6 +15,9 @@ const CAPACITY: &[&str] = &["CPU capacity provisioned"];
 const USAGE: &[&str] = &["CPU usage [MHZ]"];
 const MEMORY: &[&str] = &["memory capacity provisioned"];
 
+/// In milliseconds this is 1973, and in seconds the year 5138.
+const LEAST_UNIX_MILLIS: f64 = 1e11;
+
 pub(super) fn has_header(text: &[u8]) -> bool {
     let start = text.iter().take(8192).filter(|c| c.is_ascii_alphabetic());
     let letters: String = start.map(|c| char::from(c.to_ascii_lowercase())).collect();
@@ -35,8 +38,11 @@ pub(super) fn read(
     let mut recording = Recording::default();
     for row in table.rows() {
         let row = row?;
-        // The heading says milliseconds, but the values are Unix seconds.
-        let time = Time::from_secs_f64(amount(&row, time)?);
+        // The heading says milliseconds, but the published values are Unix seconds.
+        let time = Time::from_secs_f64(match amount(&row, time)? {
+            millis if millis >= LEAST_UNIX_MILLIS => millis / 1000.0,
+            seconds => seconds,
+        });
         let mhz = amount(&row, usage)? as f32;
         match recording.samples.entry(time) {
             Entry::Vacant(slot) => drop(slot.insert(mhz)),

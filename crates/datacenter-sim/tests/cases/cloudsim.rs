@@ -115,4 +115,9 @@ fn what_cloudsim_cannot_run_is_refused() {
     let passing = Workload::new(traces, &PLANETLAB_VM_TYPES, Span::from_mins(5)).unwrap();
     let message = run(&passing, 99, ["dvfs", ""]).unwrap_err().to_string();
     assert!(message.contains("the same for every VM"), "{message}");
+
+    let message = run(&workload("tiny"), 20_001, ["dvfs", ""])
+        .unwrap_err()
+        .to_string();
+    assert!(message.contains("at most 20,000"), "{message}");
 }

@@ -1,8 +1,8 @@
 //! What the built-in controllers and generators achieve.
 
-use cloud_types::{HostId, Span, Time, VmId};
+use cloud_types::{Bytes, HostId, Span, Time, VmId};
 use datacenter_sim::choice::{FirstFit, HostChoice, PowerAwareBestFit, WorstFit};
-use datacenter_sim::detector::Threshold;
+use datacenter_sim::detector::{Detector, HostLoad, Threshold};
 use datacenter_sim::selector::{
     MaximumCorrelation, MinimumMigrationTime, MinimumUtilisation, RandomSelection, Resident,
     Selector,
@@ -64,6 +64,45 @@ fn an_overloaded_host_sheds_a_vm_and_takes_it_back_when_calm() {
         hosts.iter().filter(|host| host.is_on()).count()
     });
     assert_eq!(active, [2, 1, 2, 2, 1]);
+}
+
+/// THR, which checks that the summed history follows each VM that is counted in or out.
+#[derive(Debug)]
+struct Auditor;
+
+impl Detector for Auditor {
+    fn is_overloaded(&self, host: &HostLoad) -> bool {
+        // At time 0, VMs count at their full size.
+        if let [present, _, ..] = host.history {
+            assert!((present - host.load).abs() < 1e-9, "{host:?}");
+        }
+        host.load > 0.8
+    }
+}
+
+#[test]
+fn a_detector_s_history_starts_with_the_load_that_it_is_shown() {
+    let audited = Consolidator::new(Box::new(Auditor), Box::new(MinimumMigrationTime));
+    let results = run_day(audited, Overcommit::Unlimited);
+    assert!(results.migrations.len() > 100);
+    assert_eq!(results, run_day(thr_mmt(), Overcommit::Unlimited));
+}
+
+#[test]
+fn a_host_is_emptied_if_its_vm_fits_another_to_the_byte() {
+    let migrations = |excess: u64| {
+        let fleet = Fleet::planetlab(4).unwrap();
+        let mut simulation = Simulation::new(fleet, Settings::default(), thr_mmt()).unwrap();
+        let half = Bytes::from_gib(2).0;
+        let tasks = [half - 1, half + 1 + excess].map(|memory| {
+            let mut spec = PLANETLAB_VM_TYPES[0];
+            spec.memory = Bytes(memory);
+            Task::new(spec).with_load(Load::from_percent([10.0]).unwrap())
+        });
+        simulation.submit(Request::new(Time::ZERO, tasks)).unwrap();
+        simulation.finish(Time::from_hours(1)).migrations.len()
+    };
+    assert_eq!([migrations(0), migrations(1)], [1, 0]);
 }
 
 /// Puts the first three VMs on hosts 1, 2 and 3, and leaves the rest to another controller.

@@ -86,6 +86,32 @@ fn one_vm_may_be_spread_over_files_and_given_in_fractions() {
 }
 
 #[test]
+fn bitbrains_times_may_really_be_milliseconds() {
+    let millis = BITBRAINS
+        .replace("00;\t2;", "00000;\t2;")
+        .replace("00;\t0;", "00000;\t0;");
+    assert_eq!(read(&[&millis]).unwrap(), read(&[BITBRAINS]).unwrap());
+}
+
+#[test]
+fn day_numbers_need_their_unit() {
+    let table = |heading| format!("{heading},vm,cpu\n45425.25,a,10\n45425.5,a,20\n");
+    let message = read(&[&table("time")]).unwrap_err();
+    assert!(message.contains("day numbers"), "{message}");
+    let samples = |heading| read(&[&table(heading)]).unwrap().traces[0].end_interval();
+    assert_eq!([samples("time (d)"), samples("time (s)")], [144, 1]);
+}
+
+#[test]
+fn names_that_differ_only_in_case_are_pointed_out() {
+    let read = read(&["time,vm,cpu\n0,web,10\n0,db,10\n300,Web.,20\n"]).unwrap();
+    assert_eq!(
+        read.remarks.sentences(),
+        ["`Web.` and `web` are taken to be two VMs."]
+    );
+}
+
+#[test]
 fn bad_input_names_its_line_and_cause() {
     let cases: [(&[&str], &str); 12] = [
         (&["x\n2\n3\n"], "line 1: `x` is not a CPU percentage"),

@@ -9,7 +9,7 @@ use crate::figures::Gallery;
 use crate::runs::{Replicates, runner};
 
 const SELECTORS: [&str; 4] = ["mmt", "mu", "mc", "rs"];
-const SEEDS: u64 = 5;
+const SEEDS: u64 = 4;
 const VMS: u32 = 200;
 
 /// Each metric drawn: its key, title, unit and the factor that gives that unit.

@@ -30,7 +30,7 @@ pub(super) fn metrics(results: &Results) -> Vec<Metric> {
         Metric::new("migrations", "Migrations", results.migrations.len()).lower_is_better(),
         lower("slatah", "SLATAH, host time overloaded", sla.slatah),
         lower("pdm", "PDM, CPU lost to migration", sla.pdm),
-        lower("slav", "SLAV, their product", sla.slav()),
+        lower("slav", "SLAV, SLA violation", sla.slav()),
         lower("sla_overall", "CPU denied", sla.overall),
         lower("sla_average", "Mean shortfall when short", sla.average),
         Metric::new("host_shutdowns", "Host shutdowns", results.host_shutdowns).lower_is_better(),
