@@ -91,7 +91,13 @@ impl Settings {
                 (notes, default_site) = self.read_jobs(path, config, &mut files)?
             }
             Some(path) => files.read(path, WorkloadReader::read_trace)?,
-            None => default_site = Some(example_site()),
+            None => match &self.config {
+                Some(path) if self.synthetic.is_none() => {
+                    let cause = "it names no tracefile under [tracefile]; give a workload, or `synthetic` leases";
+                    return Err(Error::input(path, cause));
+                }
+                _ => default_site = Some(example_site()),
+            },
         }
         let site_file = match &config.site {
             SiteSource::File(path) => Some(path.clone()),
@@ -129,14 +135,14 @@ impl Settings {
         notes.extend(workload.notes);
         let mut requests = workload.requests;
         if trace.is_none() {
-            notes.extend(self.config.as_ref().map(|_| {
-                "The configuration names no tracefile, so the leases are synthetic.".into()
-            }));
             let drawn = self
                 .synthetic
                 .unwrap_or_default()
                 .requests(&site, context.streams().seed());
             requests = drawn.map_err(|error| Error::setting("synthetic", error))?;
+        }
+        if requests.is_empty() {
+            notes.push("The workload has no leases.".into());
         }
         Ok(Inputs {
             site,
