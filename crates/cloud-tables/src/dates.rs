@@ -7,6 +7,11 @@ use jiff::tz::Offset;
 
 const OFFSETS: [&str; 3] = ["%:z", "%z", "%:::z"];
 
+/// Whether a spreadsheet would save a date from 2000 to 2099 as this number.
+pub(crate) fn is_day_number(number: f64) -> bool {
+    (36_526.0..73_051.0).contains(&number)
+}
+
 /// What a cell means under each convention: the day first, then the month first.
 pub(crate) fn readings(cell: &str) -> [Option<Time>; 2] {
     let only = |formats| [read(cell, formats); 2];

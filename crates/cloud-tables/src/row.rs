@@ -120,6 +120,11 @@ impl<'a> Row<'a> {
     pub fn time(&self, column: Column) -> Result<Time, Error> {
         let text = self.text(column)?;
         if let Some(number) = self.number_in(column, text)? {
+            if dates::is_day_number(number) && self.table.holds_day_numbers(column) {
+                let problem = "could be seconds or a spreadsheet's day number; \
+                               format the column as dates, or end its heading with `(s)`";
+                return Err(self.error(column, problem));
+            }
             return match self.table.unit(column) {
                 None if number >= UNIX_MILLISECONDS => self.quantity(column, "ms"),
                 _ => self.quantity(column, "s"),

@@ -1,11 +1,22 @@
 //! A table and its columns.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
 
 use crate::records::{Record, line_breaks, records};
 use crate::{Error, Row, dates, header, numbers};
+
+/// What spreadsheets and people call a last row that sums up the others.
+const TOTALS: &[&str] = &[
+    "total",
+    "totals",
+    "grand total",
+    "subtotal",
+    "sum",
+    "average",
+    "mean",
+];
 
 /// A table of text whose header has been found.
 #[derive(Debug)]
@@ -17,6 +28,8 @@ pub struct Table {
     /// Which of two readings the table's numbers and dates follow, once a cell has needed it.
     number_convention: OnceCell<Option<usize>>,
     date_convention: OnceCell<Option<usize>>,
+    /// Whether a column holds only day numbers, once a cell has raised the question.
+    day_columns: RefCell<BTreeMap<usize, bool>>,
 }
 
 /// A column of the [`Table`] that gave it out.
@@ -55,6 +68,7 @@ impl Table {
             asked_for: RefCell::default(),
             number_convention: OnceCell::new(),
             date_convention: OnceCell::new(),
+            day_columns: RefCell::default(),
         })
     }
 
@@ -111,17 +125,27 @@ impl Table {
         self.header.line
     }
 
-    /// The rows below the header that hold something.
+    /// The rows below the header that hold something. A last row of totals is an error.
     pub fn rows(&self) -> impl Iterator<Item = Result<Row<'_>, Error>> {
         let width = self.header.width();
-        self.body().map(move |record| {
-            let record = record?;
+        let checked = move |record: Record, is_last: bool| {
+            let label = record.cells().find(|cell| !cell.is_empty());
+            if let Some(label) = label.filter(|label| is_last && header::is_named(label, TOTALS)) {
+                let cause =
+                    format!("`{label:.60}` looks like a row of totals; delete or rename it");
+                return Err(Error::new(record.line, cause));
+            }
             if record.len() < width || record.width() > width {
                 let cells = record.width().max(record.len().min(width));
                 let cause = format!("this row has {cells} cells, but the header has {width}");
                 return Err(Error::new(record.line, cause));
             }
             Ok(Row::new(self, record))
+        };
+        let mut body = self.body().peekable();
+        std::iter::from_fn(move || {
+            let record = body.next()?;
+            Some(record.and_then(|record| checked(record, body.peek().is_none())))
         })
     }
 
@@ -129,6 +153,24 @@ impl Table {
         let is_data =
             |row: &Record| row.line > self.header.line && !row.cells().eq(self.header.cells());
         records(&self.text, self.separator).filter(move |row| row.as_ref().map_or(true, is_data))
+    }
+
+    /// Whether the column has no unit, and could be dates that a spreadsheet saved unformatted.
+    pub(crate) fn holds_day_numbers(&self, column: Column) -> bool {
+        if self.unit(column).is_some() || self.name(column).ends_with("_s") {
+            return false;
+        }
+        let could_be_day = |record: Record| {
+            let mut readings = numbers::readings(record.cell(column.0))
+                .into_iter()
+                .flatten()
+                .peekable();
+            readings.peek().is_none() || readings.any(dates::is_day_number)
+        };
+        let mut known = self.day_columns.borrow_mut();
+        *known
+            .entry(column.0)
+            .or_insert_with(|| self.body().flatten().all(could_be_day))
     }
 
     /// Which of a number's two readings holds here. Commas between cells suggest decimal points.

@@ -172,3 +172,35 @@ proptest! {
         prop_assert!(errors.iter().all(|error| (1..=lines).contains(&error.line())));
     }
 }
+
+#[test]
+fn a_last_row_of_totals_is_no_record() {
+    for last in ["Total,3", "GRAND TOTAL:,3", ",sum"] {
+        let error = named(&format!("name,size\na,1\nb,2\n{last}\n\n")).unwrap_err();
+        let message = error.to_string();
+        assert!(
+            message.contains("line 4") && message.contains("row of totals"),
+            "{message}"
+        );
+    }
+    assert_eq!(named("name,size\nmean,1\nb,2\n").unwrap().len(), 2);
+}
+
+#[test]
+fn a_spreadsheets_day_numbers_are_not_taken_for_seconds() {
+    for cells in [["45352,25", "45353,5"], ["45352", "45353"]] {
+        assert!(
+            times(&cells)
+                .unwrap_err()
+                .to_string()
+                .contains("day number")
+        );
+    }
+    assert_eq!(times(&["45352", "0"]).unwrap()[0], Time::from_secs(45352));
+    let table = Table::read("time (s)\n45352\n".as_bytes(), &[&["time"]]).unwrap();
+    let row = table.rows().next().unwrap().unwrap();
+    assert_eq!(
+        row.time(table.require(&["time"]).unwrap()),
+        Ok(Time::from_secs(45352))
+    );
+}
