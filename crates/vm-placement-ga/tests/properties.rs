@@ -1,5 +1,7 @@
 //! What holds for every problem, against trying every placement where there are few.
 
+use std::cmp::Reverse;
+
 use proptest::collection::vec;
 use proptest::option;
 use proptest::prelude::*;
@@ -89,6 +91,31 @@ fn optimum(problem: &Problem) -> Option<f64> {
     valid.map(|placement| placement.cost).reduce(f64::min)
 }
 
+/// First fit or least cost, asking the checker about every host for every VM.
+fn naive(problem: &Problem, method: Greedy) -> Option<Vec<usize>> {
+    let mut order: Vec<usize> = (0..problem.vms().len()).collect();
+    order.sort_by_key(|&vm| Reverse(problem.vms()[vm].demand()));
+    let (mut placed, mut hosts, mut host_of) = (Vec::new(), Vec::new(), vec![0; order.len()]);
+    for vm in order {
+        placed.push(problem.vms()[vm].clone());
+        let so_far = Problem::new(problem.hosts().to_vec(), placed.clone()).unwrap();
+        let cost = |host| {
+            Some((
+                host,
+                so_far.check(&[&hosts, &[host][..]].concat()).ok()?.cost,
+            ))
+        };
+        let able = (0..problem.hosts().len()).filter_map(cost);
+        let (host, _) = able.reduce(|best, next| match method {
+            Greedy::LeastCost if next.1 < best.1 - 1e-9 => next,
+            _ => best,
+        })?;
+        hosts.push(host);
+        host_of[vm] = host;
+    }
+    Some(host_of)
+}
+
 fn at_most(a: f64, b: f64) -> bool {
     a <= b + 1e-9 * (1.0 + b)
 }
@@ -105,6 +132,15 @@ proptest! {
             }
             (Err(Error::Impossible(_)), None) => {}
             disagreement => prop_assert!(false, "{disagreement:?}"),
+        }
+    }
+
+    #[test]
+    fn the_shortlist_of_hosts_hides_no_choice(problem in problem(8, 14)) {
+        let problem = problem.with_objective(Objective::Power);
+        for method in [Greedy::FirstFit, Greedy::LeastCost] {
+            let found = method.place(&problem).ok().map(|placement| placement.host_of);
+            prop_assert_eq!(found, naive(&problem, method));
         }
     }
 

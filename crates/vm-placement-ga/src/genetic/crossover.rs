@@ -10,12 +10,34 @@ use crate::Random;
 use crate::budget::Budget;
 use crate::packing::{NOWHERE, Packing};
 
-/// Copies a chain of the donor's genes into the child, and returns the VMs left without a host.
+/// Overload counts as this many times as much spare room, when genes are compared.
+const OVERLOAD_WASTE: f64 = 3.0;
+
+/// Copies some of the donor's genes into the child, and returns the VMs left without a host.
+pub(super) fn cross(
+    child: &mut Draft,
+    donor: &Packing,
+    random: &mut Random,
+    budget: &mut Budget,
+) -> Vec<usize> {
+    let mut displaced = match random.random_bool(0.5) {
+        true => take_chain(child, donor, random, budget),
+        false => take_fuller_genes(child, donor, random, budget),
+    };
+    displaced.retain(|&vm| child.packing.host_of()[vm] == NOWHERE);
+    displaced
+}
+
+fn most_genes(random: &mut Random) -> usize {
+    1 << random.random_range(1..=5)
+}
+
+/// Copies a chain of the donor's genes into the child, and returns the VMs that they pushed out.
 ///
 /// The chain starts where the child is overloaded, if it is. Each gene takes over a host of its
 /// kind, and the donor's genes for the VMs that it displaces come next. So the child gets the
 /// donor's answer to one part of the problem, and keeps its own for the rest.
-pub(super) fn cross(
+fn take_chain(
     child: &mut Draft,
     donor: &Packing,
     random: &mut Random,
@@ -32,7 +54,7 @@ pub(super) fn cross(
         Some(&host) => child.packing.guests(host).iter().copied().collect(),
         None => [random.random_range(0..model.vms())].into(),
     };
-    let longest = (child.hosts().len() / 2).clamp(1, 1 << random.random_range(1..=5));
+    let longest = (child.hosts().len() / 2).clamp(1, most_genes(random));
     let mut is_inherited = vec![false; model.hosts()];
     let mut displaced = Vec::new();
     let mut genes = 0;
@@ -43,25 +65,74 @@ pub(super) fn cross(
         if donor.overload(source) > 0.0 || (now != NOWHERE && is_inherited[now]) {
             continue;
         }
-        let gene = donor.guests(source);
-        let Some(host) = most_alike(child, gene, model.kind_of[source], &is_inherited) else {
-            continue;
-        };
-        let evicted = child.packing.clear(host);
-        for &member in gene {
-            if child.packing.host_of()[member] != NOWHERE {
-                child.packing.remove(member);
-            }
-            child.packing.place(member, host);
+        if let Some(evicted) = inherit(child, donor, source, &mut is_inherited, budget) {
+            wanted.extend(&evicted);
+            displaced.extend(evicted);
+            genes += 1;
         }
-        wanted.extend(&evicted);
-        displaced.extend(evicted);
-        is_inherited[host] = true;
-        genes += 1;
-        budget.spend(100 * gene.len() + 3 * child.hosts().len());
     }
-    displaced.retain(|&vm| child.packing.host_of()[vm] == NOWHERE);
     displaced
+}
+
+/// Copies each of the donor's genes that is fuller than all those of the child that it would break
+/// up, and returns the VMs pushed out. So the tightest genes of both parents meet.
+fn take_fuller_genes(
+    child: &mut Draft,
+    donor: &Packing,
+    random: &mut Random,
+    budget: &mut Budget,
+) -> Vec<usize> {
+    let model = donor.model;
+    let waste = |packing: &Packing, host: usize| {
+        model.volume(packing.free(host)) + OVERLOAD_WASTE * packing.overload(host)
+    };
+    let own: Vec<f64> = (0..model.hosts())
+        .map(|host| waste(&child.packing, host))
+        .collect();
+    let is_fuller = |&source: &usize| {
+        let mut broken = donor
+            .guests(source)
+            .iter()
+            .map(|&vm| child.packing.host_of()[vm]);
+        let offered = waste(donor, source);
+        donor.overload(source) == 0.0 && broken.all(|host| offered < own[host])
+    };
+    let mut sources: Vec<usize> = donor.used_hosts().into_iter().filter(is_fuller).collect();
+    sources.sort_by(|&a, &b| waste(donor, a).total_cmp(&waste(donor, b)));
+    sources.truncate(most_genes(random));
+    let mut is_inherited = vec![false; model.hosts()];
+    let mut displaced = Vec::new();
+    for source in sources {
+        displaced.extend(
+            inherit(child, donor, source, &mut is_inherited, budget)
+                .into_iter()
+                .flatten(),
+        );
+    }
+    displaced
+}
+
+/// Gives one of the child's hosts the contents of the donor's host `source`. Returns the VMs that
+/// it held, or `None` if the child has no host of that kind left.
+fn inherit(
+    child: &mut Draft,
+    donor: &Packing,
+    source: usize,
+    is_inherited: &mut [bool],
+    budget: &mut Budget,
+) -> Option<Vec<usize>> {
+    let gene = donor.guests(source);
+    budget.spend(100 * gene.len() + 6 * child.hosts().len());
+    let host = most_alike(child, gene, donor.model.kind_of[source], is_inherited)?;
+    let evicted = child.packing.clear(host);
+    for &member in gene {
+        if child.packing.host_of()[member] != NOWHERE {
+            child.packing.remove(member);
+        }
+        child.packing.place(member, host);
+    }
+    is_inherited[host] = true;
+    Some(evicted)
 }
 
 /// The child's host of a kind that would lose least by taking a gene.

@@ -1,6 +1,6 @@
 //! The best exchange of up to two VMs each way between two hosts. The search lives in this loop.
 //!
-//! Candidates are scored in `f32`, eight at a time, so that the compiler can use vector
+//! Candidates are scored in `f32`, in plain loops that the compiler turns into vector
 //! instructions. Scores only choose the move: the packing keeps its loads in whole numbers.
 
 use rand::RngExt;
@@ -10,11 +10,10 @@ use crate::Random;
 use crate::budget::Budget;
 use crate::packing::{NOWHERE, Packing};
 
+/// Columns are padded to a multiple of this, so that the loops have no remainder.
 const LANES: usize = 8;
 /// A host with more bundles than this offers a random sample of them.
 const MAX_BUNDLES: usize = 64;
-
-type Lanes = [f32; LANES];
 
 /// None, one or two VMs of a host. Unused places hold [`NOWHERE`].
 pub(super) type Bundle = [usize; 2];
@@ -26,11 +25,11 @@ pub(super) fn members(bundle: &Bundle) -> &[usize] {
 /// What a host could give up, laid out for scoring.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Offer {
-    /// The first is empty, and so are those that pad the last block.
+    /// The first is empty, and so are those that pad the list.
     bundles: Vec<Bundle>,
     count: usize,
-    /// For each block of bundles: their sizes in each resource, then their numbers of VMs.
-    blocks: Vec<Lanes>,
+    /// The bundles' sizes in the first resource, then in the next, and last their numbers of VMs.
+    columns: Vec<f32>,
 }
 
 /// One host's part in an exchange.
@@ -67,25 +66,26 @@ impl Offer {
         self.count = self.bundles.len();
         self.bundles
             .resize(self.count.next_multiple_of(LANES), [NOWHERE; 2]);
-        self.blocks.clear();
-        self.blocks
-            .resize(self.bundles.len() / LANES * (model.dims + 1), [0.0; LANES]);
-        for (block, bundles) in self
-            .blocks
-            .chunks_exact_mut(model.dims + 1)
-            .zip(self.bundles.chunks_exact(LANES))
-        {
-            for (lane, bundle) in bundles.iter().enumerate() {
-                for &vm in members(bundle) {
-                    block
-                        .iter_mut()
-                        .zip(model.size(vm))
-                        .for_each(|(sum, &size)| sum[lane] += size as f32);
-                    block[model.dims][lane] += 1.0;
+        let width = self.bundles.len();
+        self.columns.clear();
+        self.columns.resize(width * (model.dims + 1), 0.0);
+        for (index, bundle) in self.bundles[..self.count].iter().enumerate() {
+            for &vm in members(bundle) {
+                for (d, &size) in model.size(vm).iter().enumerate() {
+                    self.columns[d * width + index] += size as f32;
                 }
+                self.columns[model.dims * width + index] += 1.0;
             }
         }
         budget.spend(50 + 20 * packing.guests(host).len() + self.count * (6 + 2 * model.dims));
+    }
+
+    fn column(&self, d: usize) -> &[f32] {
+        &self.columns[d * self.bundles.len()..][..self.bundles.len()]
+    }
+
+    fn amount(&self, bundle: usize, d: usize) -> f32 {
+        self.columns[d * self.bundles.len() + bundle]
     }
 
     /// Lists VMs and pairs, leaving out those that are the same size as one already listed.
@@ -125,93 +125,86 @@ impl Offer {
 /// and at most `limit`. Ties are settled at random. Returns what `a` gives and what `b` gives.
 pub(super) fn best(
     packing: &Packing,
-    sides: (Side, Side),
-    limit: f32,
-    random: &mut Random,
-    budget: &mut Budget,
-) -> Option<(Bundle, Bundle)> {
-    // With the number of resources known, the innermost loop is unrolled.
-    match packing.model.dims {
-        1 => search(1, packing, sides, limit, random, budget),
-        2 => search(2, packing, sides, limit, random, budget),
-        3 => search(3, packing, sides, limit, random, budget),
-        4 => search(4, packing, sides, limit, random, budget),
-        5 => search(5, packing, sides, limit, random, budget),
-        dims => search(dims, packing, sides, limit, random, budget),
-    }
-}
-
-#[inline(always)]
-#[expect(
-    clippy::needless_range_loop,
-    reason = "plain loops are vectorised under every profile"
-)]
-fn search(
-    dims: usize,
-    packing: &Packing,
     (a, b): (Side, Side),
     mut limit: f32,
     random: &mut Random,
     budget: &mut Budget,
 ) -> Option<(Bundle, Bundle)> {
-    let model = packing.model;
-    let [excess_a, weights_a, excess_b, weights_b] =
-        [a.excess, a.weights, b.excess, b.weights].map(|amounts| &amounts[..dims]);
+    let (model, dims) = (packing.model, packing.model.dims);
     let (from, to) = (model.tariffs[a.host], model.tariffs[b.host]);
     let (slope, extra) = (
         (to.slope - from.slope) as f32,
         (to.extra - from.extra) as f32,
     );
-    let (mut chosen, mut ties) = (None, 0_u32);
+    let width = b.offer.bundles.len();
+    let (mut savings, mut scores) = ([0.0; MAX_BUNDLES], [0.0; MAX_BUNDLES]);
+    let (savings, scores) = (&mut savings[..width], &mut scores[..width]);
+    let amounts = b.offer.column(0).iter().zip(b.offer.column(dims));
+    for (saving, (size, vms)) in savings.iter_mut().zip(amounts) {
+        *saving = slope * size + extra * vms;
+    }
+    let most_saved = savings.iter().copied().fold(0.0, f32::max);
+    let (mut chosen, mut ties, mut ticks) = (None, 0_u32, 30 + width);
     for given in 0..a.offer.count {
-        let (sizes, lane) = (
-            &a.offer.blocks[given / LANES * (dims + 1)..][..=dims],
-            given % LANES,
-        );
-        let added = slope * sizes[0][lane] + extra * sizes[dims][lane];
-        for (index, block) in b.offer.blocks.chunks_exact(dims + 1).enumerate() {
-            let mut scores = [added; LANES];
-            if model.running_costs_differ {
-                for l in 0..LANES {
-                    scores[l] -= slope * block[0][l] + extra * block[dims][l];
-                }
-            }
-            for d in 0..dims {
-                let (left, joined) = (excess_a[d] - sizes[d][lane], excess_b[d] + sizes[d][lane]);
-                for l in 0..LANES {
-                    scores[l] += weights_a[d] * positive(left + block[d][l])
-                        + weights_b[d] * positive(joined - block[d][l]);
-                }
-            }
-            let mut is_hit = false;
-            for l in 0..LANES {
-                is_hit |= scores[l] <= limit;
-            }
-            if !is_hit {
+        let added = slope * a.offer.amount(given, 0) + extra * a.offer.amount(given, dims);
+        // Whatever comes back, `a` keeps the overload that this bundle does not take away.
+        let kept = |d: usize| a.weights[d] * positive(a.excess[d] - a.offer.amount(given, d));
+        ticks += 2 + dims;
+        if (0..dims).map(kept).sum::<f32>() + added - most_saved > limit {
+            continue;
+        }
+        ticks += (dims + 1) * (2 + width / 5);
+        if !score(scores, savings, added, given, (a, b), limit) {
+            continue;
+        }
+        ticks += 15 + width;
+        for (taken, &score) in scores[..b.offer.count].iter().enumerate() {
+            if score > limit
+                || (0..=dims).all(|d| b.offer.amount(taken, d) == a.offer.amount(given, d))
+            {
                 continue;
             }
-            budget.spend(25);
-            for (l, &score) in scores.iter().enumerate() {
-                let taken = index * LANES + l;
-                if score > limit
-                    || taken >= b.offer.count
-                    || (0..=dims).all(|d| block[d][l] == sizes[d][lane])
-                {
-                    continue;
-                }
-                let exchange = (a.offer.bundles[given], b.offer.bundles[taken]);
-                if is_allowed(packing, (a.host, b.host), &exchange) {
-                    ties = if score < limit { 1 } else { ties + 1 };
-                    limit = score;
-                    if ties == 1 || random.random_ratio(1, ties) {
-                        chosen = Some(exchange);
-                    }
+            ticks += 15;
+            let exchange = (a.offer.bundles[given], b.offer.bundles[taken]);
+            if is_allowed(packing, (a.host, b.host), &exchange) {
+                ties = if score < limit { 1 } else { ties + 1 };
+                limit = score;
+                if ties == 1 || random.random_ratio(1, ties) {
+                    chosen = Some(exchange);
                 }
             }
         }
     }
-    budget.spend(20 + a.offer.count * (3 + b.offer.blocks.len() * 3 / 2));
+    budget.spend(ticks);
     chosen
+}
+
+/// Scores one of `a`'s bundles against each of `b`'s. Returns whether any is within `limit`.
+#[inline(always)]
+fn score(
+    scores: &mut [f32],
+    savings: &[f32],
+    added: f32,
+    given: usize,
+    (a, b): (Side, Side),
+    limit: f32,
+) -> bool {
+    for (score, saving) in scores.iter_mut().zip(savings) {
+        *score = added - saving;
+    }
+    for d in 0..a.excess.len() {
+        let size = a.offer.amount(given, d);
+        let (left, joined) = (a.excess[d] - size, b.excess[d] + size);
+        let (weight_a, weight_b) = (a.weights[d], b.weights[d]);
+        for (score, taken) in scores.iter_mut().zip(b.offer.column(d)) {
+            *score += weight_a * positive(left + taken) + weight_b * positive(joined - taken);
+        }
+    }
+    let mut within = 0_u32;
+    for &score in scores.iter() {
+        within += u32::from(score <= limit);
+    }
+    within > 0
 }
 
 fn is_allowed(

@@ -8,8 +8,6 @@ use crate::relax::{Classes, HostMix, Patterns};
 
 /// The share of room that the first host mix leaves spare.
 const FIRST_MARGIN: f64 = 0.008;
-/// The steps that patterns get for each step of breeding.
-const PATTERN_SHARE: u64 = 2;
 
 pub(super) struct Founders<'a> {
     mix: Option<HostMix<'a>>,
@@ -31,9 +29,10 @@ impl<'a> Founders<'a> {
         let known = Packing::of(model, record.best.as_deref().unwrap_or_default());
         let patterns = Patterns::new(model, classes, &known);
         let mix_share = match &patterns {
-            // Pooled room says little about hosts that hold only a few VMs.
+            _ if model.kinds.len() > 1 => 1.0,
+            // Pooled room says little about like hosts that hold only a few VMs.
             Some(patterns) if patterns.vms_per_host() < 5 => 0.0,
-            None if model.kinds.len() > 1 || model.vms() > 1000 => 1.0,
+            None if model.vms() > 1000 => 1.0,
             _ => 0.1,
         };
         Self {
@@ -42,7 +41,8 @@ impl<'a> Founders<'a> {
             mix_share,
             mix_steps: 0,
             patterns,
-            pattern_steps: 0,
+            // Patterns for many classes take long to yield anything, so breeding gets a head start.
+            pattern_steps: (classes.len() as u64).pow(2) / 2,
         }
     }
 
@@ -53,7 +53,8 @@ impl<'a> Founders<'a> {
         evolution: &mut Evolution<'a, '_>,
     ) -> bool {
         let start = evolution.budget.steps();
-        if self.patterns.is_some() && self.pattern_steps <= PATTERN_SHARE * breeding_steps {
+        let share = pattern_share(evolution);
+        if self.patterns.is_some() && self.pattern_steps as f64 <= share * breeding_steps as f64 {
             self.work_on_patterns(evolution);
             self.pattern_steps += 1 + evolution.budget.steps() - start;
         } else if self.mix.is_some()
@@ -103,5 +104,16 @@ impl<'a> Founders<'a> {
             self.margin * factor
         }
         .clamp(1e-4, 0.3);
+    }
+}
+
+/// The steps that patterns get for each step of breeding. On mixed hosts, a cost near the bound
+/// shows that pooling the room is a good guide, and patterns then have little to add.
+fn pattern_share(evolution: &Evolution) -> f64 {
+    let is_near = evolution.record.cost < 1.05 * evolution.record.bound;
+    if evolution.model.kinds.len() > 1 && is_near {
+        0.3
+    } else {
+        2.0
     }
 }

@@ -11,6 +11,7 @@ mod founders;
 mod local;
 mod mutation;
 mod population;
+mod repair;
 
 pub(crate) use draft::Draft;
 use founders::Founders;
@@ -146,10 +147,15 @@ impl<'a> Evolution<'a, '_> {
         let overload: f64 = (0..self.model.hosts())
             .map(|host| packing.overload(host))
             .sum();
+        self.population.admit(&packing, overload);
+        let to_beat = self.record.cost;
         if overload == 0.0 {
             self.record.offer(&packing, self.budget);
+        } else if packing.cost() + self.model.dearest_host < to_beat
+            && let Some(valid) = repair::repair(packing, to_beat, self.budget)
+        {
+            self.record.offer(&valid, self.budget);
         }
-        self.population.admit(&packing, overload);
         overload == 0.0
     }
 }

@@ -35,7 +35,7 @@ impl Classes {
         Self { members, class_of }
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.members.len()
     }
 

@@ -17,6 +17,8 @@ use crate::model::Model;
 const MAX_PRICES: usize = 100;
 /// After this many steps, branch and bound stops proving and heads for the nearest whole mix.
 const PROVING_STEPS: u64 = 50_000;
+/// The same, when the mix is wanted for a founder and not for its bound.
+const DRAFT_PROVING_STEPS: u64 = 15_000;
 /// Column generation stops within this share of the optimum.
 const PRECISION: f64 = 2e-6;
 
@@ -89,7 +91,10 @@ impl<'a> HostMix<'a> {
     /// A lower bound on the cost.
     pub(crate) fn bound(&mut self, budget: &mut Budget) -> f64 {
         let usable = vec![1.0; self.model.kinds.len()];
-        Programme::new(self, usable).branch_and_bound(budget).0 * self.model.dearest_host
+        Programme::new(self, usable)
+            .branch_and_bound(PROVING_STEPS, budget)
+            .0
+            * self.model.dearest_host
     }
 
     /// Spreads the VMs over the best mix of hosts that leaves about `margin` of their room spare,
@@ -107,7 +112,9 @@ impl<'a> HostMix<'a> {
             .iter()
             .map(|_| 1.0 - margin * random.random_range(0.5..1.5))
             .collect();
-        let node = Programme::new(self, usable).branch_and_bound(budget).1?;
+        let node = Programme::new(self, usable)
+            .branch_and_bound(DRAFT_PROVING_STEPS, budget)
+            .1?;
         let mut draft = Draft::empty(model);
         let chosen = |kind: usize| {
             &model.kinds[kind][..(node.counts[kind].round() as usize).min(model.kinds[kind].len())]
@@ -247,7 +254,7 @@ impl<'s, 'a> Programme<'s, 'a> {
     }
 
     /// Returns a lower bound and, if one was reached, a node with whole counts.
-    fn branch_and_bound(&mut self, budget: &mut Budget) -> (f64, Option<Node>) {
+    fn branch_and_bound(&mut self, proving_steps: u64, budget: &mut Budget) -> (f64, Option<Node>) {
         let model = self.mix.model;
         let ranges = model
             .kinds
@@ -255,7 +262,7 @@ impl<'s, 'a> Programme<'s, 'a> {
             .map(|hosts| (0.0, hosts.len() as f64))
             .collect();
         let mut open = vec![self.solve(ranges, 0.0, budget)];
-        let (end, mut bound, mut is_proving) = (budget.steps() + PROVING_STEPS, 0.0, true);
+        let (end, mut bound, mut is_proving) = (budget.steps() + proving_steps, 0.0, true);
         while let Some(node) = open.pop() {
             if is_proving {
                 bound = node.bound;

@@ -15,6 +15,8 @@ pub(super) const MAX_ROWS: usize = 640;
 const EFFORTS: (usize, usize) = (200, 60_000);
 /// A pattern must gain this much, in hosts, to be added. It exceeds the simplex method's jitter.
 const LEAST_GAIN: f64 = 3e-7;
+/// A long solve pauses after this many steps, so that breeding gets its turn.
+const STEPS_PER_TURN: u64 = 50_000;
 
 /// The linear programme over the patterns found so far.
 ///
@@ -33,7 +35,8 @@ pub(crate) struct Patterns<'a> {
 }
 
 impl<'a> Patterns<'a> {
-    /// Starts from the hosts of a known placement, which may be empty, unless the problem is too large for it.
+    /// Starts from the hosts of a known placement, which may be empty. Returns `None` if the
+    /// problem is too large.
     pub(crate) fn new(model: &'a Model<'a>, classes: &'a Classes, known: &Packing) -> Option<Self> {
         let used = known.used_hosts();
         let vms_per_host = model.vms()
@@ -90,15 +93,16 @@ impl<'a> Patterns<'a> {
         self.bound
     }
 
-    /// Does one round of column generation.
+    /// Does one round of column generation, or a part of one.
     pub(crate) fn refine(&mut self, budget: &mut Budget) {
-        // The known placement gives a first basis, from which the primal method does well.
-        if !std::mem::replace(&mut self.has_begun, true) && self.lp.solve(budget) {
-            self.add_fullest_patterns(budget);
-        }
-        if !self.lp.solve(budget) {
-            self.is_settled = true;
+        let end = budget.steps() + STEPS_PER_TURN;
+        if !self.lp.solve_until(end, budget) {
+            self.is_settled = !budget.is_past(end);
             return;
+        }
+        // The known placement gives a first basis, from which the primal method does well.
+        if !std::mem::replace(&mut self.has_begun, true) {
+            return self.add_fullest_patterns(budget);
         }
         self.lp
             .prune(self.classes.len(), 500 + 8 * self.classes.len());

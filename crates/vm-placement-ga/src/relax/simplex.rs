@@ -162,10 +162,15 @@ impl Simplex {
     /// Returns whether it reached an optimum. It does not if there is none, if it stalls or if
     /// the budget runs out.
     pub(super) fn solve(&mut self, budget: &mut Budget) -> bool {
+        self.solve_until(u64::MAX, budget)
+    }
+
+    /// As [`solve`](Self::solve), but it also stops at step `end`, and can go on from there.
+    pub(super) fn solve_until(&mut self, end: u64, budget: &mut Budget) -> bool {
         let mut pivots_left = 1000 + 40 * self.rows;
         let mut may_pivot = |budget: &mut Budget| {
             pivots_left -= 1;
-            pivots_left > 0 && !budget.is_spent()
+            pivots_left > 0 && !budget.is_past(end)
         };
         let mut lengths = Vec::new();
         while let Some(position) = self.steepest_position(&mut lengths, budget) {

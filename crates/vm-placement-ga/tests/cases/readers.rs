@@ -1,5 +1,4 @@
 //! Each format, read rightly, refused clearly and fuzzed.
-#![cfg(feature = "readers")]
 
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};

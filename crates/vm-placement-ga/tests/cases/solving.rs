@@ -259,6 +259,29 @@ fn the_search_comes_near_its_bound_on_each_kind_of_sample() {
 }
 
 #[test]
+fn hosts_cut_in_three_are_put_together_again() {
+    let problem = Sample::Triplets.generate(60, 1).unwrap();
+    for (relaxations, crossover) in [(true, false), (false, true)] {
+        let solver = Solver::default().with_relaxations(relaxations);
+        let solution = solver.with_crossover(crossover).solve(&problem).unwrap();
+        assert_eq!(solution.placement.hosts_used, 20);
+        assert!(solution.history[0].cost > 21.0);
+    }
+}
+
+#[test]
+fn a_short_search_of_a_large_problem_gains_and_tells_its_progress() {
+    let problem = Sample::Large.generate(600, 5).unwrap();
+    let (solver, mut shares) = (Solver::default().with_steps(120_000), Vec::new());
+    let solution = solver
+        .solve_with_progress(&problem, |share| shares.push(share))
+        .unwrap();
+    assert!(solution.placement.cost < 0.95 * solution.history[0].cost);
+    assert!(!shares.is_empty() && shares.is_sorted());
+    assert!(shares.iter().all(|share| (0.0..1.0).contains(share)));
+}
+
+#[test]
 fn a_time_limit_ends_a_search_that_has_no_other() {
     let problem = Sample::Irregular.generate(300, 1).unwrap();
     let solution = Solver::default()

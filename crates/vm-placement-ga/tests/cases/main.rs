@@ -1,0 +1,5 @@
+//! Worked cases.
+
+#[cfg(feature = "readers")]
+mod readers;
+mod solving;
