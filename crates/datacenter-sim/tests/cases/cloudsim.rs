@@ -35,10 +35,10 @@ fn run(
     let policy = match detector {
         "npa" => Policy::Npa,
         "dvfs" => Policy::Dvfs,
-        "thr" => with(Box::new(Threshold::default())),
-        "iqr" => with(Box::new(InterquartileRange::default())),
-        "mad" => with(Box::new(MedianAbsoluteDeviation::default())),
-        _ => with(Box::new(PlainRegression::default())),
+        "thr" => with(Box::<Threshold>::default()),
+        "iqr" => with(Box::<InterquartileRange>::default()),
+        "mad" => with(Box::<MedianAbsoluteDeviation>::default()),
+        _ => with(Box::<PlainRegression>::default()),
     };
     cloudsim::run(
         &Fleet::planetlab(hosts)?,
