@@ -128,8 +128,11 @@ impl Experiment for Settings {
         let (vms, hosts) = (stage.workload.vms().len(), stage.fleet.host_count());
         let rules = format!("{:?}", self.rules).to_lowercase();
         let end = stage.workload.end();
+        let count =
+            |count: usize, noun| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+        let size = format!("{} on {}", count(vms, "VM"), count(hosts, "host"));
         let mut findings = Findings {
-            summary: format!("{vms} VMs on {hosts} hosts for {end}, under the {rules} rules"),
+            summary: format!("{size} for {end}, under the {rules} rules"),
             notes,
             ..Findings::default()
         };

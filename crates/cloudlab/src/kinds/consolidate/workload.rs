@@ -189,7 +189,9 @@ fn read(context: &Context, path: &Path, interval: Span) -> Result<Arc<Traces>, E
         reader.borrow_mut().read(&name, input)
     };
     let finish = || match reader.replace(TraceReader::new(interval)).finish() {
-        Ok(read) if read.traces.is_empty() => Err("there is no trace here".to_owned()),
+        Ok(read) if read.traces.is_empty() => {
+            Err("there is no trace here, and subfolders are not read".to_owned())
+        }
         result => result.map_err(|error| error.to_string()),
     };
     if path.is_dir() {
