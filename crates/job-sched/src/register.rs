@@ -6,6 +6,7 @@ use std::ops::{Index, IndexMut};
 use cloud_types::{JobId, Time};
 use rustc_hash::FxHashMap;
 
+use crate::machine::Hold;
 use crate::planner::{Entry, Place, Ticket};
 use crate::{Error, Request};
 
@@ -85,10 +86,25 @@ impl Register {
         Ok(*vacancy.insert(ticket))
     }
 
-    /// Forgets a job. Its record can still be read until the next job is added.
-    #[inline]
     pub(crate) fn remove(&mut self, job: JobId) {
         self.unused.extend(self.tickets.remove(&job));
+    }
+
+    /// Forgets a job if it is running, and gives its hold.
+    #[inline]
+    pub(crate) fn remove_running(&mut self, job: JobId) -> Option<Hold> {
+        let ticket = self.tickets.remove(&job)?;
+        let Record { request, state, .. } = &self[ticket];
+        let (&State::Running { until, .. }, width) = (state, request.width) else {
+            self.tickets.insert(job, ticket);
+            return None;
+        };
+        self.unused.push(ticket);
+        Some(Hold {
+            until,
+            ticket,
+            width,
+        })
     }
 }
 

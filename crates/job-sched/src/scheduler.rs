@@ -104,19 +104,9 @@ impl Scheduler {
     /// If it was not running.
     #[inline]
     pub fn finish(&mut self, job: JobId) -> Result<(), Error> {
-        let Some(ticket) = self.jobs.ticket(job) else {
-            return Err(Error::NotRunning { job });
-        };
-        let State::Running { until, .. } = self.jobs[ticket].state else {
-            return Err(Error::NotRunning { job });
-        };
-        self.machine.release(Hold {
-            until,
-            ticket,
-            width: self.jobs[ticket].request.width,
-        });
+        let hold = self.jobs.remove_running(job);
+        self.machine.release(hold.ok_or(Error::NotRunning { job })?);
         self.running -= 1;
-        self.jobs.remove(job);
         Ok(())
     }
 

@@ -84,8 +84,8 @@ impl<T: Keyed, N: Default> Sorted<T, N> {
     pub(crate) fn remove(&mut self, key: &T::Key) -> Option<T> {
         let index = self.locate(key);
         let items = &self.block(index).items;
-        let position = items.binary_search_by(|item| item.key().cmp(key)).ok()?;
-        Some(self.take(index, position))
+        let position = items.partition_point(|item| item.key() < *key);
+        (items.get(position)?.key() == *key).then(|| self.take(index, position))
     }
 
     #[inline]
@@ -130,7 +130,9 @@ impl<T: Keyed, N: Default> Sorted<T, N> {
         let block = self.block(index);
         let item = block.items.remove(position);
         block.note = N::default();
-        self.drop_if_empty(index);
+        if block.items.is_empty() {
+            self.drop_if_empty(index);
+        }
         item
     }
 

@@ -100,6 +100,18 @@ impl Plan {
         true
     }
 
+    /// Makes a job's hold if it can start now, as most can, and gives the count of that decision.
+    fn hold_now(&mut self, entry: &Entry) -> Option<u64> {
+        let present = self.profile.present();
+        let until = self.profile[present].time + entry.estimate;
+        self.profile.has_room(until, entry.width).then(|| {
+            let held = (self.profile).add_until(present, until, -i64::from(entry.width));
+            self.profile.pin(held.end);
+            self.decisions += 1;
+            self.decisions
+        })
+    }
+
     fn reserve(&mut self, entry: &Entry) -> Slot {
         let width = entry.width;
         let shape = self.gaps.add(entry.shape());
@@ -279,8 +291,13 @@ impl Planner for Conservative {
         if machine.news.changed {
             self.compress();
         }
-        for entry in self.queue.range(self.slots.len()..) {
-            self.slots.push_back(self.plan.reserve(entry));
+        while let Some(&entry) = self.queue.get(self.slots.len()) {
+            if let Some(decided) = self.plan.hold_now(&entry) {
+                self.queue.remove(self.slots.len());
+                self.due.push((decided, entry));
+            } else {
+                self.slots.push_back(self.plan.reserve(&entry));
+            }
         }
         self.start_due(machine);
     }

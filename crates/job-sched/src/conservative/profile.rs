@@ -75,6 +75,18 @@ impl Profile {
         }
     }
 
+    /// Whether `width` processors are free from now until `until`.
+    pub(super) fn has_room(&self, until: Time, width: u32) -> bool {
+        let mut step = &self[self.present()];
+        while step.free >= width.into() {
+            step = &self[step.next];
+            if step.time >= until {
+                return true;
+            }
+        }
+        false
+    }
+
     /// Adds to the free processors from the step `from` until `until`, and returns the step at
     /// `until`, which is made if need be, with the range of what is then free in between.
     pub(super) fn add_until(&mut self, from: StepId, until: Time, change: i64) -> Stretch {

@@ -85,6 +85,7 @@ fn mistakes_are_refused() {
         Err(Error::Duplicate { job })
     );
     assert_eq!(scheduler.finish(job), Err(Error::NotRunning { job }));
+    assert_eq!(scheduler.abort(job), Ok(()));
     let ageing = Span::from_secs(-1);
     let refused = Scheduler::new(1, Policy::default().with_ageing(ageing));
     assert_eq!(refused.unwrap_err(), Error::NegativeAgeing(ageing));
