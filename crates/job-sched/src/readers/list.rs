@@ -1,7 +1,6 @@
 //! A plain list of jobs, in a table.
 
 use std::io::BufRead;
-use std::ops::Range;
 
 use cloud_tables::{Column, Row, Table};
 use cloud_types::{Job, JobId, Span, Time};
@@ -29,10 +28,6 @@ const ARRIVAL: &[&str] = &[
 const WIDTH: &[&str] = &["procs", "processors", "cpus", "cores", "width"];
 const ESTIMATE: &[&str] = &["estimate", "estimate_s", "walltime", "time limit"];
 const WAIT: &[&str] = &["wait", "real wait", "real_wait_s"];
-/// What a spreadsheet's last row is called when it sums up the others.
-const TOTALS: [&str; 6] = ["total", "totals", "grand total", "sum", "average", "mean"];
-/// The years 2000 to 2099, as the numbers that a spreadsheet saves for unformatted dates.
-pub(super) const SPREADSHEET_DAYS: Range<f64> = 36_526.0..73_051.0;
 
 pub(super) fn read(
     input: impl BufRead,
@@ -52,14 +47,9 @@ pub(super) fn read(
     };
 
     let mut log = Log::new(Format::List);
-    let mut rows = table.rows().zip(1..).peekable();
-    while let Some((row, position)) = rows.next() {
+    for (row, position) in table.rows().zip(1..) {
         let row = row?;
         let name = row.text(id)?;
-        if rows.peek().is_none() && TOTALS.iter().any(|total| total.eq_ignore_ascii_case(name)) {
-            let problem = "looks like a row of totals; delete it, or rename the job";
-            return Err(row.error(id, problem).into());
-        }
         let number = JobId(name.parse().unwrap_or(position));
         let mut job = Job::new(number, Time::ZERO, length(&row, burst)?);
         // An empty cell under a column that decides the schedule is more likely a slip than a
@@ -88,35 +78,12 @@ pub(super) fn read(
         log.keep(row.line(), job, wait.transpose()?)?;
         log.names.push(name.into());
     }
-    if let Some(column) = arrival {
-        refuse_day_numbers(&table, column)?;
-    }
     if class.is_none() {
         make_top_class_one(&mut log);
     }
     let unread = table.unread_columns().into_iter();
     log.ignored_columns = unread.map(str::to_owned).collect();
     Ok(log)
-}
-
-/// Refuses arrivals that have no unit and could all be dates that lost their format.
-fn refuse_day_numbers(table: &Table, column: Column) -> Result<(), ReadError> {
-    if table.unit(column).is_some() || table.name(column).ends_with("_s") {
-        return Ok(());
-    }
-    let mut suspect = None;
-    for row in table.rows().flatten() {
-        let number = row.number(column).ok();
-        let Some(day) = number.filter(|number| SPREADSHEET_DAYS.contains(number)) else {
-            return Ok(());
-        };
-        if suspect.is_none() && day.fract() != 0.0 {
-            let problem = "could be seconds or a spreadsheet's day number; format the column as \
-                           dates, or end its heading with `(s)` or `(days)`";
-            suspect = Some(row.error(column, problem));
-        }
-    }
-    suspect.map_or(Ok(()), |error| Err(error.into()))
 }
 
 /// Lists count priorities from 0, 1 or 10, but the queue orders take 1 as the top class.

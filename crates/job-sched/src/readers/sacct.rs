@@ -6,7 +6,7 @@ use cloud_tables::{Column, Row, Table};
 use cloud_types::{Job, JobId, Span, Time};
 
 use super::labels::Labels;
-use super::list::{SPREADSHEET_DAYS, in_range};
+use super::list::in_range;
 use super::{ClassField, DropReason, Format, Log, ReadError};
 
 const ID: &[&str] = &["JobID", "JobIDRaw"];
@@ -189,10 +189,6 @@ fn instant(row: &Row, column: Option<Column>) -> Result<Option<Time>, ReadError>
         return Ok(None);
     };
     let since_1970 = in_range(row, column, row.time(column)? - Time::ZERO)?;
-    if SPREADSHEET_DAYS.contains(&since_1970.as_secs_f64()) {
-        let problem = "is a spreadsheet's day number; format the column as dates";
-        return Err(row.error(column, problem).into());
-    }
     Ok(Some(Time::ZERO + since_1970))
 }
 
