@@ -4,17 +4,6 @@ use cloud_tables::{Column, Row, Table};
 
 use crate::{Criterion, Matrix};
 
-/// What a spreadsheet's last row is called when it sums up the others.
-const SUMMARIES: [&str; 7] = [
-    "total",
-    "totals",
-    "grand total",
-    "subtotal",
-    "sum",
-    "average",
-    "mean",
-];
-
 /// A matrix with the names of its rows and columns.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
@@ -123,9 +112,6 @@ impl SheetReader {
                 values.push(value(&row, column, in_percent)?);
             }
         }
-        if let Some((name, &line)) = alternatives.last().zip(lines.last()) {
-            check_not_summary(name, line)?;
-        }
         let criterion = |column| {
             if costs.contains(column) {
                 Criterion::Cost
@@ -185,18 +171,6 @@ fn check_criteria(table: &Table, columns: &[Column], costs: &[Column]) -> Result
         Some(pair) => refuse(format!("two columns are named `{}`", pair[0])),
         None => Ok(()),
     }
-}
-
-fn check_not_summary(name: &str, line: u64) -> Result<(), ReadError> {
-    let word = name.trim_end_matches(':').to_lowercase();
-    if SUMMARIES.contains(&word.as_str()) {
-        let fix = "delete it or, if it is an alternative, move it up";
-        return Err(at(
-            line,
-            format!("`{name}` seems to sum up the other rows; {fix}"),
-        ));
-    }
-    Ok(())
 }
 
 /// A column may be in percent, but not in part: beside `50%`, `0.4` could mean two things.
