@@ -1,6 +1,8 @@
 //! Quantities read as people write them, and read back as they are printed.
 
-use cloud_types::{Bandwidth, Bytes, Energy, HostSpec, Mips, Span, Time, VmSpec, Watts};
+use cloud_types::{
+    Bandwidth, Bytes, Energy, HostId, HostSpec, JobId, Mips, Resources, Span, Time, VmSpec, Watts,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
@@ -17,6 +19,81 @@ fn usual_spellings_are_read() {
     assert_eq!("2 kWh".parse(), Ok(Energy::from_kwh(2.0)));
     assert_eq!("1 Mb/s".parse(), Ok(Bandwidth(1e6)));
     assert_eq!("1 MB/s".parse(), Ok(Bandwidth(8e6)));
+}
+
+#[test]
+fn every_unit_has_its_size() {
+    for (text, bits) in [
+        ("2 bps", 2.0),
+        ("2 kbit/s", 2e3),
+        ("2 MiB/s", 16_777_216.0),
+        ("2 Gbps", 2e9),
+        ("2 GB/s", 16e9),
+        ("2 GiB/s", 17_179_869_184.0),
+    ] {
+        assert_eq!(text.parse(), Ok(Bandwidth(bits)), "{text}");
+    }
+    assert_eq!("3 KiB".parse(), Ok(Bytes(3_072)));
+    assert_eq!("1.5 MiB".parse(), Ok(Bytes(1_572_864)));
+    assert_eq!("1 TiB".parse(), Ok(Bytes(1_099_511_627_776)));
+    assert_eq!("1 d 1 ms".parse(), Ok(Span::from_micros(86_400_001_000)));
+    assert_eq!("1 Wh 2 kJ".parse(), Ok(Energy(5_600.0)));
+}
+
+#[test]
+fn quantities_convert_and_combine() {
+    let size = Bytes::from_kib(3 << 19);
+    assert_eq!((size.as_mib(), size.as_gib()), (1536.0, 1.5));
+    assert_eq!(size.mul_f64(0.25), Bytes::from_mib(384));
+    assert_eq!((Watts(500.0) * Span::from_hours(3)).as_kwh(), 1.5);
+    let link = Bandwidth::from_mbit_per_sec(4.0);
+    assert_eq!(link.time_to_send(Bytes(3_000_000)), Span::from_secs(6));
+
+    let spans = [Span::from_secs(2) * 3, Span::from_secs(8).mul_f64(0.5)];
+    assert_eq!(spans[0] / spans[1], 1.5);
+    assert_eq!(spans.into_iter().sum::<Span>(), Span::from_secs(10));
+    assert_eq!(Time::from_secs(2) - Time::from_secs(5), Span::from_secs(-3));
+}
+
+#[test]
+fn resources_add_up_and_fit_in_each_dimension() {
+    let of = |cpu, memory, disk| Resources::new(Mips(cpu), Bytes(memory), Bytes(disk));
+    let (small, large) = (of(1.0, 2, 3), of(5.0, 7, 11));
+    let mut total: Resources = [small, large].into_iter().sum();
+    assert_eq!(total, of(6.0, 9, 14));
+    total -= small;
+    assert_eq!(total, large);
+    total += large;
+    assert_eq!(total, of(10.0, 14, 22));
+
+    assert!(small.fits_in(small) && small.fits_in(large));
+    for over in [of(6.0, 7, 11), of(5.0, 8, 11), of(5.0, 7, 12)] {
+        assert!(!over.fits_in(large));
+    }
+}
+
+#[test]
+fn ids_and_whole_quantities_print_plainly() {
+    assert_eq!(
+        format!("{} {:>2}", JobId(12), HostId::from_index(3)),
+        "12  3"
+    );
+    assert_eq!(Span::ZERO.to_string(), "0 s");
+    assert_eq!(Span::from_mins(90).to_string(), "90 min");
+    assert_eq!(Bytes::from_mib(2048).to_string(), "2 GiB");
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn stored_numbers_need_a_unit_only_where_text_does() {
+    use serde::de::{Deserialize, IntoDeserializer, value::Error};
+
+    fn read<T: Deserialize<'static>>(value: impl IntoDeserializer<'static, Error>) -> Option<T> {
+        T::deserialize(value.into_deserializer()).ok()
+    }
+    assert_eq!(read("5 min"), Some(Span::from_mins(5)));
+    assert_eq!([read(7_i64), read(7_u64), read(7.0)], [Some(Watts(7.0)); 3]);
+    assert_eq!(read::<Span>(7_u64), None);
 }
 
 #[test]
@@ -49,6 +126,12 @@ fn a_virtual_core_needs_a_real_core_as_fast() {
     let vm = |speed| VmSpec::new(1, Mips(speed), Bytes::from_gib(4));
     assert!(host.can_hold(&vm(1860.0)));
     assert!(!host.can_hold(&vm(2000.0)));
+    assert!(!host.can_hold(&VmSpec::new(3, Mips(100.0), Bytes::ZERO)));
+    assert_eq!(host.capacity().cpu, Mips(3720.0));
+    assert_eq!(
+        VmSpec::new(3, Mips(100.0), Bytes::ZERO).demand().cpu,
+        Mips(300.0)
+    );
     assert!(!host.can_hold(&vm(1860.0).with_disk(Bytes::MAX)));
 }
 

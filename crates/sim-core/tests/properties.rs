@@ -1,7 +1,9 @@
 //! The queue against a naive twin, and the distributions and statistics against known answers.
 
-use proptest::prelude::*;
+use proptest::prelude::{Just, ProptestConfig, Strategy, any, prop};
 use proptest::test_runner::RngSeed;
+use proptest::{prop_assert, prop_assert_eq, prop_oneof, proptest};
+use rand::Rng;
 use sim_core::{Distribution, EventQueue, RunningStats, Streams, TimeWeighted, quantile};
 
 #[derive(Clone, Debug)]
@@ -110,6 +112,40 @@ fn samples_have_their_distributions_mean() {
             "{distribution:?}"
         );
     }
+}
+
+/// A mean cannot tell a draw from its mirror image, and stored results depend on which it is.
+#[test]
+fn samples_are_the_usual_transforms_of_the_stream() {
+    let fresh = || Streams::new(1).stream("test", 0);
+    let (u, z) = (fresh().uniform(), fresh().standard_normal());
+    for (distribution, expected) in [
+        (Distribution::uniform(2.0, 8.0), 2.0 + 6.0 * u),
+        (Distribution::exponential(5.0), -5.0 * u.ln()),
+        (Distribution::normal(-4.0, 2.0), -4.0 + 2.0 * z),
+        (Distribution::lognormal(1.0, 0.8), (1.0 + 0.8 * z).exp()),
+        (Distribution::pareto(3.0, 2.0), 2.0 / u.cbrt()),
+    ] {
+        let drawn = distribution.clone().unwrap().sample(&mut fresh());
+        assert!((drawn - expected).abs() < 1e-12, "{distribution:?}");
+    }
+}
+
+#[test]
+fn a_stream_gives_rand_the_bits_that_it_uses_itself() {
+    let fresh = || Streams::new(1).stream("test", 0);
+    let bits = fresh().next_u64();
+    assert_eq!(fresh().below(1 << 30) as u64, bits >> 34);
+    assert_eq!(fresh().next_u32(), bits as u32);
+    let mut bytes = [0; 8];
+    fresh().fill_bytes(&mut bytes);
+    assert_eq!(bytes, bits.to_le_bytes());
+}
+
+#[test]
+fn quantiles_interpolate_between_neighbours() {
+    let at = |share| quantile(&[2.0, 3.0, 7.0, 19.0, 20.0], share).unwrap();
+    assert_eq!([0.0, 0.25, 0.5625, 1.0].map(at), [2.0, 3.0, 10.0, 20.0]);
 }
 
 #[test]
