@@ -8,7 +8,7 @@ use crate::limits::{MAX_SPAN, check_nodes, check_rate};
 use crate::settings::setters;
 use crate::{Capacity, Choice, Error, HostClass, Lease, LeaseId, Request, Resource, Site, Start};
 
-const MAX_LEASES: u32 = 5_000_000;
+const MAX_LEASES: u32 = 2_000_000;
 
 /// A recipe for a random workload: Poisson arrivals, exponential durations and 1 to `max_vms` VMs.
 ///
@@ -142,7 +142,7 @@ impl Mix {
             self.leases <= MAX_LEASES,
             "the number of leases",
             self.leases,
-            "at most 5,000,000",
+            "at most 2,000,000",
         )?;
         check_rate("the load", self.load)?;
         check_nodes("the most VMs in a lease", self.max_vms.into())?;

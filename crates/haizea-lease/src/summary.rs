@@ -3,7 +3,7 @@
 use cloud_types::{Span, Time};
 use sim_core::RunningStats;
 
-use crate::{Capacity, Record, Rejection, Site, State, Stop};
+use crate::{Record, Rejection, Site, State, Stop, VmGroup};
 
 /// A lease shorter than this counts as this long in its slowdown, as in Haizea.
 const SHORTEST_RUN: Span = Span::from_secs(10);
@@ -73,7 +73,8 @@ impl Summary {
             summary.suspensions += record.suspensions();
             summary.fell_back += usize::from(record.offer.is_some_and(|offer| offer.choice > 0));
             let (lease, kind) = (&record.lease, record.lease.kind());
-            let cpu: f64 = lease.each_vm().map(Capacity::cpu).sum::<u64>() as f64;
+            let cpu = |group: &VmGroup| group.capacity.times(group.count).cpu();
+            let cpu = lease.vms.iter().map(cpu).sum::<u64>() as f64;
             let mut useful = Span::ZERO;
             for run in &record.runs {
                 let length = run.to.min(end) - run.from;

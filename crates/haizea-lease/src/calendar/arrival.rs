@@ -71,7 +71,7 @@ impl Calendar {
     /// Finds the offers for an economy lease, or checks that another could ever fit.
     pub(super) fn find_ways(&self, entry: &mut Entry) -> Result<(), Rejection> {
         let shape = &entry.shape;
-        if shape.suspend + shape.longest_resume + shape.shutdown > MAX_SPAN {
+        if shape.suspend + shape.resume_allowance + shape.shutdown > MAX_SPAN {
             return Err(Rejection::TooLarge);
         }
         if entry.lease().is_economy() {

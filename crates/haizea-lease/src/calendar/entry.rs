@@ -53,8 +53,8 @@ pub(super) struct Shape {
     pub suspend: Span,
     /// An estimate, for thresholds, ranks and prices.
     pub resume: Span,
-    /// What a window allows for resuming, which is never less than the real time.
-    pub longest_resume: Span,
+    /// What a window allows for resuming.
+    pub resume_allowance: Span,
     pub shutdown: Span,
     /// For VMs of several sizes, a placement that fits the empty site.
     pub fallback: Option<Arc<[HostId]>>,
@@ -195,7 +195,12 @@ impl Shape {
             suspendable,
             suspend: estimate(settings.suspending()),
             resume: estimate(settings.resuming()),
-            longest_resume: longest(settings.resuming()),
+            // Too little costs a deadline lease a way to be booked again, as in Haizea. It would
+            // have a best-effort lease suspend over and over, perhaps for no work.
+            resume_allowance: match lease.kind() {
+                LeaseKind::Deadline => estimate(settings.resuming()),
+                _ => longest(settings.resuming()),
+            },
             shutdown: settings.shutdown_time + enactment,
             fallback: None,
         }

@@ -35,7 +35,8 @@ impl<'a> Seeker<'a> {
             }
             _ => Cow::Borrowed(calendar.table.lanes(shape.class)),
         };
-        let length = work + shape.shutdown + previous.map_or(Span::ZERO, |_| shape.longest_resume);
+        let length =
+            work + shape.shutdown + previous.map_or(Span::ZERO, |_| shape.resume_allowance);
         Self {
             calendar,
             entry,
@@ -152,11 +153,11 @@ impl<'a> Seeker<'a> {
         None
     }
 
-    /// The first booking from `first` on, if it ends by `deadline`.
+    /// The first booking from `first` on, if it completes the work by `deadline`.
     pub(super) fn between(&self, first: Time, deadline: Time) -> Option<Booking> {
         let latest = deadline - self.work;
         let booking =
             (first <= latest).then(|| self.at(first).or_else(|| self.after(first, latest)))?;
-        booking.filter(|booking| booking.end <= deadline)
+        booking.filter(|booking| booking.end <= deadline && !booking.suspends)
     }
 }
