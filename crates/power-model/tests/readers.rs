@@ -12,6 +12,7 @@ fn spellings_of_one_tariff_agree() {
     let expected = Tariff::series([(Time::ZERO, 250.0), (Time::from_hours(6), 125.0)]).unwrap();
     for text in [
         PLAIN,
+        "time (d),value\n45425.25,250\n45425.5,125\n",
         "Grid;\r\nDate;Carbon (kg/kWh)\r\n01.05.2024 02:00;0,25\r\n01.05.2024 08:00;0,125\r\n",
         "time (h),carbon (kg/MWh)\n0,250\n6,125\n",
         "time,carbon (tCO2/MWh)\n00:00:00,0.25\n06:00:00,0.1250\n",
@@ -35,6 +36,7 @@ fn a_fault_names_its_line() {
         ("time,value\n", 1),
         ("time,price (EUR/GJ)\n5,1\n", 1),
         ("time,carbon (tons/MWh)\n5,1\n", 1),
+        ("time,price\n45425.25,1\n", 2),
         ("time,cost\n5,1\n", 1),
     ] {
         assert_eq!(read_tariff(text.as_bytes()).unwrap_err().line(), line);

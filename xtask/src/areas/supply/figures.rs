@@ -58,10 +58,10 @@ fn bands() -> String {
     format!("Means of {SEEDS} seeds, with 95 % intervals.")
 }
 
-/// The mean of `stats` and its interval, in another unit.
-fn point(x: f64, stats: &RunningStats, scale: f64) -> Option<Point> {
-    let (mean, margin) = (scale * stats.mean()?, scale * stats.margin_95()?);
-    Some(Point::from((x, mean)).with_interval(mean - margin, mean + margin))
+/// The mean of a share and its interval, in per cent. The interval is cut to what a share can be.
+fn percent(x: f64, stats: &RunningStats) -> Option<Point> {
+    let (mean, margin) = (100.0 * stats.mean()?, 100.0 * stats.margin_95()?);
+    Some(Point::from((x, mean)).with_interval((mean - margin).max(0.0), (mean + margin).min(100.0)))
 }
 
 /// A range that the paper gives for FR, as two levels from `left` to `right`.
@@ -81,12 +81,8 @@ fn figure_4(sweep: &Sweep) -> Result<Chart> {
         end = timeline.last().map_or(end, |(time, _)| end.max(*time));
         let points = timeline
             .iter()
-            .filter_map(|(time, stats)| point(*time, stats, 100.0));
-        let within = |point: Point| match point.interval {
-            Some((low, high)) => point.with_interval(low.max(0.0), high.min(100.0)),
-            None => point,
-        };
-        series.push(Series::new(strategy.name, Mark::Line, points.map(within)));
+            .filter_map(|(end, stats)| percent(*end, stats));
+        series.push(Series::new(strategy.name, Mark::Line, points));
     }
     series.extend(published_range(STEADY_USE, (0.0, end)));
     let title = format!("Figure 4: CPU use over time, {TIMELINE_TASKS} tasks");
@@ -95,24 +91,30 @@ fn figure_4(sweep: &Sweep) -> Result<Chart> {
     Ok(chart.with_caption(format!("{} Each line ends with its shortest run.", bands())))
 }
 
+/// Makes a point of one metric's values over the seeds.
+type Summary = fn(f64, &RunningStats) -> Option<Point>;
+
 fn figures_5_to_7(sweep: &Sweep) -> Result<[Chart; 3]> {
-    let figure = |number: u32, what: &str, (key, scale): (&str, f64), y, published: &[Series]| {
-        let mut series = Vec::new();
-        for strategy in STRATEGIES {
-            let mut points = Vec::new();
-            for size in &sweep.0 {
-                let stats = size.values(strategy, key)?.into_iter().collect();
-                points.extend(point(size.tasks.into(), &stats, scale));
+    let figure =
+        |number: u32, what: &str, (key, point): (&str, Summary), y, published: &[Series]| {
+            let mut series = Vec::new();
+            for strategy in STRATEGIES {
+                let mut points = Vec::new();
+                for size in &sweep.0 {
+                    let stats = size.values(strategy, key)?.into_iter().collect();
+                    points.extend(point(size.tasks.into(), &stats));
+                }
+                series.push(Series::new(strategy.name, Mark::LineAndDots, points));
             }
-            series.push(Series::new(strategy.name, Mark::LineAndDots, points));
-        }
-        series.extend_from_slice(published);
-        let (name, title) = (
-            format!("supply-figure-{number}"),
-            format!("Figure {number}: {what}"),
-        );
-        anyhow::Ok(Chart::new(name, title, Axis::new("Tasks", ""), y, series).with_caption(bands()))
-    };
+            series.extend_from_slice(published);
+            let (name, title) = (
+                format!("supply-figure-{number}"),
+                format!("Figure {number}: {what}"),
+            );
+            anyhow::Ok(
+                Chart::new(name, title, Axis::new("Tasks", ""), y, series).with_caption(bands()),
+            )
+        };
     let energies = ENERGY_AT_500.map(|(strategy, kwh)| {
         let label = format!("{}, published", strategy.name);
         Series::new(label, Mark::Dots, [(500.0, kwh)]).with_colour_of(strategy.name)
@@ -122,9 +124,21 @@ fn figures_5_to_7(sweep: &Sweep) -> Result<[Chart; 3]> {
     let energy = Axis::new("Energy", "kWh").including(0.0);
     let range = published_range(SWEEP_USE, (50.0, 500.0));
     Ok([
-        figure(5, "process time", ("mean_process_time_s", 1.0), time, &[])?,
-        figure(6, "CPU use", ("cpu_utilisation", 100.0), cpu, &range)?,
-        figure(7, "energy", ("energy_kwh", 1.0), energy, &energies)?,
+        figure(
+            5,
+            "process time",
+            ("mean_process_time_s", Point::mean_of),
+            time,
+            &[],
+        )?,
+        figure(6, "CPU use", ("cpu_utilisation", percent), cpu, &range)?,
+        figure(
+            7,
+            "energy",
+            ("energy_kwh", Point::mean_of),
+            energy,
+            &energies,
+        )?,
     ])
 }
 
@@ -157,11 +171,7 @@ fn reliability(gallery: &mut Gallery) -> Result<()> {
             }
             table.push(row);
             let availability = runs.stats(policy, "availability")?;
-            points.extend(point(
-                runs.mean(policy, "energy_kwh")?,
-                &availability,
-                100.0,
-            ));
+            points.extend(percent(runs.mean(policy, "energy_kwh")?, &availability));
         }
         series.push(Series::new(policy, Mark::LineAndDots, points));
     }
