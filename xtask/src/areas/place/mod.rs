@@ -1,10 +1,15 @@
 //! The `place` area.
 
+mod bench;
+mod benchmarks;
+mod conformance;
+mod figures;
+
 use super::Area;
 
 pub(super) const AREA: Area = Area {
     name: "place",
-    figures: None,
-    conformance: None,
-    bench: None,
+    figures: Some(figures::draw),
+    conformance: Some(conformance::check),
+    bench: Some(bench::measure),
 };
