@@ -24,6 +24,8 @@ pub struct Report {
     pub outages: Vec<Outage>,
     /// Every promise that they broke, in order of time.
     pub breaches: Vec<Breach>,
+    /// How many times a process was moved to another virtual core.
+    pub moves: u64,
     /// The data centre's results for each class. Its tasks are the leased VMs, and its hosts
     /// count from 0 within the class.
     pub classes: Vec<Results>,

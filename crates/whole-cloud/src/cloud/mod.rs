@@ -169,6 +169,7 @@ impl<'a> Cloud<'a> {
         Ok(Report {
             end: self.now,
             leases: self.leasing.calendar.into_records(),
+            moves: self.batch.cluster.moves(),
             jobs: self.batch.records,
             outages,
             breaches,

@@ -132,7 +132,7 @@ impl Experiment for Settings {
         let first = &runs[0].report;
         Ok(Findings {
             summary: format!(
-                "{} leases, {} jobs and {} outages on {} hosts in {}",
+                "{} leases, {} jobs and {} outages on {} hosts for {}",
                 first.leases.len(),
                 first.jobs.len(),
                 first.outages.len(),

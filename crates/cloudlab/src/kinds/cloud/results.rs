@@ -97,7 +97,7 @@ fn headline(report: &Report) -> Vec<Metric> {
         .with_unit("s")
         .lower_is_better(),
         Metric::new("cost", "Cost of energy", report.energy_cost()).lower_is_better(),
-        Metric::new("profit", "Revenue less that", profit).higher_is_better(),
+        Metric::new("profit", "Profit", profit).higher_is_better(),
     ];
     if facility != energy {
         metrics.push(
@@ -130,6 +130,7 @@ fn counts(report: &Report) -> Vec<Metric> {
             .with_unit("s")
             .lower_is_better(),
         Metric::new("migrations", "VM migrations", migrations).lower_is_better(),
+        Metric::new("process_moves", "Process moves", report.moves).lower_is_better(),
         Metric::new("outages", "Outages", report.outages.len()),
         Metric::new("leases", "Leases", report.leases.len()),
         leases("leases_done", "Leases done", |state| state == State::Done).higher_is_better(),
