@@ -4,7 +4,7 @@ use std::fmt;
 
 use assign_route::Cost;
 use cloud_types::Span;
-use fr_supply::{Blind, FailedFlag, FrController, Ranking};
+use fr_supply::{Blind, FailedFlag, Ranking};
 use haizea_lease::policy::{AcceptAll, Admission, ByPriority, NoPreemption, Preemption};
 use haizea_lease::{Backfilling, Economy, Suspension};
 use job_sched::{Backfill, KBackfill};
@@ -76,7 +76,7 @@ impl Default for Layers {
             ranks_offers: true,
             ranking: Box::new(|| Box::new(FailedFlag::default())),
             search: fr_supply::Settings::default(),
-            repack_interval: Some(FrController::DEFAULT_REPACK_INTERVAL),
+            repack_interval: Some(Self::DEFAULT_REPACK_INTERVAL),
             backups: 1,
             queue: job_sched::Policy::new(KBackfill::default()).with_backfill(Backfill::Easy),
             balance: assign_route::Policy::reconfigure(Cost::default()),
@@ -85,6 +85,10 @@ impl Default for Layers {
 }
 
 impl Layers {
+    /// The time between repackings, unless [set](Self::with_repack_interval). It suits leases
+    /// that last for hours.
+    pub const DEFAULT_REPACK_INTERVAL: Span = Span::from_mins(30);
+
     /// Replaces one layer by its plain baseline.
     pub fn with_plain(mut self, layer: Layer) -> Self {
         match layer {

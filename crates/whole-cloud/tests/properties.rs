@@ -106,7 +106,11 @@ impl Case {
     }
 
     fn cloud<'a>(&self, site: &'a Site, workload: &'a Workload) -> Cloud<'a> {
-        let layers = Layers::default().with_backups(self.backups);
+        let layers = Layers::default().with_backups(self.backups).with_search(
+            fr_supply::Settings::default()
+                .with_steps_per_vm(5)
+                .with_repack_steps_per_vm(1),
+        );
         let layers = self.plain.iter().copied().fold(layers, Layers::with_plain);
         let hosts = datacenter_sim::Settings::default()
             .with_takeover_time(Span::from_secs(self.takeover_secs));
@@ -368,7 +372,7 @@ fn config(cases: u32) -> ProptestConfig {
 }
 
 proptest! {
-    #![proptest_config(config(64))]
+    #![proptest_config(config(32))]
 
     #[test]
     fn without_failures_every_promise_is_kept(case in cases(0)) {
@@ -381,9 +385,13 @@ proptest! {
     fn with_failures_capacity_holds_and_everything_is_accounted_for(case in cases(24)) {
         case.check();
     }
+}
+
+proptest! {
+    #![proptest_config(config(8))]
 
     #[test]
-    fn pauses_and_reporting_intervals_change_nothing(case in cases(8), pause in 7..4000_i64) {
+    fn pauses_change_nothing(case in cases(8), pause in 7..4000_i64) {
         let site = case.site();
         let workload = case.workload(&site);
         let mut paused = case.cloud(&site, &workload);

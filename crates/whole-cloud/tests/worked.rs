@@ -255,6 +255,29 @@ fn backups_take_slots_and_plain_leases_never_make_way() {
     );
 }
 
+/// After 1 h each host of two slots has one VM, and one of them begins a migration of over two
+/// hours. It holds the third slot of four when a lease of two VMs starts.
+#[test]
+fn a_migration_gives_way_to_a_lease() {
+    let mut class = class(2, 1, 2);
+    let slow = class
+        .host
+        .spec()
+        .with_bandwidth("1 Mbit/s".parse().unwrap());
+    class.host = HostType::new(slow, class.host.curve().clone());
+    let first = [(1, 9), (2, 1), (3, 9), (4, 1)].map(|(id, hours)| at(0, lease(id, 1, hours)));
+    for (vms, abandoned) in [(1, false), (2, true)] {
+        let leases = first.iter().cloned().chain([at(2, lease(5, vms, 7))]);
+        let report = run(
+            &[class.clone()],
+            &Workload::default().with_leases(leases),
+            unbacked(),
+        );
+        assert_eq!(report.classes[0].migrations[0].abandoned, abandoned);
+        assert_eq!(report.availability(), Some(1.0));
+    }
+}
+
 #[test]
 fn demands_bring_the_load_asked_for() {
     let offer = Site::new([class(10, 4, 8), class(10, 4, 2)])

@@ -13,7 +13,7 @@ const HEADLINE: [&str; 6] = [
 
 #[test]
 fn each_layers_replacement_changes_a_metric_and_all_is_accounted_for() {
-    let results = Sandbox::new().json("cloud --duration 2d");
+    let results = Sandbox::new().json("cloud --duration 2d --hosts 16");
     for layer in ["leases", "offers", "supply", "backups", "queue", "balance"] {
         let label = format!("plain-{layer}");
         let of = |key| metric(&results, &label, key);
@@ -58,7 +58,21 @@ fn without_failures_no_promise_is_broken() {
 #[test]
 fn the_other_kinds_policies_replace_layers() {
     let policies = "full,fr+k-backfill+reconfigure+by-priority+accept-all,blind,sjf,random,no-ars,no-preemption";
-    let results = Sandbox::new().json(&format!("cloud --duration 1d --policy {policies}"));
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "cloud.toml",
+        format!(
+            r#"kind = "cloud"
+               policies = "{policies}"
+               duration = "1 d"
+               hosts = 16
+               leases.load = 1.2
+               [[failures]]
+               uptime = {{ distribution = "exponential", mean = "1 d" }}
+               repair = {{ distribution = "fixed", length = "10 min" }}"#
+        ),
+    );
+    let results = sandbox.json("run cloud.toml");
     let runs = results["runs"].as_array().unwrap();
     assert_eq!(runs[0]["metrics"], runs[1]["metrics"]);
     for run in &runs[2..] {

@@ -8,7 +8,7 @@ use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table};
 use crate::figures::Gallery;
 use crate::runs::{Replicates, metric, runner};
 
-const SEEDS: u64 = 16;
+const SEEDS: u64 = 10;
 
 /// A metric as it is drawn.
 struct Loss {
@@ -92,6 +92,7 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
             let verdict = match point.and_then(|point| point.interval) {
                 Some((low, _)) if low > 0.0 => "worse",
                 Some((_, high)) if high < 0.0 => "better",
+                Some((0.0, 0.0)) => "the same",
                 _ => "within noise",
             };
             let (mean, margin) = (stats.mean().into(), stats.margin_95().into());

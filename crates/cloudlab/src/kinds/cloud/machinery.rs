@@ -1,7 +1,6 @@
 //! The tables that tune the layers and the hosts under them.
 
 use cloud_types::{Span, Time, Watts};
-use fr_supply::FrController;
 use haizea_lease::Economy;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -130,7 +129,7 @@ impl Default for Supply {
     fn default() -> Self {
         Self {
             steps_per_vm: fr_supply::Settings::DEFAULT_STEPS_PER_VM,
-            repack_interval: FrController::DEFAULT_REPACK_INTERVAL,
+            repack_interval: whole_cloud::Layers::DEFAULT_REPACK_INTERVAL,
             max_migrations: fr_supply::Settings::DEFAULT_MAX_MIGRATIONS,
         }
     }

@@ -63,7 +63,7 @@ impl Settings {
             .count();
         if leases + jobs > 0 {
             notes.push(format!(
-                "The run ends before {leases} leases and {jobs} jobs arrive."
+                "Left out, since they arrive after the end: {leases} leases and {jobs} jobs."
             ));
         }
         Ok((workload, end))
