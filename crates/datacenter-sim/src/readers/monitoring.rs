@@ -1,9 +1,9 @@
 //! A plain table of a user's own monitoring data.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use cloud_tables::{Column, Row, Table};
-use cloud_types::{Mips, Time};
+use cloud_types::Mips;
 
 use super::recording::{Recording, Size};
 use super::{ReadError, Remarks};
@@ -28,9 +28,6 @@ const MEMORY_UNITS: [&str; 7] = ["bytes", "KiB", "MiB", "GiB", "KB", "MB", "GB"]
 /// Monitors overshoot a little. Much more means that 100 % is one core, not the whole VM.
 const MOST_PERCENT: f64 = 110.0;
 
-/// How many of a table's first distinct times are checked for being day numbers.
-const TIMES_CHECKED: usize = 1000;
-
 /// Adds the rows of a table to `recordings`.
 pub(super) fn read(
     file: &str,
@@ -45,13 +42,9 @@ pub(super) fn read(
     let unread = table.unread_columns().into_iter().map(str::to_owned);
     remarks.unread_columns.extend(unread);
 
-    let mut times = BTreeSet::new();
     for row in table.rows() {
         let row = row?;
         let (when, name) = (row.time(time)?, row.text(vm)?);
-        if times.len() < TIMES_CHECKED {
-            times.insert(when);
-        }
         if row.filled(cpu.column).is_none() {
             remarks.blank_samples += 1;
             continue;
@@ -70,7 +63,6 @@ pub(super) fn read(
         }
         recording.grow(sizes.read(&row)?, file, row.line());
     }
-    check_times(&table, time, &times)?;
     cpu.check(&table)
 }
 
@@ -86,21 +78,6 @@ pub(super) fn similar_names<'a>(
             name.clone(),
         ))
     })
-}
-
-/// Refuses times that could be a spreadsheet's day numbers for 1982 to 2064. As seconds they
-/// would be samples at most a second apart.
-fn check_times(table: &Table, column: Column, times: &BTreeSet<Time>) -> Result<(), ReadError> {
-    let seconds = || times.iter().map(|time| time.as_secs_f64());
-    let suspect = table.unit(column).is_none()
-        && seconds().all(|time| (30_000.0..60_000.0).contains(&time))
-        && seconds().zip(seconds().skip(1)).any(|(a, b)| b - a <= 1.0);
-    if suspect {
-        let cause = "the times could be seconds or a spreadsheet's day numbers; \
-                     save them as dates, or head the column `time (s)` or `time (d)`";
-        return Err(ReadError::new(table.header_line(), cause));
-    }
-    Ok(())
 }
 
 struct CpuColumn {

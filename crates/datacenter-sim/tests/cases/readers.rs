@@ -97,7 +97,7 @@ fn bitbrains_times_may_really_be_milliseconds() {
 fn day_numbers_need_their_unit() {
     let table = |heading| format!("{heading},vm,cpu\n45425.25,a,10\n45425.5,a,20\n");
     let message = read(&[&table("time")]).unwrap_err();
-    assert!(message.contains("day numbers"), "{message}");
+    assert!(message.contains("day number"), "{message}");
     let samples = |heading| read(&[&table(heading)]).unwrap().traces[0].end_interval();
     assert_eq!([samples("time (d)"), samples("time (s)")], [144, 1]);
 }
