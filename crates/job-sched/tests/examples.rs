@@ -56,6 +56,15 @@ fn the_papers_round_robin() {
 }
 
 #[test]
+fn a_slice_is_expected_to_last_what_is_left_of_the_job() {
+    // After its first slice of 4 s, job 0 has 1 s left, and so is shorter than job 1's slice.
+    let jobs = [5, 8].map(|burst| Job::new(JobId(0), Time::ZERO, Span::from_secs(burst)));
+    let replay = Replay::sliced(&jobs, 1, Policy::new(ShortestFirst), Span::from_secs(4));
+    let order: Vec<usize> = replay.unwrap().finish().slices().map(|s| s.job).collect();
+    assert_eq!(order, [0, 0, 1, 1]);
+}
+
+#[test]
 fn classes_can_be_served_in_any_sequence() {
     check(
         KBackfill::new(Classes::new([4, 1, 2, 3])),

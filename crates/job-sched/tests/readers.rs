@@ -145,6 +145,16 @@ fn list() {
 }
 
 #[test]
+fn the_format_can_be_set() {
+    // A title of two numbers looks like an SWF record.
+    let text = "2024 05\nid,burst\nA,5\n";
+    assert!(LogReader::default().read(text.as_bytes()).is_err());
+    let reader = LogReader::default().with_format(Format::List);
+    let log = reader.read(text.as_bytes()).unwrap();
+    assert_eq!(describe(&log), ["A 0 5 5 1 1 None"]);
+}
+
+#[test]
 fn a_lists_best_priority_is_its_top_class() {
     let log = read("id,burst,priority\nA,1,2\nB,1,0");
     assert_eq!(describe(&log), ["A 0 1 1 1 3 None", "B 0 1 1 1 1 None"]);
