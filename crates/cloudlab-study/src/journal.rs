@@ -143,7 +143,7 @@ impl Journal {
 
     /// The entry of each run, in the order of the runs.
     pub(crate) fn in_order(&self) -> io::Result<impl Iterator<Item = io::Result<Option<Entry>>>> {
-        let mut file = BufReader::with_capacity(1 << 16, File::open(&self.path)?);
+        let mut file = BufReader::with_capacity(1 << 14, File::open(&self.path)?);
         let (mut position, mut bytes) = (0, Vec::new());
         Ok(self.places.iter().map(move |&place| {
             if place == 0 {

@@ -32,7 +32,7 @@ pub(super) fn side_by_side(results: &Results, setting: &Setting, metric: usize) 
     let differences = points(summaries().map(|s| s.difference).collect());
     let mut charts = Vec::new();
     if !means.is_empty() {
-        let series = vec![Series::new("", Mark::Bars, means)];
+        let series = vec![Series::new("", Mark::Dots, means)];
         let chart = Chart::new(shown.key, shown.title, x(), axis(shown), series);
         charts.push(chart.with_caption(spread(results, "Whiskers") + &cut));
     }
