@@ -41,8 +41,8 @@ pub(super) fn notes(runs: &[Simulated]) -> Vec<String> {
     let mut notes = Vec::new();
     if !behind.is_empty() {
         notes.push(format!(
-            "Under {}, over a tenth of the jobs still wait at the end, so slowdown grows with the duration. \
-             Only leased VMs run jobs.",
+            "Under {}, over a tenth of the jobs still wait at the end, so the slowdown is only a \
+             lower bound. Only leased VMs run jobs.",
             behind.join(", ")
         ));
     }
@@ -50,7 +50,8 @@ pub(super) fn notes(runs: &[Simulated]) -> Vec<String> {
     let too_large = leases_in(&runs[0].report, |state| state == too_large);
     if too_large > 0 {
         notes.push(format!(
-            "Under {}, {too_large} leases ask for more VMs than are on offer, or for VMs larger than any slot.",
+            "Under {}, {too_large} leases ask for more VMs than are on offer, or for VMs larger \
+             than any slot.",
             runs[0].label
         ));
     }
