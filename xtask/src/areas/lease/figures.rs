@@ -103,17 +103,19 @@ fn exact_search(gallery: &mut Gallery) -> Result<()> {
         TOLERANCE,
     ));
     for (points, when) in [(&binary, ""), (&level, ", when all demands are equal")] {
-        let most = points
-            .iter()
-            .map(|&(n, count)| count / libm::log2(n))
-            .fold(0.0, f64::max);
+        let (first, last) = (points[0].1, at_largest(points));
+        let allowed = f64::from(LARGEST.ilog2()) / f64::from(SIZES[0].ilog2());
         gallery.claim(Claim::statement(
             format!("Binary search by demand takes time in log n{when}"),
             "log n",
-            format!("{} comparisons at n = {LARGEST}; at most {} log2 n", show(at_largest(points)), show(most)),
-            "at every size a request takes at most 5 log2 n comparisons: three searches (to find the \
-             class, and its old and new places) and their look-ups",
-            most <= 5.0,
+            format!(
+                "{} comparisons at n = {}, and {} at {LARGEST}",
+                show(first),
+                SIZES[0],
+                show(last)
+            ),
+            format!("the comparisons grow no more than log n does, which is {allowed} times"),
+            last <= allowed * first,
         ));
     }
     let series = SEARCHES.iter().zip([scan, binary, index?]);
@@ -134,7 +136,7 @@ fn shortlist_search(gallery: &mut Gallery) -> Result<()> {
     for ((search, name), mark) in
         SEARCHES
             .into_iter()
-            .zip([Mark::Line, Mark::Dots, Mark::LineAndDots])
+            .zip([Mark::LineAndDots, Mark::Dots, Mark::LineAndDots])
     {
         series.push(Series::new(
             name,
