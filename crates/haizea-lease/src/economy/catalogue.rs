@@ -104,7 +104,7 @@ impl Catalogue {
     /// The classes that match `query`.
     pub fn find(&self, query: &Query) -> Found {
         match (&self.method, query) {
-            (Method::Index(index), _) => index.find(&self.classes, query),
+            (Method::Index(index), _) => index.find(query),
             (Method::Demand(order), Query::Exactly(capacity)) => order.find(&self.demand, capacity),
             _ => {
                 let all = self.classes.iter().enumerate();

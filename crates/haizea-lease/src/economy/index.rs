@@ -1,15 +1,14 @@
 //! A k-d tree over the classes' amounts and cost.
 
-use std::ops::Range;
-
 use super::{Found, Query};
 use crate::{Capacity, HostClass, Resource};
 
 /// A balanced tree, stored level by level: node `n` has the children `2n + 1` and `2n + 2`, which
-/// halve its range of `order`.
+/// halve its range of `classes`.
 #[derive(Clone, Debug)]
 pub(super) struct Index {
-    order: Vec<usize>,
+    /// Copies with their numbers, so that a leaf lies together in memory.
+    classes: Vec<(HostClass, usize)>,
     nodes: Vec<Bounds>,
 }
 
@@ -28,47 +27,41 @@ const AXES: usize = Resource::COUNT + 1;
 
 impl Index {
     pub(super) fn new(classes: &[HostClass]) -> Self {
-        // Splitting copies, not indices, keeps the work in the cache.
         let mut numbered: Vec<_> = classes.iter().copied().zip(0..).collect();
         let leaves = classes.len().div_ceil(LEAF).next_power_of_two();
         let mut nodes = vec![Bounds::default(); 2 * leaves - 1];
         split(&mut nodes, 0, &mut numbered, 0);
         Self {
-            order: numbered.into_iter().map(|(_, number)| number).collect(),
+            classes: numbered,
             nodes,
         }
     }
 
-    pub(super) fn find(&self, classes: &[HostClass], query: &Query) -> Found {
+    pub(super) fn find(&self, query: &Query) -> Found {
         let mut found = Found::default();
-        self.visit(0, 0..self.order.len(), classes, query, &mut found);
+        // A level at a time, so that its nodes are fetched from memory together and not in turn.
+        let (mut level, mut next) = (vec![(0, &self.classes[..])], Vec::new());
+        let mut leaves = Vec::new();
+        while !level.is_empty() {
+            found.comparisons += level.len() as u64;
+            level.retain(|&(node, _)| self.nodes[node].may_match(query));
+            for (node, classes) in level.drain(..) {
+                if classes.len() <= LEAF {
+                    leaves.push(classes);
+                } else {
+                    let (low, high) = classes.split_at(classes.len() / 2);
+                    next.extend([(2 * node + 1, low), (2 * node + 2, high)]);
+                }
+            }
+            std::mem::swap(&mut level, &mut next);
+        }
+        for leaf in leaves {
+            found.comparisons += leaf.len() as u64;
+            let matching = leaf.iter().filter(|(class, _)| query.matches(class));
+            found.classes.extend(matching.map(|&(_, number)| number));
+        }
         found.classes.sort_unstable();
         found
-    }
-
-    fn visit(
-        &self,
-        node: usize,
-        range: Range<usize>,
-        classes: &[HostClass],
-        query: &Query,
-        found: &mut Found,
-    ) {
-        found.comparisons += 1;
-        if !self.nodes[node].may_match(query) {
-            return;
-        }
-        if range.len() <= LEAF {
-            found.comparisons += range.len() as u64;
-            let members = self.order[range].iter();
-            found
-                .classes
-                .extend(members.filter(|&&class| query.matches(&classes[class])));
-        } else {
-            let middle = range.start + range.len() / 2;
-            self.visit(2 * node + 1, range.start..middle, classes, query, found);
-            self.visit(2 * node + 2, middle..range.end, classes, query, found);
-        }
     }
 }
 
