@@ -17,7 +17,10 @@ const SIGNIFICANT: i32 = 5;
 pub fn readable(value: &Value) -> String {
     match value {
         Value::Integer(integer) => grouped(&integer.to_string()),
-        Value::Number(number) => rounded(*number, SIGNIFICANT),
+        Value::Number(number) => {
+            let for_nines = decimals_past_nines(*number).map(|d| d + 1 + magnitude(*number));
+            rounded(*number, SIGNIFICANT.max(for_nines.unwrap_or(0)))
+        }
         Value::Undefined(why) if !why.is_empty() => "n/a".to_owned(),
         other => other.to_string(),
     }
@@ -34,7 +37,10 @@ pub(crate) fn readable_together(values: &[Value]) -> Vec<String> {
     let numbers = || values.iter().filter_map(Value::as_f64);
     let magnitudes = numbers().filter(|&n| n != 0.0).map(magnitude);
     let (least, most) = magnitudes.minmax().into_option().unwrap_or_default();
-    let decimals = (SIGNIFICANT - 1 - most).max(LEAST_SIGNIFICANT - 1 - least);
+    let usual = (SIGNIFICANT - 1 - most).max(LEAST_SIGNIFICANT - 1 - least);
+    let decimals = numbers()
+        .filter_map(decimals_past_nines)
+        .fold(usual, i32::max);
     if decimals > MOST_DECIMALS || most + decimals.max(0) >= MOST_DIGITS {
         return values.iter().map(readable).collect();
     }
@@ -49,6 +55,13 @@ pub(crate) fn readable_together(values: &[Value]) -> Vec<String> {
         other => readable(other),
     };
     values.iter().map(show).collect()
+}
+
+/// An availability just under 1, or under 100 %, is all nines until two digits of what it lacks.
+fn decimals_past_nines(number: f64) -> Option<i32> {
+    let mut wholes = [1.0, 100.0].into_iter();
+    let whole = wholes.find(|whole| (1e-10..1e-4).contains(&(1.0 - number / whole)))?;
+    Some(1 - magnitude(whole - number))
 }
 
 fn magnitude(number: f64) -> i32 {
@@ -93,5 +106,7 @@ fn values_read_together_share_their_decimals() {
     assert_eq!(shown(&[907.2, 80.4421, 0.0]), "907.20 80.44 0");
     assert_eq!(shown(&[21.7, 13.0]), "21.7 13.0");
     assert_eq!(shown(&[1500.0, 0.12345]), "1,500.000 0.123");
+    assert_eq!(shown(&[99.999_642, 99.98]), "99.99964 99.98000");
+    assert_eq!(shown(&[0.999_999_964_2]), "0.999999964");
     assert_eq!(shown(&[2.0, 3e-9]), "2 3e-9");
 }

@@ -39,8 +39,10 @@ pub(super) fn draw(chart: &Chart, series: &[Series]) -> String {
     );
     let y = Scale::new(&chart.y, ys, Ends::Rounded, 7);
 
+    let is_named_already =
+        |one: &Series| series.len() == 1 && [&chart.title, &chart.y.title].contains(&&one.label);
     let keys = (series.iter().zip(&styles))
-        .filter(|(series, _)| !series.label.is_empty())
+        .filter(|(one, _)| !one.label.is_empty() && !is_named_already(one))
         .map(|(Series { label, mark, .. }, &style)| Key {
             label,
             style,
@@ -154,8 +156,12 @@ fn draw_whiskers(frame: &mut Frame, x: f64, interval: Option<(f64, f64)>, colour
         return;
     };
     let cap = |y| [(x - 3.0, y), (x + 3.0, y)];
-    for stroke in [[(x, low), (x, high)], cap(low), cap(high)] {
-        frame.canvas.line(&stroke, &format!(r#"stroke="{colour}""#));
+    // A pale edge keeps them visible on a dark bar.
+    let edge = r##"stroke="#fff" stroke-opacity="0.8" stroke-width="2.6""##;
+    for paint in [edge, &format!(r#"stroke="{colour}""#)] {
+        for stroke in [[(x, low), (x, high)], cap(low), cap(high)] {
+            frame.canvas.line(&stroke, paint);
+        }
     }
 }
 
