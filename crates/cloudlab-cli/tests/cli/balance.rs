@@ -35,8 +35,8 @@ fn every_setting_reaches_the_result() {
     let mut seen = Vec::new();
     for options in [
         "",
-        ":job_load=1",
-        ":gamma=0.5",
+        ":job_load=30",
+        ":gamma=0.1",
         ":youngest_first=true",
         " --seed 2",
         " --load 1.2",
