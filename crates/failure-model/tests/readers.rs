@@ -77,11 +77,11 @@ fn a_fault_names_its_line_and_cause() {
         ),
         (&PLAIN.replace("48,48", "soon,48"), None, 3, "is not a time"),
         (&PLAIN.replace("b,", ","), None, 3, "is empty"),
-        (&PLAIN.replace("b,", "Total,"), None, 3, "totals"),
+        (&format!("{PLAIN}Total,132,204\n"), None, 6, "totals"),
         (
             "node,down,up\na,45352.34,45352.375\n",
             None,
-            1,
+            2,
             "spreadsheet",
         ),
         ("node,down,up\n", None, 1, "no outages"),

@@ -9,8 +9,6 @@ const TIME: &[&str] = &["time", "time_s", "timestamp", "datetime", "date", "from
 const VALUE: &[&str] = &["value", "price", "carbon", "intensity", "carbon intensity"];
 /// A series that starts later than this counts from 1970.
 const CALENDAR_FROM: Time = Time::from_days(3650);
-/// A series that starts with a plain number in this range may be of a spreadsheet's serial dates.
-const SERIAL_DATES: std::ops::Range<f64> = 30_000.0..60_000.0;
 
 /// Why a tariff could not be read, with the line at fault.
 pub type ReadError = cloud_tables::Error;
@@ -43,17 +41,6 @@ pub fn read_tariff(input: impl BufRead) -> Result<Tariff, ReadError> {
     for row in table.rows() {
         let row = row?;
         let from = row.time(time)?;
-        let is_serial = || {
-            row.number(time)
-                .is_ok_and(|days| SERIAL_DATES.contains(&days))
-        };
-        if points.is_empty() && table.unit(time).is_none() && is_serial() {
-            let fix = "head the column `time (d)` or `time (s)`";
-            return Err(row.error(
-                time,
-                format!("could be a spreadsheet's date or seconds; {fix}"),
-            ));
-        }
         if points.last().is_some_and(|&(previous, _)| from <= previous) {
             return Err(row.error(time, "is not after the time in the row before"));
         }

@@ -139,7 +139,7 @@ fn bad_input_is_refused_with_its_cause() {
         ("--load 1.5", "at most 1"),
         ("--load 0.5 --tasks 3", "not both"),
         ("--hosts 4 --backups 4", "a host for each"),
-        ("--tasks 4000000000", "2,000,000"),
+        ("--tasks 4000000000", "the limit is 2000000"),
         ("--hosts 0", "`hosts`"),
         ("--set duration=9000d", "the limit"),
         ("--set history=-1d", "negative"),

@@ -1,7 +1,6 @@
 //! Logs with a row for each outage: plain ones, and Los Alamos's.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 
 use cloud_tables::{Column, Row, Table};
 use cloud_types::Time;
@@ -15,9 +14,6 @@ const UP: &[&str] = &["up", "up_s", "end", "repaired", "prob fixed"];
 const LENGTH: &[&str] = &["duration", "duration_s"];
 /// A log whose first failure is later than this counts from 1970, not from its own start.
 const CALENDAR_FROM: Time = Time::from_days(3650);
-
-/// A spreadsheet's dates from 1982 to 2064, shown as numbers and read as seconds.
-const SERIAL_DATES: Range<Time> = Time::from_secs(30_000)..Time::from_secs(60_000);
 
 pub(super) fn read(text: &str, wanted: Option<&str>) -> Result<LogFile, ReadError> {
     let table = Table::read(text.as_bytes(), &[NODE, DOWN, &[UP, LENGTH].concat()])?;
@@ -33,7 +29,7 @@ pub(super) fn read(text: &str, wanted: Option<&str>) -> Result<LogFile, ReadErro
 
     let (mut records, mut systems) = (Vec::new(), BTreeSet::new());
     let (mut other_systems, mut without_node, mut fleet) = (0, 0, None);
-    let (mut assumed_seconds, mut all_serial) = (false, true);
+    let mut assumed_seconds = false;
     for row in table.rows() {
         let row = row?;
         if let Some(system) = system {
@@ -53,18 +49,9 @@ pub(super) fn read(text: &str, wanted: Option<&str>) -> Result<LogFile, ReadErro
         }
         let from = row.time(down)?;
         let to = end.of(&row, from)?;
-        let is_plain = from < CALENDAR_FROM && lacks_unit(&table, &row, down);
-        all_serial &= is_plain && SERIAL_DATES.contains(&from);
-        assumed_seconds |= is_plain;
+        assumed_seconds |= from < CALENDAR_FROM && lacks_unit(&table, &row, down);
         assumed_seconds |= matches!(end, End::After(length) if lacks_unit(&table, &row, length));
-        let name = row.text(node)?;
-        if ["total", "totals", "sum"]
-            .iter()
-            .any(|word| name.eq_ignore_ascii_case(word))
-        {
-            return Err(row.error(node, "marks a row of totals; remove it").into());
-        }
-        records.push((name.to_owned(), from, to));
+        records.push((row.text(node)?.to_owned(), from, to));
     }
     check_system(&systems, wanted).map_err(at_header)?;
     if records.is_empty() {
@@ -72,12 +59,6 @@ pub(super) fn read(text: &str, wanted: Option<&str>) -> Result<LogFile, ReadErro
             0 => "the log holds no outages".to_owned(),
             _ => format!("none of the {without_node} records names a node"),
         }));
-    }
-    if all_serial {
-        let fix = "put a unit in each heading, as in `down (d)` or `down (s)`";
-        return Err(at_header(format!(
-            "the times could be a spreadsheet's dates or seconds; {fix}"
-        )));
     }
 
     let mut log = FailureLog::new(records).map_err(|error| at_header(error.to_string()))?;

@@ -6,8 +6,6 @@ use sim_core::{Distribution, Streams};
 
 use crate::Error;
 
-/// The most VMs in a workload, backups included.
-const MAX_VMS: usize = 2_000_000;
 /// A random load repeats after this many samples: a day, at five minutes each.
 const SAMPLES: usize = 288;
 
@@ -45,6 +43,9 @@ pub enum Usage {
 }
 
 impl Workload {
+    /// The most VMs in a workload, backups included.
+    pub const MAX_VMS: usize = 2_000_000;
+
     /// So many `tasks`, which take the VM `sizes` in turn, each with `seconds` of work.
     pub fn new(tasks: usize, sizes: Vec<VmSpec>, seconds: Distribution) -> Self {
         Self {
@@ -113,7 +114,7 @@ impl Workload {
     pub fn requests(&self, fleet: &Fleet, streams: &Streams) -> Result<Vec<Request>, Error> {
         let default = self.until.map_or(self.tasks, |_| 1);
         let together = self.primaries_per_request.unwrap_or(default);
-        let most_tasks = MAX_VMS / (self.backups as usize + 1);
+        let most_tasks = Self::MAX_VMS / (self.backups as usize + 1);
         require_some("the number of tasks", self.tasks)?;
         require_some("the number of VM sizes", self.sizes.len())?;
         require_some("the number of primaries in a request", together)?;

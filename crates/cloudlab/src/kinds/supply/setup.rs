@@ -69,6 +69,10 @@ impl Settings {
             (Some(_), Some(_)) => {
                 return Err(Error::setting("load", "give this or `tasks`, not both"));
             }
+            (Some(tasks), None) if tasks > Workload::MAX_VMS => {
+                let cause = format!("it is {tasks}, but the limit is {}", Workload::MAX_VMS);
+                return Err(Error::setting("tasks", cause));
+            }
             (Some(tasks), None) => return at_least_one("tasks", tasks),
             (None, Some(load)) => load,
             (None, None) if has_log => 0.5,
@@ -212,8 +216,9 @@ pub(super) fn at_least_one(key: &str, count: usize) -> Result<usize, Error> {
 }
 
 pub(super) fn within_steps(key: &str, length: Span, step: Span, most: f64) -> Result<(), Error> {
+    let days = length.as_hours_f64() / 24.0;
     let cause =
-        || format!("a run of up to {length} would have over {most} steps of {step}, the limit");
+        || format!("a run of up to {days:.1} days is over the limit of {most} steps of {step}");
     (length / step <= most)
         .then_some(())
         .ok_or_else(|| Error::setting(key, cause()))
