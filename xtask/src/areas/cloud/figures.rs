@@ -8,7 +8,7 @@ use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table};
 use crate::figures::Gallery;
 use crate::runs::{Replicates, metric, runner};
 
-const SEEDS: u64 = 10;
+const SEEDS: u64 = 8;
 
 /// A metric as it is drawn.
 struct Loss {
