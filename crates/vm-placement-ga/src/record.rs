@@ -80,7 +80,7 @@ impl Record {
             .check(&self.best.take().ok_or(Error::NoneFound)?))
         .expect("the searches keep only valid placements");
         // A bound that passes the cost by more than rounding is a fault, and is left to show.
-        let is_met = self.is_optimal() && !cheaper(self.cost, self.bound);
+        let is_met = self.cost <= self.bound * (1.0 + 1e-8) && !cheaper(self.cost, self.bound);
         let lower_bound = if is_met {
             placement.cost
         } else {

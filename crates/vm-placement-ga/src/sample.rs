@@ -168,7 +168,10 @@ impl Sample {
             let demand: u64 = vms.iter().map(|vm| vm.demand[resource]).sum();
             (demand * 8).div_ceil(5 * kinds.iter().map(|kind| kind.0[resource]).sum::<u64>())
         };
-        let sets = (0..3).map(sets_for).fold(2, u64::max) as usize;
+        // Only the paper's faster host runs its two faster VMs, and no more than two of them.
+        let is_fast = |vm: &&Vm| vm.core_speed > PAPER_HOSTS[0].0[0] / 2;
+        let for_fast = (vms.iter().filter(is_fast).count() as u64 * 5).div_ceil(8);
+        let sets = (0..3).map(sets_for).fold(for_fast.max(2), u64::max) as usize;
         let host = |&(capacity, idle_w, max_w): &HostKind| {
             let host = Host::new(capacity).with_power(idle_w, max_w);
             if self == Self::Paper {

@@ -51,7 +51,7 @@ pub struct Progress {
 }
 
 impl Solution {
-    /// Whether the placement is proved to be the cheapest.
+    /// Whether the placement is proved to be the cheapest, to one part in a hundred million.
     pub fn is_optimal(&self) -> bool {
         self.lower_bound >= self.placement.cost
     }

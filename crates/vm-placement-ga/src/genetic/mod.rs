@@ -30,6 +30,9 @@ use crate::{Random, Solver};
 const HOST_CHANGE_RATE: f64 = 0.3;
 /// The share of the other children that have two parents. The rest have genes broken up.
 const CROSSOVER_RATE: f64 = 0.7;
+/// Crossover waits for this many children in a row to gain nothing. While mutation still makes
+/// quick gains, the other members have only worse genes to give.
+const STALL_BEFORE_CROSSOVER: usize = 8;
 const STEPS_PER_REPORT: u64 = 20_000;
 
 /// Improves the record until it meets the bound or the budget is spent.
@@ -45,6 +48,7 @@ pub(crate) fn evolve<'a>(
         model,
         population: Population::default(),
         crossover: solver.crossover,
+        stalled: 0,
         random: Random::seed_from_u64(solver.seed),
         record,
         budget,
@@ -73,6 +77,8 @@ struct Evolution<'a, 's> {
     model: &'a Model<'a>,
     population: Population,
     crossover: bool,
+    /// The children raised since the best placement last improved.
+    stalled: usize,
     random: Random,
     record: &'s mut Record,
     budget: &'s mut Budget,
@@ -101,6 +107,7 @@ impl<'a> Evolution<'a, '_> {
         }
         if displaced.is_none()
             && self.crossover
+            && self.stalled >= STALL_BEFORE_CROSSOVER
             && random.random_bool(CROSSOVER_RATE)
             && let Some(donor) = self.population.select_other(&parent, random)
         {
@@ -156,6 +163,11 @@ impl<'a> Evolution<'a, '_> {
         {
             self.record.offer(&valid, self.budget);
         }
+        self.stalled = if self.record.cost < to_beat {
+            0
+        } else {
+            self.stalled + 1
+        };
         overload == 0.0
     }
 }

@@ -31,14 +31,15 @@ pub fn bpplib(text: &str) -> Result<Instance, ReadError> {
 }
 
 struct Lines<'a> {
-    rest: std::str::Lines<'a>,
+    rest: std::str::SplitTerminator<'a, char>,
     line: u64,
 }
 
 impl<'a> Lines<'a> {
     fn new(text: &'a str) -> Self {
+        let line_end = if text.contains('\n') { '\n' } else { '\r' };
         Self {
-            rest: text.lines(),
+            rest: text.split_terminator(line_end),
             line: 0,
         }
     }

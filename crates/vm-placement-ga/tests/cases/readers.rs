@@ -46,7 +46,7 @@ fn benchmark_files_give_a_bin_for_each_item() {
     assert_eq!(vectors.problem.hosts()[0].capacity(), [10, 20]);
     assert_eq!(vectors.problem.objective(), Objective::HostCount);
     assert_eq!(demands(&read::bpplib(BPPLIB).unwrap()), [[6], [5], [4]]);
-    assert_eq!(demands(&read::bpplib("1\n10\n6 2\n").unwrap()), [[6], [6]]);
+    assert_eq!(demands(&read::bpplib("1\r10\r6 2\r").unwrap()), [[6], [6]]);
 }
 
 #[test]

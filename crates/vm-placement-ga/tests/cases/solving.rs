@@ -259,6 +259,19 @@ fn the_search_comes_near_its_bound_on_each_kind_of_sample() {
 }
 
 #[test]
+fn every_sample_has_room_for_its_vms() {
+    use Sample::*;
+    for sample in [Paper, Catalogue, Irregular, Large, Vectors, Triplets] {
+        for vms in 1..80 {
+            let problem = sample.generate(vms, vms as u64).unwrap();
+            assert_eq!(problem.vms().len(), vms);
+            let solution = Solver::default().with_steps(0).solve(&problem);
+            assert!(solution.is_ok(), "{sample:?}, {vms} VMs: {solution:?}");
+        }
+    }
+}
+
+#[test]
 fn hosts_cut_in_three_are_put_together_again() {
     let problem = Sample::Triplets.generate(60, 1).unwrap();
     for (relaxations, crossover) in [(true, false), (false, true)] {

@@ -81,7 +81,13 @@ impl<'a> Answer<'a> {
         };
         let greedy = self.baselines.iter().flat_map(|(_, found)| found);
         let greedy = greedy.map(|found| found.cost).reduce(f64::min);
-        let saving = greedy.map(|greedy| saving(greedy, placement.cost));
+        let saving = match self.source.limits_migrations {
+            true => Value::Undefined("the greedy methods cannot limit migrations".to_owned()),
+            false => Value::or_undefined(
+                greedy.map(|greedy| saving(greedy, placement.cost)),
+                "no greedy method placed every VM",
+            ),
+        };
         let mut metrics = vec![
             Metric::new("hosts_used", "Hosts used", placement.hosts_used).lower_is_better(),
             Metric::new("power_w", "Power", self.power(placement.power_w))
@@ -98,13 +104,9 @@ impl<'a> Answer<'a> {
             )
             .fraction()
             .lower_is_better(),
-            Metric::new(
-                "saving",
-                "Saved on the best greedy method",
-                Value::or_undefined(saving, "no greedy method placed every VM"),
-            )
-            .fraction()
-            .higher_is_better(),
+            Metric::new("saving", "Saved on the best greedy method", saving)
+                .fraction()
+                .higher_is_better(),
         ];
         if let Some(current) = &self.source.current {
             let moved = placement.moved_from(&current.host_of).count();

@@ -35,6 +35,7 @@ pub(super) struct Source {
     pub(super) instance: Instance,
     /// Where the VMs are now, if that is known and valid.
     pub(super) current: Option<Placement>,
+    pub(super) limits_migrations: bool,
     pub(super) notes: Vec<String>,
     path: Option<PathBuf>,
 }
@@ -57,6 +58,7 @@ impl Source {
         let mut source = Self {
             instance,
             current: None,
+            limits_migrations: settings.max_migrations.is_some(),
             notes: Vec::new(),
             path: settings.instance.clone(),
         };
@@ -89,15 +91,15 @@ impl Source {
     pub(super) fn summary(&self) -> String {
         let problem = &self.instance.problem;
         let aim = match self.counts_hosts() {
-            true => "on the fewest of",
-            false => "at the least power on",
+            true => "the number of hosts",
+            false => "power",
         };
         let origin = match self.path.as_deref().and_then(Path::file_name) {
             Some(name) => format!("VMs from {}", name.display()),
             None => "generated VMs".to_owned(),
         };
         let (vms, hosts) = (problem.vms().len(), problem.hosts().len());
-        format!("{vms} {origin}, placed {aim} {hosts} hosts")
+        format!("{vms} {origin} and {hosts} hosts to choose from, minimising {aim}")
     }
 
     /// A proof that nothing fits is a fault of the input. A search that ends empty-handed is not.
@@ -112,7 +114,6 @@ impl Source {
 
     fn find_current(&mut self, settings: &Settings, context: &Context) -> Result<(), Error> {
         let problem = &self.instance.problem;
-        let is_needed = settings.max_migrations.is_some();
         if let Some(path) = &settings.current {
             let vms = problem.vms().len();
             let host_of =
@@ -133,7 +134,7 @@ impl Source {
                 Err(violation) => self.instance.explain(&ga::Error::InvalidStart(violation)),
             },
         };
-        if is_needed {
+        if self.limits_migrations {
             let cause = format!("this needs a valid placement to start from, but {obstacle}");
             return Err(Error::setting("max_migrations", cause));
         }
