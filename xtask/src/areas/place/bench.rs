@@ -86,7 +86,7 @@ impl Placed {
 /// fleet with many of its hosts partly full.
 fn request_seconds(vms: usize, hosts: usize) -> Result<f64> {
     const REQUESTS: usize = 500;
-    let running = Sample::Paper.generate(2 * hosts, 1)?;
+    let running = Sample::Paper.generate(hosts * 3 / 2, 1)?;
     let host_of = Greedy::FirstFit.place(&running)?.host_of;
     let mut loads = vec![None; hosts];
     // A third of the VMs have left again.
@@ -96,7 +96,7 @@ fn request_seconds(vms: usize, hosts: usize) -> Result<f64> {
             (0..3).for_each(|resource| load[resource] += vm.demand()[resource]);
         }
     }
-    let fleet: Vec<Host> = (running.hosts().iter().cloned().zip(loads))
+    let fleet: Vec<Host> = (running.hosts().iter().cycle().cloned().zip(loads))
         .map(|(host, load)| load.into_iter().fold(host, Host::with_residents))
         .collect();
     let solver = Solver::default().with_steps(100 * vms as u64);

@@ -18,7 +18,7 @@ const KINDS: [(&str, Sample, usize); 5] = [
     ("catalogue", Sample::Catalogue, 200),
     ("irregular", Sample::Irregular, 200),
     ("large", Sample::Large, 200),
-    ("triplets", Sample::Triplets, 60),
+    ("triplets", Sample::Triplets, 150),
 ];
 
 /// Each variant of the search: its name, and whether it has relaxations and crossover.
@@ -99,6 +99,7 @@ fn gaps(kinds: &[&[Trial]]) -> Chart {
         Axis::new("Above the lower bound", "%").including(0.0),
         series.collect_vec(),
     )
+    .with_caption("Where there is no bar, every run met the bound.")
 }
 
 fn crossover(kinds: &[&[Trial]]) -> Chart {
