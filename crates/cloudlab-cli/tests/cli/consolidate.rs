@@ -95,11 +95,11 @@ fn bad_traces_are_refused_with_their_file_and_line() {
     let sandbox = with_day(["a", "b", "c"]);
     sandbox.refuses("consolidate nowhere", &["nowhere"]);
     sandbox.refuses(
-        "consolidate day --hosts 2 --policy dvfs",
+        "consolidate --vms 24 --hosts 2 --policy dvfs",
         &["never found room"],
     );
     sandbox.refuses(
-        "consolidate day --hosts 2 --rules cloudsim",
+        "consolidate --vms 24 --hosts 2 --rules cloudsim",
         &["no host has room"],
     );
     sandbox.write("day/d", "1\n2\nthree\n");
