@@ -4,7 +4,7 @@ mod plan;
 mod search;
 mod tree;
 
-use cloud_types::{HostId, Span, VmId};
+use cloud_types::{Bytes, HostId, Span, VmId};
 
 use self::plan::{Booking, Plan};
 use self::search::Search;
@@ -86,8 +86,8 @@ impl Consolidator {
         }
     }
 
-    /// Finds a placed VM another host, and counts it there.
-    fn book(&mut self, datacenter: &Datacenter, vm: VmId, may_wake: bool) -> Option<Booking> {
+    /// Another host for a placed VM.
+    fn find_host(&mut self, datacenter: &Datacenter, vm: VmId, may_wake: bool) -> Option<HostId> {
         let search = Search {
             vm,
             demand: vm_demand(datacenter, vm),
@@ -95,13 +95,45 @@ impl Consolidator {
             choice: &*self.choice,
             detector: Some(&*self.detector),
         };
-        let host = self.plan.find_host(datacenter, search)?;
+        self.plan.find_host(datacenter, search)
+    }
+
+    /// Finds a placed VM another host, and counts it there.
+    fn book(&mut self, datacenter: &Datacenter, vm: VmId, may_wake: bool) -> Option<Booking> {
+        let host = self.find_host(datacenter, vm, may_wake)?;
         Some(self.plan.book(datacenter, vm, host))
     }
 
-    /// Moves every VM of a host to others that are in use, or moves none.
-    fn try_to_empty(&mut self, datacenter: &mut Datacenter, host: HostId) {
-        let mut vms = datacenter.host(host).vms().to_vec();
+    /// Empties what hosts it can, least loaded first. Each is given as its load, its id and the
+    /// memory of its largest VM.
+    fn empty_hosts(&mut self, datacenter: &mut Datacenter, mut hosts: Vec<(u64, HostId, Bytes)>) {
+        // Where memory is the limit, this spares nearly every host a search that must fail.
+        let mut room = self.plan.most_free_memory(datacenter);
+        hosts.retain(|&(.., largest)| largest <= room);
+        hosts.sort_unstable();
+        for (_, host, largest) in hosts {
+            if largest <= room && self.try_to_empty(datacenter, host, room) {
+                room = self.plan.most_free_memory(datacenter);
+            }
+        }
+    }
+
+    /// Moves every VM of a host to others that are in use, or moves none. No host has more than
+    /// `room` free.
+    fn try_to_empty(&mut self, datacenter: &mut Datacenter, host: HostId, room: Bytes) -> bool {
+        if has_migration(datacenter, host) {
+            return false;
+        }
+        let source = datacenter.host(host);
+        // With memory short, the largest VM is the likeliest to fail, and the quickest.
+        if source.reserved().memory > room
+            && let Some(&vm) =
+                (source.vms().iter()).max_by_key(|&&vm| datacenter.vm(vm).spec().memory)
+            && self.find_host(datacenter, vm, false).is_none()
+        {
+            return false;
+        }
+        let mut vms = source.vms().to_vec();
         sort_busiest_first(datacenter, &mut vms);
         let bookings: Vec<Booking> = (vms.iter())
             .map_while(|&vm| self.book(datacenter, vm, false))
@@ -110,12 +142,13 @@ impl Consolidator {
             for booking in bookings.iter().rev() {
                 self.plan.unbook(datacenter, booking);
             }
-            return;
+            return false;
         }
         for booking in bookings {
             self.plan.evict(datacenter, booking.vm, host);
             carry_out(datacenter, &booking);
         }
+        true
     }
 }
 
@@ -151,7 +184,9 @@ impl Controller for Consolidator {
             if self.is_overloaded(datacenter, host) {
                 overloaded.push(host);
             } else {
-                calm.push((host, self.plan.hosts[host.index()].largest_memory));
+                let planned = &self.plan.hosts[host.index()];
+                // Loads are never negative, so they sort as their bits do.
+                calm.push((planned.load().to_bits(), host, planned.largest_memory));
             }
         }
 
@@ -166,16 +201,7 @@ impl Controller for Consolidator {
             }
         }
 
-        // Where memory is the limit, this spares nearly every host a search that must fail.
-        let room = self.plan.most_free_memory(datacenter);
-        calm.retain(|&(_, largest)| largest <= room);
-        // Loads are never negative, so they sort as their bits do.
-        calm.sort_by_cached_key(|(host, _)| self.plan.hosts[host.index()].load().to_bits());
-        for (host, _) in calm {
-            if !has_migration(datacenter, host) {
-                self.try_to_empty(datacenter, host);
-            }
-        }
+        self.empty_hosts(datacenter, calm);
         // An evicted VM that found no target is still where it was.
         for host in overloaded {
             self.plan.reload(datacenter, host);
