@@ -167,6 +167,29 @@ fn a_load_that_is_set_holds_through_samples_and_a_takeover() {
     assert_near(simulation.datacenter().power().0, 200.0);
 }
 
+#[test]
+fn a_request_cancelled_before_it_arrives_does_not_prolong_the_run() {
+    let mut simulation = start(Settings::default(), &[], &[work(100)]);
+    let late = simulation
+        .submit(Request::new(at(500), [work(100)]))
+        .unwrap();
+    simulation.cancel(late);
+    let results = simulation.finish(at(1000));
+    assert_eq!((results.end, results.tasks[1].started), (at(100), None));
+}
+
+/// Four VMs fill host 0, the fifth uses half of host 1, and host 2 sleeps.
+#[test]
+fn a_lane_has_the_mean_load_of_its_hosts_that_are_on() {
+    let lanes = |lanes| {
+        let settings = Settings::default().with_report_interval(Some(secs(10)));
+        let simulation = start(settings.with_host_lanes(lanes), &[], &vec![work(100); 5]);
+        simulation.finish(at(10)).series.remove(0).host_loads
+    };
+    assert_eq!(lanes(3), [Some(1.0), Some(0.5), None]);
+    assert_eq!(lanes(1), [Some(0.75)]);
+}
+
 /// Both hosts are on for 8 s, and then neither is.
 #[test]
 fn cancelling_a_migrating_vm_frees_both_hosts() {
