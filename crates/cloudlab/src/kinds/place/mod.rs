@@ -106,7 +106,11 @@ impl Experiment for Settings {
         Ok(Findings {
             summary: source.summary(),
             runs: vec![answer.run(detail)],
-            charts: detail.then(|| charts::all(&answer)).unwrap_or_default(),
+            charts: if detail {
+                charts::all(&answer)
+            } else {
+                Vec::new()
+            },
             notes: answer.notes(),
             ..Findings::default()
         })
