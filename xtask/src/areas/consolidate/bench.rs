@@ -75,13 +75,18 @@ fn ten_days(bench: &mut Bench, first: &Path, others: &Path) -> Result<()> {
 }
 
 fn growth(bench: &mut Bench) -> Result<()> {
-    for overcommit in ["1", "unlimited-after-placement"] {
+    const SIZES: [(&str, &str, usize); 3] = [
+        ("800", "1000", 5),
+        ("8000", "10000", 3),
+        ("80000", "100000", 1),
+    ];
+    // With no memory limit there are far more migrations, and the largest takes long.
+    for (overcommit, sizes) in [
+        ("1", &SIZES[..]),
+        ("unlimited-after-placement", &SIZES[..2]),
+    ] {
         let mut previous: Option<f64> = None;
-        for (hosts, vms, repeats) in [
-            ("800", "1000", 5),
-            ("8000", "10000", 3),
-            ("80000", "100000", 1),
-        ] {
+        for &(hosts, vms, repeats) in sizes {
             let size = ["--hosts", hosts, "--vms", vms];
             let policy = ["--policy", "lr-mmt", "--memory-overcommit", overcommit];
             let cost = bench.command(repeats, &[&["consolidate"], &size[..], &policy].concat())?;
