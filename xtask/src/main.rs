@@ -1,5 +1,4 @@
 //! The project's own tasks. Run them as `cargo xtask TASK`.
-#![allow(dead_code)]
 
 mod areas;
 mod bench;

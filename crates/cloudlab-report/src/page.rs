@@ -60,7 +60,7 @@ impl Page {
         self.add(Part::Paragraph { text: text.into() })
     }
 
-    /// Adds a paragraph that stands out.
+    /// Adds a paragraph that stands out. Text between backticks is set as code.
     pub fn note(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Part::Note { text: text.into() })
     }

@@ -1,5 +1,4 @@
 //! The command, run as a user runs it: one test binary, with a module for each subject.
-#![allow(dead_code)]
 
 mod balance;
 mod cloud;

@@ -62,6 +62,7 @@ impl Style {
 
     pub(super) fn stroke(self, reference: bool) -> String {
         let (width, dashes) = match (reference, self.hollow || self.index >= COLOURS.len()) {
+            (true, _) if LIGHT[self.index % LIGHT.len()] => (2.0, "3 3"),
             (true, _) => (1.2, "3 3"),
             (false, true) => (1.6, "7 3"),
             (false, false) => (1.6, "none"),
