@@ -166,6 +166,10 @@ fn an_outage_reaches_the_lease_and_the_job_above_it() {
     };
     let expected = [stopped, stopped, Harm::LeaseEvicted(LeaseId(1)), killed];
     assert_eq!(harms(&report), expected.map(|harm| (2, 0, harm)));
+    assert_eq!(
+        expected.map(Harm::name),
+        ["vm-restart", "vm-restart", "lease-evicted", "job-killed"]
+    );
     assert_eq!(report.leases[0].end, Some(Time::from_hours(8)));
     assert_eq!(
         (report.jobs[0].end, report.jobs[0].restarts),
@@ -276,6 +280,20 @@ fn a_migration_gives_way_to_a_lease() {
         assert_eq!(report.classes[0].migrations[0].abandoned, abandoned);
         assert_eq!(report.availability(), Some(1.0));
     }
+}
+
+#[test]
+fn an_idle_cloud_draws_nothing_and_has_no_means() {
+    let report = run(&[class(2, 1, 1)], &Workload::default(), Layers::default());
+    assert_eq!(report.energy().as_kwh(), 0.0);
+    assert_eq!(
+        [
+            report.acceptance(),
+            report.mean_slowdown(),
+            report.mean_lease_wait_s()
+        ],
+        [None; 3]
+    );
 }
 
 #[test]
