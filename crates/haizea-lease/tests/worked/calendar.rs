@@ -130,6 +130,19 @@ fn a_reservation_moves_off_a_failed_host_or_fails() {
     assert_eq!(runs_at_the_end(&mut calendar, 1), "0-3600@1;3600-7200@3");
 }
 
+/// The other host is busy for two more hours, which the deadline leaves time to wait for.
+#[test]
+fn a_deadline_lease_that_loses_its_host_waits_for_another() {
+    let mut calendar = hosts(2, Settings::default());
+    calendar
+        .request(lease(1, 1, 2).with_deadline(Time::from_hours(5)))
+        .unwrap();
+    calendar.request(lease(2, 1, 3)).unwrap();
+    calendar.advance(Time::from_hours(1)).unwrap();
+    calendar.host_down(HostId(0)).unwrap();
+    assert_eq!(runs_at_the_end(&mut calendar, 1), "0-3600@1;10800-18000@2");
+}
+
 #[test]
 fn a_pool_that_shrinks_drops_its_youngest_best_effort_lease() {
     let mut calendar = hosts(3, Settings::default().with_placement(Placement::Pooled));
