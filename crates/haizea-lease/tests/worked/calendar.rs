@@ -161,6 +161,14 @@ fn a_pool_that_shrinks_drops_its_youngest_best_effort_lease() {
 }
 
 #[test]
+fn the_load_is_a_share_of_the_hosts_that_are_up() {
+    let mut calendar = hosts(5, Settings::default());
+    calendar.request(lease(1, 1, 1)).unwrap();
+    calendar.host_down(HostId(4)).unwrap();
+    assert_eq!(calendar.load().cpu_share(), 0.25);
+}
+
+#[test]
 fn a_full_queue_refuses_best_effort_leases_only() {
     let mut calendar = hosts(1, Settings::default())
         .with_policies(Policies::default().with_admission(policy::QueueLimit(1)));
