@@ -182,26 +182,23 @@ fn shortlist_search(gallery: &mut Gallery) -> Result<()> {
     Ok(())
 }
 
-fn alternatives(gallery: &mut Gallery) -> Result<()> {
+/// For each load, the runs of economy leases that start at a set time or not at all.
+fn sweep(alternatives: bool) -> Result<Vec<Replicates>> {
     let scenario = Scenario::new("lease")?
         .with("synthetic.leases", LEASES)?
         .with("synthetic.economy", 1)?
         .with("synthetic.reservations", 0.5)?
         .with("synthetic.immediate", 0.5)?
-        .with("synthetic.deadlines", 0)?;
-    let sweep = |alternatives: bool| -> Result<Vec<Replicates>> {
-        let scenario = scenario
-            .clone()
-            .with("economy.alternatives", alternatives)?;
-        let at = |load| {
-            Replicates::run(
-                &runner(),
-                &scenario.clone().with("synthetic.load", load)?,
-                SEEDS,
-            )
-        };
-        LOADS.into_iter().map(at).collect()
+        .with("synthetic.deadlines", 0)?
+        .with("economy.alternatives", alternatives)?;
+    let at = |load| {
+        let scenario = scenario.clone().with("synthetic.load", load)?;
+        Replicates::run(&runner(), &scenario, SEEDS)
     };
+    LOADS.into_iter().map(at).collect()
+}
+
+fn alternatives(gallery: &mut Gallery) -> Result<()> {
     let (with, without) = (sweep(true)?, sweep(false)?);
     for (key, title, unit, factor, claim) in [
         (
