@@ -84,7 +84,7 @@ fn follow(page: &Path, executable: &Path) -> Result<()> {
                 .args(["-e", "-o", "pipefail", "-c", body])
                 .current_dir(&folder)
                 .env("PATH", &path)
-                .env("CARGO_TARGET_DIR", workspace::root().join("target/manual"))
+                .env("CARGO_TARGET_DIR", workspace::root().join("target"))
                 .env("CARGO_PROFILE_DEV_DEBUG", "false")
                 .output()?;
             let message = String::from_utf8_lossy(&ended.stderr);

@@ -56,9 +56,15 @@ fn faults_name_their_line_and_cause() {
         ("n,x,x\na,1,2\n", "line 1: two columns are named `x`"),
         ("n,,x\na,1,2\n", "line 1: a column has no heading"),
         ("n,x\n", "line 1: there must be at least one alternative"),
-        ("n,x\na,old\n", "line 2: x `old` is not a number; if the column"),
+        (
+            "n,x\na,old\n",
+            "line 2: x `old` is not a number; if the column",
+        ),
         ("n,x\na,1\nb,cheap\n", "line 3: x `cheap` is not a number"),
-        ("n,x\nsum,1\nb,2\nTOTAL:,3\n", "line 4: `TOTAL:` looks like a row of totals"),
+        (
+            "n,x\nsum,1\nb,2\nTOTAL:,3\n",
+            "line 4: `TOTAL:` looks like a row of totals",
+        ),
         (
             "n,x\na,1%\nb,1\n",
             "line 3: x `1` is in a column that mixes",
