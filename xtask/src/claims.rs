@@ -94,13 +94,6 @@ impl Claim {
         Self::statement(claim, show(published), show(measured), rule, holds)
     }
 
-    /// A difference or a growth: reproduced if near the published one, the same trend if of its sign.
-    pub(crate) fn effect(claim: impl Display, published: f64, measured: f64) -> Self {
-        const NEAR: f64 = 0.25;
-        Self::value(claim, published, measured, NEAR)
-            .or_same_trend("it has the same sign", published * measured > 0.0)
-    }
-
     /// Gives a claim that is not reproduced the same trend, if the weaker `rule` `holds`.
     pub(crate) fn or_same_trend(self, rule: impl Display, holds: bool) -> Self {
         self.otherwise(Verdict::SameTrend, rule, holds)
@@ -154,13 +147,8 @@ mod tests {
         assert_eq!(slip(106.0, true), Verdict::ErrorInPaper);
         assert_eq!(slip(106.0, false), Verdict::NotReproduced);
         assert_eq!(slip(100.0, true), Verdict::Reproduced);
-        assert_eq!(
-            Claim::effect("saving", 20.0, 2.0).verdict,
-            Verdict::SameTrend
-        );
-        assert_eq!(
-            Claim::effect("saving", 20.0, -2.0).verdict,
-            Verdict::NotReproduced
-        );
+        let trend = |holds| value(106.0).or_same_trend("it rises", holds).verdict;
+        assert_eq!(trend(true), Verdict::SameTrend);
+        assert_eq!(trend(false), Verdict::NotReproduced);
     }
 }

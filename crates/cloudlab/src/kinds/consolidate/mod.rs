@@ -1,10 +1,10 @@
 //! The `consolidate` experiment. Other kinds share its fleet, physics, energy and policy settings.
 
 pub(crate) mod energy;
-pub(crate) mod findings;
 pub(crate) mod fleet;
 pub(crate) mod physics;
 pub(crate) mod policies;
+pub(crate) mod results;
 mod workload;
 
 use std::path::PathBuf;
@@ -137,14 +137,14 @@ impl Experiment for Settings {
             ..Findings::default()
         };
         if context.wants_detail() {
-            findings.charts = findings::charts(&runs, hosts);
+            findings.charts = results::charts(&runs, hosts);
         }
         for (label, results) in runs {
             let tables = context.wants_detail().then(|| {
-                let migrations = findings::migrations(&results, &stage.workload);
-                [migrations, findings::timeline(&results)]
+                let migrations = results::migrations(&results, &stage.workload);
+                [migrations, results::timeline(&results)]
             });
-            let run = Run::new(label, findings::metrics(&results));
+            let run = Run::new(label, results::metrics(&results));
             findings
                 .runs
                 .push(run.with_tables(tables.into_iter().flatten()));
@@ -195,9 +195,9 @@ impl Settings {
             |label, controller| {
                 let consolidates = controller.tick_interval().is_some();
                 let results = stage.simulate(context, controller)?;
-                findings::check_every_vm_ran(label, &results, notes)?;
+                results::check_every_vm_ran(label, &results, notes)?;
                 if consolidates && results.is_memory_bound(stage.settings.memory_overcommit) {
-                    memory_note.get_or_insert_with(|| findings::memory_note(&results));
+                    memory_note.get_or_insert_with(|| results::memory_note(&results));
                 }
                 Ok((label.to_owned(), results))
             },

@@ -1,6 +1,6 @@
 //! `rank`: the rows of a spreadsheet, ordered by TOPSIS.
 
-mod findings;
+mod results;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -86,7 +86,7 @@ impl Experiment for Settings {
         let refused = |error| self.explain(error, &sheet);
         let ranking = topsis.rank(&sheet.matrix).map_err(refused)?;
         let sensitivity = topsis.sensitivity(&sheet.matrix).map_err(refused)?;
-        Ok(findings::of(
+        Ok(results::of(
             &sheet,
             &ranking,
             &sensitivity,

@@ -1,8 +1,8 @@
 //! The `supply` experiment: tasks with backups on hosts that fail.
 
-mod findings;
 pub(crate) mod policies;
 pub(crate) mod recovery;
+mod results;
 mod setup;
 mod stage;
 
@@ -127,7 +127,7 @@ impl Experiment for Settings {
             |choice| policies::controller(choice, context, &stage, &self.search),
             |label, controller| stage.simulate(context, label, controller),
         )?;
-        let mut findings = findings::of(&stage, runs, context.wants_detail());
+        let mut findings = results::of(&stage, runs, context.wants_detail());
         if let Some(log) = &log {
             findings.summary += &format!(", replaying {}", log.name());
             findings.notes.extend(stage.notes_on(log, self));

@@ -6,7 +6,7 @@ use failure_model::Outage;
 use fr_supply::Workload;
 
 use super::super::failures::Source;
-use super::findings::Simulated;
+use super::results::Simulated;
 use super::setup::{above_zero, at_least_one, within_steps};
 use super::{CpuUse, Settings};
 use crate::{Context, Error};

@@ -3,7 +3,7 @@
 use cloud_types::{Span, Time};
 use datacenter_sim::{Length, Results, TaskRecord, TaskState};
 
-use super::super::consolidate::findings::{energy_metrics, over_time, timeline};
+use super::super::consolidate::results::{energy_metrics, over_time, timeline};
 use super::Stage;
 use crate::{Axis, Chart, Findings, Mark, Metric, Run, Series, Table, Value};
 
