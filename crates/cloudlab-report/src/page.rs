@@ -55,12 +55,12 @@ impl Page {
         self.add(Part::Heading { text: text.into() })
     }
 
-    /// Adds a paragraph.
+    /// Adds a paragraph. Text between backticks is set as code.
     pub fn paragraph(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Part::Paragraph { text: text.into() })
     }
 
-    /// Adds a paragraph that stands out. Text between backticks is set as code.
+    /// Adds a paragraph that stands out.
     pub fn note(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Part::Note { text: text.into() })
     }

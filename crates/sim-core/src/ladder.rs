@@ -2,13 +2,13 @@
 //!
 //! A binary heap misses the cache at every level once it is large. Here only the soonest few
 //! entries are sorted. The rest lie unsorted on rungs, each covering a range of time, and a rung is
-//! halved at its median only when its turn comes. That is amortised O(log n) too, but all of it is
+//! roughly halved only when its turn comes. That is amortised O(log n) too, but all of it is
 //! sequential access.
 
 use std::cmp::Ordering;
 
 /// The most entries that are sorted at once.
-const SORTED: usize = 24;
+const SORTED: usize = 20;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry<T, E> {
@@ -18,8 +18,45 @@ pub(crate) struct Entry<T, E> {
     pub(crate) event: E,
 }
 
+impl<T: Ord, E> Entry<T, E> {
+    /// Without short circuits, since a branch here would be mispredicted half of the time.
+    #[inline]
+    fn follows(&self, time: &T, sequence: u64) -> bool {
+        (self.time >= *time) & ((self.time > *time) | (self.sequence > sequence))
+    }
+}
+
+#[inline]
 fn latest_first<T: Ord, E>(a: &Entry<T, E>, b: &Entry<T, E>) -> Ordering {
-    b.time.cmp(&a.time).then(b.sequence.cmp(&a.sequence))
+    if a.follows(&b.time, b.sequence) {
+        Ordering::Less
+    } else if a.sequence == b.sequence {
+        Ordering::Equal
+    } else {
+        Ordering::Greater
+    }
+}
+
+/// Puts the later entries first and the sooner ones last, and gives the place of the one between.
+fn partition<T: Ord + Copy, E>(entries: &mut [Entry<T, E>]) -> usize {
+    let (middle, last) = (entries.len() / 2, entries.len() - 1);
+    let mut sample = [0, middle, last];
+    sample.sort_unstable_by(|&a, &b| latest_first(&entries[a], &entries[b]));
+    entries.swap(sample[1], last);
+    let (time, sequence) = (entries[last].time, entries[last].sequence);
+    let mut later = 0;
+    for at in 0..last {
+        let follows = entries[at].follows(&time, sequence);
+        entries.swap(later, at);
+        later += usize::from(follows);
+    }
+    entries.swap(later, last);
+    // Too few set aside would make the halving quadratic, so the true median is found instead.
+    if later < last / 16 {
+        entries.select_nth_unstable_by(middle, latest_first);
+        return middle;
+    }
+    later
 }
 
 #[derive(Clone, Debug)]
@@ -60,7 +97,7 @@ impl<T: Ord + Copy, E> Ladder<T, E> {
         let place = self.front.partition_point(|other| other.time > entry.time);
         self.front.insert(place, entry);
         if self.front.len() > 2 * SORTED {
-            self.halve_front();
+            self.split_front(SORTED);
         }
     }
 
@@ -80,19 +117,17 @@ impl<T: Ord + Copy, E> Ladder<T, E> {
         self.floors.pop();
         self.spare.push(std::mem::replace(&mut self.front, rung));
         while self.front.len() > SORTED {
-            let median = self.front.len() / 2;
-            self.front.select_nth_unstable_by(median, latest_first);
-            self.halve_front();
+            let pivot = partition(&mut self.front);
+            self.split_front(pivot);
         }
         self.front.sort_unstable_by(latest_first);
     }
 
-    /// Makes a rung of the later half of the front, which must be partitioned at its median.
-    fn halve_front(&mut self) {
-        let median = self.front.len() / 2;
+    /// Makes a rung of the front's entries up to `pivot`, around which it must be partitioned.
+    fn split_front(&mut self, pivot: usize) {
         let mut sooner = self.spare.pop().unwrap_or_default();
-        sooner.extend(self.front.drain(median + 1..));
-        self.floors.push(self.front[median].time);
+        sooner.extend(self.front.drain(pivot + 1..));
+        self.floors.push(self.front[pivot].time);
         self.rungs.push(std::mem::replace(&mut self.front, sooner));
     }
 }

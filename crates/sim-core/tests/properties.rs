@@ -210,3 +210,24 @@ fn a_level_is_weighted_by_how_long_it_held() {
     assert_eq!((level.integral_until(15.0), level.max()), (11.0, 5.0));
     assert_eq!(level.mean_until(15.0), Some(2.2));
 }
+
+#[test]
+fn long_rungs_come_out_in_order_whatever_their_shape() {
+    const EVENTS: u32 = 5000;
+    let shapes: [fn(u32) -> u32; 5] = [
+        |at| at,
+        |at| EVENTS - at,
+        |at| at.min(EVENTS - at),
+        |at| at % 7,
+        |at| at * 7919 % EVENTS,
+    ];
+    for time_of in shapes {
+        let mut queue = EventQueue::new();
+        let mut expected: Vec<(u32, u32)> = (0..EVENTS).map(|at| (time_of(at), at)).collect();
+        for &(time, event) in &expected {
+            queue.schedule(time, event);
+        }
+        expected.sort();
+        assert!(std::iter::from_fn(|| queue.pop()).eq(expected));
+    }
+}

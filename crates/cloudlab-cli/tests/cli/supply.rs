@@ -152,3 +152,18 @@ fn bad_input_is_refused_with_its_cause() {
         sandbox.refuses(&format!("supply {arguments}"), &[cause]);
     }
 }
+
+#[test]
+fn a_run_that_no_failure_reached_says_so() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one.toml", ONE_TASK);
+    let says_so = |arguments| {
+        sandbox
+            .run(arguments)
+            .contains("says nothing of reliability")
+    };
+    assert!(says_so("run one.toml --set 'task_length=1 h'"));
+    assert!(!says_so(
+        "run one.toml --set recovery.checkpoint_interval=3h"
+    ));
+}

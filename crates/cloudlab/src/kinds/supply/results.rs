@@ -36,6 +36,11 @@ pub(super) fn of(stage: &Stage, runs: Vec<Simulated>, detail: bool) -> Findings 
         findings.runs.push(run);
         findings.notes.extend(shortfall(stage, label, results));
     }
+    if runs.iter().all(|run| run.interruptions.is_empty()) {
+        let note = "No host failed under a running task, so this run says nothing of reliability. \
+                    Keep the fleet busy for longer, as with --load 0.5.";
+        findings.notes.push(note.to_owned());
+    }
     if detail {
         findings.charts = charts(runs);
     }
