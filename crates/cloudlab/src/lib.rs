@@ -24,7 +24,7 @@ pub use scenario::Scenario;
 pub use toml_file::TomlFile;
 pub use {
     assign_route, cloud_types, datacenter_sim, failure_model, fr_supply, haizea_lease, job_sched,
-    power_model, sim_core, topsis, vm_placement_ga, whole_cloud,
+    power_model, sim_core, toml, topsis, vm_placement_ga, whole_cloud,
 };
 
 use context::Context;

@@ -29,6 +29,7 @@ impl fmt::Display for TaskId {
 
 /// When a task ends.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Length {
     /// When it is cancelled.
     Open,

@@ -119,6 +119,7 @@ pub struct Migration {
 
 /// Where a task is in its life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum TaskState {
     /// Submitted, with its arrival still to come.
     Expected,

@@ -8,6 +8,7 @@ use crate::error::require;
 
 /// How much memory or disk a host may promise, against what it has.
 #[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
 pub enum Overcommit {
     /// This many times what it has. 1 is no overcommit.
     Ratio(f64),

@@ -30,6 +30,7 @@ struct Task {
 
 /// What the failure of a host did to one task.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Loss {
     /// It lost a backup, and runs on.
     Backup,

@@ -9,6 +9,7 @@ use crate::{Overcommit, PowerMode, Refusal};
 
 /// Whether a host is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum HostState {
     /// Empty and off. Giving it a VM wakes it.
     Asleep,

@@ -209,7 +209,7 @@ fn stated_end(datacenter: &Datacenter, request: RequestId) -> Option<Time> {
     tasks.try_fold(datacenter.now(), |latest, task| {
         match datacenter.task(task).length {
             Length::Until(end) => Some(latest.max(end)),
-            Length::Open | Length::Work(_) => None,
+            _ => None,
         }
     })
 }
