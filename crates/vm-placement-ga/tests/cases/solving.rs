@@ -335,3 +335,14 @@ fn repacking_without_a_limit_is_as_good_as_starting_afresh() {
     assert!(repacked.cost < afresh.cost * 1.001);
     assert!(repacked.moved_from(&current).count() < afresh.moved_from(&current).count());
 }
+
+#[test]
+fn irregular_vms_differ_in_shape_as_well_as_size() {
+    let problem = Sample::Irregular.generate(500, 1).unwrap();
+    for resource in [1, 2] {
+        let per_cpu = |vm: &Vm| vm.demand()[resource] as f64 / vm.demand()[0] as f64;
+        let mut shapes: Vec<f64> = problem.vms().iter().map(per_cpu).collect();
+        shapes.sort_by(f64::total_cmp);
+        assert!(shapes[450] > 2.5 * shapes[50], "resource {resource}");
+    }
+}
