@@ -2,6 +2,7 @@
 
 mod ids;
 mod quantity;
+mod range;
 mod records;
 #[cfg(feature = "serde")]
 mod stored;
@@ -10,6 +11,7 @@ mod units;
 
 pub use ids::{HostId, JobId, SubnetId, VmId};
 pub use quantity::QuantityError;
+pub use range::{OutOfRange, require};
 pub use records::{HostSpec, Job, Resources, VmSpec};
 pub use time::{Span, Time};
 pub use units::{Bandwidth, Bytes, Energy, Mips, Watts};

@@ -3,11 +3,13 @@
 mod distribution;
 mod ladder;
 mod queue;
+mod simulate;
 mod stats;
 mod stream;
 
 pub use distribution::{Distribution, Error};
 pub use queue::{EventId, EventQueue};
+pub use simulate::Simulate;
 pub use stats::{RunningStats, TimeWeighted, quantile};
 pub use stream::{Stream, Streams};
 
