@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod assemble;
 mod error;
 mod fit;
 mod lifetime;
@@ -11,6 +12,7 @@ mod outage;
 mod read;
 mod sample;
 
+pub use assemble::assemble;
 pub use error::Error;
 pub use fit::Fit;
 pub use lifetime::Lifetime;

@@ -91,6 +91,15 @@ impl Cause {
         }
     }
 
+    /// The Failure Trace Archive's published fit to the whole Los Alamos log: Weibull uptimes of
+    /// shape 0.48 and scale 817 h, and lognormal repairs of median 63 min and sigma 1.42.
+    pub const fn los_alamos() -> Self {
+        let (scale, median) = (Span::from_hours(817), Span::from_mins(63));
+        let (shape, sigma) = (0.48, 1.42);
+        let uptime = Lifetime::Weibull { shape, scale };
+        Self::new(uptime, Lifetime::Lognormal { median, sigma })
+    }
+
     /// Sets what one failure takes down.
     pub const fn with_scope(self, scope: Scope) -> Self {
         Self { scope, ..self }

@@ -1,7 +1,9 @@
 //! Invariants of lifetimes, generated outages, logs and fits.
 
 use cloud_types::{Bytes, HostSpec, Mips, Span, SubnetId, Time};
-use failure_model::{Cause, Error, FailureLog, Fit, Lifetime, Outage, Sample, Scope, generate};
+use failure_model::{
+    Cause, Error, FailureLog, Fit, Lifetime, Outage, Sample, Scope, assemble, generate,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sim_core::Streams;
@@ -265,4 +267,30 @@ fn senseless_input_is_refused() {
     assert!(FailureLog::new([("a", Time::from_secs(2), Time::from_secs(1))]).is_err());
     assert!(Fit::all(&Sample::new([], [hours(1)])).is_empty());
     assert!(Fit::weibull(&Sample::new([hours(1); 5], [])).is_err());
+}
+
+#[test]
+fn assembly_joins_a_log_to_the_draws_and_moves_both_back() {
+    let (at, streams) = (Time::from_hours, Streams::new(1));
+    let log = FailureLog::new(
+        [("a", at(11), at(14)), ("a", at(20), Time::MAX)]
+            .map(|(node, down, up)| (node.to_owned(), down, up)),
+    );
+    let fixed = |length| Lifetime::Fixed {
+        length: hours(length),
+    };
+    let causes = [Cause::new(fixed(4), fixed(2))];
+    let outages = assemble(
+        &causes,
+        Some(&log.unwrap()),
+        &fleet(1),
+        hours(5),
+        at(6),
+        &streams,
+    );
+    let times: Vec<_> = outages.unwrap().iter().map(|o| (o.down, o.up)).collect();
+    assert_eq!(
+        times,
+        [(at(-1), at(1)), (at(5), at(9)), (at(15), Time::MAX)]
+    );
 }
