@@ -27,11 +27,13 @@ mod logs;
 mod model;
 mod planner;
 mod regression;
+mod replay;
 mod run;
 
 use cloud_types::Span;
 
 pub use self::regression::PlainRegression;
+pub use self::replay::Replay;
 use crate::detector::Detector;
 use crate::error::require;
 use crate::selector::Selector;
@@ -72,7 +74,7 @@ pub fn run(
     settings: &Settings,
 ) -> Result<Results, Error> {
     check(fleet, workload)?;
-    Ok(run::Run::start(fleet, workload, policy, settings)?.finish())
+    Ok(run::Run::start(fleet, workload, policy, settings)?.finish(workload))
 }
 
 fn check(fleet: &Fleet, workload: &Workload) -> Result<(), Error> {

@@ -173,6 +173,11 @@ impl Datacenter {
     pub fn live_tasks(&self) -> usize {
         self.live_tasks
     }
+
+    /// The number of tasks that have been submitted and are still to arrive.
+    pub fn expected_tasks(&self) -> usize {
+        self.expected_tasks
+    }
 }
 
 /// What the simulation around it needs.

@@ -12,6 +12,7 @@ mod fleet;
 mod load;
 #[cfg(feature = "readers")]
 pub mod readers;
+mod replay;
 mod request;
 mod results;
 pub mod selector;
@@ -26,8 +27,10 @@ pub use error::{Error, Refusal};
 pub use event::{Event, EventKind};
 pub use fleet::{Fleet, HostType};
 pub use load::{History, Load};
+pub use replay::Replay;
 pub use request::{Length, Request, RequestId, Task, TaskId};
 pub use results::{Migration, Period, Results, Sla, TaskRecord, TaskState};
 pub use settings::{Overcommit, Settings};
+pub use sim_core::Simulate;
 pub use simulation::Simulation;
 pub use {cloud_types, power_model};

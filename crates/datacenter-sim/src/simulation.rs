@@ -3,7 +3,10 @@
 mod outage_list;
 mod waiting;
 
+use std::convert::Infallible;
+
 use cloud_types::{HostId, Span, Time};
+use sim_core::Simulate;
 
 use self::outage_list::OutageList;
 use self::waiting::Waiting;
@@ -109,6 +112,11 @@ impl<C: Controller> Simulation<C> {
         (next < Time::MAX).then_some(next.max(self.now()))
     }
 
+    /// [`next_event_time`](Self::next_event_time), under the name that every simulator has for it.
+    pub fn next_time(&self) -> Option<Time> {
+        self.next_event_time()
+    }
+
     /// Moves to the next instant at which something happens, deals with it and returns its time.
     ///
     /// What the controller does there may take another step at the same time.
@@ -204,6 +212,10 @@ impl<C: Controller> Simulation<C> {
         &mut self.controller
     }
 
+    pub(crate) fn discard_events(&mut self) {
+        self.events.clear();
+    }
+
     fn tell_controller(&mut self) {
         let (datacenter, controller) = (&mut self.datacenter, &mut self.controller);
         while !datacenter.news.events.is_empty() {
@@ -219,5 +231,35 @@ impl<C: Controller> Simulation<C> {
                 }
             }
         }
+    }
+}
+
+/// A simulation has no end of its own: under a controller that ticks there is always a next step.
+/// So [`Simulate::finish`] runs no further, and covers the time up to the clock. For a run that
+/// ends, use a [`Replay`](crate::Replay).
+impl<C: Controller> Simulate for Simulation<C> {
+    type Time = Time;
+    type Output = Results;
+    type Error = Infallible;
+
+    fn now(&self) -> Time {
+        self.now()
+    }
+
+    fn next_time(&self) -> Option<Time> {
+        self.next_time()
+    }
+
+    fn step(&mut self) -> Result<Option<Time>, Infallible> {
+        Ok(self.step())
+    }
+
+    fn run_until(&mut self, time: Time) -> Result<(), Infallible> {
+        self.run_until(time);
+        Ok(())
+    }
+
+    fn finish(self) -> Result<Results, Infallible> {
+        Ok(self.results())
     }
 }

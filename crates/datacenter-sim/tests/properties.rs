@@ -1,5 +1,8 @@
 //! What holds under the `physical` rules for any workload, outages, settings and policy.
 
+use std::convert::Infallible;
+use std::sync::Arc;
+
 use cloud_types::{Bytes, HostId, Resources, Span, Time, VmId, Watts};
 use datacenter_sim::choice::{FirstFit, HostChoice, PowerAwareBestFit, WorstFit};
 use datacenter_sim::detector::{
@@ -8,10 +11,10 @@ use datacenter_sim::detector::{
 use datacenter_sim::selector::{
     MaximumCorrelation, MinimumMigrationTime, MinimumUtilisation, RandomSelection, Selector,
 };
-use datacenter_sim::workload::{Generator, PLANETLAB_VM_TYPES, Pattern};
+use datacenter_sim::workload::{Generator, PLANETLAB_VM_TYPES, Pattern, Workload};
 use datacenter_sim::{
-    Consolidator, Controller, Datacenter, Fleet, Length, Load, Overcommit, Request, Results,
-    Settings, Simulation, StaticPlacement, Task, TaskId, TaskState,
+    Consolidator, Controller, Datacenter, Fleet, Length, Load, Overcommit, Replay, Request,
+    Results, Settings, Simulate, Simulation, StaticPlacement, Task, TaskId, TaskState, cloudsim,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -24,7 +27,7 @@ fn pick<T, const N: usize>(stream: &mut Stream, options: [T; N]) -> T {
     options.into_iter().nth(stream.below(N)).unwrap()
 }
 
-fn controller(stream: &mut Stream) -> Box<dyn Controller> {
+fn controller(stream: &mut Stream) -> Box<dyn Controller + Send> {
     let detectors: [Box<dyn Detector>; 5] = [
         Box::new(Threshold::default()),
         Box::new(InterquartileRange::default()),
@@ -93,7 +96,10 @@ fn task(stream: &mut Stream) -> Task {
 }
 
 /// A random run, and its number of tasks. Times are whole minutes, so that many coincide.
-fn simulation(seed: u64, report_interval: Option<Span>) -> (Simulation, usize) {
+fn simulation(
+    seed: u64,
+    report_interval: Option<Span>,
+) -> (Simulation<Box<dyn Controller + Send>>, usize) {
     let stream = &mut Streams::new(seed).stream("case", 0);
     let minute = |stream: &mut Stream, limit| Time::from_mins(stream.below(limit) as i64);
     let outages: Vec<_> = (0..stream.below(25))
@@ -186,6 +192,39 @@ fn finish(seed: u64, report_interval: Option<Span>) -> Results {
     simulation.results()
 }
 
+/// Three hours of a few VMs, some of which fall idle.
+fn workload(seed: u64) -> Workload {
+    let generator = Generator::new(1 + seed as usize % 12).with_duration(Span::from_hours(3));
+    let traces = generator
+        .with_pattern(Pattern::Uniform)
+        .generate(seed)
+        .unwrap();
+    Workload::new(traces, &PLANETLAB_VM_TYPES, Span::from_mins(5)).unwrap()
+}
+
+/// Steps and pauses a run at random, up to twice its length, and finishes it.
+fn finish_with_pauses(
+    mut run: impl Simulate<Time = Time, Output = Results, Error = Infallible> + Send + 'static,
+    seed: u64,
+) -> Results {
+    let stream = &mut Streams::new(seed).stream("pauses", 0);
+    for _ in 0..stream.below(60) {
+        let (now, next, progress) = (run.now(), run.next_time(), run.progress().unwrap());
+        if stream.chance(0.8) {
+            assert_eq!(run.step(), Ok(next));
+            assert_eq!(run.now(), next.unwrap_or(now));
+        } else {
+            let reach = pick(stream, [10, 30, 100, 360]);
+            let time = Time::from_mins(stream.below(reach) as i64);
+            let Ok(()) = run.run_until(time);
+            assert!(run.next_time().is_none_or(|next| next > time));
+        }
+        assert!((progress..=1.0).contains(&run.progress().unwrap()));
+    }
+    let Ok(results) = run.finish();
+    results
+}
+
 proptest! {
     #![proptest_config(ProptestConfig {
         cases: 200,
@@ -260,6 +299,38 @@ proptest! {
         prop_assert_eq!(format!("{:?}", stepped.results()), format!("{:?}", finish(seed, reports)));
     }
 
+    #[test]
+    fn a_replay_covers_its_workload_wherever_it_pauses(seed: u64) {
+        let (fleet, workload) = (Fleet::planetlab(HOSTS).unwrap(), workload(seed));
+        let stream = || Streams::new(seed).stream("case", 0);
+        let settings = settings(&mut stream()).with_report_interval(Some(Span::from_mins(17)));
+        let mut whole =
+            Simulation::new(fleet.clone(), settings.clone(), controller(&mut stream())).unwrap();
+        for request in workload.requests() {
+            whole.submit(request).unwrap();
+        }
+        whole.run_before(workload.end());
+        let replay: Replay =
+            Replay::new(fleet, settings, controller(&mut stream()), &workload).unwrap();
+        prop_assert_eq!(Ok(finish_with_pauses(replay, seed)), Simulate::finish(whole));
+    }
+
+    #[test]
+    fn a_cloudsim_replay_equals_a_run_wherever_it_pauses(seed: u64, which in 0..3) {
+        let (fleet, workload) = (Fleet::planetlab(HOSTS).unwrap(), workload(seed));
+        let policy = || match which {
+            0 => cloudsim::Policy::Dvfs,
+            _ => cloudsim::Policy::Consolidate(
+                Box::new(Threshold::default()),
+                Box::new(RandomSelection::new(seed)),
+            ),
+        };
+        let settings = Settings::default();
+        let whole = cloudsim::run(&fleet, &workload, policy(), &settings).unwrap();
+        let replay = cloudsim::Replay::new(&fleet, Arc::new(workload), policy(), &settings);
+        prop_assert_eq!(finish_with_pauses(replay.unwrap(), seed), whole);
+    }
+
     /// The index of hosts against its naive twin.
     #[test]
     fn first_fit_agrees_with_a_scan(seed: u64) {
@@ -316,4 +387,17 @@ fn a_host_s_availability_tends_to_uptime_over_uptime_and_repair() {
     let results = simulation.finish(end);
     assert!((results.host_availability - 0.9).abs() < 0.005);
     assert!((results.availability().unwrap() - results.host_availability).abs() < 1e-9);
+}
+
+#[test]
+fn a_replay_keeps_only_the_events_of_its_last_step() {
+    let (fleet, dvfs) = (Fleet::planetlab(HOSTS).unwrap(), StaticPlacement::dvfs());
+    let controller =
+        Consolidator::new(Box::new(Threshold::default()), Box::new(MinimumUtilisation));
+    let mut replay = Replay::new(fleet.clone(), Settings::default(), dvfs, &workload(3)).unwrap();
+    let Ok(_) = replay.step();
+    assert_eq!(replay.simulation_mut().take_events().len(), 4);
+    let mut replay = Replay::new(fleet, Settings::default(), controller, &workload(3)).unwrap();
+    let Ok(()) = replay.run_until(Time::from_hours(1));
+    assert_eq!(replay.simulation_mut().take_events(), []);
 }

@@ -15,8 +15,9 @@ use crate::{Error, Fleet, Migration, Period, Results, Settings};
 /// When CloudSim's broker starts the VMs' jobs, in seconds. Ticks count from here.
 const START: f64 = 0.1;
 
-pub(super) struct Run<'a> {
-    workload: &'a Workload,
+/// Every method that takes a workload must be given the one that the run started with.
+#[derive(Debug)]
+pub(super) struct Run {
     kinds: Vec<Kind>,
     hosts: Vec<Host>,
     vms: Vec<Vm>,
@@ -24,6 +25,8 @@ pub(super) struct Run<'a> {
     live: Vec<Ramp>,
     planner: Option<Planner>,
     always_peak: bool,
+    /// The time of the last tick, in seconds, or before the first the time that ticks count from.
+    tick_time: f64,
     /// The time of the last update, in seconds.
     time: f64,
     /// In joules.
@@ -38,6 +41,7 @@ pub(super) struct Run<'a> {
 }
 
 /// A VM's utilisation within one interval: a straight line from its sample to the next.
+#[derive(Debug)]
 struct Ramp {
     vm: usize,
     sample: f64,
@@ -50,10 +54,10 @@ impl Ramp {
     }
 }
 
-impl<'a> Run<'a> {
+impl Run {
     pub(super) fn start(
         fleet: &Fleet,
-        workload: &'a Workload,
+        workload: &Workload,
         policy: Policy,
         settings: &Settings,
     ) -> Result<Self, Error> {
@@ -63,13 +67,13 @@ impl<'a> Run<'a> {
             log: HostLog::starting_at(START + INTERVAL),
         };
         let mut run = Self {
-            workload,
             kinds: fleet.types().iter().map(Kind::new).collect(),
             hosts: fleet.ids().map(host).collect(),
             vms: Vec::new(),
             live: Vec::new(),
             planner: None,
             always_peak: matches!(policy, Policy::Npa),
+            tick_time: START,
             time: 0.0,
             energy: 0.0,
             meter: settings.meter.clone(),
@@ -80,18 +84,22 @@ impl<'a> Run<'a> {
             memory_use: 0.0,
         };
         if let Policy::Consolidate(detector, selector) = policy {
-            run.place_all(Some(&*detector))?;
+            run.place_all(workload, Some(&*detector))?;
             run.planner = Some(Planner::new(detector, selector, run.view()));
         } else {
-            run.place_all(None)?;
+            run.place_all(workload, None)?;
         }
         Ok(run)
     }
 
     /// Places each VM by its full size: by first fit, or with a detector by least power above idle.
-    fn place_all(&mut self, detector: Option<&dyn Detector>) -> Result<(), Error> {
+    fn place_all(
+        &mut self,
+        workload: &Workload,
+        detector: Option<&dyn Detector>,
+    ) -> Result<(), Error> {
         let mut reserved = vec![(0.0, Bytes::ZERO); self.hosts.len()];
-        for (vm, &(_, spec)) in self.workload.vms().iter().enumerate() {
+        for (vm, &(_, spec)) in workload.vms().iter().enumerate() {
             let mips = spec.core_speed.0;
             let (mut best, mut least) = (None, f64::INFINITY);
             for (id, (host, &(cpu, memory))) in self.hosts.iter().zip(&reserved).enumerate() {
@@ -128,15 +136,34 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    pub(super) fn finish(mut self) -> Results {
-        let mut time = START;
-        for interval in 1..self.workload.intervals() {
-            time += INTERVAL;
-            self.tick(interval, time);
-            if self.live.is_empty() {
-                break;
-            }
+    /// The number of ticks so far.
+    pub(super) fn ticks(&self) -> usize {
+        self.series.len()
+    }
+
+    /// Zero before the first.
+    pub(super) fn last_tick(&self) -> Time {
+        match self.ticks() {
+            0 => Time::ZERO,
+            _ => Time::from_secs_f64(self.tick_time),
         }
+    }
+
+    /// `None` once the samples or the VMs have run out.
+    pub(super) fn next_tick(&self, workload: &Workload) -> Option<Time> {
+        let goes_on = self.ticks() + 1 < workload.intervals() && !self.live.is_empty();
+        goes_on.then(|| Time::from_secs_f64(self.tick_time + INTERVAL))
+    }
+
+    pub(super) fn step(&mut self, workload: &Workload) -> Option<Time> {
+        let now = self.next_tick(workload)?;
+        self.tick_time += INTERVAL;
+        self.tick(workload, self.ticks() + 1, self.tick_time);
+        Some(now)
+    }
+
+    pub(super) fn finish(mut self, workload: &Workload) -> Results {
+        while self.step(workload).is_some() {}
         for host in &mut self.hosts {
             let last = host.log.latest.time;
             self.totals.close_host(&mut host.log, last);
@@ -159,11 +186,11 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn tick(&mut self, interval: usize, time: f64) {
+    fn tick(&mut self, workload: &Workload, interval: usize, time: f64) {
         let (start, energy_before) = (self.time, self.energy);
         for ramp in &mut self.live {
-            let load = &self.workload.vms()[ramp.vm].0.load;
-            let next = load.at((interval + 1).min(self.workload.intervals() - 1));
+            let load = &workload.vms()[ramp.vm].0.load;
+            let next = load.at((interval + 1).min(workload.intervals() - 1));
             ramp.sample = load.at(interval);
             ramp.slope = (next - ramp.sample) / INTERVAL;
         }
