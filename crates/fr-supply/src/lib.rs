@@ -20,7 +20,9 @@ pub use repack::{Move, Resident};
 pub use request::{Replica, Request};
 pub use settings::Settings;
 #[cfg(feature = "sim")]
-pub use sim::{FrController, Usage, Workload};
+pub use sim::{FrController, Replay, Report, Usage, Workload};
+#[cfg(feature = "sim")]
+pub use sim_core::Simulate;
 pub use supplier::{Grant, Supplier, Tier};
 pub use {cloud_types, failure_model, vm_placement_ga};
 #[cfg(feature = "sim")]

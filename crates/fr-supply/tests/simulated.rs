@@ -2,8 +2,10 @@
 
 use cloud_types::{Bytes, HostId, Mips, Span, Time, VmSpec};
 use datacenter_sim::{Datacenter, Fleet, Length, Request, Results, Simulation, TaskState};
-use failure_model::{Cause, Lifetime, Outage, Scope, generate};
-use fr_supply::{Blind, FailedFlag, FrController, Hazard, Ranking, Settings, Usage, Workload};
+use failure_model::{Cause, Lifetime, Outage, Scope, assemble, generate};
+use fr_supply::{
+    Blind, FailedFlag, FrController, Hazard, Ranking, Replay, Settings, Simulate, Usage, Workload,
+};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sim_core::{Distribution, Streams};
@@ -123,6 +125,43 @@ proptest! {
             prop_assert!(task.work_done + task.lost_work <= task.uptime + Span::from_micros(100));
             prop_assert!(task.lost_work == Span::ZERO || task.takeovers < task.interruptions);
         }
+    }
+
+    #[test]
+    fn a_replay_ends_where_it_should_wherever_it_pauses(
+        which in 0..3_usize, until_limit: bool, hours in 1..12_i64, seed: u64,
+        pauses in prop::collection::vec((0..5_usize, 0..800_i64), 0..8),
+    ) {
+        let (fleet, streams) = (Fleet::planetlab(8).unwrap(), Streams::new(seed));
+        let (history, limit) = (Span::from_hours(5), Time::from_hours(hours));
+        let seconds = Distribution::uniform(0.0, 3.0 * HOUR).unwrap();
+        let requests = Workload::new(6, mixed_sizes(), seconds).requests(&fleet, &streams).unwrap();
+        let specs: Vec<_> = fleet.ids().map(|id| fleet.spec(id)).collect();
+        let outages = assemble(&[failing(0.6, 4)], None, &specs, history, limit, &streams).unwrap();
+        let replay = || -> Replay {
+            let fr = FrController::new(&fleet, ranking(which), Settings::default()).unwrap();
+            let fr = Box::new(fr.with_history(&outages));
+            Replay::new(fleet.clone(), Default::default(), fr as _, &requests, &outages, limit)
+                .unwrap()
+                .until_limit(until_limit)
+        };
+
+        let Ok(whole) = replay().finish();
+        let ends = whole.results.tasks.iter().map(|task| task.ended.unwrap_or(limit));
+        prop_assert_eq!(whole.results.end, if until_limit { limit } else { ends.max().unwrap() });
+        prop_assert_eq!(whole.interruptions.len() as u64, whole.results.interruptions());
+
+        let mut paused = replay();
+        for (steps, minute) in pauses {
+            let progress = paused.progress().unwrap();
+            for _ in 0..steps {
+                let next = paused.next_time();
+                prop_assert_eq!(paused.step(), Ok(next));
+            }
+            let Ok(()) = paused.run_until(Time::from_mins(minute));
+            prop_assert!((progress..=1.0).contains(&paused.progress().unwrap()));
+        }
+        prop_assert_eq!(std::thread::spawn(|| paused.finish()).join().unwrap(), Ok(whole));
     }
 }
 
