@@ -5,6 +5,7 @@ mod cloud;
 mod demand;
 mod error;
 mod layers;
+mod replay;
 mod report;
 mod settings;
 mod site;
@@ -15,8 +16,10 @@ pub use cloud::{Cloud, LeasedVm, Status};
 pub use demand::{JobDemand, LeaseDemand};
 pub use error::Error;
 pub use layers::{Layer, Layers};
+pub use replay::Replay;
 pub use report::{JobRecord, JobState, Report};
 pub use settings::Settings;
+pub use sim_core::Simulate;
 pub use site::{Class, Site};
 pub use workload::Workload;
 pub use {

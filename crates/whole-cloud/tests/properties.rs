@@ -12,8 +12,8 @@ use power_model::Formula;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use whole_cloud::{
-    Class, Cloud, Harm, JobDemand, JobState, Layer, Layers, LeaseDemand, Report, Settings, Site,
-    Workload,
+    Class, Cloud, Harm, JobDemand, JobState, Layer, Layers, LeaseDemand, Replay, Report, Settings,
+    Simulate, Site, Workload,
 };
 
 const END: Time = Time::from_hours(12);
@@ -105,7 +105,7 @@ impl Case {
         }
     }
 
-    fn cloud<'a>(&self, site: &'a Site, workload: &'a Workload) -> Cloud<'a> {
+    fn layers_and_settings(&self) -> (Layers, Settings) {
         let layers = Layers::default().with_backups(self.backups).with_search(
             fr_supply::Settings::default()
                 .with_steps_per_vm(5)
@@ -117,7 +117,12 @@ impl Case {
         let settings = Settings::default()
             .with_datacenter(hosts)
             .with_processes_per_core(self.processes_per_core);
-        Cloud::new(site, workload, layers, settings.with_seed(self.seed)).unwrap()
+        (layers, settings.with_seed(self.seed))
+    }
+
+    fn cloud<'a>(&self, site: &'a Site, workload: &'a Workload) -> Cloud<'a> {
+        let (layers, settings) = self.layers_and_settings();
+        Cloud::new(site, workload, layers, settings).unwrap()
     }
 
     /// Runs to the end, checking every instant and then the report.
@@ -400,5 +405,36 @@ proptest! {
             prop_assert_eq!(paused.status().time, Time::from_secs(secs));
         }
         prop_assert!(paused.finish(END).unwrap() == case.cloud(&site, &workload).finish(END).unwrap());
+    }
+
+    #[test]
+    fn a_replay_samples_the_same_instants_wherever_it_pauses(
+        case in cases(8),
+        count in prop::option::weighted(0.8, 1..50_u32),
+        pauses in prop::collection::vec((0..40_usize, 0..900_i64), 0..6),
+    ) {
+        let site = Arc::new(case.site());
+        let workload = Arc::new(case.workload(&site));
+        let (mut whole, mut samples) = (case.cloud(&site, &workload), Vec::new());
+        for share in count.iter().flat_map(|&n| (0..=n).map(move |i| f64::from(i) / f64::from(n))) {
+            whole.run_until(Time::ZERO + (END - Time::ZERO).mul_f64(share)).unwrap();
+            samples.push(whole.status());
+        }
+        whole.run_until(END).unwrap();
+
+        let (layers, settings) = case.layers_and_settings();
+        let cloud = Cloud::owning(site.clone(), workload.clone(), layers, settings).unwrap();
+        let mut paused = count.into_iter().fold(Replay::new(cloud, END), Replay::with_samples);
+        for (steps, minute) in pauses {
+            let progress = paused.progress().unwrap();
+            for _ in 0..steps {
+                let next = paused.next_time();
+                prop_assert_eq!(paused.step(), Ok(next));
+            }
+            paused.run_until(Time::from_mins(minute)).unwrap();
+            prop_assert!((progress..=1.0).contains(&paused.progress().unwrap()));
+        }
+        let paused = std::thread::spawn(|| paused.finish()).join().unwrap().unwrap();
+        prop_assert!(paused == (Simulate::finish(whole).unwrap(), samples));
     }
 }

@@ -9,8 +9,9 @@ use job_sched::{Overrun, Request, Scheduler};
 use super::VmKey;
 use super::guests::Guests;
 use super::hosting::VmChange;
+use super::input::Input;
 use super::ledger::Ledger;
-use crate::{Error, Harm, JobRecord, JobState, Layers, Settings, Site};
+use crate::{Error, Harm, JobRecord, JobState, Layers, Settings, Site, Workload};
 
 /// The layers know a job by its position among the records, since a log's ids may repeat.
 #[derive(Debug)]
@@ -19,7 +20,7 @@ pub(super) struct Batch<'a> {
     pub(super) cluster: Cluster,
     pub(super) guests: Guests,
     pub(super) records: Vec<JobRecord>,
-    jobs: &'a [Job],
+    workload: Input<'a, Workload>,
     /// The work that each process of a job has when it next starts.
     work_left: Vec<Span>,
     running: BTreeSet<JobId>,
@@ -32,7 +33,7 @@ pub(super) struct Batch<'a> {
 impl<'a> Batch<'a> {
     pub(super) fn new(
         site: &Site,
-        jobs: &'a [Job],
+        workload: Input<'a, Workload>,
         layers: Layers,
         settings: &Settings,
     ) -> Result<Self, Error> {
@@ -42,7 +43,7 @@ impl<'a> Batch<'a> {
             guests: Guests::new(site, &mut cluster)?,
             cluster,
             records: Vec::new(),
-            jobs,
+            workload,
             work_left: Vec::new(),
             running: BTreeSet::new(),
             processes_per_core: settings.processes_per_core,
@@ -52,7 +53,7 @@ impl<'a> Batch<'a> {
     }
 
     pub(super) fn next_time(&self) -> Option<Time> {
-        let arrival = self.jobs.get(self.records.len()).map(|job| job.submit);
+        let arrival = self.next_job().map(|job| job.submit);
         [
             arrival,
             self.cluster.next_event(),
@@ -61,6 +62,10 @@ impl<'a> Batch<'a> {
         .into_iter()
         .flatten()
         .min()
+    }
+
+    fn next_job(&self) -> Option<&Job> {
+        self.workload.jobs().get(self.records.len())
     }
 
     pub(super) fn finish_jobs(&mut self, now: Time) -> Result<(), Error> {
@@ -115,11 +120,7 @@ impl<'a> Batch<'a> {
 
     /// Queues the jobs that arrive, and starts those that the scheduler picks.
     pub(super) fn start_jobs(&mut self, now: Time) -> Result<(), Error> {
-        while let Some(&job) = self
-            .jobs
-            .get(self.records.len())
-            .filter(|job| job.submit <= now)
-        {
+        while let Some(&job) = self.next_job().filter(|job| job.submit <= now) {
             self.arrive(job)?;
         }
         let is_due = self

@@ -12,12 +12,13 @@ use fr_supply::FrController;
 use haizea_lease::LeaseId;
 
 use super::VmKey;
+use super::input::Input;
 use super::ledger::Ledger;
 use crate::{Error, Harm, Layers, Settings, Site};
 
 #[derive(Debug)]
 pub(super) struct Hosting<'a> {
-    site: &'a Site,
+    site: Input<'a, Site>,
     backups: u32,
     idle: Load,
     zones: Vec<Zone>,
@@ -62,7 +63,7 @@ pub(super) struct Turn {
 
 impl<'a> Hosting<'a> {
     pub(super) fn new(
-        site: &'a Site,
+        site: Input<'a, Site>,
         outages: &[Outage],
         layers: &mut Layers,
         settings: &Settings,

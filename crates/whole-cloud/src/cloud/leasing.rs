@@ -9,7 +9,8 @@ use haizea_lease::{
     Billing, Calendar, Capacity, HostClass, Lease, LeaseId, Placement, Record, Request, Resource,
 };
 
-use crate::{Error, Layers, Site};
+use super::input::Input;
+use crate::{Error, Layers, Site, Workload};
 
 /// Each slot has one of these, and each VM needs one. Counting VMs is what guarantees that pooled
 /// capacity can be placed: some host then has a slot free, whatever the sizes.
@@ -18,8 +19,10 @@ const SLOT: Resource = Resource::CUSTOM[2];
 #[derive(Debug)]
 pub(super) struct Leasing<'a> {
     pub(super) calendar: Calendar,
-    site: &'a Site,
-    to_come: &'a [Request],
+    site: Input<'a, Site>,
+    workload: Input<'a, Workload>,
+    /// The number of its leases that have arrived.
+    arrived: usize,
     backups: u32,
     ranks_offers: bool,
     /// The slots of each class that the calendar may use.
@@ -30,11 +33,12 @@ pub(super) struct Leasing<'a> {
 
 impl<'a> Leasing<'a> {
     pub(super) fn new(
-        site: &'a Site,
-        requests: &'a [Request],
+        site: Input<'a, Site>,
+        workload: Input<'a, Workload>,
         layers: &mut Layers,
     ) -> Result<Self, Error> {
-        requests
+        workload
+            .leases()
             .iter()
             .try_for_each(|request| request.lease.validate())?;
         let mut classes = site.on_offer(layers.backups)?.classes().to_vec();
@@ -51,7 +55,8 @@ impl<'a> Leasing<'a> {
             calendar: Calendar::new(haizea_lease::Site::new(classes)?, settings)?
                 .with_policies(policies),
             site,
-            to_come: requests,
+            workload,
+            arrived: 0,
             backups: layers.backups,
             ranks_offers: layers.ranks_offers,
             held: BTreeMap::new(),
@@ -59,7 +64,7 @@ impl<'a> Leasing<'a> {
     }
 
     pub(super) fn next_time(&self) -> Option<Time> {
-        let arrival = self.to_come.first().map(|request| request.arrival);
+        let arrival = self.to_come().first().map(|request| request.arrival);
         arrival.into_iter().chain(self.calendar.next_change()).min()
     }
 
@@ -75,15 +80,13 @@ impl<'a> Leasing<'a> {
                 self.held.entry(hold.lease).or_default().push(class);
             }
         }
-        let arriving = self
-            .to_come
-            .partition_point(|request| request.arrival <= now);
-        let (arriving, later) = self.to_come.split_at(arriving);
-        self.to_come = later;
-        let leases = arriving
+        let to_come = self.to_come();
+        let arriving = to_come.partition_point(|request| request.arrival <= now);
+        let leases = to_come[..arriving]
             .iter()
             .map(|request| self.in_slots(&request.lease))
             .collect();
+        self.arrived += arriving;
         Ok(self.calendar.request_at(now, leases)?)
     }
 
@@ -134,6 +137,10 @@ impl<'a> Leasing<'a> {
 
     pub(super) fn classes_held(&self, lease: LeaseId) -> &[usize] {
         self.held.get(&lease).map_or(&[], Vec::as_slice)
+    }
+
+    fn to_come(&self) -> &[Request] {
+        &self.workload.leases()[self.arrived..]
     }
 
     fn class_of(&self, slot: HostId) -> usize {

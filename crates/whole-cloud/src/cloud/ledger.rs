@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use cloud_types::{HostId, Time};
 use failure_model::Outage;
 
+use super::input::Input;
 use crate::error::require;
-use crate::{Breach, Error, Harm, Site};
+use crate::{Breach, Error, Harm, Site, Workload};
 
 #[derive(Debug)]
 pub(super) struct Ledger<'a> {
-    /// By start, then by host.
-    outages: &'a [Outage],
+    /// Its outages are by start, then by host.
+    workload: Input<'a, Workload>,
     /// The class that each outage under way is in.
     open: BTreeMap<usize, usize>,
     /// The outage of each host that is down.
@@ -20,8 +21,8 @@ pub(super) struct Ledger<'a> {
 }
 
 impl<'a> Ledger<'a> {
-    pub(super) fn new(site: &Site, outages: &'a [Outage]) -> Result<Self, Error> {
-        for &Outage { host, .. } in outages {
+    pub(super) fn new(site: &Site, workload: Input<'a, Workload>) -> Result<Self, Error> {
+        for &Outage { host, .. } in workload.outages() {
             require(
                 site.class_of(host).is_some(),
                 "an outage's host",
@@ -30,7 +31,7 @@ impl<'a> Ledger<'a> {
             )?;
         }
         Ok(Self {
-            outages,
+            workload,
             open: BTreeMap::new(),
             by_host: BTreeMap::new(),
             breaches: Vec::new(),
@@ -40,7 +41,8 @@ impl<'a> Ledger<'a> {
     /// Returns the outage that takes `host` down now.
     pub(super) fn open(&mut self, now: Time, class: usize, host: HostId) -> usize {
         let outage = self
-            .outages
+            .workload
+            .outages()
             .partition_point(|outage| (outage.down, outage.host) < (now, host));
         self.open.insert(outage, class);
         self.by_host.insert(host, outage);
@@ -90,7 +92,8 @@ impl<'a> Ledger<'a> {
     }
 
     pub(super) fn finish(self, end: Time) -> (Vec<Outage>, Vec<Breach>) {
-        let begun = self.outages.partition_point(|outage| outage.down <= end);
-        (self.outages[..begun].to_vec(), self.breaches)
+        let outages = self.workload.outages();
+        let begun = outages.partition_point(|outage| outage.down <= end);
+        (outages[..begun].to_vec(), self.breaches)
     }
 }

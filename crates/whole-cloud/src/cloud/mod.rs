@@ -3,17 +3,22 @@
 mod batch;
 mod guests;
 mod hosting;
+mod input;
 mod leasing;
 mod ledger;
+
+use std::sync::Arc;
 
 use assign_route::Cluster;
 use cloud_types::{HostId, Time, VmId, Watts};
 use datacenter_sim::{Datacenter, TaskId};
 use haizea_lease::{Calendar, Change, LeaseId, State, Stop};
 use job_sched::Scheduler;
+use sim_core::Simulate;
 
 use self::batch::Batch;
 use self::hosting::Hosting;
+use self::input::Input;
 use self::leasing::Leasing;
 use self::ledger::Ledger;
 use crate::{Error, Harm, Layers, Report, Settings, Site, Workload};
@@ -77,6 +82,27 @@ struct VmKey {
     task: TaskId,
 }
 
+impl Cloud<'static> {
+    /// As [`new`](Self::new), but it borrows nothing, so it can be stored or sent to a thread.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
+    pub fn owning(
+        site: Arc<Site>,
+        workload: Arc<Workload>,
+        layers: Layers,
+        settings: Settings,
+    ) -> Result<Self, Error> {
+        Self::build(
+            Input::Shared(site),
+            Input::Shared(workload),
+            layers,
+            settings,
+        )
+    }
+}
+
 impl<'a> Cloud<'a> {
     /// An idle cloud at time zero.
     ///
@@ -87,16 +113,30 @@ impl<'a> Cloud<'a> {
     pub fn new(
         site: &'a Site,
         workload: &'a Workload,
+        layers: Layers,
+        settings: Settings,
+    ) -> Result<Self, Error> {
+        Self::build(
+            Input::Borrowed(site),
+            Input::Borrowed(workload),
+            layers,
+            settings,
+        )
+    }
+
+    fn build(
+        site: Input<'a, Site>,
+        workload: Input<'a, Workload>,
         mut layers: Layers,
         settings: Settings,
     ) -> Result<Self, Error> {
         settings.validate()?;
         Ok(Self {
             now: Time::ZERO,
-            ledger: Ledger::new(site, workload.outages())?,
-            leasing: Leasing::new(site, workload.leases(), &mut layers)?,
-            hosting: Hosting::new(site, workload.outages(), &mut layers, &settings)?,
-            batch: Batch::new(site, workload.jobs(), layers, &settings)?,
+            ledger: Ledger::new(&site, workload.clone())?,
+            leasing: Leasing::new(site.clone(), workload.clone(), &mut layers)?,
+            hosting: Hosting::new(site.clone(), workload.outages(), &mut layers, &settings)?,
+            batch: Batch::new(&site, workload, layers, &settings)?,
         })
     }
 
@@ -253,5 +293,35 @@ impl<'a> Cloud<'a> {
             }
         }
         Ok(())
+    }
+}
+
+/// A cloud has no end of its own: with repacking there is always a next step. So
+/// [`Simulate::finish`] covers the time up to and including the clock's, and no more. For a run
+/// that ends, use a [`Replay`](crate::Replay).
+impl Simulate for Cloud<'_> {
+    type Time = Time;
+    type Output = Report;
+    type Error = Error;
+
+    fn now(&self) -> Time {
+        self.now
+    }
+
+    fn next_time(&self) -> Option<Time> {
+        self.next_time()
+    }
+
+    fn step(&mut self) -> Result<Option<Time>, Error> {
+        self.step()
+    }
+
+    fn run_until(&mut self, time: Time) -> Result<(), Error> {
+        self.run_until(time)
+    }
+
+    fn finish(self) -> Result<Report, Error> {
+        let now = self.now;
+        self.finish(now)
     }
 }
