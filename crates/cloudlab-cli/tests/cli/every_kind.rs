@@ -1,14 +1,24 @@
 //! What holds for every kind of experiment.
 
-use std::fs;
-use std::path::Path;
+use std::thread;
 
 use cloudlab::{Kind, Outcome, Scenario};
 use serde_json::Value;
 
 use crate::sandbox::Sandbox;
 
-fn new_runs_and_its_results_rerun(kind: &str) {
+#[test]
+fn every_template_runs_and_its_results_rerun() {
+    thread::scope(|scope| {
+        for kind in Kind::all().iter().map(Kind::name) {
+            // A panic names its thread.
+            let thread = thread::Builder::new().name(kind.to_owned());
+            thread.spawn_scoped(scope, || check_template(kind)).unwrap();
+        }
+    });
+}
+
+fn check_template(kind: &str) {
     let sandbox = Sandbox::new();
     sandbox.write("new.toml", sandbox.run(&format!("new {kind}")));
     let printed = sandbox.run("run new.toml --json --out out");
@@ -34,70 +44,6 @@ fn new_runs_and_its_results_rerun(kind: &str) {
             .run("show out/results.json")
             .starts_with(&stored.summary)
     );
-}
-
-macro_rules! for_each_kind {
-    ($($kind:ident),*) => {
-        $(
-            #[test]
-            fn $kind() {
-                new_runs_and_its_results_rerun(stringify!($kind));
-            }
-        )*
-
-        #[test]
-        fn no_kind_is_left_out() {
-            let kinds: Vec<&str> = Kind::all().iter().map(Kind::name).collect();
-            assert_eq!(kinds, [$(stringify!($kind)),*]);
-        }
-    };
-}
-
-for_each_kind!(
-    consolidate,
-    supply,
-    place,
-    failures,
-    jobs,
-    balance,
-    lease,
-    rank,
-    cloud
-);
-
-/// Whether `whole` has every key of `part`, with the same value.
-fn keeps(whole: &Value, part: &Value) -> bool {
-    match (whole, part) {
-        (Value::Object(whole), Value::Object(part)) => part
-            .iter()
-            .all(|(key, part)| whole.get(key).is_some_and(|whole| keeps(whole, part))),
-        (Value::Array(whole), Value::Array(part)) => {
-            whole.len() == part.len() && whole.iter().zip(part).all(|(w, p)| keeps(w, p))
-        }
-        _ => whole == part,
-    }
-}
-
-/// These files were written by the first release. Never change them.
-#[test]
-fn format_1_opens_whole() {
-    let json = |toml: &str| serde_json::to_value(toml.parse::<toml::Table>().unwrap()).unwrap();
-    let fixtures = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1");
-    for kind in Kind::all() {
-        let path = fixtures.join(format!("{}.toml", kind.name()));
-        let reopened = Scenario::load(&path).unwrap().to_toml().unwrap();
-        let stored = fs::read_to_string(&path).unwrap();
-        assert!(
-            keeps(&json(&reopened), &json(&stored)),
-            "{}",
-            path.display()
-        );
-
-        let path = path.with_extension("json");
-        let reopened = serde_json::from_str(&Outcome::load(&path).unwrap().to_json()).unwrap();
-        let stored = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
-        assert!(keeps(&reopened, &stored), "{}", path.display());
-    }
 }
 
 #[test]

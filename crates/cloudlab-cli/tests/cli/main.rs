@@ -6,6 +6,9 @@ mod consolidate;
 mod every_kind;
 mod failures;
 mod files;
+mod format_1;
+#[cfg(unix)]
+mod golden;
 mod jobs;
 mod lease;
 mod place;
