@@ -28,10 +28,11 @@ pub use order::{
 pub use policy::{Backfill, Overrun, Policy};
 #[cfg(feature = "readers")]
 pub use readers::{ClassField, DropReason, Format, Log, LogReader, ReadError};
-pub use replay::Replay;
+pub use replay::{OwnedReplay, OwnedSchedule, Replay};
 pub use request::Request;
 pub use schedule::{Completion, Schedule, Slice};
 pub use scheduler::Scheduler;
+pub use sim_core::Simulate;
 pub use summary::{Spread, Summary};
 pub use tiles::Tile;
 pub use timeline::Period;

@@ -1,5 +1,7 @@
 //! When each job ran.
 
+use std::borrow::Cow;
+
 use cloud_types::{Job, Span, Time};
 
 use crate::Overrun;
@@ -11,8 +13,17 @@ pub struct Schedule<'a> {
     pub(crate) processors: u32,
     pub(crate) overrun: Overrun,
     /// Each job's first start and last end.
-    pub(crate) times: Vec<(Time, Time)>,
+    pub(crate) times: Cow<'a, [(Time, Time)]>,
     /// Empty unless there was a quantum.
+    pub(crate) slices: Cow<'a, [Slice]>,
+}
+
+/// The fields of a [`Schedule`] without its jobs, as a replay fills them in.
+#[derive(Clone, Debug)]
+pub(crate) struct Runs {
+    processors: u32,
+    pub(crate) overrun: Overrun,
+    pub(crate) times: Vec<(Time, Time)>,
     pub(crate) slices: Vec<Slice>,
 }
 
@@ -43,16 +54,6 @@ pub struct Slice {
 }
 
 impl<'a> Schedule<'a> {
-    pub(crate) fn new(jobs: &'a [Job], processors: u32, overrun: Overrun) -> Self {
-        Self {
-            jobs,
-            processors,
-            overrun,
-            times: vec![(Time::MAX, Time::MAX); jobs.len()],
-            slices: Vec::new(),
-        }
-    }
-
     /// The size of the machine.
     pub fn processors(&self) -> u32 {
         self.processors
@@ -67,7 +68,7 @@ impl<'a> Schedule<'a> {
     /// one for each job, in the order of the list.
     pub fn slices(&self) -> impl Iterator<Item = Slice> {
         let whole = if self.slices.is_empty() {
-            self.times.as_slice()
+            &*self.times
         } else {
             &[]
         };
@@ -89,11 +90,52 @@ impl<'a> Schedule<'a> {
 
     #[inline]
     pub(crate) fn work(&self, position: usize) -> Span {
-        let job = &self.jobs[position];
-        match self.overrun {
-            Overrun::Kill => job.run.min(job.estimate),
-            Overrun::Allow => job.run,
+        work(&self.jobs[position], self.overrun)
+    }
+}
+
+impl Runs {
+    pub(crate) fn new(jobs: usize, processors: u32, overrun: Overrun) -> Self {
+        Self {
+            processors,
+            overrun,
+            times: vec![(Time::MAX, Time::MAX); jobs],
+            slices: Vec::new(),
         }
+    }
+
+    #[inline]
+    pub(crate) fn work(&self, job: &Job) -> Span {
+        work(job, self.overrun)
+    }
+
+    pub(crate) fn into_schedule(self, jobs: &[Job]) -> Schedule<'_> {
+        Schedule {
+            jobs,
+            processors: self.processors,
+            overrun: self.overrun,
+            times: Cow::Owned(self.times),
+            slices: Cow::Owned(self.slices),
+        }
+    }
+
+    pub(crate) fn as_schedule<'a>(&'a self, jobs: &'a [Job]) -> Schedule<'a> {
+        Schedule {
+            jobs,
+            processors: self.processors,
+            overrun: self.overrun,
+            times: Cow::Borrowed(&self.times),
+            slices: Cow::Borrowed(&self.slices),
+        }
+    }
+}
+
+/// How long a job runs in all.
+#[inline]
+fn work(job: &Job, overrun: Overrun) -> Span {
+    match overrun {
+        Overrun::Kill => job.run.min(job.estimate),
+        Overrun::Allow => job.run,
     }
 }
 

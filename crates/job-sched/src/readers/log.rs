@@ -77,6 +77,12 @@ impl fmt::Display for DropReason {
     }
 }
 
+impl AsRef<[Job]> for Log {
+    fn as_ref(&self) -> &[Job] {
+        &self.jobs
+    }
+}
+
 impl Log {
     /// The format that the log is in.
     pub fn format(&self) -> Format {

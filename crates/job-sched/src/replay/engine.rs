@@ -1,0 +1,224 @@
+//! The event loop of a replay, apart from who owns the jobs.
+
+use cloud_types::{Job, JobId, Span, Time};
+use sim_core::EventQueue;
+
+use super::Replay;
+use crate::schedule::Runs;
+use crate::{Error, Overrun, Policy, Request, Scheduler, Slice, scheduler};
+
+/// Every method must be given the jobs that it was made with.
+#[derive(Debug)]
+pub(super) struct Engine {
+    pub(super) scheduler: Scheduler,
+    /// Positions of the jobs that are still to come, the next one last.
+    to_come: Vec<u32>,
+    /// When running jobs stop, by position.
+    stops: EventQueue<Time, u32>,
+    slicing: Option<Slicing>,
+    /// How many jobs have ended.
+    ended: usize,
+    runs: Runs,
+}
+
+#[derive(Debug)]
+struct Slicing {
+    quantum: Span,
+    /// By position: the work done by the end of the job's latest slice.
+    done: Vec<Span>,
+}
+
+impl Engine {
+    pub(super) fn new(jobs: &[Job], processors: u32, policy: Policy) -> Result<Self, Error> {
+        check(jobs, processors)?;
+        let mut to_come: Vec<u32> = (0..jobs.len() as u32).collect();
+        to_come.sort_by_key(|&position| jobs[position as usize].submit);
+        to_come.reverse();
+        Ok(Self {
+            runs: Runs::new(jobs.len(), processors, policy.overrun),
+            scheduler: Scheduler::new(processors, policy)?,
+            to_come,
+            stops: EventQueue::new(),
+            slicing: None,
+            ended: 0,
+        })
+    }
+
+    pub(super) fn set_quantum(&mut self, jobs: &[Job], quantum: Span) -> Result<(), Error> {
+        if quantum <= Span::ZERO {
+            return Err(Error::NoQuantum(quantum));
+        }
+        let works = jobs.iter().map(|job| self.runs.work(job));
+        let interruptions = works.map(|work| (work.as_micros() - 1) / quantum.as_micros());
+        let limit = Replay::MAX_INTERRUPTIONS;
+        if interruptions.sum::<i64>() as u64 > limit {
+            return Err(Error::TooManySlices { quantum, limit });
+        }
+        self.slicing = Some(Slicing {
+            quantum,
+            done: vec![Span::ZERO; jobs.len()],
+        });
+        Ok(())
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.stops.now()
+    }
+
+    #[inline]
+    pub(super) fn next_time(&self, jobs: &[Job]) -> Option<Time> {
+        let never = Time::MAX;
+        let arrival = self.to_come.last();
+        let next = arrival
+            .map_or(never, |&at| jobs[at as usize].submit)
+            .min(self.stops.next_time().unwrap_or(never))
+            .min(self.scheduler.next_decision().unwrap_or(never));
+        (next < never).then_some(next)
+    }
+
+    /// The share of the jobs that have ended.
+    pub(super) fn progress(&self) -> f64 {
+        match self.runs.times.len() {
+            0 => 1.0,
+            jobs => self.ended as f64 / jobs as f64,
+        }
+    }
+
+    pub(super) fn step(&mut self, jobs: &[Job]) -> Option<Time> {
+        let now = self.next_time(jobs)?;
+        if self.slicing.is_some() || self.runs.overrun == Overrun::Allow {
+            self.decide_once(jobs, now);
+        } else {
+            self.decide_after_each_event(jobs, now);
+        }
+        Some(now)
+    }
+
+    pub(super) fn run_until(&mut self, jobs: &[Job], limit: Time) {
+        while self.next_time(jobs).is_some_and(|next| next <= limit) {
+            self.step(jobs);
+        }
+    }
+
+    /// Moves the clock to `time`, by which nothing may be due.
+    pub(super) fn advance_clock(&mut self, time: Time) {
+        self.stops.pop_until(time);
+    }
+
+    pub(super) fn finish(mut self, jobs: &[Job]) -> Runs {
+        while self.step(jobs).is_some() {}
+        self.runs
+    }
+
+    fn decide_after_each_event(&mut self, jobs: &[Job], now: Time) {
+        if self.submit_arrivals(jobs, now) || self.stops.next_time() != Some(now) {
+            self.start_jobs(jobs, now);
+        }
+        while self.stop_job(now).is_some() {
+            self.ended += 1;
+            self.start_jobs(jobs, now);
+        }
+    }
+
+    fn decide_once(&mut self, jobs: &[Job], now: Time) {
+        self.submit_arrivals(jobs, now);
+        while let Some(position) = self.stop_job(now) {
+            if let Some(slicing) = &self.slicing
+                && slicing.done[position] < self.runs.work(&jobs[position])
+            {
+                self.submit(jobs, position, now);
+            } else {
+                self.ended += 1;
+            }
+        }
+        self.start_jobs(jobs, now);
+    }
+
+    /// Returns whether there were any.
+    fn submit_arrivals(&mut self, jobs: &[Job], now: Time) -> bool {
+        let before = self.to_come.len();
+        while let Some(next) = self.to_come.pop_if(|at| jobs[*at as usize].submit == now) {
+            self.submit(jobs, next as usize, now);
+        }
+        self.to_come.len() < before
+    }
+
+    fn submit(&mut self, jobs: &[Job], position: usize, now: Time) {
+        let mut request = Request {
+            id: JobId(position as u64),
+            submit: now,
+            ..Request::from(&jobs[position])
+        };
+        if let Some(Slicing { quantum, done }) = &self.slicing {
+            let left = request.estimate - done[position];
+            let ends_in_slice = left > Span::ZERO && left < *quantum;
+            request.estimate = if ends_in_slice { left } else { *quantum };
+        }
+        let submitted = self.scheduler.submit(request);
+        submitted.expect("the jobs were checked, and positions are distinct");
+    }
+
+    fn stop_job(&mut self, now: Time) -> Option<usize> {
+        let (_, position) = self.stops.pop_until(now)?;
+        let finished = self.scheduler.finish(JobId(position.into()));
+        finished.expect("only running jobs stop");
+        Some(position as usize)
+    }
+
+    fn start_jobs(&mut self, jobs: &[Job], now: Time) {
+        for &JobId(position) in self.scheduler.decide(now) {
+            let job = position as usize;
+            let mut length = self.runs.work(&jobs[job]);
+            if let Some(Slicing { quantum, done }) = &mut self.slicing {
+                length = (length - done[job]).min(*quantum);
+                done[job] += length;
+                self.runs.slices.push(Slice {
+                    job,
+                    start: now,
+                    end: now + length,
+                });
+            }
+            let (start, end) = &mut self.runs.times[job];
+            (*start, *end) = (now.min(*start), now + length);
+            self.stops.schedule(now + length, position as u32);
+        }
+    }
+}
+
+fn check(jobs: &[Job], processors: u32) -> Result<(), Error> {
+    let limit = Replay::MAX_JOBS;
+    if jobs.len() > limit {
+        let jobs = jobs.len();
+        return Err(Error::TooManyJobs { jobs, limit });
+    }
+    let (mut last_arrival, mut all_work) = (Time::ZERO, Span::ZERO);
+    for job in jobs {
+        if job.run <= Span::ZERO {
+            return Err(Error::NoLength {
+                job: job.id,
+                what: "run time",
+                span: job.run,
+            });
+        }
+        scheduler::check(&job.into())?;
+        if job.submit < Time::ZERO {
+            return Err(Error::NegativeSubmit {
+                job: job.id,
+                submit: job.submit,
+            });
+        }
+        if job.width > processors {
+            return Err(Error::TooWide {
+                job: job.id,
+                width: job.width,
+                processors,
+            });
+        }
+        last_arrival = last_arrival.max(job.submit);
+        all_work += job.run;
+    }
+    if last_arrival + all_work == Time::MAX {
+        return Err(Error::TooLong);
+    }
+    Ok(())
+}

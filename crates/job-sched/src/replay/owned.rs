@@ -1,0 +1,144 @@
+//! A replay and a schedule that keep their jobs alive.
+
+use std::convert::Infallible;
+use std::fmt;
+use std::sync::Arc;
+
+use cloud_types::{Job, Span, Time};
+use sim_core::Simulate;
+
+use super::engine::Engine;
+use crate::schedule::Runs;
+use crate::{Error, Policy, Schedule, Scheduler};
+
+/// A [`Replay`](crate::Replay) that shares its jobs, so that it can be stored or sent to another
+/// thread. It copies none of them, and is stepped through [`Simulate`].
+///
+/// ```
+/// use std::sync::Arc;
+///
+/// use job_sched::{OwnedReplay, Policy, Simulate, paper_jobs};
+///
+/// let replay = OwnedReplay::new(Arc::new(paper_jobs()), 64, Policy::default())?;
+/// let Ok(done) = std::thread::spawn(|| replay.finish()).join().unwrap();
+/// assert_eq!(done.schedule().completions().len(), paper_jobs().len());
+/// # Ok::<(), job_sched::Error>(())
+/// ```
+#[derive(Debug)]
+pub struct OwnedReplay {
+    jobs: SharedJobs,
+    engine: Engine,
+}
+
+/// What a finished [`OwnedReplay`] did.
+#[derive(Clone, Debug)]
+pub struct OwnedSchedule {
+    jobs: SharedJobs,
+    runs: Runs,
+}
+
+#[derive(Clone)]
+struct SharedJobs(Arc<dyn AsRef<[Job]> + Send + Sync>);
+
+impl OwnedReplay {
+    /// Prepares to run `jobs`, such as a `Vec<Job>` or a `Log`. They must give the same slice
+    /// each time.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Replay::new`](crate::Replay::new).
+    pub fn new(
+        jobs: Arc<dyn AsRef<[Job]> + Send + Sync>,
+        processors: u32,
+        policy: Policy,
+    ) -> Result<Self, Error> {
+        let jobs = SharedJobs(jobs);
+        let engine = Engine::new(jobs.get(), processors, policy)?;
+        Ok(Self { jobs, engine })
+    }
+
+    /// As [`new`](Self::new), but a job that has run for `quantum` is interrupted and queues again.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Replay::sliced`](crate::Replay::sliced).
+    pub fn sliced(
+        jobs: Arc<dyn AsRef<[Job]> + Send + Sync>,
+        processors: u32,
+        policy: Policy,
+        quantum: Span,
+    ) -> Result<Self, Error> {
+        let mut replay = Self::new(jobs, processors, policy)?;
+        replay.engine.set_quantum(replay.jobs.get(), quantum)?;
+        Ok(replay)
+    }
+
+    /// The time on the clock.
+    pub fn now(&self) -> Time {
+        self.engine.now()
+    }
+
+    /// The time of the next step, or `None` once every job has ended.
+    pub fn next_time(&self) -> Option<Time> {
+        self.engine.next_time(self.jobs.get())
+    }
+
+    /// The scheduler, to look at between steps.
+    pub fn scheduler(&self) -> &Scheduler {
+        &self.engine.scheduler
+    }
+}
+
+/// Its progress is the share of the jobs that have ended.
+impl Simulate for OwnedReplay {
+    type Time = Time;
+    type Output = OwnedSchedule;
+    type Error = Infallible;
+
+    fn now(&self) -> Time {
+        self.now()
+    }
+
+    fn next_time(&self) -> Option<Time> {
+        self.next_time()
+    }
+
+    fn step(&mut self) -> Result<Option<Time>, Infallible> {
+        Ok(self.engine.step(self.jobs.get()))
+    }
+
+    fn run_until(&mut self, time: Time) -> Result<(), Infallible> {
+        self.engine.run_until(self.jobs.get(), time);
+        Ok(())
+    }
+
+    fn progress(&self) -> Option<f64> {
+        Some(self.engine.progress())
+    }
+
+    fn finish(self) -> Result<OwnedSchedule, Infallible> {
+        Ok(OwnedSchedule {
+            runs: self.engine.finish(self.jobs.get()),
+            jobs: self.jobs,
+        })
+    }
+}
+
+impl OwnedSchedule {
+    /// A view of it, which copies nothing.
+    pub fn schedule(&self) -> Schedule<'_> {
+        self.runs.as_schedule(self.jobs.get())
+    }
+}
+
+impl SharedJobs {
+    fn get(&self) -> &[Job] {
+        (*self.0).as_ref()
+    }
+}
+
+impl fmt::Debug for SharedJobs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}
