@@ -1,4 +1,5 @@
-use cloud_types::{Job, JobId, Time};
+use cloud_types::{Job, JobId, Span, Time};
+use sim_core::Simulate;
 
 use crate::cluster::check_job;
 use crate::error::{at_most, check};
@@ -108,6 +109,19 @@ impl Simulation {
         &self.cluster
     }
 
+    /// The time on the clock.
+    pub fn now(&self) -> Time {
+        self.cluster.now()
+    }
+
+    /// The time of the next step, or `None` once every job has finished.
+    pub fn next_time(&self) -> Option<Time> {
+        self.next_arrival()
+            .into_iter()
+            .chain(self.cluster.next_event())
+            .min()
+    }
+
     /// Runs the next instant at which anything happens, ends before arrivals, and returns it;
     /// `None` once every job has finished.
     ///
@@ -172,15 +186,20 @@ impl Simulation {
         })
     }
 
-    fn next_arrival(&self) -> Option<Time> {
-        self.jobs.get(self.arrived).map(|entry| entry.job.submit)
+    /// The first arrival, and for how long from then work is offered.
+    pub(crate) fn offered_period(&self) -> (Time, Span) {
+        let cores = self.cluster.cores().count() as f64;
+        let jobs = self.jobs.iter().map(|entry| &entry.job);
+        // A batch that arrives all at once keeps the cores busy for about this long.
+        let busy: Span = jobs
+            .map(|job| job.run.mul_f64(f64::from(job.width) / cores))
+            .sum();
+        let (first, last) = (&self.jobs[0].job, &self.jobs[self.jobs.len() - 1].job);
+        (first.submit, busy.max(last.submit - first.submit))
     }
 
-    fn next_time(&self) -> Option<Time> {
-        self.next_arrival()
-            .into_iter()
-            .chain(self.cluster.next_event())
-            .min()
+    fn next_arrival(&self) -> Option<Time> {
+        self.jobs.get(self.arrived).map(|entry| entry.job.submit)
     }
 
     fn measure_until(&mut self, time: Time) {
@@ -192,5 +211,33 @@ impl Simulation {
             loads.even_max = loads.even_max.max(even);
             loads.until = time;
         }
+    }
+}
+
+/// Its progress is the share of the jobs that have finished.
+impl Simulate for Simulation {
+    type Time = Time;
+    type Output = Report;
+    type Error = Error;
+
+    fn now(&self) -> Time {
+        self.now()
+    }
+
+    fn next_time(&self) -> Option<Time> {
+        self.next_time()
+    }
+
+    fn step(&mut self) -> Result<Option<Time>, Error> {
+        self.step()
+    }
+
+    fn progress(&self) -> Option<f64> {
+        let finished = self.arrived.saturating_sub(self.cluster.running());
+        Some(finished as f64 / self.jobs.len() as f64)
+    }
+
+    fn finish(self) -> Result<Report, Error> {
+        self.finish()
     }
 }
