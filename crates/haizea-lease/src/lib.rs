@@ -28,6 +28,7 @@ pub use replay::{Replay, Request, StopWhen};
 pub use settings::{
     Backfilling, Exclusion, Mechanism, Migration, Placement, Rules, Settings, Suspension, Transfers,
 };
+pub use sim_core::Simulate;
 pub use site::{HostClass, Site};
 pub use summary::Summary;
 pub use tiles::Tile;

@@ -1,8 +1,10 @@
 //! Driving a calendar over a workload.
 
 use std::collections::VecDeque;
+use std::convert::Infallible;
 
 use cloud_types::Time;
+use sim_core::Simulate;
 
 use crate::limits::check_time;
 use crate::{Calendar, Change, Error, Event, Lease, LeaseKind, Record};
@@ -42,6 +44,9 @@ pub struct Replay {
     best_effort_to_come: usize,
     best_effort_ended: usize,
     best_effort: usize,
+    /// How many requests there were at the start, and how many leases have ended.
+    total: usize,
+    ended: usize,
 }
 
 impl Replay {
@@ -74,6 +79,8 @@ impl Replay {
             .count();
         Ok(Self {
             calendar,
+            total: requests.len(),
+            ended: 0,
             requests: requests.into(),
             stop: StopWhen::AllDone,
             stopped: false,
@@ -91,6 +98,11 @@ impl Replay {
     /// The calendar as it stands.
     pub fn calendar(&self) -> &Calendar {
         &self.calendar
+    }
+
+    /// The time on the calendar's clock.
+    pub fn now(&self) -> Time {
+        self.calendar.now()
     }
 
     /// The time of the next step, unless the replay is over.
@@ -121,13 +133,14 @@ impl Replay {
             .request_at(time, leases)
             .expect("the requests were validated");
         let events = self.calendar.events();
+        let ended = events
+            .iter()
+            .filter(|event| matches!(event.change, Change::Ended(_)));
+        self.ended += ended.clone().count();
         self.stopped = match self.stop {
             StopWhen::AllDone => false,
             StopWhen::BestEffortSubmitted => self.best_effort_to_come == 0,
             StopWhen::BestEffortDone => {
-                let ended = events
-                    .iter()
-                    .filter(|event| matches!(event.change, Change::Ended(_)));
                 let records = ended.filter_map(|event| self.calendar.record(event.lease));
                 self.best_effort_ended += records
                     .filter(|record| is_best_effort(&record.lease))
@@ -150,6 +163,37 @@ impl Replay {
     pub fn finish(mut self) -> Vec<Record> {
         self.run_until(Time::MAX);
         self.calendar.into_records()
+    }
+}
+
+/// In its progress, a lease counts half when it arrives and half when it ends.
+impl Simulate for Replay {
+    type Time = Time;
+    type Output = Vec<Record>;
+    type Error = Infallible;
+
+    fn now(&self) -> Time {
+        self.now()
+    }
+
+    fn next_time(&self) -> Option<Time> {
+        self.next_time()
+    }
+
+    fn step(&mut self) -> Result<Option<Time>, Infallible> {
+        Ok(self.step().map(|_| self.now()))
+    }
+
+    fn progress(&self) -> Option<f64> {
+        if self.next_time().is_none() {
+            return Some(1.0);
+        }
+        let halves = self.total - self.requests.len() + self.ended;
+        Some((halves as f64 / (2 * self.total).max(1) as f64).min(1.0))
+    }
+
+    fn finish(self) -> Result<Vec<Record>, Infallible> {
+        Ok(self.finish())
     }
 }
 

@@ -7,7 +7,7 @@ use super::settings::settings;
 use super::{
     NUMBER, PolicyName, Problem, ReadError, SECONDS, SIZE, TIME, Workload, WorkloadReader,
 };
-use crate::{Lease, LeaseKind, Resource, Settings, StopWhen};
+use crate::{Lease, LeaseKind, Migration, Resource, Rules, Settings, StopWhen, Suspension};
 
 pub(super) const GENERAL: &str = "general";
 pub(super) const SIMULATION: &str = "simulation";
@@ -55,7 +55,7 @@ const HARMLESS: &[(&str, &[&str])] = &[
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Config {
-    /// The settings, under [`Rules::Haizea`](crate::Rules::Haizea).
+    /// The settings, under [`Rules::Haizea`] if they come from a file.
     pub settings: Settings,
     /// The admission policy.
     pub admission: PolicyName,
@@ -162,6 +162,18 @@ impl Config {
             |(section, key)| format!("Ignored {key:.60} in [{section:.60}], as Haizea would.");
         config.notes = unknown.take(20).map(note).collect();
         Ok(config)
+    }
+
+    /// The configuration for the paper's kinds of lease: preemption by priority, with suspension
+    /// and migration, under [`Rules::Improved`].
+    pub fn paper() -> Self {
+        let mut config = Self::default();
+        config.preemption.name = "by-priority".into();
+        config.settings = (config.settings)
+            .with_rules(Rules::Improved)
+            .with_suspension(Suspension::All)
+            .with_migration(Migration::Yes);
+        config
     }
 
     /// Finishes a workload whose files have been read, with the configuration's own hosts,

@@ -1,5 +1,7 @@
 //! Haizea's files: workloads (LWF), sites, annotations and the configuration.
 //!
+//! A [`Loader`] reads a configuration with all the files that it names. The readers under it take text:
+//!
 //! ```
 //! use haizea_lease::formats::{Config, WorkloadReader};
 //!
@@ -24,9 +26,11 @@
 mod config;
 mod ini;
 mod lease;
+mod load;
 mod nodes;
 mod policies;
 mod settings;
+mod sizes;
 mod time;
 mod workload;
 mod xml;
@@ -36,7 +40,9 @@ use std::fmt;
 use cloud_types::Span;
 
 pub use config::{Config, SiteSource};
+pub use load::{Inputs, JobLog, LoadError, LoadProblem, Loader, is_job_log};
 pub use policies::PolicyName;
+pub use sizes::{capacity, example_site, megabytes};
 pub use workload::{Workload, WorkloadReader};
 
 /// Why a file could not be read.
