@@ -1,11 +1,27 @@
 //! When to stop searching.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 /// Work is counted in ticks, each about one comparison of two amounts.
 const TICKS_PER_STEP: u64 = 500;
 /// How much work is done between two looks at the clock.
 const TICKS_PER_CLOCK_READING: u64 = 200_000;
+/// How much work is done between two reports of progress.
+pub(crate) const STEPS_PER_REPORT: u64 = 20_000;
+
+/// A flag that ends a search from outside. Two are equal if they are the same flag.
+#[derive(Debug, Clone)]
+pub(crate) struct StopFlag(pub Arc<AtomicBool>);
+
+impl PartialEq for StopFlag {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for StopFlag {}
 
 /// Counts work, and says when the search has had its share.
 #[derive(Debug)]
@@ -15,6 +31,7 @@ pub(crate) struct Budget {
     /// When the search began, and how long it may last.
     clock: Option<(Instant, Duration)>,
     next_reading: u64,
+    stop: Option<StopFlag>,
 }
 
 impl Budget {
@@ -25,7 +42,17 @@ impl Budget {
             limit: steps.saturating_mul(TICKS_PER_STEP),
             clock: time_limit.map(|limit| (Instant::now(), limit)),
             next_reading: 0,
+            stop: None,
         }
+    }
+
+    pub(crate) fn with_stop_flag(self, stop: Option<StopFlag>) -> Self {
+        Self { stop, ..self }
+    }
+
+    /// Whether the stop flag is set. Unlike a limit, it also ends work that is half done.
+    pub(crate) fn is_stopped(&self) -> bool {
+        (self.stop.as_ref()).is_some_and(|flag| flag.0.load(Ordering::Relaxed))
     }
 
     pub(crate) fn spend(&mut self, ticks: usize) {
@@ -53,7 +80,7 @@ impl Budget {
     pub(crate) fn is_spent(&mut self) -> bool {
         if self.ticks >= self.next_reading {
             self.next_reading = self.ticks + TICKS_PER_CLOCK_READING;
-            if self.is_late() {
+            if self.is_late() || self.is_stopped() {
                 self.limit = 0;
             }
         }

@@ -65,17 +65,26 @@ impl Greedy {
     pub fn solve(self, problem: &Problem) -> Result<Solution, Error> {
         let (model, budget) = (Model::new(problem), Budget::new(0, None));
         let mut record = Record::new(&model)?;
-        if let Some(packing) = self.pack(&model, &largest_first(&model)) {
+        if let Some(packing) = self.pack(&model, &largest_first(&model), &budget) {
             record.offer(&packing, &budget);
         }
         record.into_solution(&model, &budget)
     }
 
-    pub(crate) fn pack<'a>(self, model: &'a Model<'a>, order: &[usize]) -> Option<Packing<'a>> {
+    /// Gives up if a VM has no host, or the stop flag is set.
+    pub(crate) fn pack<'a>(
+        self,
+        model: &'a Model<'a>,
+        order: &[usize],
+        budget: &Budget,
+    ) -> Option<Packing<'a>> {
         let mut packing = Packing::empty(model);
         let mut shortlist = Shortlist::new(model, self);
         let smallest = smallest_sizes(model);
         for &vm in order {
+            if budget.is_stopped() {
+                return None;
+            }
             let size = model.size(vm);
             let mut able = shortlist
                 .hosts

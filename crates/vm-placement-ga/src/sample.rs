@@ -65,16 +65,17 @@ impl Sample {
     ///
     /// If there are more than [`Problem::MAX_COUNT`] VMs.
     pub fn generate(self, vms: usize, seed: u64) -> Result<Problem, Error> {
-        if vms > Problem::MAX_COUNT {
-            return Err(Error::TooMany {
-                what: "VMs",
-                count: vms,
-            });
-        }
+        check_count(vms)?;
         let random = &mut Random::seed_from_u64(seed);
         if matches!(self, Self::Vectors | Self::Triplets) {
             return self.bin_packing(vms, random);
         }
+        let list = self.vms(vms, random);
+        Problem::new(self.hosts_for(&list, random), list)
+    }
+
+    /// The VMs of a sample that has units.
+    pub(crate) fn vms(self, vms: usize, random: &mut Random) -> Vec<Vm> {
         let mut list = Vec::with_capacity(vms);
         while list.len() < vms {
             let (mut vm, copies) = (self.vm(random), self.group_size(random));
@@ -84,7 +85,7 @@ impl Sample {
             list.extend(std::iter::repeat_n(vm, copies.min(vms - list.len())));
         }
         list.shuffle(random);
-        Problem::new(self.hosts_for(&list, random), list)
+        list
     }
 
     fn bin_packing(self, vms: usize, random: &mut Random) -> Result<Problem, Error> {
@@ -191,4 +192,12 @@ impl Sample {
         }
         hosts
     }
+}
+
+/// Refuses too many VMs before they are drawn.
+pub(crate) fn check_count(count: usize) -> Result<(), Error> {
+    if count > Problem::MAX_COUNT {
+        return Err(Error::TooMany { what: "VMs", count });
+    }
+    Ok(())
 }

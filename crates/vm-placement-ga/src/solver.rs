@@ -1,8 +1,10 @@
 //! The solver's settings, and the order in which it tries things.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use crate::budget::Budget;
+use crate::budget::{Budget, StopFlag};
 use crate::greedy::largest_first;
 use crate::model::Model;
 use crate::packing::Packing;
@@ -24,6 +26,7 @@ pub struct Solver {
     pub(crate) relaxations: bool,
     steps: Option<u64>,
     time_limit: Option<Duration>,
+    stop: Option<StopFlag>,
 }
 
 /// A placement, how good it is known to be, and how it was reached.
@@ -65,6 +68,7 @@ impl Default for Solver {
             relaxations: true,
             steps: None,
             time_limit: None,
+            stop: None,
         }
     }
 }
@@ -93,6 +97,15 @@ impl Solver {
     #[must_use]
     pub fn with_time_limit(mut self, limit: Duration) -> Self {
         self.time_limit = Some(limit);
+        self
+    }
+
+    /// Ends the search soon after `flag` is set, from any thread, with the best placement so far.
+    /// If there is none yet, [`solve`](Self::solve) gives [`Error::NoneFound`]. A flag that is
+    /// never set changes nothing. Solvers are equal only if they share their flag.
+    #[must_use]
+    pub fn with_stop_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.stop = Some(StopFlag(flag));
         self
     }
 
@@ -152,6 +165,22 @@ impl Solver {
         current: &[usize],
         max_migrations: usize,
     ) -> Result<Solution, Error> {
+        self.repack_with_progress(problem, current, max_migrations, |_| {})
+    }
+
+    /// As [`repack`](Self::repack), calling `progress` now and then with the share of the steps or
+    /// of the time that is gone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`repack`](Self::repack).
+    pub fn repack_with_progress(
+        &self,
+        problem: &Problem,
+        current: &[usize],
+        max_migrations: usize,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Solution, Error> {
         problem.check(current).map_err(Error::InvalidStart)?;
         let mut budget = self.budget();
         let model = Model::new(problem);
@@ -162,11 +191,14 @@ impl Solver {
         }
         let is_free = max_migrations >= model.vms();
         let end = if is_free { NEARBY_STEPS } else { u64::MAX };
-        Repacking::new(&model, current, max_migrations, self.seed, &mut budget)
-            .improve(&mut record, end);
+        Repacking::new(&model, current, max_migrations, self.seed, &mut budget).improve(
+            &mut record,
+            end,
+            &mut progress,
+        );
         // With so much freedom, a placement made afresh may be within reach.
         if max_migrations >= model.vms() / 2 && !record.is_optimal() && !budget.is_spent() {
-            let fresh = self.search(&model, &mut budget, &mut |_| {})?;
+            let fresh = self.search(&model, &mut budget, &mut progress)?;
             record.bound = fresh.bound;
             if let Some(best) = fresh.best {
                 let packing = closest_to(&model, &best, current);
@@ -189,10 +221,11 @@ impl Solver {
         let mut record = Record::new(model)?;
         let order = largest_first(model);
         for method in Greedy::ALL {
-            if record.is_optimal() || (record.best.is_some() && budget.is_late()) {
+            let is_over = budget.is_stopped() || (record.best.is_some() && budget.is_late());
+            if record.is_optimal() || is_over {
                 return Ok(record);
             }
-            if let Some(packing) = method.pack(model, &order) {
+            if let Some(packing) = method.pack(model, &order, budget) {
                 record.offer(&packing, budget);
             }
         }
@@ -220,6 +253,6 @@ impl Solver {
         } else {
             Self::DEFAULT_STEPS
         };
-        Budget::new(self.steps.unwrap_or(unset), self.time_limit)
+        Budget::new(self.steps.unwrap_or(unset), self.time_limit).with_stop_flag(self.stop.clone())
     }
 }

@@ -19,7 +19,7 @@ use local::LocalSearch;
 use population::Population;
 use rand::{RngExt, SeedableRng};
 
-use crate::budget::Budget;
+use crate::budget::{Budget, STEPS_PER_REPORT};
 use crate::model::Model;
 use crate::packing::Packing;
 use crate::record::Record;
@@ -33,7 +33,6 @@ const CROSSOVER_RATE: f64 = 0.7;
 /// Crossover waits for this many children in a row to gain nothing. While mutation still makes
 /// quick gains, the other members have only worse genes to give.
 const STALL_BEFORE_CROSSOVER: usize = 8;
-const STEPS_PER_REPORT: u64 = 20_000;
 
 /// Improves the record until it meets the bound or the budget is spent.
 pub(crate) fn evolve<'a>(

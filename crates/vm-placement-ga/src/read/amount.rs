@@ -49,6 +49,10 @@ impl Amount {
         })
     }
 
+    pub(super) fn is_zero(&self) -> bool {
+        self.value == 0.0
+    }
+
     /// The unit, for a message.
     pub(super) fn measure(&self) -> String {
         match self.unit.as_str() {

@@ -27,7 +27,8 @@ pub fn json(text: &str) -> Result<Inventory, ReadError> {
     })
 }
 
-/// Hosts and VMs as a file lists them. Deserialise it from TOML or any other format.
+/// Hosts and VMs as a file lists them. Deserialise it from TOML or any other format. It may leave
+/// out `hosts`, and take them [from a fleet](Self::with_fleet).
 ///
 /// | Key | In | Meaning |
 /// |---|---|---|
@@ -44,6 +45,7 @@ pub fn json(text: &str) -> Result<Inventory, ReadError> {
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Inventory {
+    #[serde(default)]
     pub(super) hosts: Vec<Entry>,
     pub(super) vms: Vec<Entry>,
     #[serde(skip)]
@@ -104,6 +106,12 @@ impl Inventory {
         self.vms.extend(other.vms);
         self.unread_columns.extend(other.unread_columns);
         self
+    }
+
+    /// An error about one of the VMs' entries.
+    pub(super) fn vm_error(&self, index: usize, cause: impl Display) -> ReadError {
+        let (list, entry) = (List::Vms, &self.vms[index]);
+        Placed { list, index, entry }.error(cause)
     }
 
     /// Makes the problem. Fractions are kept to six places, beyond which hosts round down and VMs up.
@@ -275,7 +283,7 @@ impl Inventory {
 }
 
 impl Entry {
-    fn amount(&self, resource: &str) -> Option<&Amount> {
+    pub(super) fn amount(&self, resource: &str) -> Option<&Amount> {
         match resource {
             "cpu" => self.cpu.as_ref(),
             "ram" => self.ram.as_ref(),

@@ -13,6 +13,8 @@
 
 mod amount;
 mod benchmarks;
+mod fleet;
+mod format;
 mod instance;
 mod inventory;
 mod tables;
@@ -20,6 +22,8 @@ mod tables;
 use std::fmt::{self, Display};
 
 pub use benchmarks::{bpplib, vbp};
+pub use fleet::FleetHost;
+pub use format::Format;
 pub use instance::Instance;
 pub use inventory::{Inventory, json};
 pub use tables::{List, csv, placement};

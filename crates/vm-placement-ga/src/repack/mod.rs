@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::Random;
-use crate::budget::Budget;
+use crate::budget::{Budget, STEPS_PER_REPORT};
 use crate::greedy::{first_least, sort_by_volume};
 use crate::model::{Model, fits};
 use crate::packing::{NOWHERE, Packing};
@@ -69,15 +69,19 @@ impl<'a, 's> Repacking<'a, 's> {
     }
 
     /// Searches until step `end`, or until it has long found nothing.
-    pub(crate) fn improve(mut self, record: &mut Record, end: u64) {
+    pub(crate) fn improve(mut self, record: &mut Record, end: u64, progress: &mut dyn FnMut(f64)) {
         // The hosts that save most for each migration get the first claim on the allowance.
         let packing = &self.packing;
         let saving =
             |host: usize| packing.model.tariffs[host].opening / packing.guests(host).len() as f64;
         let mut hosts = packing.used_hosts();
         hosts.sort_by(|&a, &b| saving(a).total_cmp(&saving(b)));
-        let mut stalled = 0;
+        let (mut stalled, mut next_report) = (0, 0);
         while stalled < self.patience(record) && !self.budget.is_past(end) {
+            if self.budget.steps() >= next_report {
+                progress(self.budget.share_spent());
+                next_report = self.budget.steps() + STEPS_PER_REPORT;
+            }
             let trial = match hosts.pop() {
                 Some(host) => Trial {
                     vacate: vec![host],
