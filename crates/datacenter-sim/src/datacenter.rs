@@ -50,13 +50,13 @@ pub struct Datacenter {
     /// Hosts that have changed since [`take_changed_hosts`](Self::take_changed_hosts).
     changed_hosts: Vec<HostId>,
     /// Hosts whose idle timeout ran out at this instant.
-    drowsy: Vec<HostId>,
-    pub(crate) news: News,
+    timed_out_hosts: Vec<HostId>,
+    pub(crate) pending: Pending,
 }
 
 /// What the controller has not yet been told.
 #[derive(Debug, Default)]
-pub(crate) struct News {
+pub(crate) struct Pending {
     pub(crate) events: Vec<Event>,
     /// Requests that have arrived or lost a VM.
     pub(crate) requests: Vec<RequestId>,
@@ -200,8 +200,8 @@ impl Datacenter {
             live_tasks: 0,
             expected_tasks: 0,
             changed_hosts: Vec::new(),
-            drowsy: Vec::new(),
-            news: News::default(),
+            timed_out_hosts: Vec::new(),
+            pending: Pending::default(),
         };
         for host in datacenter.fleet.ids() {
             datacenter.share_cpu(host);
@@ -216,8 +216,8 @@ impl Datacenter {
 
     /// When the data centre next changes by itself.
     pub(crate) fn next_change(&self) -> Option<Time> {
-        let news = &self.news;
-        if news.room_freed || !news.events.is_empty() {
+        let pending = &self.pending;
+        if pending.room_freed || !pending.events.is_empty() {
             return Some(self.now);
         }
         let sample = (!self.varying.is_empty())
@@ -246,7 +246,7 @@ impl Datacenter {
                 Timer::CopyStart(vm) => self.start_copy(vm),
                 Timer::CopyEnd(vm) => self.complete_migration(vm),
                 Timer::Awake(host) => self.finish_waking(host),
-                Timer::IdleTimeout(host) => self.drowsy.push(host),
+                Timer::IdleTimeout(host) => self.timed_out_hosts.push(host),
             }
         }
     }
@@ -278,8 +278,8 @@ impl Datacenter {
         self.vm(vm).history_length(self.interval)
     }
 
-    fn announce(&mut self, kind: EventKind) {
+    fn emit(&mut self, kind: EventKind) {
         let time = self.now;
-        self.news.events.push(Event { time, kind });
+        self.pending.events.push(Event { time, kind });
     }
 }

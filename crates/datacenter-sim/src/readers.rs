@@ -92,6 +92,7 @@ pub struct Traces {
 /// What a reader left out or changed, and why.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "warnings", alias = "diagnostics")]
 pub struct Remarks {
     /// Rows skipped because they have no CPU value.
     pub blank_samples: u64,

@@ -136,7 +136,7 @@ impl<C: Controller> Simulation<C> {
         {
             *next += *interval;
             self.controller.tick(&mut self.datacenter);
-            self.datacenter.news.room_freed = true;
+            self.datacenter.pending.room_freed = true;
             self.waiting
                 .offer(&mut self.datacenter, &mut self.controller);
         }
@@ -218,8 +218,8 @@ impl<C: Controller> Simulation<C> {
 
     fn tell_controller(&mut self) {
         let (datacenter, controller) = (&mut self.datacenter, &mut self.controller);
-        while !datacenter.news.events.is_empty() {
-            for event in std::mem::take(&mut datacenter.news.events) {
+        while !datacenter.pending.events.is_empty() {
+            for event in std::mem::take(&mut datacenter.pending.events) {
                 self.events.push(event);
                 match event.kind {
                     EventKind::Finished(task) | EventKind::Cancelled(task) => {

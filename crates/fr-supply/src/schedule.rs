@@ -32,14 +32,14 @@ impl<'a> Schedule<'a> {
     /// Orders the `(VM, target)` pairs into waves, unless some block each other for good.
     pub(crate) fn waves(mut self, mut wanted: Vec<(usize, HostId)>) -> Option<Vec<Vec<Move>>> {
         let mut waves = Vec::new();
-        let mut stepped_aside = Vec::new();
+        let mut pivoted = Vec::new();
         while !wanted.is_empty() {
             let mut wave: Vec<_> = wanted
                 .extract_if(.., |&mut (vm, to)| self.start(vm, to))
                 .collect();
             if wave.is_empty() {
-                let (vm, to) = self.step_aside(&wanted, &stepped_aside)?;
-                stepped_aside.push(vm);
+                let (vm, to) = self.move_to_pivot(&wanted, &pivoted)?;
+                pivoted.push(vm);
                 wave.push((vm, to));
             }
             waves.push(wave.into_iter().map(|(vm, to)| self.end(vm, to)).collect());
@@ -48,10 +48,10 @@ impl<'a> Schedule<'a> {
     }
 
     /// Starts a VM that is in another's way towards a host that no waiting VM needs.
-    fn step_aside(
+    fn move_to_pivot(
         &mut self,
         wanted: &[(usize, HostId)],
-        stepped_aside: &[usize],
+        pivoted: &[usize],
     ) -> Option<(usize, HostId)> {
         let is_target = |host| wanted.iter().any(|&(_, to)| to == host);
         let mut spare: Vec<_> = (0..self.classes.len()).map(HostId::from_index).collect();
@@ -63,7 +63,7 @@ impl<'a> Schedule<'a> {
             )
         });
         wanted.iter().find_map(|&(vm, _)| {
-            if stepped_aside.contains(&vm) || !is_target(self.residents[vm].host) {
+            if pivoted.contains(&vm) || !is_target(self.residents[vm].host) {
                 return None;
             }
             Some((vm, *spare.iter().find(|&&host| self.start(vm, host))?))

@@ -6,6 +6,7 @@ use haizea_lease::LeaseId;
 /// A promise that an outage broke.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "SlaViolation", alias = "violation")]
 pub struct Breach {
     /// When. A booking can be broken later in the outage, when its start comes.
     pub time: Time,
@@ -18,6 +19,7 @@ pub struct Breach {
 /// What an outage does to a lease or a job.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
+#[doc(alias = "ViolationKind", alias = "impact")]
 pub enum Harm {
     /// A VM of a running lease stopped.
     VmStopped {

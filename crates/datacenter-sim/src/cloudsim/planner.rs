@@ -92,7 +92,7 @@ impl Planner {
                 self.open(view, id);
             }
         }
-        self.rehouse(view, evicted, spares);
+        self.place_evicted(view, evicted, spares);
 
         let utilisation = |host: usize| view.hosts[host].utilisation();
         self.targets
@@ -118,12 +118,12 @@ impl Planner {
             self.sums[host] = sum;
         }
         let asked = list.iter().fold(0.0, |sum, &vm| sum + view.vms[vm].demand);
-        self.judge(asked / view.kinds[kind].capacity, &self.sums[host])
+        self.detects_overload(asked / view.kinds[kind].capacity, &self.sums[host])
     }
 
     /// Zeros at the old end of a history are dropped, down to the last.
     #[inline]
-    fn judge(&self, load: f64, history: &[f64]) -> bool {
+    fn detects_overload(&self, load: f64, history: &[f64]) -> bool {
         let oldest = history.iter().rposition(|&value| value != 0.0).unwrap_or(0);
         let history = history.get(..=oldest).unwrap_or(history);
         self.detector.is_overloaded(&HostLoad::new(load, history))
@@ -174,7 +174,7 @@ impl Planner {
     }
 
     /// Finds targets for the evicted VMs, waking the `spares` of each kind in order.
-    fn rehouse(&mut self, view: View, mut evicted: Vec<usize>, spares: Vec<Vec<usize>>) {
+    fn place_evicted(&mut self, view: View, mut evicted: Vec<usize>, spares: Vec<Vec<usize>>) {
         let mut spares: Vec<_> = spares.into_iter().map(Vec::into_iter).collect();
         for spares in &mut spares {
             self.open_spare(view, spares.next());
@@ -249,11 +249,11 @@ impl Planner {
     fn would_overload(&self, view: View, vm: usize, target: &Target) -> bool {
         let load = (target.asked + view.vms[vm].demand) / view.kinds[target.kind].capacity;
         let Some(parts) = self.parts.get(target.kind) else {
-            return self.judge(load, &[]);
+            return self.detects_overload(load, &[]);
         };
         let mut sum = self.sums[target.host];
         sum.add(&parts[vm]);
-        self.judge(load, &sum)
+        self.detects_overload(load, &sum)
     }
 }
 

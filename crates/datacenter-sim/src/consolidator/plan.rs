@@ -64,7 +64,7 @@ impl Plan {
     /// Catches up with the hosts that have changed.
     pub(super) fn sync(&mut self, datacenter: &mut Datacenter) {
         if self.hosts.is_empty() {
-            self.survey(datacenter);
+            self.index_hosts(datacenter);
         }
         for host in datacenter.take_changed_hosts() {
             self.reload(datacenter, host);
@@ -76,7 +76,7 @@ impl Plan {
     pub(super) fn measure(&mut self, datacenter: &mut Datacenter) {
         self.measured_at = Some(datacenter.now());
         if self.hosts.is_empty() {
-            self.survey(datacenter);
+            self.index_hosts(datacenter);
         }
         for host in datacenter.take_changed_hosts() {
             if datacenter.host(host).is_empty() {
@@ -85,7 +85,7 @@ impl Plan {
         }
     }
 
-    fn survey(&mut self, datacenter: &Datacenter) {
+    fn index_hosts(&mut self, datacenter: &Datacenter) {
         let fleet = datacenter.fleet();
         let mut members = vec![Vec::new(); fleet.types().len()];
         for host in fleet.ids() {
@@ -153,7 +153,7 @@ impl Plan {
         if planned.summed {
             datacenter.add_history(vm, 1.0 / planned.capacity, &mut planned.history);
         }
-        self.file(host);
+        self.regroup(host);
         Booking {
             vm,
             host,
@@ -172,7 +172,7 @@ impl Plan {
         planned.disk -= spec.disk;
         planned.largest_memory = booking.largest_before;
         planned.forget_history(datacenter, booking.vm);
-        self.file(booking.host);
+        self.regroup(booking.host);
     }
 
     /// Asks `detector` about a host, with one more VM if given: its id and its demand.
@@ -209,11 +209,11 @@ impl Plan {
         }
         let planned = &mut self.hosts[host.index()];
         (planned.demand, planned.largest_memory) = (demand, largest);
-        self.file(host);
+        self.regroup(host);
     }
 
     /// Puts a host in the group for its load.
-    fn file(&mut self, host: HostId) {
+    fn regroup(&mut self, host: HostId) {
         let planned = &mut self.hosts[host.index()];
         let group = if planned.vms.is_empty() {
             EMPTY

@@ -48,7 +48,7 @@ impl Plan {
     /// The cheapest host that has room for the VM and would not be overloaded by it.
     pub(super) fn find_host(&mut self, datacenter: &Datacenter, search: Search) -> Option<HostId> {
         let mut candidates = std::mem::take(&mut self.candidates);
-        self.shortlist(datacenter, &search, &mut candidates);
+        self.collect_candidates(datacenter, &search, &mut candidates);
         let host = self.first_accepted(datacenter, search, &mut candidates);
         candidates.clear();
         self.candidates = candidates;
@@ -95,7 +95,12 @@ impl Plan {
         families.map(free).max().unwrap_or_default()
     }
 
-    fn shortlist(&self, datacenter: &Datacenter, search: &Search, candidates: &mut Vec<Candidate>) {
+    fn collect_candidates(
+        &self,
+        datacenter: &Datacenter,
+        search: &Search,
+        candidates: &mut Vec<Candidate>,
+    ) {
         let vm = datacenter.vm(search.vm);
         let overcommit = datacenter.settings().memory_overcommit;
         for (family, kind) in datacenter.fleet().types().iter().enumerate() {

@@ -166,7 +166,7 @@ impl Datacenter {
     }
 
     /// Brings a host up to date after VMs have joined or left its lists.
-    pub(super) fn restock(&mut self, id: HostId) {
+    pub(super) fn refresh_host(&mut self, id: HostId) {
         let now = self.now;
         let host = &mut self.hosts[id.index()];
         let held = host.vms.iter().chain(&host.incoming);
@@ -207,7 +207,7 @@ impl Datacenter {
     /// Puts to sleep the hosts that have been empty for long enough. It is called last in an
     /// instant, so that a host that is emptied and refilled at once stays awake.
     pub(crate) fn sleep_idle_hosts(&mut self) {
-        while let Some(id) = self.drowsy.pop() {
+        while let Some(id) = self.timed_out_hosts.pop() {
             let host = self.host(id);
             let timed_out = host.empty_since + self.settings.idle_timeout <= self.now;
             if host.is_on() && host.is_empty() && timed_out {

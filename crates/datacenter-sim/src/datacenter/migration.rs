@@ -30,7 +30,7 @@ impl Datacenter {
         self.check_migrate(vm, to)?;
         let from = self.vm(vm).host.ok_or(Refusal::NotMovable(vm))?;
         self.hosts[to.index()].incoming.push(vm);
-        self.restock(to);
+        self.refresh_host(to);
         self.mark_changed(from);
 
         let length = self.copy_time(vm, from, to);
@@ -115,8 +115,8 @@ impl Datacenter {
         self.hosts[to.index()].vms.push(vm);
         self.hosts[to.index()].unsettled = true;
         self.vms[vm.index()].host = Some(to);
-        self.restock(from);
-        self.restock(to);
+        self.refresh_host(from);
+        self.refresh_host(to);
     }
 
     /// Stops a VM's migration, if it has one, and leaves the VM on its source.
@@ -130,7 +130,7 @@ impl Datacenter {
         migration.end = self.now;
         let Migration { from, to, .. } = *migration;
         self.share_cpu(from);
-        self.restock(to);
+        self.refresh_host(to);
     }
 
     /// Takes a VM off its target's incoming list, and returns the position of its migration.
@@ -140,7 +140,7 @@ impl Datacenter {
         self.vms[vm.index()].copying = false;
         let target = &mut self.hosts[transfer.to.index()];
         target.incoming.retain(|&other| other != vm);
-        self.news.room_freed = true;
+        self.pending.room_freed = true;
         Some(transfer.record)
     }
 }

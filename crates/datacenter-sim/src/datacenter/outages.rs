@@ -8,15 +8,17 @@ use crate::{EventKind, Length, TaskId, TaskState};
 impl Datacenter {
     /// Fails hosts together, so that no backup takes over on one that fails in the same instant.
     pub(crate) fn fail(&mut self, hosts: &[HostId]) {
-        let lost: Vec<_> = hosts.iter().map(|&host| self.knock_out(host)).collect();
+        let lost: Vec<_> = hosts.iter().map(|&host| self.take_down(host)).collect();
         for (&host, vms) in hosts.iter().zip(lost) {
-            self.announce(EventKind::HostFailed(host));
+            self.emit(EventKind::HostFailed(host));
             for vm in vms {
                 let task = self.vm(vm).task;
                 if self.primary(task) == vm {
                     self.recover(task, host);
                 }
-                self.news.requests.push(self.tasks[task.0].record.request);
+                self.pending
+                    .requests
+                    .push(self.tasks[task.0].record.request);
             }
         }
     }
@@ -24,12 +26,12 @@ impl Datacenter {
     pub(crate) fn repair(&mut self, host: HostId) {
         self.switch(host, Host::state_when_empty(self.power_mode));
         self.share_cpu(host);
-        self.news.room_freed = true;
-        self.announce(EventKind::HostRepaired(host));
+        self.pending.room_freed = true;
+        self.emit(EventKind::HostRepaired(host));
     }
 
     /// Takes a host down, and returns the VMs that were on it.
-    fn knock_out(&mut self, id: HostId) -> Vec<VmId> {
+    fn take_down(&mut self, id: HostId) -> Vec<VmId> {
         self.switch(id, HostState::Down);
         let host = &mut self.hosts[id.index()];
         let (lost, incoming) = (std::mem::take(&mut host.vms), host.incoming.clone());
@@ -39,7 +41,7 @@ impl Datacenter {
         for vm in &lost {
             self.vms[vm.index()].host = None;
         }
-        self.restock(id);
+        self.refresh_host(id);
         lost
     }
 
@@ -53,7 +55,7 @@ impl Datacenter {
             record.interruptions += 1;
             record.takeovers += u32::from(takeover);
             self.enter(task, TaskState::Interrupted);
-            self.announce(EventKind::Interrupted {
+            self.emit(EventKind::Interrupted {
                 task,
                 host: failed,
                 takeover,

@@ -67,7 +67,7 @@ impl Datacenter {
         (vm.host, vm.placed_at) = (Some(host), self.now);
         let (task, backup) = (vm.task, vm.backup);
         self.hosts[host.index()].vms.push(id);
-        self.restock(host);
+        self.refresh_host(host);
         if !backup {
             let delay = match self.tasks[task.0].record.state {
                 TaskState::Interrupted => self.settings.restart_time,
@@ -110,7 +110,7 @@ impl Datacenter {
         let id = RequestId(self.requests.len());
         let first_task = self.tasks.len();
         for task in request.tasks {
-            self.enrol(task, id, arrival);
+            self.add_task(task, id, arrival);
         }
         self.requests.push(RequestStatus {
             arrival,
@@ -121,7 +121,7 @@ impl Datacenter {
         Ok(id)
     }
 
-    fn enrol(&mut self, task: Task, request: RequestId, arrival: Time) {
+    fn add_task(&mut self, task: Task, request: RequestId, arrival: Time) {
         let id = TaskId(self.tasks.len());
         let primary = VmId::from_index(self.vms.len());
         self.vms.extend((0..=task.backups).map(|copy| Vm {
@@ -183,7 +183,7 @@ impl Datacenter {
                 }
             }
         }
-        self.news.requests.push(request);
+        self.pending.requests.push(request);
     }
 
     pub(super) fn run_at(&mut self, task: TaskId, time: Time) {
@@ -205,7 +205,7 @@ impl Datacenter {
             None => EventKind::Started(task, host),
         };
         started.get_or_insert(self.now);
-        self.announce(event);
+        self.emit(event);
         self.vms[primary.index()].served = Some(0.0);
         self.hosts[host.index()].unsettled = true;
         self.share_cpu(host);
@@ -242,13 +242,13 @@ impl Datacenter {
             if let Length::Work(work) = record.length {
                 record.work_done = work;
             }
-            self.announce(EventKind::Finished(task));
+            self.emit(EventKind::Finished(task));
         }
     }
 
     pub(crate) fn cancel(&mut self, task: TaskId) {
         if self.end(task, TaskState::Cancelled) {
-            self.announce(EventKind::Cancelled(task));
+            self.emit(EventKind::Cancelled(task));
         }
     }
 
@@ -266,8 +266,8 @@ impl Datacenter {
             self.cancel_migration(vm);
             if let Some(host) = self.vms[vm.index()].host.take() {
                 self.hosts[host.index()].vms.retain(|&other| other != vm);
-                self.restock(host);
-                self.news.room_freed = true;
+                self.refresh_host(host);
+                self.pending.room_freed = true;
             }
         }
         true

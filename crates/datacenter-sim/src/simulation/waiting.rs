@@ -9,18 +9,18 @@ use crate::{Controller, Datacenter, RequestId, TaskState};
 
 /// A round of offers ends after this many have gained nothing, so that a long queue does not make
 /// every departure slow.
-const PATIENCE: usize = 64;
+const MAX_FAILED_OFFERS: usize = 64;
 
 /// A request's place in the queue.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
-    urgency: Urgency,
+    priority: Priority,
     arrival: Time,
     request: RequestId,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Urgency {
+enum Priority {
     Interrupted,
     Ordinary,
 }
@@ -39,7 +39,7 @@ impl Waiting {
     /// Offers the controller each request that is new or has lost a VM, and the older ones too if
     /// room has been freed.
     pub(super) fn offer(&mut self, datacenter: &mut Datacenter, controller: &mut impl Controller) {
-        let mut requests = std::mem::take(&mut datacenter.news.requests);
+        let mut requests = std::mem::take(&mut datacenter.pending.requests);
         requests.sort_unstable();
         requests.dedup();
         let mut fresh: Vec<Rank> = (requests.into_iter())
@@ -49,13 +49,13 @@ impl Waiting {
         fresh.sort_unstable();
 
         let mut reached = None;
-        if std::mem::take(&mut datacenter.news.room_freed) {
-            let mut fruitless = 0;
-            while fruitless < PATIENCE
+        if std::mem::take(&mut datacenter.pending.room_freed) {
+            let mut failed_offers = 0;
+            while failed_offers < MAX_FAILED_OFFERS
                 && let Some(rank) = self.after(reached)
             {
                 reached = Some(rank);
-                fruitless += usize::from(!self.offer_one(datacenter, controller, rank.request));
+                failed_offers += usize::from(!self.offer_one(datacenter, controller, rank.request));
             }
         }
         for rank in fresh.into_iter().filter(|&rank| Some(rank) > reached) {
@@ -86,21 +86,21 @@ impl Waiting {
     /// lacks hosts for, unless there are none.
     fn requeue(&mut self, datacenter: &Datacenter, request: RequestId) -> Option<(Rank, usize)> {
         let arrival = datacenter.arrival(request);
-        let rank = |urgency| Rank {
-            urgency,
+        let rank = |priority| Rank {
+            priority,
             arrival,
             request,
         };
-        self.queue.remove(&rank(Urgency::Interrupted));
-        self.queue.remove(&rank(Urgency::Ordinary));
+        self.queue.remove(&rank(Priority::Interrupted));
+        self.queue.remove(&rank(Priority::Ordinary));
         let unplaced = datacenter.unplaced(request);
-        let urgencies = unplaced.iter().map(|&vm| datacenter.vm(vm)).map(|vm| {
+        let priorities = unplaced.iter().map(|&vm| datacenter.vm(vm)).map(|vm| {
             match datacenter.task(vm.task()).state {
-                TaskState::Interrupted if !vm.is_backup() => Urgency::Interrupted,
-                _ => Urgency::Ordinary,
+                TaskState::Interrupted if !vm.is_backup() => Priority::Interrupted,
+                _ => Priority::Ordinary,
             }
         });
-        let rank = rank(urgencies.min()?);
+        let rank = rank(priorities.min()?);
         self.queue.insert(rank);
         Some((rank, unplaced.len()))
     }

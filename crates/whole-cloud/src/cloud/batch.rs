@@ -27,7 +27,7 @@ pub(super) struct Batch<'a> {
     processes_per_core: u32,
     widest: u32,
     /// Whether the scheduler has been told anything since it last decided.
-    has_news: bool,
+    needs_decision: bool,
 }
 
 impl<'a> Batch<'a> {
@@ -48,7 +48,7 @@ impl<'a> Batch<'a> {
             running: BTreeSet::new(),
             processes_per_core: settings.processes_per_core,
             widest: site.most_virtual_cores(layers.backups) * settings.processes_per_core,
-            has_news: false,
+            needs_decision: false,
         })
     }
 
@@ -114,7 +114,7 @@ impl<'a> Batch<'a> {
         self.guests.retire(leaving);
         let cores = self.cluster.cores().vm_count() as u32;
         self.scheduler.set_capacity(cores * self.processes_per_core);
-        self.has_news = true;
+        self.needs_decision = true;
         Ok(())
     }
 
@@ -127,7 +127,7 @@ impl<'a> Batch<'a> {
             .scheduler
             .next_decision()
             .is_some_and(|next| next <= now);
-        if !(std::mem::take(&mut self.has_news) || is_due) {
+        if !(std::mem::take(&mut self.needs_decision) || is_due) {
             return Ok(());
         }
         for &id in self.scheduler.decide(now) {
@@ -222,7 +222,7 @@ impl<'a> Batch<'a> {
     fn enqueue(&mut self, id: JobId) -> Result<(), Error> {
         let mut request = Request::from(&self.records[position(id)].job);
         (request.id, request.estimate) = (id, request.estimate.max(Span::from_micros(1)));
-        self.has_news = true;
+        self.needs_decision = true;
         Ok(self.scheduler.submit(request)?)
     }
 
@@ -230,7 +230,7 @@ impl<'a> Batch<'a> {
     fn leave(&mut self, id: JobId, state: JobState) -> Result<&mut JobRecord, Error> {
         self.scheduler.finish(id)?;
         self.running.remove(&id);
-        self.has_news = true;
+        self.needs_decision = true;
         let record = &mut self.records[position(id)];
         record.state = state;
         Ok(record)

@@ -55,7 +55,7 @@ pub(super) struct VmChange {
 
 /// A host has failed or returned.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Turn {
+pub(super) struct HostChange {
     pub(super) class: usize,
     pub(super) hosts_up: usize,
     pub(super) outage: usize,
@@ -177,19 +177,19 @@ impl<'a> Hosting<'a> {
     }
 
     /// Carries out what is due at `now`, and returns the failures and repairs.
-    pub(super) fn run_until(&mut self, now: Time, ledger: &mut Ledger) -> Vec<Turn> {
-        let mut turns = Vec::new();
+    pub(super) fn run_until(&mut self, now: Time, ledger: &mut Ledger) -> Vec<HostChange> {
+        let mut host_changes = Vec::new();
         for class in 0..self.zones.len() {
             let simulation = &mut self.zones[class].simulation;
             if simulation.next_event_time().is_some_and(|next| next <= now) {
                 simulation.run_until(now);
                 for event in simulation.take_events() {
-                    turns.extend(self.note(now, class, event.kind, ledger));
+                    host_changes.extend(self.handle_event(now, class, event.kind, ledger));
                 }
                 self.follow_primaries(class);
             }
         }
-        turns
+        host_changes
     }
 
     pub(super) fn take_changes(&mut self) -> BTreeMap<VmKey, VmChange> {
@@ -215,13 +215,13 @@ impl<'a> Hosting<'a> {
         self.zones.into_iter().map(results).collect()
     }
 
-    fn note(
+    fn handle_event(
         &mut self,
         now: Time,
         class: usize,
         event: EventKind,
         ledger: &mut Ledger,
-    ) -> Option<Turn> {
+    ) -> Option<HostChange> {
         let zone = &mut self.zones[class];
         let in_site = |host: HostId| HostId(zone.first_host + host.0);
         let outage = match event {
@@ -257,7 +257,7 @@ impl<'a> Hosting<'a> {
             }
             _ => return None,
         };
-        Some(Turn {
+        Some(HostChange {
             class,
             hosts_up: zone.hosts_up,
             outage,

@@ -170,9 +170,10 @@ impl<'a> Cloud<'a> {
         self.leasing.advance(now, self.ledger.has_open_outage())?;
         self.follow_calendar(None)?;
         while self.hosting.next_time().is_some_and(|next| next <= now) {
-            for turn in self.hosting.run_until(now, &mut self.ledger) {
-                self.leasing.set_hosts_up(now, turn.class, turn.hosts_up)?;
-                self.follow_calendar(Some(turn.outage))?;
+            for change in self.hosting.run_until(now, &mut self.ledger) {
+                self.leasing
+                    .set_hosts_up(now, change.class, change.hosts_up)?;
+                self.follow_calendar(Some(change.outage))?;
             }
         }
         self.batch
