@@ -1,5 +1,6 @@
 //! The classic controllers: dynamic consolidation, and its baselines that never migrate.
 
+mod candidate;
 mod plan;
 mod search;
 mod tree;

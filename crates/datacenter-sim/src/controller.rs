@@ -2,7 +2,7 @@
 
 use cloud_types::{HostId, Span};
 
-use crate::{Datacenter, RequestId, TaskId};
+use crate::{Datacenter, PowerMode, RequestId, TaskId};
 
 /// Decides where VMs run.
 ///
@@ -59,18 +59,6 @@ pub trait Controller {
     fn power_mode(&self) -> PowerMode {
         PowerMode::SleepWhenEmpty
     }
-}
-
-/// How far hosts save power.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum PowerMode {
-    /// A host follows its power curve, and sleeps when it has no VM.
-    SleepWhenEmpty,
-    /// A host follows its power curve, and never sleeps.
-    AlwaysOn,
-    /// A host always draws its peak power.
-    AlwaysPeak,
 }
 
 impl<C: Controller + ?Sized> Controller for Box<C> {

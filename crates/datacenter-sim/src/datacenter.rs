@@ -4,6 +4,7 @@ mod accounts;
 mod hosts;
 mod migration;
 mod outages;
+mod rates;
 mod sharing;
 mod tasks;
 mod vm;

@@ -10,6 +10,7 @@ mod error;
 mod event;
 mod fleet;
 mod load;
+mod power_mode;
 #[cfg(feature = "readers")]
 pub mod readers;
 mod replay;
@@ -21,12 +22,13 @@ mod simulation;
 pub mod workload;
 
 pub use consolidator::{Consolidator, StaticPlacement};
-pub use controller::{Controller, PowerMode};
+pub use controller::Controller;
 pub use datacenter::{Datacenter, Host, HostState, Vm};
 pub use error::{Error, Refusal};
 pub use event::{Event, EventKind};
 pub use fleet::{Fleet, HostType};
 pub use load::{History, Load};
+pub use power_mode::PowerMode;
 pub use replay::Replay;
 pub use request::{Length, Request, RequestId, Task, TaskId};
 pub use results::{Migration, Period, Results, Sla, TaskRecord, TaskState};

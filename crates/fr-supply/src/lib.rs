@@ -2,6 +2,7 @@
 
 mod error;
 mod host;
+mod migration;
 mod pool;
 mod ranking;
 mod repack;
@@ -14,9 +15,9 @@ mod supplier;
 
 pub use error::Error;
 pub use host::Host;
+pub use migration::{Move, Resident};
 pub use pool::{Loss, Pool};
 pub use ranking::{Blind, FailedFlag, Hazard, Ranking};
-pub use repack::{Move, Resident};
 pub use request::{Replica, Request};
 pub use settings::Settings;
 #[cfg(feature = "sim")]

@@ -1,47 +1,16 @@
 //! Closing the gaps that departures leave.
 
-use cloud_types::{HostId, Resources, Time, VmSpec};
+use cloud_types::{HostId, Resources, Time};
 use vm_placement_ga::Problem;
 
 use crate::host::{amounts, vm_for_solver};
 use crate::schedule::Schedule;
-use crate::{Error, Supplier};
+use crate::{Error, Move, Resident, Supplier};
 
 /// In a large fleet the solver sees only the emptiest hosts: so many, or so many for each migration
 /// allowed if that is more.
 const HOSTS_SEARCHED: usize = 400;
 const HOSTS_PER_MIGRATION: usize = 4;
-
-/// A VM that is on a host.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Resident {
-    /// The task that it is a copy of.
-    pub task: u64,
-    /// Its size.
-    pub spec: VmSpec,
-    /// Where it is.
-    pub host: HostId,
-}
-
-impl Resident {
-    /// A copy of `task` on `host`.
-    pub const fn new(task: u64, spec: VmSpec, host: HostId) -> Self {
-        Self { task, spec, host }
-    }
-}
-
-/// A migration of the copy of `task` that is on `from`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Move {
-    /// The task.
-    pub task: u64,
-    /// The host that the copy leaves.
-    pub from: HostId,
-    /// The host that it goes to.
-    pub to: HostId,
-}
 
 impl Supplier {
     /// Plans migrations that lower the power of `residents`, which are all the VMs there are.

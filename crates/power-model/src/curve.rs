@@ -1,8 +1,14 @@
+//! Power curves: the trait, and the two kinds that are built in.
+
+mod formula;
+mod table;
+
 use std::fmt::Debug;
 
 use cloud_types::Watts;
 
-use crate::Table;
+pub use self::formula::{DEFAULT_IDLE_SHARE, Formula, Shape};
+pub use self::table::Table;
 
 /// What a host that is switched on draws at each load.
 ///
@@ -51,6 +57,6 @@ pub trait PowerCurve: Debug + Send + Sync {
 
 /// Brings a load into 0 to 1, with NaN as 0.
 #[inline]
-pub(crate) fn within_range(load: f64) -> f64 {
+fn within_range(load: f64) -> f64 {
     if load > 0.0 { load.min(1.0) } else { 0.0 }
 }

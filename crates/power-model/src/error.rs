@@ -1,6 +1,6 @@
 use cloud_types::{Span, Time};
 
-use crate::catalogue::SERVERS;
+use crate::specpower::RESULTS;
 
 /// A value that makes no sense as a power curve, a tariff or a meter's setting.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -61,6 +61,6 @@ impl Error {
 }
 
 fn server_names() -> String {
-    let names: Vec<_> = SERVERS.iter().map(|server| server.name).collect();
+    let names: Vec<_> = RESULTS.iter().map(|server| server.name).collect();
     names.join(", ")
 }

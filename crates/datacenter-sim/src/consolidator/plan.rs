@@ -2,7 +2,7 @@
 
 use cloud_types::{Bandwidth, Bytes, HostId, Time, VmId};
 
-use super::search::Candidate;
+use super::candidate::Candidate;
 use super::tree::{RoomTree, Taken};
 use crate::detector::{Detector, HostLoad};
 use crate::{Datacenter, History};

@@ -2,8 +2,9 @@
 
 use cloud_types::{Bytes, HostId, VmId};
 
+use super::candidate::{Candidate, Cursor};
 use super::plan::{BANDS, EMPTY, Family, Plan};
-use super::tree::{RoomTree, Taken};
+use super::tree::RoomTree;
 use crate::choice::{HostChoice, Target};
 use crate::detector::Detector;
 use crate::{Datacenter, HostType, PowerMode};
@@ -21,27 +22,6 @@ pub(super) struct Search<'a> {
     pub(super) may_wake: bool,
     pub(super) choice: &'a dyn HostChoice,
     pub(super) detector: Option<&'a dyn Detector>,
-}
-
-/// The host that stands for a group.
-#[derive(Debug)]
-pub(super) struct Candidate {
-    /// Its cost and then its number, as one whole number.
-    rank: i128,
-    host: HostId,
-    cursor: Cursor,
-}
-
-/// How far the search of a group has got.
-#[derive(Clone, Copy, Debug)]
-struct Cursor {
-    family: usize,
-    group: usize,
-    next_place: usize,
-    /// The most that a host may have taken already, and still have room.
-    memory: Bytes,
-    cpu: f64,
-    refusals: u8,
 }
 
 impl Plan {
@@ -209,13 +189,4 @@ fn rank(cost: f64, host: HostId) -> i128 {
     let bits = cost.to_bits().cast_signed();
     let ordered = if bits < 0 { bits ^ i64::MAX } else { bits };
     i128::from(ordered) << 64 | i128::from(host.0)
-}
-
-impl Cursor {
-    fn limit(&self) -> Taken {
-        Taken {
-            memory: self.memory.0 as f32,
-            cpu: self.cpu as f32,
-        }
-    }
 }

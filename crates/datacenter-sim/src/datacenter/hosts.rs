@@ -3,7 +3,7 @@
 use cloud_types::{Bytes, HostId, HostSpec, Mips, Resources, Time, VmId, Watts};
 use sim_core::EventId;
 
-use super::accounts::Rates;
+use super::rates::Rates;
 use super::{Datacenter, Timer};
 use crate::{Overcommit, PowerMode, Refusal};
 

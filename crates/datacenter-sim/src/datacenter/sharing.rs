@@ -2,7 +2,7 @@
 
 use cloud_types::{HostId, Mips, VmId, Watts};
 
-use super::accounts::Rates;
+use super::rates::Rates;
 use super::vm::Source;
 use super::{Datacenter, Host, HostState};
 use crate::{PowerMode, TaskId};

@@ -1,7 +1,7 @@
 use cloud_types::Watts;
 
-use crate::curve::within_range;
-use crate::{Error, PowerCurve};
+use super::{PowerCurve, within_range};
+use crate::Error;
 
 /// The load at each point of a table. Each is the nearest `f64` to `i / 10`.
 const LOADS: [f64; Table::POINTS] = [0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0];

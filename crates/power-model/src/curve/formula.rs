@@ -1,7 +1,7 @@
 use cloud_types::Watts;
 
-use crate::curve::within_range;
-use crate::{Error, PowerCurve};
+use super::{PowerCurve, within_range};
+use crate::Error;
 
 /// Idle power as a share of peak power, unless told otherwise: `c` in Liu et al.'s equation 1.
 pub const DEFAULT_IDLE_SHARE: f64 = 0.6;
