@@ -30,12 +30,11 @@ mod regression;
 mod replay;
 mod run;
 
-use cloud_types::Span;
+use cloud_types::{Span, require};
 
 pub use self::regression::PlainRegression;
 pub use self::replay::Replay;
 use crate::detector::Detector;
-use crate::error::require;
 use crate::selector::Selector;
 use crate::workload::Workload;
 use crate::{Error, Fleet, Results, Settings};

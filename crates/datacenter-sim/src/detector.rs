@@ -6,12 +6,13 @@ mod threshold;
 
 use std::fmt::Debug;
 
+use cloud_types::require;
+
 pub use self::regression::LocalRegression;
 pub(crate) use self::regression::WINDOW as REGRESSION_WINDOW;
 pub use self::spread::{InterquartileRange, MedianAbsoluteDeviation};
 pub use self::threshold::Threshold;
 use crate::Error;
-use crate::error::require;
 
 /// The static threshold that the adaptive detectors use until they have enough history.
 pub const FALLBACK_THRESHOLD: f64 = 0.7;
@@ -76,5 +77,6 @@ impl<'a> HostLoad<'a> {
 
 pub(crate) fn check_safety(safety: f64) -> Result<f64, Error> {
     let sane = safety >= 0.0 && safety.is_finite();
-    require(sane, "the safety parameter", safety, "0 or more").map(|()| safety)
+    require(sane, "the safety parameter", safety, "0 or more")?;
+    Ok(safety)
 }

@@ -1,6 +1,6 @@
 //! What can go wrong in setting up a run, and in steering one.
 
-use cloud_types::{HostId, Time, VmId, VmSpec};
+use cloud_types::{HostId, OutOfRange, Time, VmId, VmSpec};
 
 /// A fleet, workload or setting that cannot be simulated.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -51,18 +51,14 @@ pub enum Error {
     },
 }
 
-/// Fails unless `holds`. Write the condition so that NaN makes it false.
-pub(crate) fn require(
-    holds: bool,
-    name: &'static str,
-    value: impl ToString,
-    range: &'static str,
-) -> Result<(), Error> {
-    if holds {
-        return Ok(());
+impl From<OutOfRange> for Error {
+    fn from(
+        OutOfRange {
+            name, value, range, ..
+        }: OutOfRange,
+    ) -> Self {
+        Self::OutOfRange { name, value, range }
     }
-    let value = value.to_string();
-    Err(Error::OutOfRange { name, value, range })
 }
 
 /// Why a [`Datacenter`](crate::Datacenter) turned down a placement or a migration.

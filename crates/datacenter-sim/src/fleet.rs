@@ -2,12 +2,11 @@
 
 use std::sync::Arc;
 
-use cloud_types::{Bytes, HostId, HostSpec, Mips, SubnetId, VmSpec};
+use cloud_types::{Bytes, HostId, HostSpec, Mips, SubnetId, VmSpec, require};
 use power_model::PowerCurve;
 use power_model::catalogue::{self, Server};
 
 use crate::Error;
-use crate::error::require;
 
 /// A model of machine: its size and what it draws.
 #[derive(Clone, Debug)]

@@ -3,8 +3,9 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
+use cloud_types::require;
+
 use crate::Error;
-use crate::error::require;
 
 /// The share of its own CPU that a VM asks for in each sampling interval.
 ///

@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use cloud_types::{Span, SubnetId, Time, VmSpec};
+use cloud_types::{Span, SubnetId, Time, VmSpec, require};
 
-use crate::error::require;
 use crate::{Error, Fleet, Load};
 
 /// A request, numbered from 0 in the order of submission.

@@ -1,10 +1,9 @@
 //! The physics of a run, the same for every policy.
 
-use cloud_types::{Bytes, Span, Watts};
+use cloud_types::{Bytes, Span, Watts, require};
 use power_model::Meter;
 
 use crate::Error;
-use crate::error::require;
 
 /// How much memory or disk a host may promise, against what it has.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -174,7 +173,8 @@ impl Settings {
         require(sane, "migration_link_share", share, "above 0 and at most 1")?;
         let power = self.sleep_power;
         let sane = (0.0..=1e9).contains(&power.0);
-        require(sane, "sleep_power", power, "0 to 1e9 W")
+        require(sane, "sleep_power", power, "0 to 1e9 W")?;
+        Ok(())
     }
 
     /// The share of a task's time that is left for work after its checkpoints.

@@ -5,12 +5,11 @@ mod waiting;
 
 use std::convert::Infallible;
 
-use cloud_types::{HostId, Span, Time};
+use cloud_types::{HostId, Span, Time, require};
 use sim_core::Simulate;
 
 use self::outage_list::OutageList;
 use self::waiting::Waiting;
-use crate::error::require;
 use crate::{
     Controller, Datacenter, Error, Event, EventKind, Fleet, Request, RequestId, Results, Settings,
     TaskId,

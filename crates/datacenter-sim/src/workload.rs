@@ -2,10 +2,9 @@
 
 mod generator;
 
-use cloud_types::{Bytes, Mips, Span, Time, VmSpec};
+use cloud_types::{Bytes, Mips, Span, Time, VmSpec, require};
 
 pub use self::generator::{Generator, Pattern};
-use crate::error::require;
 use crate::{Error, Length, Load, Request, Task};
 
 /// The VM types of CloudSim's PlanetLab experiment, after Amazon EC2's of 2011, with one core each.

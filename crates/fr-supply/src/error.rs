@@ -1,4 +1,4 @@
-use cloud_types::HostId;
+use cloud_types::{HostId, OutOfRange};
 
 /// A request that cannot be met, or a setting that makes no sense.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -47,4 +47,14 @@ pub enum Error {
         /// The host that it was to go to.
         to: HostId,
     },
+}
+
+impl From<OutOfRange> for Error {
+    fn from(
+        OutOfRange {
+            name, value, range, ..
+        }: OutOfRange,
+    ) -> Self {
+        Self::Workload { name, value, range }
+    }
 }

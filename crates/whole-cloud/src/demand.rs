@@ -1,11 +1,10 @@
 //! Random leases and jobs that load a site for a given time.
 
-use cloud_types::{Job, Span, Time};
+use cloud_types::{Job, Span, Time, require};
 use haizea_lease::{HostClass, Mix, Request, Resource, Site, Start};
 use job_sched::Synthetic;
 
 use crate::Error;
-use crate::error::require;
 
 /// Random leases: Poisson arrivals, exponential durations, and 1 to `max_vms` VMs.
 ///
@@ -166,12 +165,14 @@ impl JobDemand {
 }
 
 fn check_load(load: f64) -> Result<(), Error> {
-    require((0.0..=10.0).contains(&load), "load", load, "from 0 to 10")
+    require((0.0..=10.0).contains(&load), "load", load, "from 0 to 10")?;
+    Ok(())
 }
 
 fn check_length(name: &'static str, length: Span) -> Result<(), Error> {
     let sane = (Span::from_secs(1)..=Span::from_days(365)).contains(&length);
-    require(sane, name, length, "from 1 s to 365 d")
+    require(sane, name, length, "from 1 s to 365 d")?;
+    Ok(())
 }
 
 /// How many must arrive until `end`, for `present` to be there at a time when each stays `stay`.

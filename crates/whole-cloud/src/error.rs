@@ -1,4 +1,4 @@
-use std::fmt::Display;
+use cloud_types::OutOfRange;
 
 /// A value that makes no sense, here or to one of the layers.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -44,15 +44,12 @@ pub enum Error {
     Balance(#[from] assign_route::Error),
 }
 
-pub(crate) fn require(
-    holds: bool,
-    name: &'static str,
-    value: impl Display,
-    range: &'static str,
-) -> Result<(), Error> {
-    holds.then_some(()).ok_or_else(|| Error::OutOfRange {
-        name,
-        value: value.to_string(),
-        range,
-    })
+impl From<OutOfRange> for Error {
+    fn from(
+        OutOfRange {
+            name, value, range, ..
+        }: OutOfRange,
+    ) -> Self {
+        Self::OutOfRange { name, value, range }
+    }
 }

@@ -1,5 +1,6 @@
+use cloud_types::require;
+
 use crate::Error;
-use crate::error::require;
 
 /// How the machinery behaves, whatever the [`Layers`](crate::Layers) decide.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,6 +65,7 @@ impl Settings {
             "processes_per_core",
             processes,
             "from 1 to 100",
-        )
+        )?;
+        Ok(())
     }
 }

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use cloud_types::{Bytes, HostId, HostSpec, Mips, SubnetId, VmSpec};
+use cloud_types::{Bytes, HostId, HostSpec, Mips, SubnetId, VmSpec, require};
 use datacenter_sim::HostType;
 use haizea_lease::{Capacity, HostClass, Resource};
 
 use crate::Error;
-use crate::error::require;
 
 /// A whole core, in the calendar's unit of CPU.
 const CORE: u64 = 100;
@@ -77,7 +76,8 @@ impl Class {
             "price",
             price,
             "from 0 to 1e9",
-        )
+        )?;
+        Ok(())
     }
 
     /// The VMs that `hosts` of these hosts can hold, each with its backups.

@@ -2,12 +2,11 @@
 
 use std::ops::Range;
 
-use cloud_types::{HostId, Mips, Span, Time, VmId};
+use cloud_types::{HostId, Mips, Span, Time, VmId, require};
 use sim_core::EventId;
 
 use super::vm::Source;
 use super::{Datacenter, RequestStatus, Timer, Vm};
-use crate::error::require;
 use crate::{
     Error, EventKind, Length, Overcommit, Refusal, Request, RequestId, Task, TaskId, TaskRecord,
     TaskState,

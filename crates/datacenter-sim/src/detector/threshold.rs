@@ -1,6 +1,7 @@
+use cloud_types::require;
+
 use super::{Detector, HostLoad};
 use crate::Error;
-use crate::error::require;
 
 /// THR: overloaded above a fixed load, by default 0.8.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -14,7 +15,8 @@ impl Threshold {
     /// Unless `load` is above 0 and at most 1.
     pub fn new(load: f64) -> Result<Self, Error> {
         let sane = load > 0.0 && load <= 1.0;
-        require(sane, "the threshold", load, "above 0 and at most 1").map(|()| Self(load))
+        require(sane, "the threshold", load, "above 0 and at most 1")?;
+        Ok(Self(load))
     }
 }
 

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use cloud_types::{Bytes, Mips, Span, Time};
+use cloud_types::{Bytes, Mips, Span, Time, require};
 
 use super::Remarks;
-use crate::error::require;
 use crate::workload::{MAX_INTERVALS, MAX_SAMPLES, Trace};
 use crate::{Error, Load};
 

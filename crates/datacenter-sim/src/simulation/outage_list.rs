@@ -1,9 +1,8 @@
 //! The outages to come, kept where no controller can read them.
 
-use cloud_types::{HostId, Time};
+use cloud_types::{HostId, Time, require};
 
 use crate::Error;
-use crate::error::require;
 
 /// Failures and repairs, each latest first so that the next can be popped.
 #[derive(Debug, Default)]

@@ -2,11 +2,10 @@
 
 use std::f64::consts::TAU;
 
-use cloud_types::Span;
+use cloud_types::{Span, require};
 use sim_core::{Distribution, Stream, Streams};
 
 use super::{MAX_INTERVALS, MAX_SAMPLES, Trace};
-use crate::error::require;
 use crate::{Error, Load};
 
 /// The most VMs that may be generated.

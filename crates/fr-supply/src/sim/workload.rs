@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use cloud_types::{Bytes, Mips, Resources, Span, SubnetId, Time, VmSpec};
+use cloud_types::{Bytes, Mips, Resources, Span, SubnetId, Time, VmSpec, require};
 use datacenter_sim::{Fleet, HostType, Length, Load, Request, Task};
 use sim_core::{Distribution, Streams};
 
@@ -115,9 +115,13 @@ impl Workload {
         let default = self.until.map_or(self.tasks, |_| 1);
         let together = self.primaries_per_request.unwrap_or(default);
         let most_tasks = Self::MAX_VMS / (self.backups as usize + 1);
-        require_some("the number of tasks", self.tasks)?;
-        require_some("the number of VM sizes", self.sizes.len())?;
-        require_some("the number of primaries in a request", together)?;
+        for (name, count) in [
+            ("the number of tasks", self.tasks),
+            ("the number of VM sizes", self.sizes.len()),
+            ("the number of primaries in a request", together),
+        ] {
+            require(count > 0, name, count, "at least 1")?;
+        }
         if self.tasks > most_tasks {
             return Err(too_many_vms());
         }
@@ -161,14 +165,6 @@ impl Workload {
         let mut stream = streams.stream("task usage", number as u64);
         let samples = (0..SAMPLES).map(|_| (100.0 * stream.uniform()) as f32);
         task.with_load(Load::from_percent(samples).expect("shares are from 0 to 100 %"))
-    }
-}
-
-fn require_some(name: &'static str, count: usize) -> Result<(), Error> {
-    let (value, range) = (count.to_string(), "at least 1");
-    match count {
-        0 => Err(Error::Workload { name, value, range }),
-        _ => Ok(()),
     }
 }
 

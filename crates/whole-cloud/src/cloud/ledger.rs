@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use cloud_types::{HostId, Time};
+use cloud_types::{HostId, Time, require};
 use failure_model::Outage;
 
 use super::input::Input;
-use crate::error::require;
 use crate::{Breach, Error, Harm, Site, Workload};
 
 #[derive(Debug)]
