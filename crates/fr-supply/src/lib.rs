@@ -19,6 +19,7 @@ pub use migration::{Move, Resident};
 pub use pool::{Loss, Pool};
 pub use ranking::{Blind, FailedFlag, Hazard, Ranking};
 pub use request::{Replica, Request};
+pub use schedule::{MigrationHost, OrderError, order_migrations};
 pub use settings::Settings;
 #[cfg(feature = "sim")]
 pub use sim::{FrController, Replay, Report, Usage, Workload};

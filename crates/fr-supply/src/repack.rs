@@ -4,8 +4,7 @@ use cloud_types::{HostId, Resources, Time};
 use vm_placement_ga::Problem;
 
 use crate::host::{amounts, vm_for_solver};
-use crate::schedule::Schedule;
-use crate::{Error, Move, Resident, Supplier};
+use crate::{Error, MigrationHost, Move, Resident, Supplier, order_migrations};
 
 /// In a large fleet the solver sees only the emptiest hosts: so many, or so many for each migration
 /// allowed if that is more.
@@ -39,8 +38,17 @@ impl Supplier {
         let hosts = self.emptiest(hosts, &reserved);
         let classes = self.classify(now, None);
         let wanted = self.better_hosts(&hosts, &classes, residents)?;
-        let waves = Schedule::new(self, &classes, residents).waves(wanted);
-        Ok(waves.unwrap_or_default())
+        if wanted.is_empty() {
+            return Ok(Vec::new());
+        }
+        let for_ordering = |host: usize| {
+            MigrationHost::new(self.hosts[host].spec)
+                .with_accepts_vms(self.is_up(HostId::from_index(host)))
+                .with_pivot_rank(classes[host])
+        };
+        let fleet: Vec<_> = (0..self.hosts.len()).map(for_ordering).collect();
+        // A plan whose moves block each other is dropped.
+        Ok(order_migrations(&fleet, residents, &wanted).unwrap_or_default())
     }
 
     /// Whether no plan can save anything: the `hosts` are alike, and one fewer could not hold as

@@ -1,13 +1,118 @@
 //! Ordering migrations so that no host is ever overfilled.
 
-use cloud_types::{HostId, Resources};
+use cloud_types::{HostId, HostSpec, OutOfRange, Resources, require};
 
-use crate::{Move, Resident, Supplier};
+use crate::host::Limits;
+use crate::{Move, Resident};
+
+/// Orders migrations into waves, so that no host is ever overfilled or holds two copies of a task.
+///
+/// `residents` are all the VMs on `hosts`, and each of `wanted` is a position in `residents` and
+/// the host that that VM is to end on. The moves of one wave can run at once, with each VM held on
+/// both of its hosts, when the wave before has ended.
+///
+/// Where VMs block each other, as in a swap, one goes by way of a pivot: a host that no waiting VM
+/// needs. A VM does so at most once.
+///
+/// # Errors
+///
+/// If a host or VM is not among those given, a VM is wanted twice, or some moves stay blocked. The
+/// search is greedy, so it may miss an order that exists.
+///
+/// ```
+/// use fr_supply::cloud_types::{Bytes, HostId, HostSpec, Mips, VmSpec};
+/// use fr_supply::{MigrationHost, Resident, order_migrations};
+///
+/// // Two VMs that each fill a host are to swap places, and a third host is empty.
+/// let hosts = [MigrationHost::new(HostSpec::new(1, Mips(1000.0), Bytes::from_gib(4))); 3];
+/// let vm = VmSpec::new(1, Mips(1000.0), Bytes::from_gib(4));
+/// let residents = [Resident::new(7, vm, HostId(0)), Resident::new(8, vm, HostId(1))];
+/// let waves = order_migrations(&hosts, &residents, &[(0, HostId(1)), (1, HostId(0))])?;
+///
+/// let moves: Vec<_> = waves.iter().map(|wave| (wave[0].task, wave[0].to.0)).collect();
+/// assert_eq!(moves, [(7, 2), (8, 0), (7, 1)]);
+/// # Ok::<(), fr_supply::OrderError>(())
+/// ```
+pub fn order_migrations(
+    hosts: &[MigrationHost],
+    residents: &[Resident],
+    wanted: &[(usize, HostId)],
+) -> Result<Vec<Vec<Move>>, OrderError> {
+    check(hosts, residents, wanted)?;
+    let moving = wanted.iter().filter(|&&(vm, to)| residents[vm].host != to);
+    Schedule::new(hosts, residents).waves(moving.copied().collect())
+}
+
+/// A host, as [`order_migrations`] sees it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct MigrationHost {
+    /// Its capacity.
+    pub spec: HostSpec,
+    /// Whether VMs may move to it. They may always leave.
+    pub accepts_vms: bool,
+    /// Pivots are tried from the lowest rank, and within a rank those in use first.
+    pub pivot_rank: u32,
+}
+
+impl MigrationHost {
+    /// A host of rank 0 that accepts VMs.
+    pub const fn new(spec: HostSpec) -> Self {
+        Self {
+            spec,
+            accepts_vms: true,
+            pivot_rank: 0,
+        }
+    }
+
+    /// Sets whether VMs may move to it: not if it is down, or being drained.
+    pub const fn with_accepts_vms(self, accepts_vms: bool) -> Self {
+        Self {
+            accepts_vms,
+            ..self
+        }
+    }
+
+    /// Sets how late it is tried as a pivot.
+    pub const fn with_pivot_rank(self, pivot_rank: u32) -> Self {
+        Self { pivot_rank, ..self }
+    }
+}
+
+/// Why [`order_migrations`] gave no order.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum OrderError {
+    /// A host or VM is not among those given, or a VM is wanted twice.
+    #[error(transparent)]
+    OutOfRange(#[from] OutOfRange),
+    /// These VMs, by position among the residents, could not reach their targets.
+    #[error("no order of migrations was found that gets the VMs {0:?} to their targets")]
+    Blocked(Vec<usize>),
+}
+
+fn check(
+    hosts: &[MigrationHost],
+    residents: &[Resident],
+    wanted: &[(usize, HostId)],
+) -> Result<(), OutOfRange> {
+    let given = "one of those given, from 0";
+    for &Resident { host, .. } in residents {
+        require(host.index() < hosts.len(), "a VM's host", host, given)?;
+    }
+    let mut seen = vec![false; residents.len()];
+    for &(vm, to) in wanted {
+        require(vm < residents.len(), "a move's VM", vm, given)?;
+        require(!seen[vm], "a move's VM", vm, "in no other move")?;
+        require(to.index() < hosts.len(), "a move's target", to, given)?;
+        seen[vm] = true;
+    }
+    Ok(())
+}
 
 /// The hosts as they will be while a plan is carried out.
-pub(crate) struct Schedule<'a> {
-    supplier: &'a Supplier,
-    classes: &'a [u32],
+struct Schedule<'a> {
+    hosts: &'a [MigrationHost],
     residents: Vec<Resident>,
     reserved: Vec<Resources>,
     /// The tasks that have a copy on each host, or on its way there.
@@ -15,13 +120,12 @@ pub(crate) struct Schedule<'a> {
 }
 
 impl<'a> Schedule<'a> {
-    pub(crate) fn new(supplier: &'a Supplier, classes: &'a [u32], residents: &[Resident]) -> Self {
+    fn new(hosts: &'a [MigrationHost], residents: &[Resident]) -> Self {
         let mut schedule = Self {
-            supplier,
-            classes,
+            hosts,
             residents: residents.to_vec(),
-            reserved: vec![Resources::ZERO; classes.len()],
-            tasks: vec![Vec::new(); classes.len()],
+            reserved: vec![Resources::ZERO; hosts.len()],
+            tasks: vec![Vec::new(); hosts.len()],
         };
         for (vm, resident) in residents.iter().enumerate() {
             schedule.hold(vm, resident.host);
@@ -30,7 +134,7 @@ impl<'a> Schedule<'a> {
     }
 
     /// Orders the `(VM, target)` pairs into waves, unless some block each other for good.
-    pub(crate) fn waves(mut self, mut wanted: Vec<(usize, HostId)>) -> Option<Vec<Vec<Move>>> {
+    fn waves(mut self, mut wanted: Vec<(usize, HostId)>) -> Result<Vec<Vec<Move>>, OrderError> {
         let mut waves = Vec::new();
         let mut pivoted = Vec::new();
         while !wanted.is_empty() {
@@ -38,13 +142,14 @@ impl<'a> Schedule<'a> {
                 .extract_if(.., |&mut (vm, to)| self.start(vm, to))
                 .collect();
             if wave.is_empty() {
-                let (vm, to) = self.move_to_pivot(&wanted, &pivoted)?;
+                let blocked = || OrderError::Blocked(wanted.iter().map(|&(vm, _)| vm).collect());
+                let (vm, to) = self.move_to_pivot(&wanted, &pivoted).ok_or_else(blocked)?;
                 pivoted.push(vm);
                 wave.push((vm, to));
             }
             waves.push(wave.into_iter().map(|(vm, to)| self.end(vm, to)).collect());
         }
-        Some(waves)
+        Ok(waves)
     }
 
     /// Starts a VM that is in another's way towards a host that no waiting VM needs.
@@ -54,11 +159,11 @@ impl<'a> Schedule<'a> {
         pivoted: &[usize],
     ) -> Option<(usize, HostId)> {
         let is_target = |host| wanted.iter().any(|&(_, to)| to == host);
-        let mut spare: Vec<_> = (0..self.classes.len()).map(HostId::from_index).collect();
+        let mut spare: Vec<_> = (0..self.hosts.len()).map(HostId::from_index).collect();
         spare.retain(|&host| !is_target(host));
         spare.sort_by_key(|host| {
             (
-                self.classes[host.index()],
+                self.hosts[host.index()].pivot_rank,
                 self.tasks[host.index()].is_empty(),
             )
         });
@@ -73,8 +178,8 @@ impl<'a> Schedule<'a> {
     /// Holds room for `vm` on `host`, if there is any.
     fn start(&mut self, vm: usize, host: HostId) -> bool {
         let (Resident { task, spec, .. }, at) = (self.residents[vm], host.index());
-        let possible = self.supplier.is_up(host)
-            && self.supplier.hosts[at].has_room(&spec, self.reserved[at])
+        let possible = self.hosts[at].accepts_vms
+            && Limits::of(&self.hosts[at].spec).admit(&spec, self.reserved[at])
             && !self.tasks[at].contains(&task);
         if possible {
             self.hold(vm, host);
