@@ -43,7 +43,7 @@ pub fn assemble(
     for outage in &mut outages {
         for time in [&mut outage.down, &mut outage.up] {
             if *time < Time::MAX {
-                *time = *time - history;
+                *time -= history;
             }
         }
     }
