@@ -13,6 +13,7 @@ mod jobs;
 mod lease;
 mod place;
 mod rank;
+mod release_0_1;
 mod sandbox;
 mod supply;
 mod sweep;
