@@ -1,29 +1,7 @@
-use std::fmt;
-
 use cloud_types::VmId;
 
+use crate::CoreId;
 use crate::error::{Error, at_most, check};
-
-/// A physical core, numbered from 0 in the order of adding.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct CoreId(pub u32);
-
-impl CoreId {
-    /// The core's position among the cores.
-    pub const fn index(self) -> usize {
-        self.0 as usize
-    }
-
-    pub(crate) fn from_index(index: usize) -> Self {
-        Self(u32::try_from(index).expect("the number of cores is limited"))
-    }
-}
-
-impl fmt::Display for CoreId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
 
 /// The physical view: which VMs share each core, and how many jobs each has.
 ///

@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use cloud_types::{Job, JobId, Span, Time, VmId};
+use cloud_types::{Job, Span, Time, VmId};
 
 use crate::Synchronisation;
 use crate::sharing::Mark;
@@ -51,29 +51,6 @@ pub struct ProcessView {
     pub rounds_done: u32,
     /// Whether it is using CPU, and so neither waiting for others nor ended.
     pub running: bool,
-}
-
-/// A process, by its job's slot in the cluster and its number in the job.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct ProcessId {
-    pub slot: u32,
-    pub number: u32,
-}
-
-/// To the balancer, each process is a job of its own.
-impl From<ProcessId> for JobId {
-    fn from(process: ProcessId) -> Self {
-        Self(u64::from(process.slot) << 32 | u64::from(process.number))
-    }
-}
-
-impl From<JobId> for ProcessId {
-    fn from(job: JobId) -> Self {
-        Self {
-            slot: (job.0 >> 32) as u32,
-            number: job.0 as u32,
-        }
-    }
 }
 
 #[derive(Debug, Clone, Copy, Default)]

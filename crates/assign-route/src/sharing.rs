@@ -4,7 +4,7 @@ use std::mem;
 use cloud_types::{Span, Time, VmId};
 use sim_core::{EventId, EventQueue};
 
-use crate::running::ProcessId;
+use crate::process_id::ProcessId;
 use crate::{CoreId, Cores};
 
 /// Processor sharing: a core is split evenly among its VMs that have something to run, and a VM

@@ -3,6 +3,7 @@ use std::sync::Arc;
 use cloud_types::Job;
 
 use crate::error::{Error, at_most, check};
+use crate::process_id::MAX_PROCESSES;
 
 /// How the processes of a job wait for each other. The default is that they do not.
 ///
@@ -73,7 +74,7 @@ impl Synchronisation {
         let width = highest
             .map_or(0, |&peer| (peer as usize).saturating_add(1))
             .max(peers.len());
-        at_most(width, crate::Cluster::MAX_PROCESSES, "peers", "processes")?;
+        at_most(width, MAX_PROCESSES, "peers", "processes")?;
         peers.resize(width, Vec::new());
         let mut followers = vec![Vec::new(); width];
         for (process, list) in (0..).zip(&peers) {

@@ -4,12 +4,10 @@ mod dates;
 mod header;
 mod numbers;
 mod records;
-mod row;
 mod table;
 
 pub use cloud_types;
-pub use row::Row;
-pub use table::{Column, Table};
+pub use table::{Column, Row, Table};
 
 /// What is wrong with a table, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -7,6 +7,7 @@ mod error;
 #[cfg(feature = "readers")]
 pub mod formats;
 mod lease;
+mod lease_id;
 pub mod limits;
 mod mix;
 pub mod policy;
@@ -19,11 +20,12 @@ mod tiles;
 
 pub use calendar::Calendar;
 pub use capacity::{Capacity, Resource};
-pub use economy::{Billing, Catalogue, Choice, Economy, Found, Matching, Offer, Query, Search};
+pub use economy::{Billing, Catalogue, Economy, Found, Matching, Query, Search};
 pub use error::{Error, OutOfRange};
-pub use lease::{Image, Lease, LeaseId, LeaseKind, Start, VmGroup};
+pub use lease::{Choice, Image, Lease, LeaseKind, Start, VmGroup};
+pub use lease_id::LeaseId;
 pub use mix::Mix;
-pub use record::{Activity, Change, Event, Hold, Record, Rejection, Run, State, Stop};
+pub use record::{Activity, Change, Event, Hold, Offer, Record, Rejection, Run, State, Stop};
 pub use replay::{Replay, Request, StopWhen};
 pub use settings::{
     Backfilling, Exclusion, Mechanism, Migration, Placement, Rules, Settings, Suspension, Transfers,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cloud_types::{HostId, Span, Time};
 use itertools::Itertools;
 
-use crate::{Capacity, Lease, LeaseId, Offer};
+use crate::{Capacity, Lease, LeaseId};
 
 /// A lease and its history so far.
 #[derive(Clone, Debug, PartialEq)]
@@ -26,6 +26,20 @@ pub struct Record {
     pub price: f64,
     /// The choice and class that an economy lease got.
     pub offer: Option<Offer>,
+}
+
+/// A class that can serve one choice of an economy lease.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Offer {
+    /// The choice, from 0.
+    pub choice: usize,
+    /// The class, from 0.
+    pub class: usize,
+    /// The price of the whole lease, fixed on arrival.
+    pub price: f64,
+    /// The class's TOPSIS closeness among those shortlisted for this choice.
+    pub closeness: f64,
 }
 
 /// Where a lease stands.

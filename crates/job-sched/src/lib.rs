@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod conservative;
+mod entry;
 mod error;
 mod greedy;
 mod machine;

@@ -2,7 +2,7 @@
 
 use cloud_types::Time;
 
-use crate::planner::{Entry, Ticket};
+use crate::entry::{Entry, Ticket};
 use crate::sorted::{Keyed, Sorted};
 
 /// A running job's claim on processors.

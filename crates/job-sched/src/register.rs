@@ -6,8 +6,8 @@ use std::ops::{Index, IndexMut};
 use cloud_types::{JobId, Time};
 use rustc_hash::FxHashMap;
 
+use crate::entry::{Entry, Place, Ticket};
 use crate::machine::Hold;
-use crate::planner::{Entry, Place, Ticket};
 use crate::{Error, Request};
 
 #[derive(Clone, Copy, Debug)]

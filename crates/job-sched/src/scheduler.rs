@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use cloud_types::{JobId, Span, Time};
 
 use crate::conservative::Conservative;
+use crate::entry::{Entry, Place, Ticket};
 use crate::greedy::Greedy;
 use crate::machine::{Hold, Machine};
-use crate::planner::{Entry, Place, Planner, Ticket};
+use crate::planner::Planner;
 use crate::register::{Record, Register, State};
 use crate::{Backfill, Error, Overrun, Policy, Request};
 

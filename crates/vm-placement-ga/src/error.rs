@@ -1,6 +1,7 @@
 //! Why a problem was refused or not solved.
 
-use crate::{Problem, Violation};
+use crate::Violation;
+use crate::limits::{MAX_COUNT, MAX_RESOURCES};
 
 /// Why a problem was refused or not solved. Hosts, VMs and resources count from 0.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -16,10 +17,10 @@ pub enum Error {
     #[error("the current placement is not valid: {0}")]
     InvalidStart(Violation),
     /// There are no resources, or too many.
-    #[error("there are {0} resources; give 1 to {max}", max = Problem::MAX_RESOURCES)]
+    #[error("there are {0} resources; give 1 to {MAX_RESOURCES}")]
     ResourceCount(usize),
     /// There are too many hosts or VMs.
-    #[error("there are {count} {what}; the limit is {}", Problem::MAX_COUNT)]
+    #[error("there are {count} {what}; the limit is {MAX_COUNT}")]
     TooMany {
         /// "hosts" or "VMs".
         what: &'static str,
@@ -46,7 +47,7 @@ pub enum Error {
         /// How many the problem has.
         expected: usize,
     },
-    /// The VMs' sizes add up past [`Problem::MAX_TOTAL_DEMAND`].
+    /// The VMs' sizes add up past [`Problem::MAX_TOTAL_DEMAND`](crate::Problem::MAX_TOTAL_DEMAND).
     #[error("the VMs need {total} of resource {resource}; the limit is 2^60, so use a larger unit")]
     DemandTooLarge {
         /// The resource.

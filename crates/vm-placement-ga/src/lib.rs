@@ -3,10 +3,12 @@
 mod bound;
 mod budget;
 mod check;
+mod draft;
 mod error;
 mod exact;
 mod genetic;
 mod greedy;
+mod limits;
 mod model;
 mod packing;
 mod problem;
@@ -16,6 +18,7 @@ mod record;
 mod relax;
 mod repack;
 mod sample;
+mod solution;
 mod solver;
 
 pub use check::{HostUse, Placement, Violation};
@@ -23,7 +26,8 @@ pub use error::{Error, Proof};
 pub use greedy::Greedy;
 pub use problem::{Host, Objective, Problem, Vm};
 pub use sample::Sample;
-pub use solver::{Progress, Solution, Solver};
+pub use solution::{Progress, Solution};
+pub use solver::Solver;
 
 /// The source of every random choice.
 type Random = rand_chacha::ChaCha8Rng;

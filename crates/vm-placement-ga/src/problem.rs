@@ -1,6 +1,6 @@
 //! What is to be placed, where, and what it costs.
 
-use crate::Error;
+use crate::{Error, limits};
 
 /// Hosts, the VMs to put on them, and what to minimise.
 ///
@@ -15,10 +15,10 @@ pub struct Problem {
 }
 
 impl Problem {
-    /// The most hosts, and the most VMs, in a problem.
-    pub const MAX_COUNT: usize = 100_000;
-    /// The most resources in a problem.
-    pub const MAX_RESOURCES: usize = 64;
+    /// The most hosts, and the most VMs, in a problem: 100,000.
+    pub const MAX_COUNT: usize = limits::MAX_COUNT;
+    /// The most resources in a problem: 64.
+    pub const MAX_RESOURCES: usize = limits::MAX_RESOURCES;
     /// The most that the VMs together may ask of one resource.
     pub const MAX_TOTAL_DEMAND: u64 = 1 << 60;
     /// The largest power or extra cost of a host.

@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::packing::Packing;
 use crate::record::Record;
 use crate::repack::{Repacking, closest_to};
-use crate::{Error, Greedy, Placement, Problem, Proof, exact, genetic};
+use crate::{Error, Greedy, Problem, Proof, Solution, exact, genetic};
 
 /// How long repacking looks near the current placement before it tries a fresh one.
 const NEARBY_STEPS: u64 = 200_000;
@@ -21,43 +21,12 @@ const NEARBY_STEPS: u64 = 200_000;
 /// ties go to the hosts that come first. It stops at the lower bound, or when its steps run out.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Solver {
-    pub(crate) seed: u64,
-    pub(crate) crossover: bool,
-    pub(crate) relaxations: bool,
+    seed: u64,
+    crossover: bool,
+    relaxations: bool,
     steps: Option<u64>,
     time_limit: Option<Duration>,
     stop: Option<StopFlag>,
-}
-
-/// A placement, how good it is known to be, and how it was reached.
-#[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
-pub struct Solution {
-    /// The best placement found.
-    pub placement: Placement,
-    /// No valid placement has a lower [cost](Placement::cost).
-    pub lower_bound: f64,
-    /// The steps taken.
-    pub steps: u64,
-    /// The starting cost and each improvement on it.
-    pub history: Vec<Progress>,
-}
-
-/// A moment at which the best cost fell.
-#[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
-pub struct Progress {
-    /// The steps taken until then.
-    pub steps: u64,
-    /// The new best cost.
-    pub cost: f64,
-}
-
-impl Solution {
-    /// Whether the placement is proved to be the cheapest, to one part in a hundred million.
-    pub fn is_optimal(&self) -> bool {
-        self.lower_bound >= self.placement.cost
-    }
 }
 
 impl Default for Solver {
@@ -241,7 +210,12 @@ impl Solver {
             }
         }
         if !record.is_optimal() && !budget.is_spent() {
-            genetic::evolve(model, self, &mut record, budget, progress);
+            let settings = genetic::Settings {
+                seed: self.seed,
+                crossover: self.crossover,
+                relaxations: self.relaxations,
+            };
+            genetic::evolve(model, settings, &mut record, budget, progress);
             record.best = record.best.map(|best| model.on_first_hosts(&best));
         }
         Ok(record)

@@ -6,7 +6,8 @@ use cloud_types::{Job, JobId, Span, Time, VmId};
 use sim_core::Streams;
 
 use crate::error::{at_most, check};
-use crate::running::{ProcessId, Running};
+use crate::process_id::{MAX_PROCESSES, ProcessId};
+use crate::running::Running;
 use crate::sharing::Sharing;
 use crate::{
     Aborted, Balancer, CoreId, Cores, Error, Finished, Policy, ProcessView, Settings,
@@ -53,8 +54,8 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// The most processes at one time.
-    pub const MAX_PROCESSES: usize = 10_000_000;
+    /// The most processes at one time: ten million.
+    pub const MAX_PROCESSES: usize = MAX_PROCESSES;
 
     /// A cluster with no cores, at time zero.
     ///

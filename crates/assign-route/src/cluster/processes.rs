@@ -4,7 +4,8 @@ use std::mem;
 
 use cloud_types::{Span, VmId};
 
-use crate::running::{Process, ProcessId, Running};
+use crate::process_id::ProcessId;
+use crate::running::{Process, Running};
 use crate::{Aborted, Cluster, Finished};
 
 impl Cluster {

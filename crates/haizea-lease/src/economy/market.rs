@@ -4,8 +4,8 @@ use std::collections::VecDeque;
 
 use topsis::{Criterion, Matrix, Topsis};
 
-use super::{Billing, Catalogue, Choice, Economy, Matching, Offer, Query};
-use crate::{Lease, Rejection, Site};
+use super::{Billing, Catalogue, Economy, Matching, Query};
+use crate::{Choice, Lease, Offer, Rejection, Site};
 
 /// A price may pass a budget by this share, so that 3 × 0.1 is within 0.3. It then pays the budget.
 const ROUNDING: f64 = 1e-12;

@@ -4,73 +4,15 @@ mod catalogue;
 mod demand;
 mod index;
 mod market;
+mod query;
 
-use cloud_types::Span;
-
-pub use catalogue::{Catalogue, Found, Query, Search};
+pub use catalogue::{Catalogue, Search};
 pub(crate) use market::Market;
+pub use query::{Found, Query};
 
 use crate::error::{OutOfRange, ensure};
-use crate::lease::check_duration;
 use crate::limits::check_number;
 use crate::settings::{setters, words};
-use crate::{Capacity, Resource, VmGroup};
-
-/// One alternative of an economy lease. Its VMs all go to hosts of one class.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Choice {
-    /// The VMs.
-    pub vms: VmGroup,
-    /// How long they are to run.
-    pub duration: Span,
-    /// The most that the customer pays for all of them.
-    pub budget: f64,
-    /// How much each resource of a class counts, in any scale. With none, price alone decides.
-    pub weights: Vec<(Resource, f64)>,
-}
-
-impl Choice {
-    /// `count` VMs of at least `capacity` for `duration`, within `budget`.
-    pub fn new(count: u32, capacity: Capacity, duration: Span, budget: f64) -> Self {
-        Self {
-            vms: VmGroup { count, capacity },
-            duration,
-            budget,
-            weights: Vec::new(),
-        }
-    }
-
-    /// Sets how much it counts that a class has more of `resource`.
-    pub fn with_weight(mut self, resource: Resource, weight: f64) -> Self {
-        self.weights.retain(|&(other, _)| other != resource);
-        self.weights.push((resource, weight));
-        self
-    }
-
-    pub(crate) fn check(&self) -> Result<(), OutOfRange> {
-        self.vms.check()?;
-        check_duration(self.duration)?;
-        check_number("the budget", self.budget)?;
-        self.weights
-            .iter()
-            .try_for_each(|&(_, weight)| check_number("a weight", weight))
-    }
-}
-
-/// A class that can serve one choice of an economy lease.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Offer {
-    /// The choice, from 0.
-    pub choice: usize,
-    /// The class, from 0.
-    pub class: usize,
-    /// The price of the whole lease, fixed on arrival.
-    pub price: f64,
-    /// The class's TOPSIS closeness among those shortlisted for this choice.
-    pub closeness: f64,
-}
 
 /// How economy leases are matched and priced.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,16 +2,13 @@
 
 use cloud_types::{Span, Time};
 
-use super::ini::Keys;
+use super::ini::{GENERAL, Keys, SCHEDULING, SIMULATION};
 use super::settings::settings;
 use super::{
     NUMBER, PolicyName, Problem, ReadError, SECONDS, SIZE, TIME, Workload, WorkloadReader,
 };
 use crate::{Lease, LeaseKind, Migration, Resource, Rules, Settings, StopWhen, Suspension};
 
-pub(super) const GENERAL: &str = "general";
-pub(super) const SIMULATION: &str = "simulation";
-pub(super) const SCHEDULING: &str = "scheduling";
 const TRACE: &str = "tracefile";
 const PRICING: &str = "pricing";
 

@@ -7,6 +7,11 @@ use itertools::Itertools;
 
 use super::{Problem, ReadError, Value};
 
+// The sections that hold both settings and other keys.
+pub(super) const GENERAL: &str = "general";
+pub(super) const SIMULATION: &str = "simulation";
+pub(super) const SCHEDULING: &str = "scheduling";
+
 /// Far more than any configuration needs.
 const MAX_BYTES: usize = 1 << 20;
 

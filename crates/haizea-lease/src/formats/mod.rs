@@ -29,6 +29,7 @@ mod lease;
 mod load;
 mod nodes;
 mod policies;
+mod policy_name;
 mod settings;
 mod sizes;
 mod time;
@@ -41,7 +42,7 @@ use cloud_types::Span;
 
 pub use config::{Config, SiteSource};
 pub use load::{Inputs, JobLog, LoadError, LoadProblem, Loader, is_job_log};
-pub use policies::PolicyName;
+pub use policy_name::PolicyName;
 pub use sizes::{capacity, example_site, megabytes};
 pub use workload::{Workload, WorkloadReader};
 

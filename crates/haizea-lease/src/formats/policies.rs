@@ -1,30 +1,9 @@
 //! The policies that a configuration names.
 
-use std::fmt;
-
 use sim_core::Streams;
 
-use super::{Config, Problem, ReadError};
+use super::{Config, PolicyName, Problem, ReadError};
 use crate::policy::{self, Policies};
-
-/// A policy as a configuration names it, in lower case. It displays as `random:min-rate=1:max-rate=2`.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct PolicyName {
-    /// Its name.
-    pub name: String,
-    /// Its parameters.
-    pub parameters: Vec<(&'static str, f64)>,
-}
-
-impl fmt::Display for PolicyName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.name)?;
-        self.parameters
-            .iter()
-            .try_for_each(|(key, value)| write!(f, ":{key}={value}"))
-    }
-}
 
 impl Config {
     /// Builds the policies.

@@ -1,7 +1,6 @@
 //! The keys of a configuration that make up the calendar's settings.
 
-use super::config::{GENERAL, SCHEDULING, SIMULATION};
-use super::ini::{Keys, missing};
+use super::ini::{GENERAL, Keys, SCHEDULING, SIMULATION, missing};
 use super::{BOOLEAN, COUNT, NUMBER, RATE, ReadError, SECONDS, SIZE};
 use crate::{Backfilling, Exclusion, Mechanism, Migration, Rules, Settings, Suspension, Transfers};
 

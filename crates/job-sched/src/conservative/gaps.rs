@@ -7,7 +7,7 @@
 use cloud_types::{Span, Time};
 
 use super::profile::{Profile, StepId, Stretch};
-use crate::planner::Shape;
+use crate::entry::Shape;
 
 const NOTHING_KNOWN: Time = Time::ZERO;
 

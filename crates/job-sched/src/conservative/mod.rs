@@ -11,8 +11,9 @@ use std::collections::VecDeque;
 
 use cloud_types::Time;
 
+use crate::entry::{Entry, Place};
 use crate::machine::Machine;
-use crate::planner::{Entry, Place, Planner};
+use crate::planner::Planner;
 use gaps::{Gaps, ShapeId};
 use profile::{NEVER, Profile, StepId};
 

@@ -6,8 +6,9 @@ use std::borrow::Borrow;
 
 use cloud_types::{Span, Time};
 
+use crate::entry::{Entry, Place};
 use crate::machine::Machine;
-use crate::planner::{Entry, Place, Planner};
+use crate::planner::Planner;
 use crate::sorted::{Keyed, Sorted};
 use room::{Room, Smallest};
 

@@ -4,8 +4,8 @@ use std::borrow::Borrow;
 
 use cloud_types::{Span, Time};
 
+use crate::entry::{Entry, Shape};
 use crate::machine::Machine;
-use crate::planner::{Entry, Shape};
 use crate::sorted::{Block, Keyed, Sorted};
 
 /// What backfilling may use without delaying the head of the queue.

@@ -1,39 +1,12 @@
 //! Turns the values of a field, such as the queue, into priorities.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use super::{Log, ReadError};
+use super::{ClassField, Log, ReadError};
 
 const MAX_LABELS: usize = 10_000;
 /// The class of the jobs that the field or the user's list leaves out.
 const OTHER: &str = "other";
-
-/// The field of a log that decides a job's priority class.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ClassField {
-    /// A job list's `priority` column. Other logs have none, and all their jobs get priority 1.
-    #[default]
-    Priority,
-    /// The queue. Slurm calls its queues partitions.
-    Queue,
-    /// The partition.
-    Partition,
-    /// Slurm's quality of service.
-    Qos,
-}
-
-impl fmt::Display for ClassField {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Priority => "priority",
-            Self::Queue => "queue",
-            Self::Partition => "partition",
-            Self::Qos => "QOS",
-        })
-    }
-}
 
 /// The values seen so far. While a log is being read, a job's priority is its value's index here.
 #[derive(Debug, Default)]

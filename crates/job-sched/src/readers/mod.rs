@@ -1,5 +1,6 @@
 //! Readers of job logs.
 
+mod class_field;
 mod error;
 mod fields;
 mod labels;
@@ -13,8 +14,8 @@ use std::io::{BufRead, Read};
 
 use cloud_types::Span;
 
+pub use class_field::ClassField;
 pub use error::ReadError;
-pub use labels::ClassField;
 use labels::Labels;
 pub use log::{DropReason, Log};
 

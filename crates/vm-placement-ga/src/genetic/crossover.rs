@@ -5,9 +5,9 @@ use std::collections::VecDeque;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::Draft;
 use crate::Random;
 use crate::budget::Budget;
+use crate::draft::Draft;
 use crate::packing::{NOWHERE, Packing};
 
 /// Overload counts as this many times as much spare room, when genes are compared.

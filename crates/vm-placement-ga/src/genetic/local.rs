@@ -9,10 +9,10 @@ use std::collections::VecDeque;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::Draft;
 use super::exchange::{self, Bundle, Offer, Side, members, positive};
 use crate::Random;
 use crate::budget::Budget;
+use crate::draft::Draft;
 use crate::model::fits;
 use crate::packing::Packing;
 

@@ -5,7 +5,6 @@
 //! the population works on the next improvement together.
 
 mod crossover;
-mod draft;
 mod exchange;
 mod founders;
 mod local;
@@ -13,18 +12,18 @@ mod mutation;
 mod population;
 mod repair;
 
-pub(crate) use draft::Draft;
 use founders::Founders;
 use local::LocalSearch;
 use population::Population;
 use rand::{RngExt, SeedableRng};
 
+use crate::Random;
 use crate::budget::{Budget, STEPS_PER_REPORT};
+use crate::draft::Draft;
 use crate::model::Model;
 use crate::packing::Packing;
 use crate::record::Record;
 use crate::relax::Classes;
-use crate::{Random, Solver};
 
 /// The share of children given other hosts than their parent's, when they need not be.
 const HOST_CHANGE_RATE: f64 = 0.3;
@@ -34,10 +33,18 @@ const CROSSOVER_RATE: f64 = 0.7;
 /// quick gains, the other members have only worse genes to give.
 const STALL_BEFORE_CROSSOVER: usize = 8;
 
+/// The solver's settings that concern evolution.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Settings {
+    pub seed: u64,
+    pub crossover: bool,
+    pub relaxations: bool,
+}
+
 /// Improves the record until it meets the bound or the budget is spent.
 pub(crate) fn evolve<'a>(
     model: &'a Model<'a>,
-    solver: &Solver,
+    settings: Settings,
     record: &mut Record,
     budget: &mut Budget,
     progress: &mut dyn FnMut(f64),
@@ -46,13 +53,13 @@ pub(crate) fn evolve<'a>(
     let mut evolution = Evolution {
         model,
         population: Population::default(),
-        crossover: solver.crossover,
+        crossover: settings.crossover,
         stalled: 0,
-        random: Random::seed_from_u64(solver.seed),
+        random: Random::seed_from_u64(settings.seed),
         record,
         budget,
     };
-    let mut founders = solver
+    let mut founders = settings
         .relaxations
         .then(|| Founders::new(&classes, &mut evolution));
     let (mut breeding_steps, mut next_report) = (0, 0);

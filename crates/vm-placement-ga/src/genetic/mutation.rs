@@ -3,9 +3,9 @@
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::Draft;
 use crate::Random;
 use crate::budget::Budget;
+use crate::draft::Draft;
 use crate::model::cheaper;
 
 /// How many random changes to the hosts are weighed before giving up.

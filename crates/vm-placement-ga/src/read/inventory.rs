@@ -8,7 +8,7 @@ use power_model::{PowerCurve, catalogue};
 use serde::Deserialize;
 
 use super::amount::{Amount, Scale};
-use super::{Instance, List, ReadError};
+use super::{Instance, ReadError};
 use crate::{Error, Host, Objective, Problem, Vm};
 
 /// The resources that have keys of their own, in order.
@@ -50,6 +50,25 @@ pub struct Inventory {
     pub(super) vms: Vec<Entry>,
     #[serde(skip)]
     pub(super) unread_columns: Vec<String>,
+}
+
+/// One of the two lists of an [`Inventory`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum List {
+    /// The hosts.
+    Hosts,
+    /// The VMs.
+    Vms,
+}
+
+impl List {
+    pub(super) fn singular(self) -> &'static str {
+        if self == Self::Hosts { "host" } else { "VM" }
+    }
+
+    pub(super) fn plural(self) -> &'static str {
+        if self == Self::Hosts { "hosts" } else { "VMs" }
+    }
 }
 
 /// One or more like hosts, or like VMs.

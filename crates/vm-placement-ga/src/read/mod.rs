@@ -25,8 +25,8 @@ pub use benchmarks::{bpplib, vbp};
 pub use fleet::FleetHost;
 pub use format::Format;
 pub use instance::Instance;
-pub use inventory::{Inventory, json};
-pub use tables::{List, csv, placement};
+pub use inventory::{Inventory, List, json};
+pub use tables::{csv, placement};
 
 /// What is wrong with an input, and where.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -7,7 +7,7 @@ use cloud_types::{Bandwidth, Bytes, Mips};
 
 use super::amount::{Amount, split_unit};
 use super::inventory::{Entry, Label};
-use super::{Inventory, ReadError};
+use super::{Inventory, List, ReadError};
 use crate::Problem;
 
 const KIND: &[&str] = &["kind", "type"];
@@ -16,25 +16,6 @@ const RAM: &[&str] = &["ram", "memory", "mem"];
 const STORAGE: &[&str] = &["storage", "disk"];
 /// Units that may end a heading without brackets, as in `ram_gb`.
 const SUFFIXES: [&str; 6] = ["MB", "MiB", "GB", "GiB", "TB", "TiB"];
-
-/// One of the two lists of an [`Inventory`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum List {
-    /// The hosts.
-    Hosts,
-    /// The VMs.
-    Vms,
-}
-
-impl List {
-    pub(super) fn singular(self) -> &'static str {
-        if self == Self::Hosts { "host" } else { "VM" }
-    }
-
-    pub(super) fn plural(self) -> &'static str {
-        if self == Self::Hosts { "hosts" } else { "VMs" }
-    }
-}
 
 /// Reads a table whose columns are the keys of an [`Inventory`], and the `further` resources.
 ///

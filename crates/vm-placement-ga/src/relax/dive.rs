@@ -8,7 +8,7 @@ use rand::seq::SliceRandom;
 use super::Patterns;
 use crate::Random;
 use crate::budget::Budget;
-use crate::genetic::Draft;
+use crate::draft::Draft;
 use crate::model::cheaper;
 
 /// How many patterns are tried at one step, in the hope of one that does not raise the cost.

@@ -3,6 +3,8 @@
 use crate::budget::Budget;
 use crate::model::fits;
 
+/// The most items in one search.
+pub(super) const MAX_ITEMS: usize = 640;
 /// Free room is rounded to this many levels to look up what may still fit.
 const LEVELS: usize = 128;
 /// How many fillings are kept for each first item.
@@ -177,7 +179,7 @@ impl<'a> Search<'a> {
         if from == self.items.len() || value + self.density[from] * space <= self.to_beat {
             return;
         }
-        let mut candidates = [u64::MAX; super::patterns::MAX_ROWS.div_ceil(64)];
+        let mut candidates = [u64::MAX; MAX_ITEMS.div_ceil(64)];
         let candidates = &mut candidates[..self.words];
         for (resource, (&free, per_unit)) in self.free.iter().zip(&self.levels_per_unit).enumerate()
         {

@@ -9,7 +9,7 @@ use super::Classes;
 use super::simplex::Simplex;
 use crate::Random;
 use crate::budget::Budget;
-use crate::genetic::Draft;
+use crate::draft::Draft;
 use crate::greedy::sort_by_volume;
 use crate::model::Model;
 

@@ -10,7 +10,7 @@ use crate::model::Model;
 use crate::packing::Packing;
 
 /// The most classes of VM and kinds of host together. A pivot costs the square of this.
-pub(super) const MAX_ROWS: usize = 640;
+const MAX_ROWS: usize = knapsack::MAX_ITEMS;
 /// The search for patterns starts with the first effort and goes no further than the second.
 const EFFORTS: (usize, usize) = (200, 60_000);
 /// A pattern must gain this much, in hosts, to be added. It exceeds the simplex method's jitter.

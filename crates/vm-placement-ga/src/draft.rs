@@ -1,4 +1,4 @@
-//! A child while it is being made.
+//! A placement while it is being made, by breeding or from a relaxation.
 
 use rand::RngExt;
 

@@ -1,22 +1,13 @@
 //! What a customer asks for.
 
-use std::fmt;
+mod choice;
 
+pub use choice::Choice;
 use cloud_types::{Job, Span, Time};
 
 use crate::error::{OutOfRange, ensure};
 use crate::limits::{MAX_AMOUNT, MAX_SETS, check_nodes, check_number, check_span, check_time};
-use crate::{Capacity, Choice, Error};
-
-/// The customer's number for a lease.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct LeaseId(pub u64);
-
-impl fmt::Display for LeaseId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
+use crate::{Capacity, Error, LeaseId};
 
 /// A request for some VMs for some time.
 ///
@@ -322,7 +313,7 @@ impl VmGroup {
     }
 }
 
-pub(crate) fn check_duration(duration: Span) -> Result<(), OutOfRange> {
+fn check_duration(duration: Span) -> Result<(), OutOfRange> {
     ensure(duration > Span::ZERO, "the duration", duration, "above 0")?;
     check_span("the duration", duration)
 }

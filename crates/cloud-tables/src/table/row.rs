@@ -5,8 +5,9 @@ use std::str::FromStr;
 
 use cloud_types::{QuantityError, Span, Time};
 
+use super::{Column, Table};
 use crate::records::Record;
-use crate::{Column, Error, Table, dates, numbers};
+use crate::{Error, dates, numbers};
 
 /// As seconds this is the year 5138, so a larger Unix time is in milliseconds.
 const UNIX_MILLISECONDS: f64 = 1e11;
@@ -21,7 +22,7 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    pub(crate) fn new(table: &'a Table, record: Record) -> Self {
+    pub(super) fn new(table: &'a Table, record: Record) -> Self {
         Self { table, record }
     }
 

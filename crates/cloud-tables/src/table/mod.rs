@@ -1,11 +1,15 @@
 //! A table and its columns.
 
+mod row;
+
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::BufRead;
 
+pub use row::Row;
+
 use crate::records::{Record, line_breaks, records};
-use crate::{Error, Row, dates, header, numbers};
+use crate::{Error, dates, header, numbers};
 
 /// What spreadsheets and people call a last row that sums up the others.
 const TOTALS: &[&str] = &[
@@ -34,7 +38,7 @@ pub struct Table {
 
 /// A column of the [`Table`] that gave it out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Column(pub(crate) usize);
+pub struct Column(usize);
 
 impl Table {
     /// Reads a table whose header has, for each group in `required`, a column with one of its names.
@@ -156,7 +160,7 @@ impl Table {
     }
 
     /// Whether the column has no unit, and could be dates that a spreadsheet saved unformatted.
-    pub(crate) fn holds_day_numbers(&self, column: Column) -> bool {
+    fn holds_day_numbers(&self, column: Column) -> bool {
         if self.unit(column).is_some() || self.name(column).ends_with("_s") {
             return false;
         }
@@ -174,14 +178,14 @@ impl Table {
     }
 
     /// Which of a number's two readings holds here. Commas between cells suggest decimal points.
-    pub(crate) fn number_convention(&self, cell: &str) -> Option<usize> {
+    fn number_convention(&self, cell: &str) -> Option<usize> {
         let assumed = (self.separator == b',' && cell.contains('.')).then_some(0);
         let shown = || self.convention(numbers::readings);
         self.number_convention.get_or_init(shown).or(assumed)
     }
 
     /// Which of a date's two readings holds here.
-    pub(crate) fn date_convention(&self) -> Option<usize> {
+    fn date_convention(&self) -> Option<usize> {
         let readings = |cell: &str| match cell.matches(['/', '-']).count() {
             0 | 1 => [None; 2],
             _ => dates::readings(cell),

@@ -1,0 +1,63 @@
+//! A job as the planners see it.
+
+use cloud_types::{Span, Time};
+
+use crate::Rank;
+
+/// Stands for a job while it is in the scheduler. It is small, and finds the job without hashing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Ticket(pub(crate) u32);
+
+/// A job in the queue.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Entry {
+    pub(crate) place: Place,
+    pub(crate) ticket: Ticket,
+    pub(crate) width: u32,
+    pub(crate) estimate: Span,
+}
+
+impl Entry {
+    #[inline]
+    pub(crate) fn shape(&self) -> Shape {
+        Shape {
+            width: self.width,
+            estimate: self.estimate,
+        }
+    }
+}
+
+/// The rectangle that a job takes out of the machine's future.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Shape {
+    pub(crate) width: u32,
+    pub(crate) estimate: Span,
+}
+
+/// What the queue is sorted by. No two jobs have the same place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Place {
+    /// 0 for jobs that have aged; above that, the classes of the queue order.
+    tier: u64,
+    score: i64,
+    /// Counts submissions.
+    pub(crate) serial: u64,
+}
+
+impl Place {
+    pub(crate) fn aged(submit: Time, serial: u64) -> Self {
+        Self {
+            tier: 0,
+            score: submit.as_micros(),
+            serial,
+        }
+    }
+
+    pub(crate) fn ranked(rank: Rank, serial: u64) -> Self {
+        Self {
+            tier: 1 + u64::from(rank.class),
+            score: rank.score,
+            serial,
+        }
+    }
+}
