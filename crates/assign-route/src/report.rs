@@ -24,7 +24,7 @@ pub struct Report {
 }
 
 impl Report {
-    /// The mean of the jobs' [slowdowns](Finished::slowdown).
+    /// The mean of the jobs' [slowdowns](Finished::slowdown), which are not bounded.
     pub fn mean_slowdown(&self) -> f64 {
         self.jobs.iter().map(Finished::slowdown).sum::<f64>() / self.jobs.len() as f64
     }

@@ -22,6 +22,9 @@ pub struct Finished {
 impl Finished {
     /// The time from the job's `submit` to its end, over its time with a standard core for each
     /// process. A job with no work has the slowdown 1.
+    ///
+    /// It is not bounded: unlike the bounded slowdown of batch scheduling, it counts a short job at
+    /// its true length, and is below 1 on fast cores.
     pub fn slowdown(&self) -> f64 {
         if self.job.run == Span::ZERO {
             1.0

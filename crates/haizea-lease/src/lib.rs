@@ -5,6 +5,7 @@ mod capacity;
 mod economy;
 mod error;
 #[cfg(feature = "readers")]
+#[doc(alias = "readers")]
 pub mod formats;
 mod lease;
 mod lease_id;

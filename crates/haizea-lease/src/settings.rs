@@ -269,15 +269,15 @@ impl Settings {
         whole_seconds(mb as f64 / (self.bandwidth / 8.0))
     }
 
-    pub(crate) fn suspending(&self) -> Pace {
-        Pace {
+    pub(crate) fn suspending(&self) -> CopyRate {
+        CopyRate {
             rate: self.suspend_rate,
             fixed: self.suspend_time,
         }
     }
 
-    pub(crate) fn resuming(&self) -> Pace {
-        Pace {
+    pub(crate) fn resuming(&self) -> CopyRate {
+        CopyRate {
             rate: self.resume_rate,
             fixed: self.resume_time,
         }
@@ -286,12 +286,12 @@ impl Settings {
 
 /// How fast memory is saved or restored.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Pace {
+pub(crate) struct CopyRate {
     rate: f64,
     pub(crate) fixed: Option<Span>,
 }
 
-impl Pace {
+impl CopyRate {
     /// The time for one VM with this much memory.
     pub(crate) fn time(self, memory_mb: u64) -> Span {
         self.fixed

@@ -26,9 +26,9 @@ impl Keyed for Hold {
 
 /// What has happened since the last decision, arrivals apart.
 #[derive(Debug, Default)]
-pub(crate) struct News {
+pub(crate) struct Changes {
     /// A job ended or left the queue, or the capacity changed.
-    pub(crate) changed: bool,
+    pub(crate) replan: bool,
     /// A job outlived its estimate, and its hold was extended.
     pub(crate) overran: bool,
     /// The holds of jobs that have ended.
@@ -39,7 +39,7 @@ pub(crate) struct News {
 pub(crate) struct Machine {
     pub(crate) now: Time,
     pub(crate) capacity: u32,
-    pub(crate) news: News,
+    pub(crate) changes: Changes,
     /// The jobs started by the decision in hand.
     pub(crate) started: Vec<Ticket>,
     held: u32,
@@ -51,7 +51,7 @@ impl Machine {
         Self {
             now: Time::ZERO,
             capacity,
-            news: News::default(),
+            changes: Changes::default(),
             started: Vec::new(),
             held: 0,
             holds: Sorted::new(),
@@ -98,10 +98,10 @@ impl Machine {
     /// Gives back whatever is left of a job's hold.
     #[inline]
     pub(crate) fn release(&mut self, hold: Hold) {
-        self.news.changed = true;
+        self.changes.replan = true;
         if self.holds.remove(&hold.key()).is_some() {
             self.held -= hold.width;
-            self.news.released.push(hold);
+            self.changes.released.push(hold);
         }
     }
 
@@ -122,8 +122,8 @@ impl Machine {
     }
 
     #[inline]
-    pub(crate) fn forget_news(&mut self) {
-        (self.news.changed, self.news.overran) = (false, false);
-        self.news.released.clear();
+    pub(crate) fn clear_changes(&mut self) {
+        (self.changes.replan, self.changes.overran) = (false, false);
+        self.changes.released.clear();
     }
 }

@@ -153,6 +153,8 @@ impl Completion<'_> {
     }
 
     /// Turnaround over run time, where a run counts as at least 10 s; never less than 1.
+    ///
+    /// The `slowdown` of the `assign-route` crate has neither bound.
     #[inline]
     pub fn bounded_slowdown(&self) -> f64 {
         (self.turnaround() / self.run.max(Span::from_secs(10))).max(1.0)

@@ -136,7 +136,7 @@ impl Scheduler {
     /// abort those. Until the rest fit, nothing starts. Reservations may move later.
     pub fn set_capacity(&mut self, capacity: u32) {
         let before = std::mem::replace(&mut self.machine.capacity, capacity);
-        self.machine.news.changed |= capacity != before;
+        self.machine.changes.replan |= capacity != before;
         if capacity > before {
             self.arriving.splice(..0, self.parked.drain(..));
         } else if capacity < before {
@@ -164,7 +164,7 @@ impl Scheduler {
         }
         self.admit();
         self.planner.decide(&mut self.machine, &self.joining);
-        self.machine.forget_news();
+        self.machine.clear_changes();
 
         self.started.clear();
         for &ticket in &self.machine.started {
@@ -229,7 +229,7 @@ impl Scheduler {
 
     fn leave_queue(&mut self, entry: &Entry) {
         self.planner.remove(entry);
-        self.machine.news.changed = true;
+        self.machine.changes.replan = true;
         let job = &mut self.jobs[entry.ticket];
         job.state = State::Outside;
         if let Some(unsettled) = &mut self.unsettled {
@@ -245,7 +245,7 @@ impl Scheduler {
             *until = now + (now - *since);
             let until = *until;
             self.machine.hold(Hold { until, ..hold });
-            self.machine.news.overran = true;
+            self.machine.changes.overran = true;
         }
     }
 

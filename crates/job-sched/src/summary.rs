@@ -31,7 +31,9 @@ pub struct Summary {
 }
 
 /// The distribution of some lengths of time. A percentile is the least value that at least that
-/// share of them does not exceed.
+/// share of them does not exceed: the nearest rank. [`sim_core::quantile`] interpolates between
+/// ranks instead, so the two can differ on the same values.
+#[doc(alias = "distribution", alias = "percentiles", alias = "quantiles")]
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Spread {

@@ -5,9 +5,9 @@ mod error;
 mod matrix;
 mod method;
 mod ranking;
-mod sensitivity;
 #[cfg(feature = "readers")]
-mod sheet;
+mod readers;
+mod sensitivity;
 mod weights;
 
 pub use axis::{Criterion, Normalization};
@@ -15,7 +15,7 @@ pub use error::Error;
 pub use matrix::Matrix;
 pub use method::Topsis;
 pub use ranking::Ranking;
-pub use sensitivity::{Change, Sensitivity};
 #[cfg(feature = "readers")]
-pub use sheet::{ReadError, Sheet, SheetReader};
+pub use readers::{ReadError, Sheet, SheetReader};
+pub use sensitivity::{Change, Sensitivity};
 pub use weights::Weights;

@@ -37,9 +37,9 @@ fn opening_for_groups(model: &Model) -> Result<f64, Proof> {
     }
     let mut kinds: Vec<&Vec<usize>> = model.kinds.iter().collect();
     kinds.sort_by(|a, b| {
-        model.tariffs[a[0]]
+        model.cost_terms[a[0]]
             .opening
-            .total_cmp(&model.tariffs[b[0]].opening)
+            .total_cmp(&model.cost_terms[b[0]].opening)
     });
     for members in &model.groups {
         let suitable = kinds
@@ -47,7 +47,7 @@ fn opening_for_groups(model: &Model) -> Result<f64, Proof> {
             .filter(|kind| members.iter().any(|&vm| model.suits(vm, kind[0])));
         let cheapest = suitable.flat_map(|kind| kind.iter()).take(members.len());
         let (hosts, cost) = cheapest.fold((0, 0.0), |(hosts, cost), &host| {
-            (hosts + 1, cost + model.tariffs[host].opening)
+            (hosts + 1, cost + model.cost_terms[host].opening)
         });
         if hosts < members.len() {
             return Err(Proof::GroupTooLarge {
@@ -62,17 +62,17 @@ fn opening_for_groups(model: &Model) -> Result<f64, Proof> {
 }
 
 /// The hosts that are opened must have room for the whole demand. So there are at least as many
-/// as the roomiest would need, and they cost at least what the best value for money would.
+/// as the worst_fit would need, and they cost at least what the best value for money would.
 fn opening_for_resource(model: &Model, resource: usize) -> Result<f64, Proof> {
     let demand = model.demand[resource];
     let mut shortfall = demand;
     let mut offers: Vec<(i64, f64)> = Vec::new();
-    for (host, tariff) in model.tariffs.iter().enumerate() {
+    for (host, terms) in model.cost_terms.iter().enumerate() {
         let room = model.room(host)[resource];
-        if tariff.opening == 0.0 {
+        if terms.opening == 0.0 {
             shortfall = (shortfall - room).max(0);
         } else if room > 0 {
-            offers.push((room, tariff.opening));
+            offers.push((room, terms.opening));
         }
     }
     if shortfall == 0 {

@@ -27,9 +27,9 @@ impl<'a> Draft<'a> {
 
     /// The hosts in use are open, and those that cost nothing to open.
     pub(crate) fn of(packing: Packing<'a>) -> Self {
-        let tariffs = packing.model.tariffs.iter().enumerate();
-        let is_open: Vec<bool> = tariffs
-            .map(|(host, tariff)| packing.is_used(host) || tariff.opening == 0.0)
+        let cost_terms = packing.model.cost_terms.iter().enumerate();
+        let is_open: Vec<bool> = cost_terms
+            .map(|(host, terms)| packing.is_used(host) || terms.opening == 0.0)
             .collect();
         let hosts = (0..is_open.len()).filter(|&host| is_open[host]).collect();
         Self {
@@ -76,7 +76,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Among a sample of `hosts`, the one whose scarcest resource would have most left.
-    pub(crate) fn roomiest(
+    pub(crate) fn worst_fit(
         &self,
         vm: usize,
         hosts: &[usize],
@@ -98,7 +98,7 @@ impl<'a> Draft<'a> {
             let shortage = amounts
                 .map(|((size, free), unit)| (size - free) as f64 * unit)
                 .fold(f64::MIN, f64::max);
-            if shortage < best.0 && model.suits(vm, host) && self.packing.welcomes(vm, host, &[]) {
+            if shortage < best.0 && model.suits(vm, host) && self.packing.permits(vm, host, &[]) {
                 best = (shortage, Some(host));
             }
             budget.spend(3 + 2 * model.dims);
@@ -108,7 +108,7 @@ impl<'a> Draft<'a> {
 
     /// Places VMs on the open hosts, overloading them if need be. A host is opened only for a VM
     /// that the other rules keep off them all. Returns false if even that fails.
-    pub(crate) fn squeeze_in(
+    pub(crate) fn force_insert(
         &mut self,
         mut vms: Vec<usize>,
         random: &mut Random,
@@ -117,7 +117,7 @@ impl<'a> Draft<'a> {
         let model = self.packing.model;
         sort_by_volume(model, &mut vms);
         for vm in vms {
-            let host = self.roomiest(vm, &self.hosts, random, budget).or_else(|| {
+            let host = self.worst_fit(vm, &self.hosts, random, budget).or_else(|| {
                 budget.spend(5 * model.hosts());
                 let closed =
                     (0..model.hosts()).filter(|&host| !self.is_open[host] && model.suits(vm, host));

@@ -13,6 +13,7 @@ mod model;
 mod packing;
 mod problem;
 #[cfg(feature = "readers")]
+#[doc(alias = "readers")]
 pub mod read;
 mod record;
 mod relax;

@@ -14,7 +14,7 @@ pub(crate) struct Model<'a> {
     pub dims: usize,
     sizes: Vec<i64>,
     rooms: Vec<i64>,
-    pub tariffs: Vec<Tariff>,
+    pub cost_terms: Vec<CostTerms>,
     /// The cost of the hosts that were already on, with their residents.
     pub base_cost: f64,
     /// The hosts of each kind, in the caller's order. Hosts of a kind are interchangeable.
@@ -30,7 +30,7 @@ pub(crate) struct Model<'a> {
     /// What all the VMs need of each resource.
     pub demand: Vec<i64>,
     /// The most that a host costs when full with one VM, or 1 if every host is free.
-    pub dearest_host: f64,
+    pub max_host_cost: f64,
     /// No valid placement costs more.
     pub cost_ceiling: f64,
     /// Whether it matters which of the open hosts a VM is on.
@@ -41,7 +41,7 @@ pub(crate) struct Model<'a> {
 
 /// What using a host costs.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) struct Tariff {
+pub(crate) struct CostTerms {
     pub opening: f64,
     pub slope: f64,
     pub extra: f64,
@@ -57,17 +57,17 @@ impl<'a> Model<'a> {
             .map(|&size| size as i64)
             .collect();
         let mut rooms = Vec::with_capacity(problem.hosts.len() * dims);
-        let mut tariffs = Vec::with_capacity(problem.hosts.len());
+        let mut cost_terms = Vec::with_capacity(problem.hosts.len());
         let mut base_cost = 0.0;
         for host in &problem.hosts {
             let free = (0..dims).map(|d| host.capacity[d] - host.resident_load(d));
             rooms.extend(free.map(|free| free.min(Problem::MAX_TOTAL_DEMAND) as i64));
-            let mut tariff = Tariff::of(host, problem.objective);
+            let mut terms = CostTerms::of(host, problem.objective);
             if host.residents.is_some() {
-                base_cost += tariff.opening + tariff.slope * host.resident_load(0) as f64;
-                tariff.opening = 0.0;
+                base_cost += terms.opening + terms.slope * host.resident_load(0) as f64;
+                terms.opening = 0.0;
             }
-            tariffs.push(tariff);
+            cost_terms.push(terms);
         }
         let unit = (0..dims)
             .map(|d| {
@@ -85,7 +85,7 @@ impl<'a> Model<'a> {
             dims,
             sizes,
             rooms,
-            tariffs,
+            cost_terms,
             base_cost,
             kinds: Vec::new(),
             kind_of: vec![0; problem.hosts.len()],
@@ -96,14 +96,14 @@ impl<'a> Model<'a> {
             demand: (0..dims)
                 .map(|d| problem.vms.iter().map(|vm| vm.demand[d] as i64).sum())
                 .collect(),
-            dearest_host: 1.0,
+            max_host_cost: 1.0,
             cost_ceiling: 0.0,
             running_costs_differ: false,
             has_whole_costs: false,
             kinds_by_slope: Vec::new(),
         };
         model.sort_hosts_into_kinds();
-        model.survey_costs();
+        model.summarise_costs();
         model
     }
 
@@ -112,7 +112,7 @@ impl<'a> Model<'a> {
     }
 
     pub(crate) fn hosts(&self) -> usize {
-        self.tariffs.len()
+        self.cost_terms.len()
     }
 
     pub(crate) fn size(&self, vm: usize) -> &[i64] {
@@ -139,8 +139,8 @@ impl<'a> Model<'a> {
 
     /// What a VM adds to the cost of a host that is on.
     pub(crate) fn running_cost(&self, vm: usize, host: usize) -> f64 {
-        let tariff = &self.tariffs[host];
-        tariff.slope * self.sizes[vm * self.dims] as f64 + tariff.extra
+        let terms = &self.cost_terms[host];
+        terms.slope * self.sizes[vm * self.dims] as f64 + terms.extra
     }
 
     /// Whether core speed, bars and residents' groups let a VM on a host.
@@ -162,7 +162,7 @@ impl<'a> Model<'a> {
     }
 
     /// Whether two VMs must be kept apart.
-    pub(crate) fn clash(&self, a: usize, b: usize) -> bool {
+    pub(crate) fn conflicts(&self, a: usize, b: usize) -> bool {
         self.group_of[a].is_some() && self.group_of[a] == self.group_of[b]
     }
 
@@ -188,10 +188,13 @@ impl<'a> Model<'a> {
         }
         let (mut cost, mut left, mut extra) = (0.0, self.demand[0] as f64, f64::INFINITY);
         for &kind in self.kinds_by_slope.iter().filter(|&&kind| counts[kind] > 0) {
-            let (tariff, load) = (self.tariffs[self.kinds[kind][0]], left.min(pooled(kind, 0)));
-            cost += counts[kind] as f64 * tariff.opening + tariff.slope * load;
+            let (terms, load) = (
+                self.cost_terms[self.kinds[kind][0]],
+                left.min(pooled(kind, 0)),
+            );
+            cost += counts[kind] as f64 * terms.opening + terms.slope * load;
             left -= load;
-            extra = extra.min(tariff.extra);
+            extra = extra.min(terms.extra);
         }
         cost + extra * self.vms() as f64
     }
@@ -209,24 +212,24 @@ impl<'a> Model<'a> {
         host_of.iter().map(|&host| renamed[host]).collect()
     }
 
-    fn survey_costs(&mut self) {
-        let (mut dearest, mut extra) = (0.0_f64, 0.0_f64);
-        for (host, tariff) in self.tariffs.iter().enumerate() {
-            let full = tariff.opening + tariff.slope * self.room(host)[0] as f64;
+    fn summarise_costs(&mut self) {
+        let (mut max_cost, mut extra) = (0.0_f64, 0.0_f64);
+        for (host, terms) in self.cost_terms.iter().enumerate() {
+            let full = terms.opening + terms.slope * self.room(host)[0] as f64;
             self.cost_ceiling += full;
-            dearest = dearest.max(full + tariff.extra);
-            extra = extra.max(tariff.extra);
+            max_cost = max_cost.max(full + terms.extra);
+            extra = extra.max(terms.extra);
         }
         self.cost_ceiling += extra * self.vms() as f64;
-        self.dearest_host = if dearest > 0.0 { dearest } else { 1.0 };
+        self.max_host_cost = if max_cost > 0.0 { max_cost } else { 1.0 };
         self.running_costs_differ = self
-            .tariffs
+            .cost_terms
             .windows(2)
             .any(|pair| (pair[0].slope, pair[0].extra) != (pair[1].slope, pair[1].extra));
-        self.has_whole_costs = self.tariffs.iter().all(|tariff| {
-            tariff.slope == 0.0 && tariff.opening.fract() == 0.0 && tariff.extra.fract() == 0.0
+        self.has_whole_costs = self.cost_terms.iter().all(|terms| {
+            terms.slope == 0.0 && terms.opening.fract() == 0.0 && terms.extra.fract() == 0.0
         });
-        let slope = |kind: usize| self.tariffs[self.kinds[kind][0]].slope;
+        let slope = |kind: usize| self.cost_terms[self.kinds[kind][0]].slope;
         let mut kinds: Vec<usize> = (0..self.kinds.len()).collect();
         kinds.sort_by(|&a, &b| slope(a).total_cmp(&slope(b)));
         self.kinds_by_slope = kinds;
@@ -246,11 +249,11 @@ impl<'a> Model<'a> {
         });
         let mut known = BTreeMap::new();
         for (index, host) in hosts.iter().enumerate() {
-            let Tariff {
+            let CostTerms {
                 opening,
                 slope,
                 extra,
-            } = self.tariffs[index];
+            } = self.cost_terms[index];
             let key = (
                 &self.rooms[index * self.dims..][..self.dims],
                 [opening, slope, extra].map(f64::to_bits),
@@ -268,7 +271,7 @@ impl<'a> Model<'a> {
     }
 }
 
-impl Tariff {
+impl CostTerms {
     fn of(host: &Host, objective: Objective) -> Self {
         let (opening, slope) = match objective {
             Objective::Power => (

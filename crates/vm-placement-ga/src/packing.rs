@@ -66,16 +66,16 @@ impl<'a> Packing<'a> {
 
     /// Whether an unplaced VM can go on a host without breaking any rule.
     pub(crate) fn accepts(&self, vm: usize, host: usize) -> bool {
-        fits(self.model.size(vm), self.free(host)) && self.welcomes(vm, host, &[])
+        fits(self.model.size(vm), self.free(host)) && self.permits(vm, host, &[])
     }
 
     /// Whether the rules other than room let a VM join a host once `leaving` have gone.
-    pub(crate) fn welcomes(&self, vm: usize, host: usize, leaving: &[usize]) -> bool {
-        let stays_and_clashes =
-            |other: &usize| self.model.clash(vm, *other) && !leaving.contains(other);
+    pub(crate) fn permits(&self, vm: usize, host: usize, leaving: &[usize]) -> bool {
+        let stays_and_conflicts =
+            |other: &usize| self.model.conflicts(vm, *other) && !leaving.contains(other);
         self.model.allows(vm, host)
             && (self.model.group_of[vm].is_none()
-                || !self.guests[host].iter().any(stays_and_clashes))
+                || !self.guests[host].iter().any(stays_and_conflicts))
     }
 
     pub(crate) fn place(&mut self, vm: usize, host: usize) {
@@ -111,7 +111,7 @@ impl<'a> Packing<'a> {
         let opening = if self.is_used(host) {
             0.0
         } else {
-            self.model.tariffs[host].opening
+            self.model.cost_terms[host].opening
         };
         opening + self.model.running_cost(vm, host)
     }
@@ -120,9 +120,9 @@ impl<'a> Packing<'a> {
         if !self.is_used(host) {
             return 0.0;
         }
-        let tariff = &self.model.tariffs[host];
+        let terms = &self.model.cost_terms[host];
         let load = self.model.room(host)[0] - self.free(host)[0];
-        tariff.opening + tariff.slope * load as f64 + tariff.extra * self.guests[host].len() as f64
+        terms.opening + terms.slope * load as f64 + terms.extra * self.guests[host].len() as f64
     }
 
     pub(crate) fn cost(&self) -> f64 {

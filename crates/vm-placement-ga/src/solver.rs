@@ -85,7 +85,7 @@ impl Solver {
         self
     }
 
-    /// Turns off or on the linear relaxations that found the population and tighten the bound, to
+    /// Turns off or on the linear relaxations that seed the population and tighten the bound, to
     /// measure what they add. They are on by default.
     #[must_use]
     pub fn with_relaxations(mut self, on: bool) -> Self {

@@ -24,6 +24,7 @@ pub trait Configurator: Debug + Send {
 }
 
 /// A capacity for a VM to advertise from now on.
+#[doc(alias = "advertisement", alias = "AdvertisedCapacity")]
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Advert {
     pub(crate) vm: VmId,

@@ -14,7 +14,7 @@ pub struct Reconfigure {
     /// What a new job would cost on each core.
     cheapest: Tournament,
     /// What a job costs on each busy core at full capacity, negated.
-    dearest_whole: Tournament,
+    costliest_whole: Tournament,
     /// What a job costs on each core whose capacity is cut.
     cheapest_cut: Tournament,
 }
@@ -60,7 +60,7 @@ impl Reconfigure {
         self.cheapest
             .set(core.index(), (!vms.is_empty()).then(|| cost.to_join(load)));
         self.cheapest_cut.set(core.index(), divisor.and(stay));
-        self.dearest_whole.set(
+        self.costliest_whole.set(
             core.index(),
             stay.filter(|_| divisor.is_none()).map(|cost| -cost),
         );
@@ -85,7 +85,7 @@ impl Configurator for Reconfigure {
             self.set(CoreId::from_index(index), None, cores, adverts);
         }
         while let Some(index) = self
-            .dearest_whole
+            .costliest_whole
             .first_if(|cost| !is_stable(-cost, elsewhere))
         {
             let core = CoreId::from_index(index);

@@ -5,7 +5,7 @@ use crate::cost::is_stable;
 use crate::tournament::Tournament;
 use crate::{Cost, Dispatcher, VmView};
 
-/// Assigns each job where its marginal [`Cost`] is least, and moves the dearest job for as long
+/// Assigns each job where its marginal [`Cost`] is least, and moves the costliest job for as long
 /// as it costs over twice what it would elsewhere.
 ///
 /// Every move at least halves one job's cost and raises no other's above it, so moves end.
@@ -16,7 +16,7 @@ pub struct AssignRoute {
     /// What a new job would cost on each VM.
     cheapest: Tournament,
     /// What a job costs on each busy VM, negated.
-    dearest: Tournament,
+    costliest: Tournament,
 }
 
 impl AssignRoute {
@@ -49,7 +49,7 @@ impl Dispatcher for AssignRoute {
         let join = costs.map(|(cost, jobs)| cost.to_join(jobs));
         let stay = costs.and_then(|(cost, jobs)| cost.to_stay(jobs));
         self.cheapest.set_ranked(vm.index(), join, youngest);
-        self.dearest
+        self.costliest
             .set_ranked(vm.index(), stay.map(|cost| -cost), u64::MAX - youngest);
     }
 
@@ -58,11 +58,11 @@ impl Dispatcher for AssignRoute {
     }
 
     fn next_move(&mut self, random: &mut Stream) -> Option<(VmId, VmId)> {
-        if is_stable(-self.dearest.least()?, self.cheapest.least()?) {
+        if is_stable(-self.costliest.least()?, self.cheapest.least()?) {
             return None;
         }
         Some((
-            VmId::from_index(self.dearest.draw(random)?),
+            VmId::from_index(self.costliest.draw(random)?),
             self.choose(random)?,
         ))
     }

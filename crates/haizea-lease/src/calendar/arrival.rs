@@ -4,7 +4,7 @@ use cloud_types::{Span, Time};
 
 use super::entry::Entry;
 use super::images::Readiness;
-use super::search::Seeker;
+use super::search::WindowSearch;
 use super::{Calendar, Slot};
 use crate::limits::MAX_SPAN;
 use crate::{Change, Lease, LeaseKind, Rejection, Rules, State};
@@ -55,7 +55,7 @@ impl Calendar {
             let savepoint = self.savepoint();
             match self.book_on_arrival(slot) {
                 Ok(readiness) => {
-                    self.strike_deal(slot, offer);
+                    self.accept_offer(slot, offer);
                     self.deliver(slot, &readiness);
                     self.commit();
                     return Ok(());
@@ -93,7 +93,7 @@ impl Calendar {
     }
 
     /// Records that an economy lease was booked on one of its offers.
-    pub(super) fn strike_deal(&mut self, slot: Slot, offer: usize) {
+    pub(super) fn accept_offer(&mut self, slot: Slot, offer: usize) {
         let entry = &mut self.entries[slot];
         if let Some(&offer) = entry.offers.get(offer) {
             (entry.record.offer, entry.record.price) = (Some(offer), offer.price);
@@ -135,21 +135,21 @@ impl Calendar {
     }
 
     fn book_immediate(&mut self, slot: Slot, readiness: &Readiness) -> Option<Vec<Slot>> {
-        let seeker = || Seeker::new(self, &self.entries[slot]);
+        let search = || WindowSearch::new(self, &self.entries[slot]);
         // Haizea first maps it as if it could be suspended, and gives up if that window is too short.
         let overlooked = self.settings.rules == Rules::Haizea
             && readiness
-                .first_fit(&seeker().or_part(false), self.now)
+                .first_fit(&search().or_part(false), self.now)
                 .is_none();
         match readiness
-            .first_fit(&seeker(), self.now)
+            .first_fit(&search(), self.now)
             .filter(|_| !overlooked)
         {
             Some(booking) => {
                 self.append(slot, [booking]);
                 Some(Vec::new())
             }
-            None => self.book_by_force(slot, readiness.all),
+            None => self.book_by_preempting(slot, readiness.all),
         }
     }
 

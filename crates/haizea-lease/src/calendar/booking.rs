@@ -49,11 +49,11 @@ pub(super) struct Part {
 pub(super) struct Move {
     pub done: Time,
     pub vm: usize,
-    pub cargo: Cargo,
+    pub payload: Payload,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Cargo {
+pub(super) enum Payload {
     Disk,
     Memory,
 }

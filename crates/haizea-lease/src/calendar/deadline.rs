@@ -6,7 +6,7 @@ use cloud_types::{HostId, Span, Time};
 
 use super::booking::{Booking, Phase};
 use super::entry::Entry;
-use super::search::Seeker;
+use super::search::WindowSearch;
 use super::{Calendar, Slot};
 use crate::LeaseKind;
 
@@ -63,7 +63,7 @@ impl Calendar {
             .last()
             .map_or(self.now, |booking| booking.end);
         let first = first.max(free).max(entry.lease().not_before());
-        let mut booking = Seeker::new(self, entry).between(first, deadline)?;
+        let mut booking = WindowSearch::new(self, entry).between(first, deadline)?;
         // The paper's kind must not use up the future bookings that the queue relies on.
         booking.ahead &= entry.kind() == LeaseKind::Deadline;
         self.append(slot, [booking]);
@@ -166,7 +166,7 @@ impl Calendar {
     }
 
     /// Moves the paper's deadline leases forward, the most urgent first, now that room has come free.
-    pub(super) fn hasten_queued_deadlines(&mut self) {
+    pub(super) fn advance_queued_deadlines(&mut self) {
         let mut slots: Vec<_> = self.deadlines.values().copied().collect();
         slots.retain(|&slot| self.entries[slot].kind() == LeaseKind::BestEffortDeadline);
         slots.sort_by_key(|&slot| self.deadline(slot));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cloud_types::{HostId, Span, Time};
 
 use super::booking::{Booking, Phase};
-use crate::settings::Pace;
+use crate::settings::CopyRate;
 use crate::{
     Capacity, Exclusion, Lease, LeaseKind, Offer, Record, Resource, Rules, Settings, Site, State,
     Suspension, VmGroup,
@@ -166,7 +166,7 @@ impl Shape {
                 Suspension::All => true,
             };
         let enactment = settings.enactment_overhead * count.into();
-        let longest = |pace: Pace| match pace.fixed {
+        let longest = |pace: CopyRate| match pace.fixed {
             _ if !suspendable => Span::ZERO,
             Some(fixed) if settings.exclusion == Exclusion::Local => {
                 let on_one_host = site
@@ -182,7 +182,7 @@ impl Shape {
             }
         };
         // Haizea takes a fixed time for that of the whole lease, though its VMs may take turns.
-        let estimate = |pace: Pace| match pace.fixed {
+        let estimate = |pace: CopyRate| match pace.fixed {
             Some(fixed) if suspendable && settings.rules == Rules::Haizea => fixed,
             _ => longest(pace),
         };

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::booking::{Booking, Part};
 use super::cache::Caches;
 use super::entry::Entry;
-use super::search::Seeker;
+use super::search::WindowSearch;
 use super::timeline::Direction;
 use super::{Calendar, Slot};
 use crate::{Activity, Image, LeaseKind, Mechanism, Rules};
@@ -59,10 +59,10 @@ impl Readiness {
     }
 
     /// A booking now on the hosts that are ready, or else as soon as all are.
-    pub(super) fn first_fit(&self, seeker: &Seeker<'_>, now: Time) -> Option<Booking> {
+    pub(super) fn first_fit(&self, search: &WindowSearch<'_>, now: Time) -> Option<Booking> {
         let early = !self.cached.is_empty() && now < self.all;
-        let booking = early.then(|| seeker.among(&self.cached, now)).flatten();
-        booking.or_else(|| seeker.at(self.all))
+        let booking = early.then(|| search.among(&self.cached, now)).flatten();
+        booking.or_else(|| search.at(self.all))
     }
 }
 

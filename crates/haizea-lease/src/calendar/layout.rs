@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cloud_types::{HostId, Span, Time};
 
 use super::Calendar;
-use super::booking::{Booking, Cargo, Move, Part, Phase};
+use super::booking::{Booking, Move, Part, Payload, Phase};
 use super::entry::{Entry, Parked};
 use super::mapping::Mapping;
 use crate::{Activity, Capacity, Exclusion, Migration, Resource};
@@ -184,14 +184,17 @@ impl Calendar {
         let memory: Vec<u64> = entry.lease().each_vm().map(Capacity::memory).collect();
         let disk = self.image_of(entry).map(|image| image.size_mb);
         let cargoes = [
-            (Cargo::Disk, &parked.disks),
-            (Cargo::Memory, &parked.memory),
+            (Payload::Disk, &parked.disks),
+            (Payload::Memory, &parked.memory),
         ];
         let targets = Arc::clone(&booking.hosts);
         let mut parts = Vec::new();
         let mut from = self.now;
-        for (cargo, sources) in cargoes.into_iter().skip(usize::from(disk.is_none())) {
-            let size = |vm: usize| disk.filter(|_| cargo == Cargo::Disk).unwrap_or(memory[vm]);
+        for (payload, sources) in cargoes.into_iter().skip(usize::from(disk.is_none())) {
+            let size = |vm: usize| {
+                disk.filter(|_| payload == Payload::Disk)
+                    .unwrap_or(memory[vm])
+            };
             for round in rounds(sources, &targets) {
                 let largest = round.iter().map(|&vm| size(vm)).max().unwrap_or(0);
                 let to = from + self.settings.network_time(largest);
@@ -210,7 +213,7 @@ impl Calendar {
                 booking.moves.extend(round.iter().map(|&vm| Move {
                     done: to,
                     vm,
-                    cargo,
+                    payload,
                 }));
                 from = to;
             }

@@ -25,7 +25,7 @@ use self::booking::{Booking, Phase};
 use self::entry::Entry;
 use self::images::Images;
 use self::queue::Waiting;
-use self::search::Seeker;
+use self::search::WindowSearch;
 use self::table::Table;
 use crate::economy::Market;
 use crate::error::ensure;
@@ -196,12 +196,12 @@ impl Calendar {
             if let Some(&offer) = entry.offers.get(offer) {
                 entry.adopt(&offer, &self.table.site, &self.settings);
             }
-            let (seeker, readiness) = (Seeker::new(self, &entry), self.readiness(&entry));
+            let (search, readiness) = (WindowSearch::new(self, &entry), self.readiness(&entry));
             let deadline = lease.deadline.unwrap_or(Time::MAX);
             let at_once =
-                (lease.not_before() <= self.now).then(|| readiness.first_fit(&seeker, self.now));
+                (lease.not_before() <= self.now).then(|| readiness.first_fit(&search, self.now));
             let at_once = at_once.flatten().filter(|booking| booking.end <= deadline);
-            at_once.or_else(|| seeker.between(readiness.all.max(lease.not_before()), deadline))
+            at_once.or_else(|| search.between(readiness.all.max(lease.not_before()), deadline))
         });
         Ok(starts.map(|booking| booking.from).min())
     }

@@ -8,7 +8,7 @@ use cloud_types::{Span, Time};
 use super::booking::{Booking, Phase};
 use super::entry::Entry;
 use super::mapping::Window;
-use super::search::Seeker;
+use super::search::WindowSearch;
 use super::{Calendar, Slot};
 use crate::policy::Holder;
 use crate::{LeaseKind, Rules};
@@ -16,19 +16,19 @@ use crate::{LeaseKind, Rules};
 impl Calendar {
     /// Books the rest of the lease from `start`, and returns the leases that made way for it.
     pub(super) fn book_exactly(&mut self, slot: Slot, start: Time) -> Option<Vec<Slot>> {
-        match Seeker::new(self, &self.entries[slot]).at(start) {
+        match WindowSearch::new(self, &self.entries[slot]).at(start) {
             Some(booking) => {
                 self.append(slot, [booking]);
                 Some(Vec::new())
             }
-            None => self.attempt(|calendar| calendar.book_by_force(slot, start)),
+            None => self.attempt(|calendar| calendar.book_by_preempting(slot, start)),
         }
     }
 
     /// Adds victims one at a time until the lease can be mapped, with the hosts in their first order.
-    pub(super) fn book_by_force(&mut self, slot: Slot, start: Time) -> Option<Vec<Slot>> {
+    pub(super) fn book_by_preempting(&mut self, slot: Slot, start: Time) -> Option<Vec<Slot>> {
         let entry = &self.entries[slot];
-        let window = Seeker::new(self, entry).window(start);
+        let window = WindowSearch::new(self, entry).window(start);
         let candidates = self.candidates(entry, window);
         if candidates.is_empty() {
             return None;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::booking::{Cargo, Phase};
+use super::booking::{Payload, Phase};
 use super::entry::Parked;
 use super::{Calendar, Slot};
 use crate::{Change, Event, LeaseKind, Run, State, Stop};
@@ -61,7 +61,7 @@ impl Calendar {
         if let Some(parked) = &mut entry.parked {
             let arrived = booking.moves.partition_point(|step| step.done <= now);
             for step in booking.moves.drain(..arrived) {
-                let places = if step.cargo == Cargo::Disk {
+                let places = if step.payload == Payload::Disk {
                     &mut parked.disks
                 } else {
                     &mut parked.memory
@@ -142,7 +142,7 @@ impl Calendar {
     }
 
     pub(super) fn use_freed_room(&mut self) {
-        self.hasten_queued_deadlines();
+        self.advance_queued_deadlines();
         self.rebook_ahead();
     }
 

@@ -4,7 +4,7 @@ use cloud_types::{Span, Time};
 
 use super::booking::Phase;
 use super::entry::Entry;
-use super::search::Seeker;
+use super::search::WindowSearch;
 use super::{Calendar, Slot};
 use crate::{Backfilling, Capacity, LeaseKind, State};
 
@@ -140,7 +140,7 @@ impl Calendar {
             let readiness = self.readiness(&self.entries[slot]);
             Some((
                 offer,
-                readiness.first_fit(&self.seeker(slot, source), self.now)?,
+                readiness.first_fit(&self.window_search(slot, source), self.now)?,
             ))
         });
         if best.is_none() && self.may_book_ahead() {
@@ -150,7 +150,7 @@ impl Calendar {
                 let sooner = best
                     .as_ref()
                     .map_or(Time::MAX, |(_, best)| best.begin - Span::from_micros(1));
-                let booking = self.seeker(slot, source).after(ready, sooner);
+                let booking = self.window_search(slot, source).after(ready, sooner);
                 best = booking.map(|booking| (offer, booking)).or(best);
             }
         }
@@ -166,13 +166,13 @@ impl Calendar {
         }
         self.replace(slot, vec![booking]);
         self.entries[slot].record.state = State::Booked;
-        self.strike_deal(slot, offer);
+        self.accept_offer(slot, offer);
         self.deliver(slot, &readiness);
         true
     }
 
-    fn seeker(&self, slot: Slot, source: Source) -> Seeker<'_> {
+    fn window_search(&self, slot: Slot, source: Source) -> WindowSearch<'_> {
         let entry = &self.entries[slot];
-        Seeker::new(self, entry).or_part(source == Source::Queue && entry.parked.is_some())
+        WindowSearch::new(self, entry).or_part(source == Source::Queue && entry.parked.is_some())
     }
 }

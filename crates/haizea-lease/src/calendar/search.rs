@@ -14,7 +14,7 @@ use crate::limits::HORIZON;
 use crate::{Migration, Rules};
 
 /// A search for room for the rest of a lease's work. It changes nothing.
-pub(super) struct Seeker<'a> {
+pub(super) struct WindowSearch<'a> {
     calendar: &'a Calendar,
     entry: &'a Entry,
     lanes: Cow<'a, [HostId]>,
@@ -25,7 +25,7 @@ pub(super) struct Seeker<'a> {
     threshold: Option<Span>,
 }
 
-impl<'a> Seeker<'a> {
+impl<'a> WindowSearch<'a> {
     pub(super) fn new(calendar: &'a Calendar, entry: &'a Entry) -> Self {
         let (shape, work) = (&entry.shape, entry.unbooked());
         let previous = entry.resumes_from();

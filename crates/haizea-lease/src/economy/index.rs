@@ -18,7 +18,7 @@ struct Bounds {
     least: Capacity,
     most: Capacity,
     cheapest: f64,
-    dearest: f64,
+    costliest: f64,
 }
 
 const LEAF: usize = 8;
@@ -93,7 +93,7 @@ impl Bounds {
             least: class.capacity,
             most: class.capacity,
             cheapest: class.cost,
-            dearest: class.cost,
+            costliest: class.cost,
         }
     }
 
@@ -102,14 +102,14 @@ impl Bounds {
             least: self.least.least(&other.least),
             most: self.most.most(&other.most),
             cheapest: self.cheapest.min(other.cheapest),
-            dearest: self.dearest.max(other.dearest),
+            costliest: self.costliest.max(other.costliest),
         }
     }
 
     fn is_wide(&self, axis: usize) -> bool {
         match Resource::all().nth(axis) {
             Some(resource) => self.least.get(resource) < self.most.get(resource),
-            None => self.cheapest < self.dearest,
+            None => self.cheapest < self.costliest,
         }
     }
 

@@ -75,7 +75,7 @@ impl Plan {
 
     /// Follows the machine to the present. Returns false if the reservations cannot all be kept.
     fn catch_up(&mut self, machine: &Machine) -> bool {
-        if machine.news.overran || machine.capacity < self.capacity {
+        if machine.changes.overran || machine.capacity < self.capacity {
             return false;
         }
         if !self.profile.advance(machine.now) {
@@ -88,7 +88,7 @@ impl Plan {
             self.gaps.forget();
             (self.capacity, self.loosened) = (machine.capacity, true);
         }
-        for hold in &machine.news.released {
+        for hold in &machine.changes.released {
             if hold.until > machine.now {
                 let freed = self
                     .profile
@@ -289,7 +289,7 @@ impl Planner for Conservative {
                 self.queue.make_contiguous()[position..].sort_by_key(|entry| entry.place);
             }
         }
-        if machine.news.changed {
+        if machine.changes.replan {
             self.compress();
         }
         while let Some(&entry) = self.queue.get(self.slots.len()) {

@@ -160,8 +160,8 @@ impl Planner for Greedy {
     }
 
     fn decide(&mut self, machine: &mut Machine, arrivals: &[Entry]) {
-        let news = &machine.news;
-        if news.changed || news.overran || arrivals.is_empty() || self.overtake(arrivals) {
+        let changes = &machine.changes;
+        if changes.replan || changes.overran || arrivals.is_empty() || self.overtake(arrivals) {
             arrivals.iter().for_each(|&entry| self.insert(entry));
             self.pass(machine);
         } else {

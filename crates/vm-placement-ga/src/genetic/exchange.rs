@@ -131,7 +131,7 @@ pub(super) fn best(
     budget: &mut Budget,
 ) -> Option<(Bundle, Bundle)> {
     let (model, dims) = (packing.model, packing.model.dims);
-    let (from, to) = (model.tariffs[a.host], model.tariffs[b.host]);
+    let (from, to) = (model.cost_terms[a.host], model.cost_terms[b.host]);
     let (slope, extra) = (
         (to.slope - from.slope) as f32,
         (to.extra - from.extra) as f32,
@@ -217,8 +217,8 @@ fn is_allowed(
         && given.len() == packing.guests(a).len()
         && taken.len() == packing.guests(b).len();
     !is_renaming
-        && given.iter().all(|&vm| packing.welcomes(vm, b, taken))
-        && taken.iter().all(|&vm| packing.welcomes(vm, a, given))
+        && given.iter().all(|&vm| packing.permits(vm, b, taken))
+        && taken.iter().all(|&vm| packing.permits(vm, a, given))
 }
 
 /// Unlike `f32::max`, this is one vector instruction.

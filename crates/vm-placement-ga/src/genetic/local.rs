@@ -18,7 +18,7 @@ use crate::packing::Packing;
 
 /// The most partners that a host meets in one visit.
 const PARTNERS: usize = 96;
-/// What a host's worth of overload costs at the start, in dearest hosts.
+/// What a host's worth of overload costs at the start, in units of the largest host cost.
 const LEAST_WEIGHT: f64 = 0.5;
 /// Each round multiplies a weight by one of these.
 const GROWTH: f32 = 1.1;
@@ -66,7 +66,7 @@ impl<'a, 's> LocalSearch<'a, 's> {
         let least_weights: Vec<f32> = model
             .unit
             .iter()
-            .map(|unit| (LEAST_WEIGHT * unit * model.dearest_host) as f32)
+            .map(|unit| (LEAST_WEIGHT * unit * model.max_host_cost) as f32)
             .collect();
         budget.spend(60 * hosts.len() + 5 * model.vms());
         Self {
@@ -119,9 +119,11 @@ impl<'a, 's> LocalSearch<'a, 's> {
             }
             // A round with many overloaded hosts is long, and less likely to end them all.
             stalled += (1 + overloaded.len() / 4).min(patience / 12);
-            overloaded.into_iter().for_each(|slot| self.relieve(slot));
+            overloaded
+                .into_iter()
+                .for_each(|slot| self.reduce_overload(slot));
             if !model.running_costs_differ && self.random.random_bool(STIRRING) {
-                self.stir();
+                self.perturb();
             }
             self.reweigh();
         }
@@ -143,7 +145,7 @@ impl<'a, 's> LocalSearch<'a, 's> {
     }
 
     /// Makes exchanges that lower the penalty, until the host is no longer overloaded.
-    fn relieve(&mut self, slot: usize) {
+    fn reduce_overload(&mut self, slot: usize) {
         for other in self.partners(slot) {
             if !self.is_overloaded(slot) || self.budget.is_spent() {
                 return;
@@ -162,7 +164,7 @@ impl<'a, 's> LocalSearch<'a, 's> {
     }
 
     /// Makes exchanges that change nothing that is scored, so that free room moves about.
-    fn stir(&mut self) {
+    fn perturb(&mut self) {
         let slot = self.random.random_range(0..self.hosts.len());
         for other in self.partners(slot) {
             let limit = self.side(slot).penalty() + self.side(other).penalty();
@@ -196,7 +198,7 @@ impl<'a, 's> LocalSearch<'a, 's> {
             return;
         }
         self.weights.fill(1e15);
-        let least_gain = 1e-5 * model.dearest_host;
+        let least_gain = 1e-5 * model.max_host_cost;
         while let Some(slot) = self.changed.pop_front() {
             self.is_changed[slot] = false;
             for other in self.partners(slot) {
@@ -216,14 +218,14 @@ impl<'a, 's> LocalSearch<'a, 's> {
 
     fn most_to_gain(&self, slot: usize, other: usize) -> f64 {
         let (a, b) = (self.hosts[slot], self.hosts[other]);
-        let tariffs = &self.packing.model.tariffs;
-        let (cheap, dear) = if tariffs[a].slope < tariffs[b].slope {
+        let cost_terms = &self.packing.model.cost_terms;
+        let (cheap, dear) = if cost_terms[a].slope < cost_terms[b].slope {
             (a, b)
         } else {
             (b, a)
         };
-        (tariffs[dear].slope - tariffs[cheap].slope) * self.packing.free(cheap)[0] as f64
-            + 2.0 * (tariffs[a].extra - tariffs[b].extra).abs()
+        (cost_terms[dear].slope - cost_terms[cheap].slope) * self.packing.free(cheap)[0] as f64
+            + 2.0 * (cost_terms[a].extra - cost_terms[b].extra).abs()
     }
 
     /// The exact test, as scores are rounded.

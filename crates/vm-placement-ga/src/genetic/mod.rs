@@ -6,16 +6,16 @@
 
 mod crossover;
 mod exchange;
-mod founders;
 mod local;
 mod mutation;
 mod population;
 mod repair;
+mod seeding;
 
-use founders::Founders;
 use local::LocalSearch;
 use population::Population;
 use rand::{RngExt, SeedableRng};
+use seeding::Seeding;
 
 use crate::Random;
 use crate::budget::{Budget, STEPS_PER_REPORT};
@@ -59,9 +59,9 @@ pub(crate) fn evolve<'a>(
         record,
         budget,
     };
-    let mut founders = settings
+    let mut seeding = settings
         .relaxations
-        .then(|| Founders::new(&classes, &mut evolution));
+        .then(|| Seeding::new(&classes, &mut evolution));
     let (mut breeding_steps, mut next_report) = (0, 0);
     while !evolution.record.is_settled(model) && !evolution.budget.is_spent() {
         let start = evolution.budget.steps();
@@ -69,9 +69,9 @@ pub(crate) fn evolve<'a>(
             progress(evolution.budget.share_spent());
             next_report = start + STEPS_PER_REPORT;
         }
-        if !founders
+        if !seeding
             .as_mut()
-            .is_some_and(|founders| founders.take_turn(breeding_steps, &mut evolution))
+            .is_some_and(|seeding| seeding.take_turn(breeding_steps, &mut evolution))
         {
             evolution.breed();
             breeding_steps += evolution.budget.steps() - start;
@@ -125,7 +125,7 @@ impl<'a> Evolution<'a, '_> {
             ));
         }
         let displaced = displaced.unwrap_or_else(|| mutation::break_genes(&mut child, random));
-        if child.squeeze_in(displaced, random, self.budget) {
+        if child.force_insert(displaced, random, self.budget) {
             self.raise(child, Some(&parent));
         }
     }
@@ -134,7 +134,7 @@ impl<'a> Evolution<'a, '_> {
     fn start_on_every_host(&mut self) {
         let mut draft = Draft::empty(self.model);
         (0..self.model.hosts()).for_each(|host| draft.open(host));
-        if draft.squeeze_in(
+        if draft.force_insert(
             (0..self.model.vms()).collect(),
             &mut self.random,
             self.budget,
@@ -164,7 +164,7 @@ impl<'a> Evolution<'a, '_> {
         let to_beat = self.record.cost;
         if overload == 0.0 {
             self.record.offer(&packing, self.budget);
-        } else if packing.cost() + self.model.dearest_host < to_beat
+        } else if packing.cost() + self.model.max_host_cost < to_beat
             && let Some(valid) = repair::repair(packing, to_beat, self.budget)
         {
             self.record.offer(&valid, self.budget);

@@ -25,7 +25,7 @@ pub(super) fn change_hosts(
         .hosts()
         .iter()
         .copied()
-        .filter(|&host| model.tariffs[host].opening > 0.0)
+        .filter(|&host| model.cost_terms[host].opening > 0.0)
         .collect();
     let spare: Vec<usize> = (0..before.len())
         .filter(|&kind| before[kind] < model.kinds[kind].len())

@@ -7,7 +7,7 @@ use crate::packing::Packing;
 
 /// Small, because each member has had a long local search.
 const SIZE: usize = 8;
-/// A host's worth of overload counts as this many of the dearest hosts.
+/// A host's worth of overload counts as this many of the costliest hosts.
 const OVERLOAD_PENALTY: f64 = 3.0;
 
 #[derive(Debug, Default)]
@@ -45,7 +45,7 @@ impl Population {
     /// A newcomer competes with the member that scores the same, which is probably its twin, or
     /// else with the least fit.
     pub(super) fn admit(&mut self, packing: &Packing, overload: f64) {
-        let score = packing.cost() + OVERLOAD_PENALTY * packing.model.dearest_host * overload;
+        let score = packing.cost() + OVERLOAD_PENALTY * packing.model.max_host_cost * overload;
         let newcomer = Member {
             host_of: packing.host_of().to_vec(),
             score,

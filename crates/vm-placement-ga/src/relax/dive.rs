@@ -116,7 +116,7 @@ impl<'a> Dive<'a> {
         best
     }
 
-    /// What the finished placement is expected to cost, in dearest hosts.
+    /// What the finished placement is expected to cost, in units of the largest host cost.
     fn value(&self) -> f64 {
         self.settled_cost + self.rest.lp.objective()
     }
@@ -124,11 +124,11 @@ impl<'a> Dive<'a> {
     /// The least that it can cost, in the model's unit, if no better patterns turn up.
     fn level(&self) -> f64 {
         let model = self.rest.model;
-        model.round_up((self.value() - 1e-4) * model.dearest_host)
+        model.round_up((self.value() - 1e-4) * model.max_host_cost)
     }
 
     fn is_within(&self, level: f64) -> bool {
-        self.level() <= level + 1e-3 * self.rest.model.dearest_host
+        self.level() <= level + 1e-3 * self.rest.model.max_host_cost
     }
 
     /// Solves again, looking for new patterns only while the cost stands above `level`.
@@ -181,7 +181,7 @@ impl<'a> Dive<'a> {
         self.genes.push((kind, filling));
     }
 
-    /// Chooses the VMs for each gene, keeping groups apart, and squeezes in those left over.
+    /// Chooses the VMs for each gene, keeping groups apart, and forces in those left over.
     fn into_draft(self, random: &mut Random, budget: &mut Budget) -> Option<Draft<'a>> {
         let model = self.rest.model;
         let mut waiting = self.rest.classes.members.clone();
@@ -208,7 +208,7 @@ impl<'a> Dive<'a> {
         }
         budget.spend(100 * model.vms());
         draft
-            .squeeze_in(waiting.concat(), random, budget)
+            .force_insert(waiting.concat(), random, budget)
             .then_some(draft)
     }
 }

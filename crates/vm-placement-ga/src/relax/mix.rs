@@ -17,7 +17,7 @@ use crate::model::Model;
 const MAX_PRICES: usize = 100;
 /// After this many steps, branch and bound stops proving and heads for the nearest whole mix.
 const PROVING_STEPS: u64 = 50_000;
-/// The same, when the mix is wanted for a founder and not for its bound.
+/// The same, when the mix is wanted to seed the population and not for its bound.
 const DRAFT_PROVING_STEPS: u64 = 15_000;
 /// Column generation stops within this share of the optimum.
 const PRECISION: f64 = 2e-6;
@@ -70,7 +70,7 @@ impl<'a> HostMix<'a> {
         for class in 0..classes.len() {
             let (vm, copies) = (classes.example(class), classes.members[class].len() as f64);
             for host in model.kinds.iter().map(|hosts| hosts[0]) {
-                let cost = copies * model.running_cost(vm, host) / model.dearest_host;
+                let cost = copies * model.running_cost(vm, host) / model.max_host_cost;
                 terms.push(if model.suits(vm, host) {
                     cost
                 } else {
@@ -94,7 +94,7 @@ impl<'a> HostMix<'a> {
         Programme::new(self, usable)
             .branch_and_bound(PROVING_STEPS, budget)
             .0
-            * self.model.dearest_host
+            * self.model.max_host_cost
     }
 
     /// Spreads the VMs over the best mix of hosts that leaves about `margin` of their room spare,
@@ -129,13 +129,15 @@ impl<'a> HostMix<'a> {
         for (kind, mut vms) in self.share_out(&node, budget).into_iter().enumerate() {
             sort_by_volume(model, &mut vms);
             for vm in vms {
-                match draft.roomiest(vm, chosen(kind), random, budget) {
+                match draft.worst_fit(vm, chosen(kind), random, budget) {
                     Some(host) => draft.packing.place(vm, host),
                     None => left_over.push(vm),
                 }
             }
         }
-        draft.squeeze_in(left_over, random, budget).then_some(draft)
+        draft
+            .force_insert(left_over, random, budget)
+            .then_some(draft)
     }
 
     /// The VMs for each kind, in the proportions of a node's plans.
@@ -236,13 +238,13 @@ impl<'s, 'a> Programme<'s, 'a> {
                 .collect();
             entries.extend([(prices + 2 * kind, 1.0), (prices + 2 * kind + 1, -1.0)]);
             lp.add_column(
-                model.tariffs[hosts[0]].opening / model.dearest_host,
+                model.cost_terms[hosts[0]].opening / model.max_host_cost,
                 &entries,
             );
         }
         // Placing nothing is allowed, at a price, so that there is always a solution.
         lp.add_column(
-            20.0 * model.cost_ceiling / model.dearest_host,
+            20.0 * model.cost_ceiling / model.max_host_cost,
             &[(rhs.len() - 1, 1.0)],
         );
         mix.plans
@@ -268,13 +270,14 @@ impl<'s, 'a> Programme<'s, 'a> {
                 bound = node.bound;
             }
             if node.counts.is_empty()
-                || node.bound > model.cost_ceiling / model.dearest_host
+                || node.bound > model.cost_ceiling / model.max_host_cost
                 || budget.is_spent()
             {
                 break;
             }
             let distance = |kind: usize| (node.counts[kind] - node.counts[kind].round()).abs();
-            let stake = |kind: usize| distance(kind) * model.tariffs[model.kinds[kind][0]].opening;
+            let stake =
+                |kind: usize| distance(kind) * model.cost_terms[model.kinds[kind][0]].opening;
             let fractional = (0..model.kinds.len()).filter(|&kind| distance(kind) > 1e-4);
             let Some(kind) = fractional.max_by(|&a, &b| stake(a).total_cmp(&stake(b))) else {
                 return (bound, Some(node));
@@ -346,7 +349,7 @@ impl<'s, 'a> Programme<'s, 'a> {
     fn hosts_at_prices(&self, ranges: &[(f64, f64)], prices: &[f64]) -> f64 {
         let model = self.mix.model;
         let of_kind = |(kind, prices): (usize, &[f64])| {
-            let opening = model.tariffs[model.kinds[kind][0]].opening / model.dearest_host;
+            let opening = model.cost_terms[model.kinds[kind][0]].opening / model.max_host_cost;
             let net = opening - self.usable[kind] * prices.iter().sum::<f64>();
             net * if net > 0.0 {
                 ranges[kind].0

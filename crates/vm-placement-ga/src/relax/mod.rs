@@ -1,4 +1,4 @@
-//! Linear relaxations. Each gives a lower bound, and founders for the population.
+//! Linear relaxations. Each gives a lower bound, and seeds the population.
 //!
 //! A bound is always worked out from prices by a formula that holds for any prices, so rounding in
 //! the simplex method can weaken it but not make it wrong.

@@ -21,7 +21,7 @@ const STEPS_PER_TURN: u64 = 50_000;
 /// The linear programme over the patterns found so far.
 ///
 /// It has a row for each class, which must be covered, then one for each kind of host, which must
-/// not be overdrawn. A pattern's last entry names its kind. Costs are in dearest hosts.
+/// not be overdrawn. A pattern's last entry names its kind. Costs are in units of the largest host cost.
 #[derive(Debug, Clone)]
 pub(crate) struct Patterns<'a> {
     pub(super) model: &'a Model<'a>,
@@ -151,10 +151,10 @@ impl<'a> Patterns<'a> {
             if hosts_left < 1.0 {
                 continue;
             }
-            let opening = model.tariffs[host].opening / model.dearest_host;
+            let opening = model.cost_terms[host].opening / model.max_host_cost;
             let threshold = opening + self.lp.price(classes + kind) + LEAST_GAIN;
             let items = self.items(host, |class, vm| {
-                self.lp.price(class) - model.running_cost(vm, host) / model.dearest_host
+                self.lp.price(class) - model.running_cost(vm, host) / model.max_host_cost
             });
             let fillings = knapsack::fill(model.room(host), items, threshold, effort, budget);
             bound = bound
@@ -166,7 +166,7 @@ impl<'a> Patterns<'a> {
                 .into_iter()
                 .for_each(|filling| self.add(kind, filling));
         }
-        (added, bound.map(|bound| bound * model.dearest_host))
+        (added, bound.map(|bound| bound * model.max_host_cost))
     }
 
     /// The classes that are still wanted, suit a host and have some value there.
@@ -201,6 +201,6 @@ impl<'a> Patterns<'a> {
         let running = filling
             .iter()
             .map(|&class| model.running_cost(self.classes.example(class), host));
-        (model.tariffs[host].opening + running.sum::<f64>()) / model.dearest_host
+        (model.cost_terms[host].opening + running.sum::<f64>()) / model.max_host_cost
     }
 }

@@ -16,7 +16,7 @@ use crate::model::{Model, fits};
 use crate::packing::{NOWHERE, Packing};
 use crate::record::Record;
 
-/// A migration must save this share of the dearest host's cost to be worth making.
+/// A migration must save this share of the costliest host's cost to be worth making.
 const LEAST_SAVING: f64 = 1e-3;
 /// The most VMs that one trial pushes aside to make room for larger ones.
 const MAX_EVICTIONS: usize = 4;
@@ -72,8 +72,9 @@ impl<'a, 's> Repacking<'a, 's> {
     pub(crate) fn improve(mut self, record: &mut Record, end: u64, progress: &mut dyn FnMut(f64)) {
         // The hosts that save most for each migration get the first claim on the allowance.
         let packing = &self.packing;
-        let saving =
-            |host: usize| packing.model.tariffs[host].opening / packing.guests(host).len() as f64;
+        let saving = |host: usize| {
+            packing.model.cost_terms[host].opening / packing.guests(host).len() as f64
+        };
         let mut hosts = packing.used_hosts();
         hosts.sort_by(|&a, &b| saving(a).total_cmp(&saving(b)));
         let (mut stalled, mut next_report) = (0, 0);
@@ -138,7 +139,7 @@ impl<'a, 's> Repacking<'a, 's> {
         let moved_before = self.moved;
         self.added_cost = 0.0;
         let is_complete = self.rearrange(trial);
-        let price = LEAST_SAVING * self.packing.model.dearest_host;
+        let price = LEAST_SAVING * self.packing.model.max_host_cost;
         let change = self.added_cost + price * (self.moved as f64 - moved_before as f64);
         let is_kept = is_complete && self.moved <= self.allowance && change <= 1e-9 * price;
         if !is_kept {
@@ -192,7 +193,7 @@ impl<'a, 's> Repacking<'a, 's> {
         if is_paid {
             0.0
         } else {
-            self.packing.model.tariffs[host].opening
+            self.packing.model.cost_terms[host].opening
         }
     }
 
@@ -203,7 +204,7 @@ impl<'a, 's> Repacking<'a, 's> {
             return Some(home);
         }
         self.budget.spend(100 + 6 * model.hosts());
-        let price = LEAST_SAVING * model.dearest_host;
+        let price = LEAST_SAVING * model.max_host_cost;
         let able = (0..model.hosts())
             .filter(|&host| packing.accepts(vm, host) && !trial.vacate.contains(&host));
         first_least(able, |host| {
@@ -235,7 +236,7 @@ impl<'a, 's> Repacking<'a, 's> {
             room.iter_mut()
                 .zip(amounts)
                 .for_each(|(room, (free, size))| *room = free + size);
-            fits(model.size(vm), &room) && packing.welcomes(vm, host, &[other])
+            fits(model.size(vm), &room) && packing.permits(vm, host, &[other])
         };
         self.budget.spend(8 * vms.min(512));
         first_least(

@@ -1,4 +1,4 @@
-//! Newcomers to the population, made from the relaxations, which take turns with breeding.
+//! Seeding the population from the relaxations, which take turns with breeding.
 
 use rand::RngExt;
 
@@ -9,7 +9,7 @@ use crate::relax::{Classes, HostMix, Patterns};
 /// The share of room that the first host mix leaves spare.
 const FIRST_MARGIN: f64 = 0.008;
 
-pub(super) struct Founders<'a> {
+pub(super) struct Seeding<'a> {
     mix: Option<HostMix<'a>>,
     margin: f64,
     /// The steps that host mixes get for each step of breeding.
@@ -19,7 +19,7 @@ pub(super) struct Founders<'a> {
     pattern_steps: u64,
 }
 
-impl<'a> Founders<'a> {
+impl<'a> Seeding<'a> {
     pub(super) fn new(classes: &'a Classes, evolution: &mut Evolution<'a, '_>) -> Self {
         let (model, record) = (evolution.model, &mut *evolution.record);
         let mut mix = HostMix::new(model, classes);
