@@ -204,3 +204,10 @@ fn a_spreadsheets_day_numbers_are_not_taken_for_seconds() {
         Ok(Time::from_secs(45352))
     );
 }
+
+#[test]
+fn a_heading_gives_its_unit_in_brackets_or_as_an_ending() {
+    let table = Table::read_any("up (h),up [min],up_s,ups\n1,2,3,4\n".as_bytes()).unwrap();
+    let has_unit = table.columns().map(|column| table.has_unit(column));
+    assert!(has_unit.eq([true, true, true, false]));
+}

@@ -124,6 +124,11 @@ impl Table {
         header::split_unit(self.name(column)).1
     }
 
+    /// Whether the column's heading gives a unit: in brackets, or as the ending `_s` for seconds.
+    pub fn has_unit(&self, column: Column) -> bool {
+        self.unit(column).is_some() || self.name(column).ends_with("_s")
+    }
+
     /// The line that the header is on.
     pub fn header_line(&self) -> u64 {
         self.header.line
@@ -161,7 +166,7 @@ impl Table {
 
     /// Whether the column has no unit, and could be dates that a spreadsheet saved unformatted.
     fn holds_day_numbers(&self, column: Column) -> bool {
-        if self.unit(column).is_some() || self.name(column).ends_with("_s") {
+        if self.has_unit(column) {
             return false;
         }
         let could_be_day = |record: Record| {

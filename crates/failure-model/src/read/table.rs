@@ -100,8 +100,7 @@ impl End {
 }
 
 fn lacks_unit(table: &Table, row: &Row, column: Column) -> bool {
-    let in_heading = table.unit(column).is_some() || table.name(column).ends_with("_s");
-    !in_heading && row.number(column).is_ok()
+    !table.has_unit(column) && row.number(column).is_ok()
 }
 
 /// `systems` are sorted by length first, so that numbers come in their order.
