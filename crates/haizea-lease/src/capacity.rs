@@ -4,7 +4,8 @@ use std::array;
 use std::fmt;
 use std::ops::{Add, AddAssign, Sub, SubAssign};
 
-use crate::error::{OutOfRange, ensure};
+use cloud_types::{OutOfRange, require};
+
 use crate::limits::MAX_AMOUNT;
 
 /// A type of resource: one of Haizea's five, or one of three that a site may define.
@@ -122,7 +123,7 @@ impl Capacity {
             .map(|resource| self.get(resource))
             .max()
             .unwrap_or(0);
-        ensure(
+        require(
             (1..=MAX_AMOUNT).contains(&largest),
             name,
             largest,

@@ -53,19 +53,26 @@ pub struct OutOfRange {
     pub expected: &'static str,
 }
 
-/// Refuses `value` unless it is `valid`.
-pub(crate) fn ensure(
-    valid: bool,
-    name: &'static str,
-    value: impl ToString,
-    expected: &'static str,
-) -> Result<(), OutOfRange> {
-    if valid {
-        return Ok(());
+impl OutOfRange {
+    /// The same complaint, in this crate's wording.
+    pub(crate) fn of(cause: cloud_types::OutOfRange) -> Self {
+        Self {
+            name: cause.name,
+            value: cause.value,
+            expected: cause.range,
+        }
     }
-    Err(OutOfRange {
-        name,
-        value: value.to_string(),
-        expected,
-    })
+}
+
+impl From<cloud_types::OutOfRange> for Error {
+    fn from(cause: cloud_types::OutOfRange) -> Self {
+        Self::Setting(OutOfRange::of(cause))
+    }
+}
+
+impl Error {
+    pub(crate) fn lease(id: LeaseId, cause: cloud_types::OutOfRange) -> Self {
+        let cause = OutOfRange::of(cause);
+        Self::Lease { id, cause }
+    }
 }

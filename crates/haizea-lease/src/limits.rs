@@ -1,8 +1,6 @@
 //! Limits on counts and sizes. They lie above real use, and keep all sums far from overflow.
 
-use cloud_types::{Span, Time};
-
-use crate::error::{OutOfRange, ensure};
+use cloud_types::{OutOfRange, Span, Time, require};
 
 /// The most hosts in a site, and the most VMs in a lease.
 pub const MAX_NODES: u32 = 1_000_000;
@@ -26,11 +24,11 @@ pub(crate) const HORIZON: Time = Time::from_days(36_500_000);
 
 pub(crate) fn check_nodes(name: &'static str, count: u64) -> Result<(), OutOfRange> {
     let valid = (1..=u64::from(MAX_NODES)).contains(&count);
-    ensure(valid, name, count, "from 1 to 1,000,000")
+    require(valid, name, count, "from 1 to 1,000,000")
 }
 
 pub(crate) fn check_span(name: &'static str, span: Span) -> Result<(), OutOfRange> {
-    ensure(
+    require(
         (Span::ZERO..=MAX_SPAN).contains(&span),
         name,
         span,
@@ -43,7 +41,7 @@ pub(crate) fn check_time(name: &'static str, time: Time) -> Result<(), OutOfRang
 }
 
 pub(crate) fn check_number(name: &'static str, number: f64) -> Result<(), OutOfRange> {
-    ensure(
+    require(
         (0.0..=MAX_NUMBER).contains(&number),
         name,
         number,
@@ -52,7 +50,7 @@ pub(crate) fn check_number(name: &'static str, number: f64) -> Result<(), OutOfR
 }
 
 pub(crate) fn check_rate(name: &'static str, rate: f64) -> Result<(), OutOfRange> {
-    ensure(
+    require(
         rate > 0.0 && rate <= MAX_NUMBER,
         name,
         rate,

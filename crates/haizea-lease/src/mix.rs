@@ -1,9 +1,8 @@
 //! Random workloads.
 
-use cloud_types::{Span, Time};
+use cloud_types::{Span, Time, require};
 use sim_core::{Distribution, Stream, Streams};
 
-use crate::error::ensure;
 use crate::limits::{MAX_SPAN, check_nodes, check_rate};
 use crate::settings::setters;
 use crate::{Capacity, Choice, Error, HostClass, Lease, LeaseId, Request, Resource, Site, Start};
@@ -138,7 +137,7 @@ impl Mix {
     }
 
     fn check(&self) -> Result<(), Error> {
-        ensure(
+        require(
             self.leases <= MAX_LEASES,
             "the number of leases",
             self.leases,
@@ -147,7 +146,7 @@ impl Mix {
         check_rate("the load", self.load)?;
         check_nodes("the most VMs in a lease", self.max_vms.into())?;
         let (duration, valid) = (self.mean_duration, Span::from_secs(1)..=MAX_SPAN);
-        ensure(
+        require(
             valid.contains(&duration),
             "the mean duration",
             duration,
@@ -159,7 +158,7 @@ impl Mix {
             self.deadlines,
             self.economy,
         ] {
-            ensure(
+            require(
                 (0.0..=1.0).contains(&share),
                 "a share",
                 share,
@@ -167,7 +166,7 @@ impl Mix {
             )?;
         }
         let kinds = self.reservations + self.immediate + self.deadlines;
-        Ok(ensure(
+        Ok(require(
             kinds <= 1.0 + 1e-9,
             "the sum of the kinds' shares",
             kinds,

@@ -61,10 +61,7 @@ impl Replay {
         let mut requests: Vec<_> = requests.into_iter().collect();
         calendar.check_new(requests.iter().map(|request| &request.lease))?;
         for Request { arrival, lease } in &requests {
-            check_time("the arrival", *arrival).map_err(|cause| Error::Lease {
-                id: lease.id,
-                cause,
-            })?;
+            check_time("the arrival", *arrival).map_err(|cause| Error::lease(lease.id, cause))?;
             if *arrival < calendar.now() {
                 return Err(Error::TimeReversed {
                     now: calendar.now(),

@@ -1,6 +1,6 @@
 //! Jobs that need no file.
 
-use cloud_types::{Job, JobId, Span, Time};
+use cloud_types::{Job, JobId, OutOfRange, Span, Time, require};
 use sim_core::{Distribution, Streams};
 
 use crate::{Error, Replay};
@@ -79,7 +79,11 @@ impl Synthetic {
     ///
     /// If a setting is out of range.
     pub fn generate(&self, seed: u64) -> Result<Vec<Job>, Error> {
-        self.check()?;
+        self.check().map_err(|cause| Error::BadWorkload {
+            what: cause.name,
+            range: cause.range,
+            value: cause.value,
+        })?;
         let widths = self.processors.ilog2().max(1);
         let mean_width = ((1_u64 << widths) - 1) as f64 / f64::from(widths);
         let mean_run_s = self.mean_run.as_secs_f64();
@@ -105,14 +109,7 @@ impl Synthetic {
         Ok(jobs.collect())
     }
 
-    fn check(&self) -> Result<(), Error> {
-        let require = |holds: bool, what, range, value: &dyn ToString| {
-            holds.then_some(()).ok_or_else(|| Error::BadWorkload {
-                what,
-                range,
-                value: value.to_string(),
-            })
-        };
+    fn check(&self) -> Result<(), OutOfRange> {
         let Self {
             jobs,
             processors,
@@ -122,14 +119,14 @@ impl Synthetic {
             overestimate,
         } = *self;
         let jobs_ok = (1..=Replay::MAX_JOBS).contains(&jobs);
-        require(jobs_ok, "number of jobs", "1 to 20,000,000", &jobs)?;
-        require(processors > 0, "machine size", "at least 1", &processors)?;
+        require(jobs_ok, "number of jobs", jobs, "1 to 20,000,000")?;
+        require(processors > 0, "machine size", processors, "at least 1")?;
         let load_ok = (1e-3..=1e3).contains(&load);
-        require(load_ok, "load", "0.001 to 1,000", &load)?;
+        require(load_ok, "load", load, "0.001 to 1,000")?;
         let run_ok = (Span::from_micros(1000)..=Span::from_days(365)).contains(&mean_run);
-        require(run_ok, "mean run time", "1 ms to 365 d", &mean_run)?;
-        require(classes > 0, "number of classes", "at least 1", &classes)?;
+        require(run_ok, "mean run time", mean_run, "1 ms to 365 d")?;
+        require(classes > 0, "number of classes", classes, "at least 1")?;
         let factor_ok = (1.0..=1e3).contains(&overestimate);
-        require(factor_ok, "overestimate", "1 to 1,000", &overestimate)
+        require(factor_ok, "overestimate", overestimate, "1 to 1,000")
     }
 }

@@ -19,7 +19,7 @@ mod timeline;
 
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use cloud_types::{HostId, Span, Time};
+use cloud_types::{HostId, Span, Time, require};
 
 use self::booking::{Booking, Phase};
 use self::entry::Entry;
@@ -28,7 +28,6 @@ use self::queue::Waiting;
 use self::search::WindowSearch;
 use self::table::Table;
 use crate::economy::Market;
-use crate::error::ensure;
 use crate::limits::HORIZON;
 use crate::policy::{Load, Policies};
 use crate::{Catalogue, Error, Event, Hold, Lease, LeaseId, Record, Settings, Site, State};
@@ -383,7 +382,7 @@ impl Calendar {
                 to: time,
             });
         }
-        Ok(ensure(
+        Ok(require(
             time <= HORIZON,
             "the time",
             time,

@@ -6,11 +6,12 @@ mod index;
 mod market;
 mod query;
 
+use cloud_types::{OutOfRange, require};
+
 pub use catalogue::{Catalogue, Search};
 pub(crate) use market::Market;
 pub use query::{Found, Query};
 
-use crate::error::{OutOfRange, ensure};
 use crate::limits::check_number;
 use crate::settings::{setters, words};
 
@@ -89,7 +90,7 @@ impl Economy {
         check_number("the weight of price", self.price_weight)?;
         check_number("the surge", self.surge)?;
         let recent = self.recent_requests;
-        ensure(
+        require(
             recent > 0,
             "the number of recent requests",
             recent,

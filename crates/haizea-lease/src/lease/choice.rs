@@ -1,9 +1,8 @@
 //! The alternatives of an economy lease.
 
-use cloud_types::Span;
+use cloud_types::{OutOfRange, Span};
 
 use super::{VmGroup, check_duration};
-use crate::error::OutOfRange;
 use crate::limits::check_number;
 use crate::{Capacity, Resource};
 

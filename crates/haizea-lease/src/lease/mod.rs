@@ -3,9 +3,8 @@
 mod choice;
 
 pub use choice::Choice;
-use cloud_types::{Job, Span, Time};
+use cloud_types::{Job, OutOfRange, Span, Time, require};
 
-use crate::error::{OutOfRange, ensure};
 use crate::limits::{MAX_AMOUNT, MAX_SETS, check_nodes, check_number, check_span, check_time};
 use crate::{Capacity, Error, LeaseId};
 
@@ -271,14 +270,13 @@ impl Lease {
     /// # Errors
     /// Names the first value that is out of range.
     pub fn validate(&self) -> Result<(), Error> {
-        self.check()
-            .map_err(|cause| Error::Lease { id: self.id, cause })
+        self.check().map_err(|cause| Error::lease(self.id, cause))
     }
 
     fn check(&self) -> Result<(), OutOfRange> {
         check_nodes("the number of VMs", self.vm_count().into())?;
         let sets = self.vms.len().max(self.choices.len());
-        ensure(
+        require(
             sets <= MAX_SETS,
             "the number of node sets",
             sets,
@@ -294,7 +292,7 @@ impl Lease {
         check_span("the real duration", self.real_duration.unwrap_or_default())?;
         check_number("the user's rate", self.user_rate.unwrap_or_default())?;
         let size = self.image.as_ref().map_or(0, |image| image.size_mb);
-        ensure(size <= MAX_AMOUNT, "the image's size", size, "at most 1e12")
+        require(size <= MAX_AMOUNT, "the image's size", size, "at most 1e12")
     }
 
     /// The time before which it may not start.
@@ -314,6 +312,6 @@ impl VmGroup {
 }
 
 fn check_duration(duration: Span) -> Result<(), OutOfRange> {
-    ensure(duration > Span::ZERO, "the duration", duration, "above 0")?;
+    require(duration > Span::ZERO, "the duration", duration, "above 0")?;
     check_span("the duration", duration)
 }

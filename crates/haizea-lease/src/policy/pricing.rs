@@ -2,10 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use cloud_types::require;
 use sim_core::{Stream, Streams};
 
 use crate::limits::{MAX_NUMBER, check_number};
-use crate::{Error, Lease, error::ensure};
+use crate::{Error, Lease};
 
 /// Prices leases. A user who has a [`user_rate`](Lease::user_rate) refuses a higher price.
 pub trait Pricing: Send {
@@ -77,7 +78,7 @@ impl RandomRate {
     pub fn new(least: f64, most: f64, streams: Streams) -> Result<Self, Error> {
         check_number("the least rate", least)?;
         check_number("the greatest rate", most)?;
-        ensure(
+        require(
             least <= most,
             "the least rate",
             least,
