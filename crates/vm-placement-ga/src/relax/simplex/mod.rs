@@ -368,6 +368,9 @@ fn jitter(index: usize) -> f64 {
 }
 
 #[cfg(test)]
+mod oracle;
+
+#[cfg(test)]
 mod tests {
     use super::*;
 
