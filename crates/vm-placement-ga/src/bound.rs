@@ -62,7 +62,7 @@ fn opening_for_groups(model: &Model) -> Result<f64, Proof> {
 }
 
 /// The hosts that are opened must have room for the whole demand. So there are at least as many
-/// as the worst_fit would need, and they cost at least what the best value for money would.
+/// as the largest would need, and they cost at least what the best value for money would.
 fn opening_for_resource(model: &Model, resource: usize) -> Result<f64, Proof> {
     let demand = model.demand[resource];
     let mut shortfall = demand;

@@ -107,7 +107,7 @@ impl<'a> Draft<'a> {
     }
 
     /// Places VMs on the open hosts, overloading them if need be. A host is opened only for a VM
-    /// that the other rules keep off them all. Returns false if even that fails.
+    /// that the other rules keep off them all. Returns false if even that fails, or the stop flag is set.
     pub(crate) fn force_insert(
         &mut self,
         mut vms: Vec<usize>,
@@ -117,6 +117,9 @@ impl<'a> Draft<'a> {
         let model = self.packing.model;
         sort_by_volume(model, &mut vms);
         for vm in vms {
+            if budget.is_stopped() {
+                return false;
+            }
             let host = self.worst_fit(vm, &self.hosts, random, budget).or_else(|| {
                 budget.spend(5 * model.hosts());
                 let closed =

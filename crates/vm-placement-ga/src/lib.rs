@@ -23,6 +23,8 @@ mod solution;
 mod solver;
 
 pub use check::{HostUse, Placement, Violation};
+#[cfg(feature = "readers")]
+pub use cloud_types;
 pub use error::{Error, Proof};
 pub use greedy::Greedy;
 pub use problem::{Host, Objective, Problem, Vm};

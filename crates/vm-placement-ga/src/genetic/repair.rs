@@ -6,7 +6,7 @@ use crate::model::cheaper;
 use crate::packing::Packing;
 
 /// Takes VMs off the overloaded hosts and puts each where it adds least, switching hosts on if need
-/// be. Gives up once it cannot end under `to_beat`.
+/// be. Gives up once it cannot end under `to_beat`, or if the stop flag is set.
 pub(super) fn repair<'a>(
     mut packing: Packing<'a>,
     to_beat: f64,
@@ -28,7 +28,7 @@ pub(super) fn repair<'a>(
         let able = (0..model.hosts()).filter(|&host| packing.accepts(vm, host));
         let host = first_least(able, |host| packing.added_cost(vm, host))?;
         cost += packing.added_cost(vm, host);
-        if !cheaper(cost, to_beat) {
+        if !cheaper(cost, to_beat) || budget.is_stopped() {
             return None;
         }
         packing.place(vm, host);

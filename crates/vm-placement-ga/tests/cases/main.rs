@@ -1,5 +1,8 @@
 //! Worked cases.
 
 #[cfg(feature = "readers")]
+mod fleet;
+#[cfg(feature = "readers")]
 mod readers;
 mod solving;
+mod stopping;

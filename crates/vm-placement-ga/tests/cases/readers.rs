@@ -232,3 +232,18 @@ fn damaged_files_are_refused_or_solved_without_a_panic() {
         );
     }
 }
+
+#[test]
+fn the_extension_or_else_the_text_tells_the_format() {
+    use read::Format;
+    for (name, text, format) in [
+        ("a.TSV.gz", "", Format::Csv),
+        ("a.toml", JSON, Format::Toml),
+        ("a.vbp", VBP, Format::Vbp),
+        ("a", JSON, Format::Json),
+        ("a.txt", CSV, Format::Csv),
+        ("a.txt", BPPLIB, Format::Bpplib),
+    ] {
+        assert_eq!(Format::of(name.as_ref(), text), format, "{name}");
+    }
+}
