@@ -9,7 +9,7 @@ use haizea_lease::cloud_types::{HostId, Span, Time};
 use haizea_lease::sim_core::Streams;
 use haizea_lease::{
     Activity, Capacity, Catalogue, Change, HostClass, LeaseId, LeaseKind, Placement, Query, Record,
-    Request, Resource, Search, Site, Start, State, Stop, Summary, Tile,
+    Request, Resource, Search, Simulate, Site, Start, State, Stop, Summary, Tile,
 };
 use itertools::Itertools;
 use proptest::prelude::*;
@@ -181,6 +181,35 @@ fn neither_stepping_nor_the_search_method_changes_the_result() {
             (0..200).for_each(|step| replay.run_until(Time::from_mins(7 * step)));
             assert_eq!(replay.finish(), whole, "seed {}", case.seed);
         }
+    }
+}
+
+#[test]
+fn pausing_through_the_trait_changes_nothing() {
+    fn paused<S: Simulate<Time = Time> + Send + 'static>(
+        mut run: S,
+        seed: u64,
+    ) -> Option<S::Output> {
+        let mut progress = 0.0;
+        for pause in 0..seed as i64 {
+            run.run_until(Time::from_secs(pause * pause * seed as i64))
+                .ok()?;
+            let next = run.next_time();
+            assert_eq!(run.step().ok()?, next);
+            assert!(next.is_none_or(|next| next == run.now()));
+            assert!((progress..=1.0).contains(&run.progress()?));
+            progress = run.progress()?;
+        }
+        run.finish().ok()
+    }
+    for case in (0..SEEDS / 8).map(Case::new) {
+        let whole = case.replay().finish();
+        assert_eq!(
+            paused(case.replay(), case.seed),
+            Some(whole),
+            "seed {}",
+            case.seed
+        );
     }
 }
 

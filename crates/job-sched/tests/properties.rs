@@ -4,10 +4,14 @@ mod common;
 mod decisions;
 
 use std::collections::BTreeSet;
+use std::convert::Infallible;
+use std::sync::Arc;
 
 use cloud_types::{Job, JobId, Span, Time};
 use common::{MODES, ORDERS, PROCESSORS, any_ageing, any_jobs, any_mode, config, naive, order};
-use job_sched::{Backfill, Overrun, Policy, Replay, Schedule, ShortestFirst, Synthetic};
+use job_sched::{
+    Backfill, Overrun, OwnedReplay, Policy, Replay, Schedule, ShortestFirst, Simulate, Synthetic,
+};
 use proptest::prelude::*;
 
 fn policy(index: usize, backfill: Backfill, ageing: Option<Span>) -> Policy {
@@ -33,6 +37,27 @@ fn promises(jobs: &[Job], backfill: Backfill) -> (Vec<(usize, Time)>, Vec<Time>)
         }
     }
     (made, starts(&replay.finish()))
+}
+
+/// Runs until each pause and takes one more step, then steps to the end.
+fn paused<S>(mut run: S, pauses: &[i64]) -> S::Output
+where
+    S: Simulate<Time = Time, Error = Infallible> + Send,
+{
+    let mut progress = 0.0;
+    for pause in pauses.iter().map(|&secs| Time::from_secs(secs)) {
+        let Ok(()) = run.run_until(pause);
+        let next = run.next_time();
+        assert!(next.is_none_or(|next| next > pause));
+        assert_eq!(run.step(), Ok(next));
+        assert!(next.is_none_or(|next| next == run.now()));
+        assert!(run.progress().unwrap() >= progress);
+        progress = run.progress().unwrap();
+    }
+    while let Ok(Some(_)) = run.step() {}
+    assert_eq!(run.progress(), Some(1.0));
+    let Ok(output) = run.finish();
+    output
 }
 
 proptest! {
@@ -149,6 +174,31 @@ proptest! {
             prop_assert_eq!(stepped.now(), stop);
         }
         prop_assert_eq!(stepped.finish(), replay().finish());
+    }
+
+    #[test]
+    fn borrowed_and_owned_replays_agree_wherever_they_pause(
+        jobs in any_jobs(30), index in 0..ORDERS, backfill in any_mode(), may_overrun: bool,
+        quantum in prop::option::of((1..6_i64).prop_map(Span::from_secs)),
+        pauses in prop::collection::vec(0..150_i64, 0..10),
+    ) {
+        let overrun = if may_overrun { Overrun::Allow } else { Overrun::Kill };
+        let policy = || policy(index, backfill, None).with_overrun(overrun);
+        let jobs = Arc::new(jobs);
+        let borrowed = || match quantum {
+            Some(quantum) => Replay::sliced(&jobs, PROCESSORS, policy(), quantum),
+            None => Replay::new(&jobs, PROCESSORS, policy()),
+        };
+        let owned = match quantum {
+            Some(quantum) => OwnedReplay::sliced(jobs.clone(), PROCESSORS, policy(), quantum),
+            None => OwnedReplay::new(jobs.clone(), PROCESSORS, policy()),
+        };
+        let whole = borrowed().unwrap().finish();
+        prop_assert_eq!(&paused(borrowed().unwrap(), &pauses), &whole);
+        let owned = paused(owned.unwrap(), &pauses);
+        let first = owned.schedule().completions().next().unwrap();
+        prop_assert!(std::ptr::eq(first.job, &jobs[0]), "the jobs were copied");
+        prop_assert_eq!(owned.schedule(), whole);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod calendar;
 mod economy;
 mod haizea;
+mod loading;
 mod readers;
 
 use haizea_lease::{Calendar, LeaseId, Record};
