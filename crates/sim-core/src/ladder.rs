@@ -9,6 +9,8 @@ use std::cmp::Ordering;
 
 /// The most entries that are sorted at once.
 const SORTED: usize = 20;
+/// Up to this length, going over a rung again costs less than finding its median.
+const SHORT_RUNG: usize = 1024;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Entry<T, E> {
@@ -51,8 +53,8 @@ fn partition<T: Ord + Copy, E>(entries: &mut [Entry<T, E>]) -> usize {
         later += usize::from(follows);
     }
     entries.swap(later, last);
-    // Too few set aside would make the halving quadratic, so the true median is found instead.
-    if later < last / 16 {
+    // Too few on either side would make the halving quadratic, so the true median is found instead.
+    if later < last / 16 || (last > SHORT_RUNG && last - later < last / 16) {
         entries.select_nth_unstable_by(middle, latest_first);
         return middle;
     }

@@ -1,5 +1,8 @@
 //! The queue against a naive twin, and the distributions and statistics against known answers.
 
+use std::cell::Cell;
+use std::cmp::Ordering;
+
 use proptest::prelude::{Just, ProptestConfig, Strategy, any, prop};
 use proptest::test_runner::RngSeed;
 use proptest::{prop_assert, prop_assert_eq, prop_oneof, proptest};
@@ -230,4 +233,39 @@ fn long_rungs_come_out_in_order_whatever_their_shape() {
         expected.sort();
         assert!(std::iter::from_fn(|| queue.pop()).eq(expected));
     }
+}
+
+thread_local!(static COMPARISONS: Cell<usize> = const { Cell::new(0) });
+
+/// A time that counts how often it is compared.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Counted(usize);
+
+impl Ord for Counted {
+    fn cmp(&self, other: &Self) -> Ordering {
+        COMPARISONS.set(COMPARISONS.get() + 1);
+        self.0.cmp(&other.0)
+    }
+}
+
+impl PartialOrd for Counted {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+#[test]
+fn a_trace_scheduled_in_advance_costs_n_log_n_comparisons() {
+    const ARRIVALS: usize = 200_000;
+    let (mut queue, mut stream) = (EventQueue::new(), Streams::new(1).stream("lengths", 0));
+    for arrival in 0..ARRIVALS {
+        queue.schedule(Counted(15 * arrival), true);
+    }
+    while let Some((now, is_arrival)) = queue.pop() {
+        if is_arrival {
+            queue.schedule(Counted(now.0 + stream.below(20_000)), false);
+        }
+    }
+    let each = COMPARISONS.get() / (2 * ARRIVALS);
+    assert!(each < 70, "{each} comparisons for each event");
 }
