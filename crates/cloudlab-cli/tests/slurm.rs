@@ -10,6 +10,7 @@ use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
 
+use cloudlab_study::{Program, Study, Sweep, Waiting};
 use sandbox::Sandbox;
 
 const SWEEP: &str = "sweep study.toml --out out --slurm";
@@ -163,4 +164,23 @@ fn without_slurm_the_message_says_so() {
     let ended = command.env("PATH", sandbox.path("")).output().unwrap();
     assert_eq!(ended.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&ended.stderr).contains("not on the PATH"));
+}
+
+/// A shell stands for the interpreter, and notes each time that it is started.
+#[test]
+#[ignore = "needs Slurm"]
+fn tasks_run_the_program_that_is_named() {
+    let sandbox = Sandbox::new();
+    let cloudlab = env!("CARGO_BIN_EXE_cloudlab");
+    let identity = cloudlab::InputDigest::of(cloudlab).unwrap().digest;
+    let script = r#"echo "${SLURM_JOB_ID:+task}" >> "$0"; exec "$@""#;
+    let log = sandbox.path("started here");
+    let arguments = ["-c", script, log.to_str().unwrap(), cloudlab];
+    let program = Program::new(identity, "sh").with_arguments(arguments);
+
+    let study = Study::from_toml(QUEUE).unwrap().with_program(program);
+    let mut sweep = Sweep::open(&study, sandbox.path("out")).unwrap();
+    assert!(sweep.run_on_slurm(Waiting::Follow, &mut |_| {}).unwrap());
+    assert_eq!(sweep.counts().done, 20);
+    assert!(sandbox.read("started here").contains("task"));
 }

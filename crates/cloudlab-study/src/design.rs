@@ -11,9 +11,8 @@ use itertools::{Itertools, chain};
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
-use crate::values::Values;
+use crate::values::{MAX_RUNS, Values};
 
-pub(crate) const MAX_RUNS: usize = 10_000_000;
 const MAX_ARMS: usize = 2_000;
 const MAX_KEYS: usize = 32;
 

@@ -1,11 +1,11 @@
-//! Making runs on several threads.
+//! Making runs, and recording each as it ends.
 
 use std::any::Any;
+use std::iter;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::thread;
 
 use cloudlab::{Runner, Scenario};
 
@@ -13,10 +13,7 @@ use crate::design::Design;
 use crate::error::At;
 use crate::journal::Journal;
 use crate::record::Line;
-use crate::{Counts, Error};
-
-/// As much as the main thread has, so that what runs alone also runs in a sweep.
-const STACK_BYTES: usize = 8 << 20;
+use crate::{Counts, Error, for_each_parallel};
 
 /// What the threads take turns at.
 struct Shared<'a, I> {
@@ -36,34 +33,22 @@ pub(crate) fn execute(
     progress: &(dyn Fn(Counts) + Sync),
 ) -> Result<(), Error> {
     let base = design.base()?;
-    let threads = threads.get().min(design.runs() - journal.counts().done);
+    let left = NonZero::new(design.runs() - journal.counts().done);
+    let threads = threads.min(left.unwrap_or(NonZero::<usize>::MIN));
     let shared = Mutex::new(Shared {
         journal,
         runs,
         error: None,
     });
     let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
-    let next = || lock().next();
-    let work = || {
-        while let Some(run) = next() {
-            let lines = attempt(runner, design, &base, run);
-            let mut shared = lock();
-            shared.record(lines);
-            progress(shared.journal.counts());
-        }
+    let work = |run| {
+        let lines = attempt(runner, design, &base, run);
+        let mut shared = lock();
+        shared.record(lines);
+        progress(shared.journal.counts());
     };
-    thread::scope(|scope| {
-        let spawn = |_| {
-            thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, work)
-        };
-        // A system that grants fewer threads than were asked for only makes the sweep slower.
-        let mut spawned = (0..threads).map(spawn);
-        let first = spawned.next().transpose();
-        spawned.map_while(Result::ok).for_each(drop);
-        first.map(drop).at(Path::new("a new thread"))
-    })?;
+    let runs = iter::from_fn(|| lock().next());
+    for_each_parallel(runs, threads, work).at(Path::new("a new thread"))?;
     let mut shared = lock();
     let synced = shared.journal.sync();
     shared.error.take().map_or(synced, Err)

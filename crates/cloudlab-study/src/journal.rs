@@ -63,7 +63,7 @@ impl Journal {
         for bytes in lines {
             let bytes = bytes.at(path)?;
             if let Some((entry, checksum)) = decode(&bytes)
-                && journal.is_news(&entry, checksum)
+                && journal.is_new(&entry, checksum)
             {
                 journal.note(entry, checksum);
             }
@@ -100,7 +100,7 @@ impl Journal {
 
     /// Writes the line, unless the journal has what it says.
     pub(crate) fn append(&mut self, line: Line) -> Result<(), Error> {
-        if !self.is_news(&line.entry, line.checksum) {
+        if !self.is_new(&line.entry, line.checksum) {
             return Ok(());
         }
         if std::mem::replace(&mut self.torn, true) {
@@ -159,7 +159,7 @@ impl Journal {
     }
 
     /// Whether the entry adds something, and all that it names is known.
-    fn is_news(&self, entry: &Entry, checksum: u64) -> bool {
+    fn is_new(&self, entry: &Entry, checksum: u64) -> bool {
         let is_open = |run: usize| run < self.places.len() && !self.is_done(run);
         match entry {
             Entry::Metrics(_) => !self.metrics.contains_key(&checksum),

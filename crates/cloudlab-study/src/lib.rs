@@ -1,24 +1,31 @@
 #![doc = include_str!("../README.md")]
 
+mod counts;
 mod design;
 mod error;
 mod execute;
 mod folder;
 mod journal;
+mod parallel;
 mod plan;
+mod program;
 mod record;
 mod results;
 mod slurm;
+mod store;
 mod study;
 mod sweep;
 mod values;
 
 pub use cloudlab;
+pub use counts::Counts;
 pub use error::Error;
+pub use parallel::for_each_parallel;
+pub use program::Program;
 pub use record::Definition;
 pub use results::{
     Candidate, Criterion, Estimate, Fault, Results, Setting, Standing, Summary, Varied, Verdict,
 };
-pub use slurm::{SlurmEvent, TASK_COMMAND, Waiting, run_task};
+pub use slurm::{SlurmEvent, TASK_COMMAND, Waiting, run_task, run_task_as};
 pub use study::Study;
-pub use sweep::{Counts, Sweep};
+pub use sweep::Sweep;

@@ -2,26 +2,25 @@
 
 use std::fs;
 use std::io::ErrorKind;
-use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::path::Path;
 
-use cloudlab::{Better, InputDigest};
+use cloudlab::Better;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128;
 
 use crate::design::Design;
 use crate::error::At;
 use crate::folder::{FORMAT, Folder, check_format, write_atomically};
-use crate::{Error, Study};
+use crate::{Error, Program};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
     format: u32,
-    /// Written in each journal, which ties the journal to this design and executable.
+    /// Written in each journal, which ties the journal to this design and program.
     pub(crate) id: String,
     /// The release of cloudlab that makes the runs.
     pub(crate) version: String,
-    /// The digest of the executable that makes them.
+    /// The identity of the program that makes them.
     executable: String,
     pub(crate) design: Design,
     pub(crate) analysis: Analysis,
@@ -43,16 +42,20 @@ pub(crate) struct Objective {
 }
 
 impl Plan {
-    pub(crate) fn new(study: &Study) -> Result<Self, Error> {
-        let executable = executable_digest()?;
-        let design = toml::to_string(&study.design).map_err(cloudlab::Error::failed)?;
+    pub(crate) fn new(
+        design: &Design,
+        analysis: &Analysis,
+        program: &Program,
+    ) -> Result<Self, Error> {
+        let executable = program.identity()?;
+        let text = toml::to_string(design).map_err(cloudlab::Error::failed)?;
         Ok(Self {
             format: FORMAT,
-            id: format!("{:032x}", xxh3_128((design + executable).as_bytes())),
+            id: format!("{:032x}", xxh3_128((text + executable).as_bytes())),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             executable: executable.to_owned(),
-            design: study.design.clone(),
-            analysis: study.analysis.clone(),
+            design: design.clone(),
+            analysis: analysis.clone(),
         })
     }
 
@@ -76,30 +79,12 @@ impl Plan {
         write_atomically(path, &mut text.as_bytes()).at(path)
     }
 
-    /// Fails unless this process is the executable that makes the plan's runs.
-    pub(crate) fn check_executable(&self, folder: &Folder) -> Result<(), Error> {
-        if self.executable == executable_digest()? {
+    /// Fails unless `program` is the one that makes the plan's runs.
+    pub(crate) fn check_program(&self, program: &Program, folder: &Folder) -> Result<(), Error> {
+        if self.executable == program.identity()? {
             return Ok(());
         }
         let version = &self.version;
         Err(folder.stale(format!("another executable (cloudlab {version}) made them")))
     }
-}
-
-/// The running executable. On Linux it is still found after a rebuild has replaced its file.
-pub(crate) fn executable() -> Result<PathBuf, Error> {
-    let running = Path::new("/proc/self/exe");
-    match running.exists() {
-        true => Ok(running.to_owned()),
-        false => std::env::current_exe().at(Path::new("the running executable")),
-    }
-}
-
-fn executable_digest() -> Result<&'static str, Error> {
-    static DIGEST: OnceLock<String> = OnceLock::new();
-    if let Some(digest) = DIGEST.get() {
-        return Ok(digest);
-    }
-    let found = InputDigest::of(executable()?)?;
-    Ok(DIGEST.get_or_init(|| found.digest))
 }

@@ -6,54 +6,24 @@ use std::path::Path;
 
 use cloudlab::{InputDigest, Runner, TomlFile};
 use itertools::Itertools;
-use serde::Serialize;
 
 use crate::error::At;
 use crate::execute::execute;
 use crate::folder::{Folder, Lock, or_absent};
-use crate::journal::Journal;
 use crate::plan::Plan;
 use crate::slurm::{self, Batch, SlurmEvent, Waiting};
-use crate::{Error, Results, Study};
+use crate::store::Store;
+use crate::{Counts, Error, Program, Results, Study};
 
 /// A study's runs, kept in a folder as they finish. While it exists, no other can use the folder.
 #[derive(Debug)]
 pub struct Sweep {
-    pub(crate) folder: Folder,
-    pub(crate) plan: Plan,
-    pub(crate) journal: Journal,
-    pub(crate) slurm: slurm::Settings,
+    store: Store,
+    slurm: slurm::Settings,
+    program: Program,
     /// The study's file, for the lines in messages.
     file: Option<TomlFile>,
     lock: Lock,
-}
-
-/// How far a sweep has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Counts {
-    /// The runs of the study.
-    pub total: usize,
-    /// Those that have results.
-    pub done: usize,
-    /// Those that ended in an error or a panic.
-    pub failed: usize,
-}
-
-impl Counts {
-    pub(crate) fn none_of(total: usize) -> Self {
-        let (done, failed) = (0, 0);
-        Self {
-            total,
-            done,
-            failed,
-        }
-    }
-
-    /// The runs that have yet to be made.
-    pub fn missing(&self) -> usize {
-        self.total - self.done - self.failed
-    }
 }
 
 impl Sweep {
@@ -68,12 +38,13 @@ impl Sweep {
             return Self::begin(study, folder, lock);
         };
         let mut sweep = Self::resume(plan, folder, lock)?;
+        sweep.program = study.program.clone();
         let checked = sweep.check_design(study);
         match checked.and_then(|()| sweep.check_fresh()) {
             Ok(()) => sweep.adopt(study).map(|()| sweep),
             // With no result to lose, a corrected study can simply take the folder over.
             Err(Error::Stale { .. }) if sweep.counts().done == 0 => {
-                Self::begin(study, sweep.folder, sweep.lock)
+                Self::begin(study, sweep.store.folder, sweep.lock)
             }
             Err(error) => Err(error),
         }
@@ -105,21 +76,23 @@ impl Sweep {
         Self::resume(plan, folder, lock)
     }
 
-    /// Takes the baseline, weights, metrics and Slurm settings of a study that has the same runs.
+    /// Takes the baseline, weights, metrics, Slurm settings and program of a study that has the
+    /// same runs.
     pub fn adopt(&mut self, study: &Study) -> Result<(), Error> {
         self.check_design(study)?;
         self.slurm = study.slurm.clone();
+        self.program = study.program.clone();
         self.file = Some(study.file.clone());
-        if self.plan.analysis != study.analysis {
-            self.plan.analysis = study.analysis.clone();
-            self.plan.write(&self.folder.plan())?;
+        if self.store.plan.analysis != study.analysis {
+            self.store.plan.analysis = study.analysis.clone();
+            self.store.plan.write(&self.store.folder.plan())?;
         }
         Ok(())
     }
 
     /// How far the sweep has come.
     pub fn counts(&self) -> Counts {
-        self.journal.counts()
+        self.store.journal.counts()
     }
 
     /// Makes every run that is missing or has failed, and calls `progress` after each.
@@ -132,12 +105,12 @@ impl Sweep {
         threads: NonZero<usize>,
         progress: &(dyn Fn(Counts) + Sync),
     ) -> Result<(), Error> {
-        if let Some(batch) = slurm::check_idle(&self.folder)? {
-            batch.close(&mut self.journal)?;
+        if let Some(batch) = slurm::check_idle(&self.store.folder)? {
+            batch.close(&mut self.store.journal)?;
         }
-        slurm::remove_executable(&self.folder)?;
+        slurm::remove_executable(&self.store.folder)?;
         self.check_fresh()?;
-        let (design, journal) = (&self.plan.design, &mut self.journal);
+        let (design, journal) = (&self.store.plan.design, &mut self.store.journal);
         let runs = 0..design.runs();
         execute(design, runs, journal, runner, threads, progress)
     }
@@ -145,60 +118,61 @@ impl Sweep {
     /// Submits what is missing or has failed to Slurm, or follows what was submitted before.
     /// Gives whether every run has ended, which it has unless `waiting` is to detach.
     ///
-    /// The tasks run a copy of this executable, which must answer to
-    /// [`TASK_COMMAND`](crate::TASK_COMMAND).
+    /// The tasks run the study's [`Program`], by default a copy of this executable, which must
+    /// answer to [`TASK_COMMAND`](crate::TASK_COMMAND).
     pub fn run_on_slurm(
         &mut self,
         waiting: Waiting,
-        tell: &mut dyn FnMut(SlurmEvent),
+        on_event: &mut dyn FnMut(SlurmEvent),
     ) -> Result<bool, Error> {
         self.check_fresh()?;
-        slurm::drive(self, waiting, tell)
+        slurm::drive(
+            &mut self.store,
+            &self.slurm,
+            &self.program,
+            waiting,
+            on_event,
+        )
     }
 
     /// The results so far.
     pub fn results(&self) -> Result<Results<'_>, Error> {
-        let inputs = self.journal.inputs();
+        let inputs = self.store.journal.inputs();
         if let Some(path) = inputs.iter().map(|input| &input.path).duplicates().next() {
             let change = format!("{} changed between its runs", path.display());
-            return Err(self.folder.stale(change));
+            return Err(self.store.folder.stale(change));
         }
-        Results::new(self)
-    }
-
-    /// Points an error about a key of the study at its line.
-    pub(crate) fn locate(&self, error: cloudlab::Error) -> cloudlab::Error {
-        match &self.file {
-            Some(file) => file.locate(error),
-            None => error,
-        }
+        Results::new(&self.store, self.file.as_ref())
     }
 
     /// Fails unless a run made now would be like those already made.
     fn check_fresh(&self) -> Result<(), Error> {
-        self.plan.check_executable(&self.folder)?;
-        for input in self.journal.inputs() {
+        self.store
+            .plan
+            .check_program(&self.program, &self.store.folder)?;
+        for input in self.store.journal.inputs() {
             let change = match InputDigest::of(&input.path) {
                 Ok(now) if now.digest == input.digest => continue,
                 Ok(_) => format!("the input {} has changed", input.path.display()),
                 Err(error) => format!("an input cannot be read now ({error})"),
             };
-            return Err(self.folder.stale(change));
+            return Err(self.store.folder.stale(change));
         }
         Ok(())
     }
 
     fn check_design(&self, study: &Study) -> Result<(), Error> {
-        match self.plan.design.difference(&study.design) {
+        match self.store.plan.design.difference(&study.design) {
             None => Ok(()),
             Some(part) => Err(self
+                .store
                 .folder
                 .stale(format!("the study has changed in `{part}`"))),
         }
     }
 
     fn begin(study: &Study, folder: Folder, lock: Lock) -> Result<Self, Error> {
-        let plan = Plan::new(study)?;
+        let plan = Plan::new(&study.design, &study.analysis, &study.program)?;
         slurm::check_idle(&folder)?;
         // The plan goes first, so that whatever a kill leaves behind is cleared by the next start.
         for path in [folder.plan(), folder.journal()] {
@@ -211,15 +185,14 @@ impl Sweep {
     }
 
     fn resume(plan: Plan, folder: Folder, lock: Lock) -> Result<Self, Error> {
-        let mut journal = Journal::open(&folder.journal(), &plan)?;
-        if let Some(mut batch) = Batch::open(&folder)? {
-            batch.gather(&mut journal)?;
+        let mut store = Store::open(folder, plan)?;
+        if let Some(mut batch) = Batch::open(&store.folder)? {
+            batch.gather(&mut store.journal)?;
         }
         Ok(Self {
-            folder,
-            plan,
-            journal,
+            store,
             slurm: slurm::Settings::default(),
+            program: Program::default(),
             file: None,
             lock,
         })

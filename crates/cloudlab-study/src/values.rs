@@ -4,8 +4,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use crate::design::MAX_RUNS;
-
+/// The most runs in a study, and so the most values in a range.
+pub(crate) const MAX_RUNS: usize = 10_000_000;
 /// A range reaches its end if it misses by less than this share of a step.
 const SLACK: f64 = 1e-9;
 /// Whole numbers are exact in an `f64` up to here.

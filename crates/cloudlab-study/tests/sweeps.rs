@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use cloudlab_study::cloudlab::job_sched::{ArrivalOrder, QueueOrder};
 use cloudlab_study::cloudlab::sim_core::{RunningStats, Streams};
 use cloudlab_study::cloudlab::{Registry, Runner};
-use cloudlab_study::{Error, Estimate, Results, Setting, Study, Sweep, Verdict};
+use cloudlab_study::{Error, Estimate, Program, Results, Setting, Study, Sweep, Verdict};
 use itertools::Itertools;
 use tempfile::tempdir;
 
@@ -273,4 +273,24 @@ fn no_mangled_study_panics() {
         }
     }
     assert!((150..300).contains(&refused), "{refused}");
+}
+
+#[test]
+fn a_folder_takes_runs_only_from_the_program_that_started_it() {
+    let folder = tempdir().unwrap();
+    let study = |program| {
+        let study = Study::from_toml(QUEUE).unwrap().with_program(program);
+        study.with_assignment("procs=2").unwrap()
+    };
+    let open = |program| Sweep::open(&study(program), folder.path());
+    let registry = Registry::new();
+    let mut sweep = open(Program::new("mylab 1", "python")).unwrap();
+    sweep.run(&Runner::new(&registry), ONE, &|_| {}).unwrap();
+    drop(sweep);
+
+    for other in [Program::default(), Program::new("mylab 2", "python")] {
+        assert!(matches!(open(other), Err(Error::Stale { .. })));
+    }
+    let resumed = open(Program::new("mylab 1", "elsewhere/python")).unwrap();
+    assert_eq!(resumed.counts().missing(), 0);
 }

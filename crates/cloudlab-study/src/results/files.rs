@@ -56,7 +56,7 @@ impl Results<'_> {
         for setting in self.settings()? {
             let setting = setting?;
             for (candidate, summaries) in setting.summaries.iter().enumerate() {
-                for &metric in &self.survey.numeric {
+                for &metric in &self.scan.numeric {
                     let summary = summaries[metric];
                     csv.write(chain!(
                         self.identify(&setting, candidate),
@@ -134,7 +134,7 @@ impl Results<'_> {
 
     fn each_row(&self, mut visit: impl FnMut(Row) -> io::Result<()>) -> io::Result<()> {
         let design = self.design();
-        for (run, entry) in self.sweep.journal.in_order()?.enumerate() {
+        for (run, entry) in self.store.journal.in_order()?.enumerate() {
             let blank = |status, error| Row {
                 run,
                 label: design.policy(run).unwrap_or(self.kind).to_owned(),
@@ -147,7 +147,7 @@ impl Results<'_> {
                     for stored in &done.rows {
                         let mut row = blank("done", None);
                         row.label.clone_from(&stored.label);
-                        for (metric, value) in self.survey.values(stored) {
+                        for (metric, value) in self.scan.values(stored) {
                             row.values[metric] = value.clone();
                         }
                         visit(row)?;

@@ -3,24 +3,25 @@
 mod candidate;
 mod files;
 mod ranking;
+mod scan;
 mod summary;
-mod survey;
 
 use std::io;
 
-use cloudlab::{Better, InputDigest, Value};
+use cloudlab::{Better, InputDigest, TomlFile, Value};
 use itertools::Itertools;
 
 pub use self::candidate::Candidate;
 pub use self::ranking::{Criterion, Standing};
-use self::summary::Tally;
+pub use self::scan::Fault;
+use self::scan::Scan;
+use self::summary::Accumulator;
 pub use self::summary::{Estimate, Summary, Verdict};
-pub use self::survey::Fault;
-use self::survey::Survey;
 use crate::design::Design;
 use crate::error::At;
 use crate::record::{Definition, Entry};
-use crate::{Counts, Error, Sweep};
+use crate::store::Store;
+use crate::{Counts, Error};
 
 /// How many metrics are shown when the study names none.
 const USUALLY_SHOWN: usize = 3;
@@ -53,8 +54,8 @@ pub struct Results<'a> {
     pub faults: Vec<Fault>,
     /// What a reader needs to know about the results, a line each.
     pub notes: Vec<String>,
-    sweep: &'a Sweep,
-    survey: Survey,
+    store: &'a Store,
+    scan: Scan,
 }
 
 /// A key of `[vary]`.
@@ -93,9 +94,10 @@ impl Setting {
 }
 
 impl<'a> Results<'a> {
-    pub(crate) fn new(sweep: &'a Sweep) -> Result<Self, Error> {
-        let design = &sweep.plan.design;
-        let survey = Survey::of(design, &sweep.journal).at(&sweep.folder.journal())?;
+    /// `file` is the study's, for the lines in messages.
+    pub(crate) fn new(store: &'a Store, file: Option<&TomlFile>) -> Result<Self, Error> {
+        let design = &store.plan.design;
+        let scan = Scan::of(design, &store.journal).at(&store.folder.journal())?;
         let varied = design.vary.iter().map(|factor| Varied {
             key: factor.key.clone(),
             count: factor.values.len(),
@@ -104,18 +106,18 @@ impl<'a> Results<'a> {
         let mut results = Self {
             kind: &design.kind,
             summary: design.describe(),
-            counts: sweep.counts(),
+            counts: store.journal.counts(),
             varied: varied.collect(),
             sample: design.sample(),
-            candidates: survey.candidates(design),
+            candidates: scan.candidates(design),
             baseline: 0,
-            metrics: survey.metrics.values().cloned().collect(),
+            metrics: scan.metrics.values().cloned().collect(),
             shown: Vec::new(),
             criteria: Vec::new(),
-            faults: survey.faults.clone(),
-            notes: survey.notes(design),
-            sweep,
-            survey,
+            faults: scan.faults.clone(),
+            notes: scan.notes(design),
+            store,
+            scan,
         };
         let side_by_side = results.candidates.len() / design.arms();
         if side_by_side > 1 {
@@ -123,7 +125,8 @@ impl<'a> Results<'a> {
         }
         match results.follow_analysis() {
             Err(error) if results.counts.done == results.counts.total => {
-                return Err(sweep.locate(error).into());
+                let located = file.map(|file| file.locate(error.clone()));
+                return Err(located.unwrap_or(error).into());
             }
             // What the study names may be in the runs that failed, or are yet to be made.
             Err(error) if results.counts.done > 0 => results.notes.push(error.to_string()),
@@ -134,7 +137,7 @@ impl<'a> Results<'a> {
 
     /// The position in [`metrics`](Self::metrics) of the metric `key`.
     pub fn metric(&self, key: &str) -> Option<usize> {
-        self.survey.metrics.get_index_of(key)
+        self.scan.metrics.get_index_of(key)
     }
 
     /// The number of settings.
@@ -144,13 +147,13 @@ impl<'a> Results<'a> {
 
     /// The results under each combination of `[vary]`, with the last key changing fastest.
     pub fn settings(&self) -> io::Result<impl Iterator<Item = io::Result<Setting>>> {
-        let mut entries = self.sweep.journal.in_order()?;
+        let mut entries = self.store.journal.in_order()?;
         Ok((0..self.setting_count()).map(move |setting| self.sum_up(setting, &mut entries)))
     }
 
     /// The version of cloudlab that made the runs.
     pub fn version(&self) -> &str {
-        &self.sweep.plan.version
+        &self.store.plan.version
     }
 
     /// The scenario that every run starts from, with its defaults written out.
@@ -160,17 +163,17 @@ impl<'a> Results<'a> {
 
     /// The files that the runs read.
     pub fn inputs(&self) -> impl Iterator<Item = &InputDigest> {
-        self.sweep.journal.inputs().into_iter()
+        self.store.journal.inputs().into_iter()
     }
 
     fn design(&self) -> &Design {
-        &self.sweep.plan.design
+        &self.store.plan.design
     }
 
     /// Finds the baseline and the metrics that the study names.
     fn follow_analysis(&mut self) -> Result<(), cloudlab::Error> {
-        let analysis = &self.sweep.plan.analysis;
-        let numeric = self.survey.numeric.iter().copied();
+        let analysis = &self.store.plan.analysis;
+        let numeric = self.scan.numeric.iter().copied();
         let directed_first = numeric.sorted_by_key(|&m| self.metrics[m].better.is_none());
         self.shown = directed_first.take(USUALLY_SHOWN).collect();
         if let Some(baseline) = &analysis.baseline {
@@ -212,9 +215,9 @@ impl<'a> Results<'a> {
     }
 
     fn find_metric(&self, setting: &str, key: &str) -> Result<usize, cloudlab::Error> {
-        let found = self.metric(key).filter(|m| self.survey.numeric.contains(m));
+        let found = self.metric(key).filter(|m| self.scan.numeric.contains(m));
         found.ok_or_else(|| {
-            let numeric = self.survey.numeric.iter();
+            let numeric = self.scan.numeric.iter();
             let known = numeric.map(|&m| &self.metrics[m].key).join(", ");
             let cause = format!(
                 "no run gave the metric `{key}`. The runs are kept, so correct this and run the \
@@ -231,27 +234,32 @@ impl<'a> Results<'a> {
         entries: &mut impl Iterator<Item = io::Result<Option<Entry>>>,
     ) -> io::Result<Setting> {
         let design = self.design();
-        let mut tallies = vec![vec![Tally::default(); self.metrics.len()]; self.candidates.len()];
+        let mut accumulators =
+            vec![vec![Accumulator::default(); self.metrics.len()]; self.candidates.len()];
         for draws in 1..=design.runs_per_setting() / design.arms() {
             let draw = self.read_draw(entries)?;
-            for (candidate, (tallies, values)) in tallies.iter_mut().zip(&draw).enumerate() {
-                for (metric, (tally, value)) in tallies.iter_mut().zip(values).enumerate() {
+            for (candidate, (accumulators, values)) in
+                accumulators.iter_mut().zip(&draw).enumerate()
+            {
+                for (metric, (accumulator, value)) in
+                    accumulators.iter_mut().zip(values).enumerate()
+                {
                     let baseline = draw[self.baseline][metric];
                     if let Some(value) = *value {
-                        tally.add(value, baseline.filter(|_| candidate != self.baseline));
+                        accumulator.add(value, baseline.filter(|_| candidate != self.baseline));
                     }
                     if draws.is_multiple_of(design.runs_per_observation()) {
-                        tally.close();
+                        accumulator.close();
                     }
                 }
             }
         }
         let directions: Vec<Option<Better>> = self.metrics.iter().map(|m| m.better).collect();
-        let summarise = |tallies: &Vec<Tally>| {
-            let directed = tallies.iter().zip(&directions);
+        let summarise = |accumulators: &Vec<Accumulator>| {
+            let directed = accumulators.iter().zip(&directions);
             directed.map(|(t, &better)| t.summary(better)).collect()
         };
-        let summaries: Vec<Vec<Summary>> = tallies.iter().map(summarise).collect();
+        let summaries: Vec<Vec<Summary>> = accumulators.iter().map(summarise).collect();
         Ok(Setting {
             values: design.setting(setting),
             positions: design.positions(setting),
@@ -271,8 +279,8 @@ impl<'a> Results<'a> {
                 continue;
             };
             for row in &done.rows {
-                let values = &mut draw[self.survey.candidate(arm, &row.label)];
-                for (metric, value) in self.survey.values(row) {
+                let values = &mut draw[self.scan.candidate(arm, &row.label)];
+                for (metric, value) in self.scan.values(row) {
                     values[metric] = value.as_f64();
                 }
             }

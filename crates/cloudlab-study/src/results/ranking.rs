@@ -21,6 +21,7 @@ pub struct Criterion {
 /// Where a candidate stands among the others, by its means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
+#[doc(alias = "rank")]
 pub struct Standing {
     /// Its place, from 1. Tied candidates share one.
     pub rank: usize,

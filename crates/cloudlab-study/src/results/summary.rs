@@ -98,7 +98,7 @@ impl Verdict {
 
 /// A [`Summary`] in the making.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tally {
+pub(super) struct Accumulator {
     value: Observations,
     difference: Observations,
     baseline: Observations,
@@ -111,7 +111,7 @@ struct Observations {
     closed: RunningStats,
 }
 
-impl Tally {
+impl Accumulator {
     /// Adds one draw, with the baseline's value on the same draw.
     pub(super) fn add(&mut self, value: f64, baseline: Option<f64>) {
         self.value.open.push(value);
@@ -153,12 +153,12 @@ mod tests {
     use super::*;
 
     fn summary(pairs: &[(f64, f64)], better: Option<Better>) -> Summary {
-        let mut tally = Tally::default();
+        let mut accumulator = Accumulator::default();
         for &(value, baseline) in pairs {
-            tally.add(value, Some(baseline));
-            tally.close();
+            accumulator.add(value, Some(baseline));
+            accumulator.close();
         }
-        tally.summary(better)
+        accumulator.summary(better)
     }
 
     /// The differences are 1, 2 and 3, so the margin is t(2) / √3 = 4.30265 / 1.73205.

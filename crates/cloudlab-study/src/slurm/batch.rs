@@ -9,25 +9,23 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
-use cloudlab::{Registry, Runner};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::Error;
 use crate::error::At;
-use crate::execute::execute;
 use crate::folder::{FORMAT, Folder, check_format, or_absent, write_atomically};
 use crate::journal::Journal;
 use crate::plan::Plan;
 
-const ORDERS: &str = "batch.json";
+const MANIFEST: &str = "batch.json";
 const TRIAL: &str = "trial";
 
 /// What the tasks are to do.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub(super) struct Orders {
+pub(super) struct Manifest {
     format: u32,
-    threads: NonZero<usize>,
+    pub(super) threads: NonZero<usize>,
     /// The runs of each task.
     pub(super) tasks: Vec<Vec<Range<usize>>>,
     pub(super) history: History,
@@ -41,12 +39,13 @@ pub(super) struct History {
     /// Runs that were in hand when their task died. Each gets a task of its own.
     pub(super) suspects: BTreeSet<usize>,
     /// The rounds in a row in which no run ended.
-    pub(super) fruitless: u32,
+    #[serde(rename = "fruitless")]
+    pub(super) stalled_rounds: u32,
     /// The runs that were missing as this round began.
     pub(super) missing: usize,
 }
 
-impl Orders {
+impl Manifest {
     /// Packs `runs` into at most `max_tasks` tasks, and leaves the rest for a later round.
     pub(super) fn pack(
         runs: impl Iterator<Item = usize>,
@@ -85,14 +84,19 @@ impl Orders {
         self.tasks[task].iter().cloned().flatten()
     }
 
-    fn read(folder: &Path, runs: usize) -> Result<Self, Error> {
-        let path = folder.join(ORDERS);
+    pub(super) fn read(folder: &Path, runs: usize) -> Result<Self, Error> {
+        let path = folder.join(MANIFEST);
         let json = fs::read(&path).at(&path)?;
         let damaged = |error| Error::unreadable(&path, format!("it is damaged: {error}"));
         check_format(&path, serde_json::from_slice(&json).map_err(damaged)?)?;
-        let orders: Self = serde_json::from_slice(&json).map_err(damaged)?;
-        match orders.tasks.iter().flatten().all(|range| range.end <= runs) {
-            true => Ok(orders),
+        let manifest: Self = serde_json::from_slice(&json).map_err(damaged)?;
+        match manifest
+            .tasks
+            .iter()
+            .flatten()
+            .all(|range| range.end <= runs)
+        {
+            true => Ok(manifest),
             false => Err(Error::unreadable(&path, "it belongs to another sweep")),
         }
     }
@@ -108,37 +112,37 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
-    pub(super) fn create(folder: &Folder, orders: &Orders) -> Result<Self, Error> {
+    pub(super) fn create(folder: &Folder, manifest: &Manifest) -> Result<Self, Error> {
         let now = SystemTime::now().duration_since(UNIX_EPOCH);
         let now = now.unwrap_or_default().as_micros();
         let name = format!("cloudlab-{now:x}-{:x}", std::process::id());
-        Self::named(folder, name).start(orders)
+        Self::named(folder, name).start(manifest)
     }
 
     /// A batch that is run here to be timed, and is never [open](Self::open).
-    pub(super) fn create_trial(folder: &Folder, orders: &Orders) -> Result<Self, Error> {
+    pub(super) fn create_trial(folder: &Folder, manifest: &Manifest) -> Result<Self, Error> {
         let batch = Self::named(folder, TRIAL.to_owned());
         or_absent(fs::remove_dir_all(&batch.path)).at(&batch.path)?;
-        batch.start(orders)
+        batch.start(manifest)
     }
 
-    fn start(self, orders: &Orders) -> Result<Self, Error> {
+    fn start(self, manifest: &Manifest) -> Result<Self, Error> {
         fs::create_dir_all(&self.path).at(&self.path)?;
-        let json = serde_json::to_vec(orders).map_err(cloudlab::Error::failed)?;
-        let path = self.path.join(ORDERS);
+        let json = serde_json::to_vec(manifest).map_err(cloudlab::Error::failed)?;
+        let path = self.path.join(MANIFEST);
         write_atomically(&path, &mut json.as_slice()).at(&path)?;
         Ok(self)
     }
 
     /// The batch that has not been closed, if there is one.
     pub(crate) fn open(folder: &Folder) -> Result<Option<Self>, Error> {
-        let is_open = |path: &&PathBuf| !path.ends_with(TRIAL) && path.join(ORDERS).exists();
+        let is_open = |path: &&PathBuf| !path.ends_with(TRIAL) && path.join(MANIFEST).exists();
         let paths = list(&folder.slurm())?;
         let name = paths.iter().find(is_open).and_then(|p| p.file_name());
         Ok(name.map(|name| Self::named(folder, name.display().to_string())))
     }
 
-    fn named(folder: &Folder, name: String) -> Self {
+    pub(super) fn named(folder: &Folder, name: String) -> Self {
         Self {
             path: folder.slurm().join(&name),
             name,
@@ -146,8 +150,8 @@ impl Batch {
         }
     }
 
-    pub(super) fn orders(&self, plan: &Plan) -> Result<Orders, Error> {
-        Orders::read(&self.path, plan.design.runs())
+    pub(super) fn manifest(&self, plan: &Plan) -> Result<Manifest, Error> {
+        Manifest::read(&self.path, plan.design.runs())
     }
 
     pub(super) fn journal(&self, task: usize) -> PathBuf {
@@ -167,8 +171,8 @@ impl Batch {
 
     /// The last line that a task logged, and where. A log is named `FIRST+INDEX.log`, after the
     /// first task of its array and its index there.
-    pub(super) fn last_words(&self) -> Result<BTreeMap<usize, String>, Error> {
-        let words = |path: PathBuf| {
+    pub(super) fn last_log_lines(&self) -> Result<BTreeMap<usize, String>, Error> {
+        let logged = |path: PathBuf| {
             let stem = path.file_name()?.to_str()?.strip_suffix(".log")?;
             let parts = stem.split('+').map(|part| part.parse::<usize>().ok());
             let task = parts.sum::<Option<usize>>()?;
@@ -177,7 +181,7 @@ impl Batch {
             let last = text.lines().rfind(|line| !line.trim().is_empty())?;
             Some((task, format!("{} ends with: {last}", path.display())))
         };
-        Ok(list(&self.path)?.into_iter().filter_map(words).collect())
+        Ok(list(&self.path)?.into_iter().filter_map(logged).collect())
     }
 
     /// Gathers for the last time, and removes all but the logs that say something.
@@ -188,8 +192,8 @@ impl Batch {
     }
 
     pub(super) fn discard(self) -> Result<(), Error> {
-        let orders = self.path.join(ORDERS);
-        fs::remove_file(&orders).at(&orders)?;
+        let manifest = self.path.join(MANIFEST);
+        fs::remove_file(&manifest).at(&manifest)?;
         for path in list(&self.path)? {
             let is_log = path.extension().is_some_and(|ending| ending == "log");
             if !(is_log && path.metadata().is_ok_and(|found| found.len() > 0)) {
@@ -208,25 +212,6 @@ fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
     or_absent(paths).at(folder)
 }
 
-/// Makes the runs of one task. An executable that sweeps on Slurm must call this when it is given
-/// the arguments [`TASK_COMMAND`](crate::TASK_COMMAND), `batch` and `task`.
-pub fn run_task(registry: &Registry, batch: &Path, task: usize) -> Result<(), Error> {
-    let absent = || Error::unreadable(batch, format!("there is no task {task} here"));
-    let folder = Folder::of_batch(batch).ok_or_else(absent)?;
-    let plan = Plan::read(&folder.plan())?.ok_or_else(absent)?;
-    let orders = Orders::read(batch, plan.design.runs())?;
-    if task >= orders.tasks.len() {
-        return Err(absent());
-    }
-    plan.check_executable(&folder)?;
-    let name = batch.file_name().ok_or_else(absent)?.display().to_string();
-    // A task that Slurm starts again, after a node has failed, goes on where it stopped.
-    let mut journal = Journal::open(&Batch::named(&folder, name).journal(task), &plan)?;
-    let runner = Runner::new(registry).with_detail(false);
-    let (runs, threads) = (orders.runs(task), orders.threads);
-    execute(&plan.design, runs, &mut journal, &runner, threads, &|_| {})
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -239,9 +224,9 @@ mod tests {
             ..History::default()
         };
         let runs = [0, 1, 4, 5, 6, 7, 8, 9, 10].into_iter();
-        let orders = Orders::pack(runs, history, NonZero::<usize>::MIN, 4);
-        let tasks = (0..orders.tasks.len()).map(|task| orders.runs(task).join(" "));
+        let manifest = Manifest::pack(runs, history, NonZero::<usize>::MIN, 4);
+        let tasks = (0..manifest.tasks.len()).map(|task| manifest.runs(task).join(" "));
         assert_eq!(tasks.collect_vec(), ["0 1 4", "5", "6", "7 8 9"]);
-        assert_eq!(orders.tasks[0], [0..2, 4..5]);
+        assert_eq!(manifest.tasks[0], [0..2, 4..5]);
     }
 }

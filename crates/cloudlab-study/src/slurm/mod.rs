@@ -5,29 +5,31 @@ mod batch;
 mod commands;
 mod settings;
 mod submit;
+mod task;
 
 use std::fs;
-use std::path::PathBuf;
 use std::thread;
 use std::time::{Duration, Instant};
 
 pub(crate) use self::batch::Batch;
-pub use self::batch::run_task;
-use self::batch::{History, Orders};
+use self::batch::{History, Manifest};
 use self::commands::{Queue, Site};
 pub(crate) use self::settings::Settings;
+pub use self::task::{run_task, run_task_as};
 use crate::error::At;
 use crate::folder::{Folder, or_absent};
+use crate::program::CommandLine;
 use crate::record::Line;
-use crate::{Counts, Error, Sweep};
+use crate::store::Store;
+use crate::{Counts, Error, Program};
 
 /// The first argument that each task gives the executable. See [`run_task`].
 pub const TASK_COMMAND: &str = "sweep-task";
 
 /// Rounds in a row with no run ended, after which Slurm is given up on.
-const MOST_FRUITLESS: u32 = 2;
+const MAX_STALLED_ROUNDS: u32 = 2;
 /// A controller may be too busy to answer, or be restarting.
-const MOST_UNANSWERED: u32 = 5;
+const MAX_RETRIES: u32 = 5;
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
@@ -40,7 +42,7 @@ pub enum Waiting {
     Detach,
 }
 
-/// News of a sweep on Slurm.
+/// What has happened to a sweep on Slurm.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SlurmEvent {
@@ -91,19 +93,23 @@ pub(crate) fn check_idle(folder: &Folder) -> Result<Option<Batch>, Error> {
 
 /// Gives whether every run has ended.
 pub(crate) fn drive(
-    sweep: &mut Sweep,
+    store: &mut Store,
+    settings: &Settings,
+    program: &Program,
     waiting: Waiting,
-    tell: &mut dyn FnMut(SlurmEvent),
+    on_event: &mut dyn FnMut(SlurmEvent),
 ) -> Result<bool, Error> {
     let mut driver = Driver {
-        sweep,
+        store,
+        settings,
+        program,
         waiting,
-        tell,
+        on_event,
         started: Instant::now(),
         prepared: None,
     };
-    let mut batch = Batch::open(&driver.sweep.folder)?;
-    let counts = driver.sweep.counts();
+    let mut batch = Batch::open(&driver.store.folder)?;
+    let counts = driver.store.journal.counts();
     // Failed runs are tried again by a fresh command, and not by one that comes to collect them.
     if batch.is_none() && counts.done < counts.total {
         batch = Some(driver.submit(History::default(), true)?);
@@ -113,13 +119,13 @@ pub(crate) fn drive(
             return Ok(false);
         }
         let history = driver.review(open)?;
-        let runs = driver.sweep.counts().missing();
+        let runs = driver.store.journal.counts().missing();
         if runs > 0 {
-            (driver.tell)(SlurmEvent::Resubmitting { runs });
+            (driver.on_event)(SlurmEvent::Resubmitting { runs });
             batch = Some(driver.submit(history, false)?);
         }
     }
-    remove_executable(&sweep.folder).map(|()| true)
+    remove_executable(&store.folder).map(|()| true)
 }
 
 /// Removes the copy that tasks run, which no task may need any more.
@@ -129,42 +135,43 @@ pub(crate) fn remove_executable(folder: &Folder) -> Result<(), Error> {
 }
 
 struct Driver<'a> {
-    sweep: &'a mut Sweep,
+    store: &'a mut Store,
+    settings: &'a Settings,
+    program: &'a Program,
     waiting: Waiting,
-    tell: &'a mut dyn FnMut(SlurmEvent),
+    on_event: &'a mut dyn FnMut(SlurmEvent),
     started: Instant,
-    /// The site's limits and the copy of the executable, once they have been needed.
-    prepared: Option<(Site, PathBuf)>,
+    /// The site's limits and the tasks' command, once they have been needed.
+    prepared: Option<(Site, CommandLine)>,
 }
 
 impl Driver<'_> {
     fn submit(&mut self, mut history: History, with_failed: bool) -> Result<Batch, Error> {
-        let sweep = &*self.sweep;
-        let (site, executable) = match self.prepared.clone() {
+        let (store, settings) = (&*self.store, self.settings);
+        let (site, command) = match self.prepared.clone() {
             Some(prepared) => prepared,
-            None => (Site::ask()?, submit::copy_executable(&sweep.folder)?),
+            None => (Site::ask()?, self.program.command(&store.folder)?),
         };
-        self.prepared = Some((site, executable.clone()));
-        let settings = &sweep.slurm;
+        self.prepared = Some((site, command.clone()));
         let max_tasks = settings.max_tasks.map_or(site.max_tasks, Into::into);
-        history.missing = sweep.counts().missing();
+        history.missing = store.journal.counts().missing();
         history.runs_per_task = Some(match settings.runs_per_task.or(history.runs_per_task) {
             Some(size) => size,
-            None => submit::runs_per_task(sweep, &executable, max_tasks)?,
+            None => submit::runs_per_task(store, settings, &command, max_tasks)?,
         });
         let is_wanted = |&run: &usize| {
-            sweep.journal.is_missing(run) || (with_failed && sweep.journal.has_failed(run))
+            store.journal.is_missing(run) || (with_failed && store.journal.has_failed(run))
         };
-        let runs = (0..sweep.counts().total).filter(is_wanted);
-        let orders = Orders::pack(runs, history, settings.cpus(), max_tasks);
+        let runs = (0..store.journal.counts().total).filter(is_wanted);
+        let manifest = Manifest::pack(runs, history, settings.cpus(), max_tasks);
         loop {
-            let batch = Batch::create(&sweep.folder, &orders)?;
-            let (tasks, mut is_queued) = (orders.tasks.len(), false);
-            let mut tell = |event| {
+            let batch = Batch::create(&store.folder, &manifest)?;
+            let (tasks, mut is_queued) = (manifest.tasks.len(), false);
+            let mut on_event = |event| {
                 is_queued = true;
-                (self.tell)(event);
+                (self.on_event)(event);
             };
-            let ended = submit::submit(&batch, tasks, &executable, (settings, site), &mut tell);
+            let ended = submit::submit(&batch, tasks, &command, (settings, site), &mut on_event);
             if is_queued {
                 return ended.map(|()| batch);
             }
@@ -175,30 +182,30 @@ impl Driver<'_> {
                     "Slurm accepts no more jobs for now".to_owned(),
                 ));
             }
-            (self.tell)(SlurmEvent::QueueFull);
+            (self.on_event)(SlurmEvent::QueueFull);
             thread::sleep(LONGEST_PAUSE);
         }
     }
 
     /// Gives whether the batch's tasks have all ended.
     fn wait_for(&mut self, batch: &mut Batch) -> Result<bool, Error> {
-        let mut unanswered = 0;
+        let mut retries = 0;
         loop {
             let queue = Queue::ask(&batch.name);
-            batch.gather(&mut self.sweep.journal)?;
+            batch.gather(&mut self.store.journal)?;
             let is_following = self.waiting == Waiting::Follow;
             match queue {
                 Ok(queue) if queue.is_empty() => return Ok(true),
                 Ok(queue) => {
-                    unanswered = 0;
-                    (self.tell)(SlurmEvent::Queued {
-                        counts: self.sweep.counts(),
+                    retries = 0;
+                    (self.on_event)(SlurmEvent::Queued {
+                        counts: self.store.journal.counts(),
                         running: queue.running,
                         pending: queue.pending,
                         reason: queue.reason,
                     });
                 }
-                Err(_) if is_following && unanswered < MOST_UNANSWERED => unanswered += 1,
+                Err(_) if is_following && retries < MAX_RETRIES => retries += 1,
                 Err(error) => return Err(error),
             }
             if !is_following {
@@ -212,34 +219,36 @@ impl Driver<'_> {
     /// Closes a batch whose tasks have ended. A run that has now twice been in hand when its task
     /// died, the second time alone, is recorded as failed.
     fn review(&mut self, batch: Batch) -> Result<History, Error> {
-        let orders = batch.orders(&self.sweep.plan)?;
-        let journal = &mut self.sweep.journal;
-        let mut history = orders.history.clone();
-        let words = batch.last_words()?;
-        for task in (0..orders.tasks.len()).filter(|&task| batch.journal(task).exists()) {
-            let in_hand = orders.runs(task).find(|&run| journal.is_missing(run));
+        let manifest = batch.manifest(&self.store.plan)?;
+        let journal = &mut self.store.journal;
+        let mut history = manifest.history.clone();
+        let logged = batch.last_log_lines()?;
+        for task in (0..manifest.tasks.len()).filter(|&task| batch.journal(task).exists()) {
+            let in_hand = manifest.runs(task).find(|&run| journal.is_missing(run));
             if let Some(run) = in_hand
                 && !history.suspects.insert(run)
             {
-                let words = words.get(&task).map_or("it logged nothing", String::as_str);
-                let cause = format!("its Slurm task died twice; {words}");
+                let logged = logged
+                    .get(&task)
+                    .map_or("it logged nothing", String::as_str);
+                let cause = format!("its Slurm task died twice; {logged}");
                 journal.append(Line::failed(run, &cloudlab::Error::failed(cause)))?;
             }
         }
         history.suspects.retain(|&run| journal.is_missing(run));
         let missing = journal.counts().missing();
-        history.fruitless = match missing > 0 && missing == history.missing {
-            true => history.fruitless + 1,
+        history.stalled_rounds = match missing > 0 && missing == history.missing {
+            true => history.stalled_rounds + 1,
             false => 0,
         };
         batch.close(journal)?;
-        if history.fruitless < MOST_FRUITLESS {
+        if history.stalled_rounds < MAX_STALLED_ROUNDS {
             return Ok(history);
         }
         let silence = "they were cancelled, or their nodes cannot reach this folder";
         Err(Error::Slurm(format!(
             "Slurm's tasks have twice ended without making a run; {}",
-            words.values().next().map_or(silence, String::as_str)
+            logged.values().next().map_or(silence, String::as_str)
         )))
     }
 }

@@ -1,19 +1,20 @@
 //! Sizing tasks, and handing them to `sbatch`.
 
-use std::fs::{self, File};
+use std::fs;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::batch::{Batch, History, Orders};
+use super::batch::{Batch, History, Manifest};
 use super::commands::{self, Site};
 use super::{Settings, SlurmEvent, TASK_COMMAND};
+use crate::Error;
 use crate::error::At;
-use crate::folder::{Folder, write_atomically};
 use crate::journal::Journal;
-use crate::{Error, Sweep, plan};
+use crate::program::CommandLine;
+use crate::store::Store;
 
 /// Long enough that starting a task costs little beside its work.
 const TASK_SECONDS: f64 = 30.0;
@@ -25,32 +26,23 @@ const TRIAL_RUNS: usize = 200;
 /// All that varies comes as arguments, so no name is ever read as shell. The shell stays, to log
 /// the signal that kills the task.
 const SCRIPT: &str = r#"#!/bin/sh
-"$1" "$2" "$3" "$(($4 + ${SLURM_ARRAY_TASK_ID:-0}))"
+first=$1
+shift
+"$@" "$((first + ${SLURM_ARRAY_TASK_ID:-0}))"
 exit "$?"
 "#;
 
-/// The tasks run a copy, so that a rebuild changes nothing and every node can reach it.
-pub(super) fn copy_executable(folder: &Folder) -> Result<PathBuf, Error> {
-    let copy = absolute(&folder.executable())?;
-    let original = plan::executable()?;
-    let mut file = File::open(&original).at(&original)?;
-    fs::create_dir_all(folder.slurm()).at(&folder.slurm())?;
-    write_atomically(&copy, &mut file).at(&copy)?;
-    let permissions = file.metadata().at(&original)?.permissions();
-    fs::set_permissions(&copy, permissions).at(&copy)?;
-    Ok(copy)
-}
-
 /// How many runs go in a task, so that it is neither very short nor near its time limit.
 pub(super) fn runs_per_task(
-    sweep: &Sweep,
-    executable: &Path,
+    store: &Store,
+    settings: &Settings,
+    command: &CommandLine,
     max_tasks: usize,
 ) -> Result<NonZero<usize>, Error> {
-    let time = sweep.slurm.time;
+    let time = settings.time;
     let allowed = time.map_or(f64::MAX, |time| TIME_SHARE * 60.0 * time.minutes as f64);
-    let rate = trial(sweep, executable)? * sweep.slurm.cpus().get() as f64;
-    let counts = sweep.counts();
+    let rate = trial(store, command)? * settings.cpus().get() as f64;
+    let counts = store.journal.counts();
     let all_at_once = (counts.total - counts.done).div_ceil(max_tasks);
     let size = all_at_once.max((rate * TASK_SECONDS) as usize);
     // With no run seen to end, only the limit on tasks says how many to pack.
@@ -58,24 +50,26 @@ pub(super) fn runs_per_task(
         true => size.min((rate * allowed) as usize),
         false => size,
     };
-    Ok(NonZero::new(size).map_or(sweep.slurm.cpus(), |size| size.max(sweep.slurm.cpus())))
+    Ok(NonZero::new(size).map_or(settings.cpus(), |size| size.max(settings.cpus())))
 }
 
 /// The runs a second that one thread makes here, on a spread of the study's. They are thrown away.
-fn trial(sweep: &Sweep, executable: &Path) -> Result<f64, Error> {
+fn trial(store: &Store, command: &CommandLine) -> Result<f64, Error> {
     // Steps of the golden ratio fall in with no wheel of the design.
     const STEP: f64 = 0.618_033_988_749_895;
-    let total = sweep.counts().total;
+    let total = store.journal.counts().total;
     let sample = (0..TRIAL_RUNS).map(|n| ((n as f64 * STEP).fract() * total as f64) as usize);
     let history = History {
         runs_per_task: NonZero::new(TRIAL_RUNS),
         ..History::default()
     };
-    let orders = Orders::pack(sample, history, NonZero::<usize>::MIN, 1);
-    let batch = Batch::create_trial(&sweep.folder, &orders)?;
+    let manifest = Manifest::pack(sample, history, NonZero::<usize>::MIN, 1);
+    let batch = Batch::create_trial(&store.folder, &manifest)?;
 
     let started = Instant::now();
+    let executable = &command.executable;
     let mut task = Command::new(executable);
+    task.args(&command.arguments);
     task.arg(TASK_COMMAND).arg(absolute(&batch.path)?).arg("0");
     let task = task.stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let mut task = task.at(executable)?;
@@ -85,7 +79,7 @@ fn trial(sweep: &Sweep, executable: &Path) -> Result<f64, Error> {
     let seconds = started.elapsed().as_secs_f64();
     task.kill().and_then(|()| task.wait()).at(executable)?;
 
-    let done = Journal::open(&batch.journal(0), &sweep.plan)?.counts().done;
+    let done = Journal::open(&batch.journal(0), &store.plan)?.counts().done;
     batch.discard()?;
     Ok(done as f64 / seconds)
 }
@@ -94,9 +88,9 @@ fn trial(sweep: &Sweep, executable: &Path) -> Result<f64, Error> {
 pub(super) fn submit(
     batch: &Batch,
     tasks: usize,
-    executable: &Path,
+    command: &CommandLine,
     (settings, site): (&Settings, Site),
-    tell: &mut dyn FnMut(SlurmEvent),
+    on_event: &mut dyn FnMut(SlurmEvent),
 ) -> Result<(), Error> {
     let folder = absolute(&batch.path)?;
     let logs = as_pattern(&folder)?;
@@ -129,13 +123,14 @@ pub(super) fn submit(
         if let Some(job) = previous.as_ref().filter(|_| settings.max_running.is_some()) {
             sbatch.arg(format!("--dependency=afterany:{job}"));
         }
-        sbatch.arg(&script).arg(executable).arg(TASK_COMMAND);
-        match commands::submit(sbatch.arg(&folder).arg(first.to_string()))? {
+        sbatch.arg(&script).arg(first.to_string());
+        sbatch.arg(&command.executable).args(&command.arguments);
+        match commands::submit(sbatch.arg(TASK_COMMAND).arg(&folder))? {
             None => most = count / 2,
             Some(job) => {
                 previous = Some(job.clone());
                 first += count;
-                tell(SlurmEvent::Submitted { job, tasks: count });
+                on_event(SlurmEvent::Submitted { job, tasks: count });
             }
         }
     }

@@ -13,7 +13,7 @@ use toml::{Table, Value};
 use crate::design::{Design, Factor};
 use crate::plan::Analysis;
 use crate::results::Candidate;
-use crate::slurm;
+use crate::{Program, slurm};
 use file::{Source, StudyFile};
 
 /// The version of the study format that this release reads.
@@ -27,6 +27,7 @@ pub struct Study {
     pub(crate) design: Design,
     pub(crate) analysis: Analysis,
     pub(crate) slurm: slurm::Settings,
+    pub(crate) program: Program,
 }
 
 impl Study {
@@ -69,7 +70,12 @@ impl Study {
         }
         let scenario = self.scenario.with_assignment(assignment)?;
         scenario.validate()?;
-        Ok(Self::new(self.file, scenario)?)
+        Ok(Self::new(self.file, scenario)?.with_program(self.program))
+    }
+
+    /// Names the program that makes the runs, in place of the running executable.
+    pub fn with_program(self, program: Program) -> Self {
+        Self { program, ..self }
     }
 
     /// Checks that `runner` has the policies and their parameters, without running them. It keeps
@@ -123,6 +129,7 @@ impl Study {
             design,
             analysis,
             slurm: written.slurm,
+            program: Program::default(),
         })
     }
 }

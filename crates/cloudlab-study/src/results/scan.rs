@@ -29,7 +29,7 @@ pub struct Fault {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Survey {
+pub(super) struct Scan {
     /// By key, in the order in which the runs give them.
     pub(super) metrics: IndexMap<String, Definition>,
     /// The positions of the metrics that are not text.
@@ -47,32 +47,32 @@ pub(super) struct Survey {
     seeds_matter: Option<bool>,
 }
 
-impl Survey {
+impl Scan {
     pub(super) fn of(design: &Design, journal: &Journal) -> io::Result<Self> {
-        let mut survey = Self::default();
+        let mut scan = Self::default();
         for (run, entry) in journal.in_order()?.enumerate() {
             if run.is_multiple_of(design.arms() * design.seeds.len()) {
-                survey.first_draw.clear();
+                scan.first_draw.clear();
             }
             match entry? {
                 Some(Entry::Done(done)) => {
                     for row in &done.rows {
-                        survey.add_row(run % design.arms(), row, journal);
+                        scan.add_row(run % design.arms(), row, journal);
                     }
-                    survey.compare_seeds(design, run, done.rows);
-                    survey.first_notes.extend(done.notes);
+                    scan.compare_seeds(design, run, done.rows);
+                    scan.first_notes.extend(done.notes);
                 }
-                Some(Entry::Failed(failed)) => survey.add_fault(failed, design),
+                Some(Entry::Failed(failed)) => scan.add_fault(failed, design),
                 _ => {}
             }
         }
-        let seen: BTreeSet<usize> = survey.labels.iter().map(|(arm, _)| *arm).collect();
+        let seen: BTreeSet<usize> = scan.labels.iter().map(|(arm, _)| *arm).collect();
         for arm in (0..design.arms()).filter(|arm| !seen.contains(arm)) {
             let label = design.policy(arm).unwrap_or(&design.kind);
-            survey.labels.insert((arm, label.to_owned()));
+            scan.labels.insert((arm, label.to_owned()));
         }
-        survey.labels.sort_by(|a, b| a.0.cmp(&b.0));
-        Ok(survey)
+        scan.labels.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(scan)
     }
 
     pub(super) fn candidates(&self, design: &Design) -> Vec<Candidate> {
