@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use cloudlab::{Registry, Runner, Scenario};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
+use crate::common::CommonOptions;
 use crate::out_dir::OutDir;
 use crate::{Failure, print};
 
@@ -14,15 +15,8 @@ const PROGRESS_STEPS: u64 = 1000;
 #[derive(Debug, clap::Args)]
 #[command(next_help_heading = "Common options")]
 pub(crate) struct Options {
-    /// Set a key of the scenario; `cloudlab new KIND` lists them
-    #[arg(long = "set", value_name = "KEY=VALUE")]
-    assignments: Vec<String>,
-    /// The seed of every random stream [default: 1]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
-    seed: Option<i64>,
-    /// Print the results as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    common: CommonOptions,
     /// Write results.json, scenario.toml, report.html, the tables and the charts here
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -34,11 +28,8 @@ impl Options {
         mut scenario: Scenario,
         registry: &Registry,
     ) -> Result<(), Failure> {
-        for assignment in &self.assignments {
-            scenario = scenario.with_assignment(assignment)?;
-        }
-        if let Some(seed) = self.seed {
-            scenario = scenario.with("seed", seed)?;
+        for assignment in self.common.assignments() {
+            scenario = scenario.with_assignment(&assignment)?;
         }
         let out = self.out.map(OutDir::check).transpose()?;
 
@@ -56,7 +47,7 @@ impl Options {
         drop(bar);
 
         let report = out.map(|out| out.write(&outcome)).transpose()?;
-        if self.json {
+        if self.common.json {
             return print(outcome.to_json());
         }
         let pointer = report.map(|path| format!("\nReport: {}\n", path.display()));

@@ -19,7 +19,7 @@ impl Failure {
     }
 
     pub(crate) fn report(&self) -> ExitCode {
-        remark(&format!("error: {self}"));
+        print_message(&format!("error: {self}"));
         match self {
             Self::BadInput(_) => ExitCode::from(2),
             Self::Other(_) => ExitCode::FAILURE,
@@ -28,7 +28,7 @@ impl Failure {
 }
 
 /// Writes a line to standard error.
-pub(crate) fn remark(message: &str) {
+pub(crate) fn print_message(message: &str) {
     // The message may quote a user's file, which must not steer the terminal.
     let message = message.replace(|c: char| c.is_control() && c != '\n', " ");
     // If standard error is closed, the status is all that is left to give.

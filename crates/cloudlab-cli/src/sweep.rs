@@ -11,8 +11,9 @@ use cloudlab_report::StudyReport;
 use cloudlab_study::{Counts, Results, SlurmEvent, Study, Sweep, Waiting};
 use indicatif::ProgressBar;
 
+use crate::common::CommonOptions;
 use crate::execute::progress_bar;
-use crate::failure::remark;
+use crate::failure::print_message;
 use crate::out_dir::{Contents, OutDir, REPORT, RESULTS};
 use crate::{Failure, print, print_with};
 
@@ -20,6 +21,11 @@ const FILES: [&str; 5] = ["runs.csv", "summary.csv", "ranking.csv", RESULTS, REP
 const MAX_THREADS: i64 = 4_096;
 
 #[derive(Debug, clap::Args)]
+#[command(
+    mut_arg("assignments", |arg| arg.help("Set a key of the study's scenario")),
+    mut_arg("seed", |arg| arg.help("The first seed [default: the scenario's]")),
+    mut_arg("json", |arg| arg.help("Print every run as JSON"))
+)]
 pub(crate) struct Arguments {
     /// A TOML file, as `cloudlab new study` prints
     study: PathBuf,
@@ -42,23 +48,15 @@ pub(crate) struct Arguments {
     /// Discard the runs in the folder, and start again
     #[arg(long)]
     restart: bool,
-    /// Set a key of the study's scenario
-    #[arg(long = "set", value_name = "KEY=VALUE")]
-    assignments: Vec<String>,
-    /// The first seed [default: the scenario's]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(i64).range(0..))]
-    seed: Option<i64>,
-    /// Print every run as JSON
-    #[arg(long)]
-    json: bool,
+    #[command(flatten)]
+    common: CommonOptions,
 }
 
 impl Arguments {
     pub(crate) fn execute(self, registry: &Registry) -> Result<(), Failure> {
         let mut study = Study::load(&self.study)?;
-        let seed = self.seed.map(|seed| format!("seed={seed}"));
-        for assignment in self.assignments.iter().chain(&seed) {
-            study = study.with_assignment(assignment)?;
+        for assignment in self.common.assignments() {
+            study = study.with_assignment(&assignment)?;
         }
         let out = OutDir::check_for(self.out.clone(), &FILES)?;
         if self.collect {
@@ -76,12 +74,14 @@ impl Arguments {
         match sweep.counts() {
             // Files of an earlier study must not be taken for this one's if it is stopped.
             Counts { done: 0, .. } => out.replace(&BTreeMap::new())?,
-            Counts { done, total, .. } => remark(&format!("Keeping {done} of {total} runs.")),
+            Counts { done, total, .. } => {
+                print_message(&format!("Keeping {done} of {total} runs."))
+            }
         }
         if !self.slurm {
             self.run_here(&mut sweep, &runner)?;
         } else if !self.run_on_slurm(&mut sweep)? {
-            remark("The same command collects the results, or submits what is missing.");
+            print_message("The same command collects the results, or submits what is missing.");
             return Ok(());
         }
         drop(runner);
@@ -99,8 +99,8 @@ impl Arguments {
     /// Gives whether every run has ended.
     fn run_on_slurm(&self, sweep: &mut Sweep) -> Result<bool, Failure> {
         let bar = bar_for(sweep.counts());
-        let say = |message: String| bar.suspend(|| remark(&message));
-        let mut tell = |event| match event {
+        let say = |message: String| bar.suspend(|| print_message(&message));
+        let mut on_event = |event| match event {
             SlurmEvent::Submitted { job, tasks, .. } => {
                 say(format!("Submitted job {job}; tasks: {tasks}."));
             }
@@ -130,7 +130,7 @@ impl Arguments {
             true => Waiting::Detach,
             false => Waiting::Follow,
         };
-        Ok(sweep.run_on_slurm(waiting, &mut tell)?)
+        Ok(sweep.run_on_slurm(waiting, &mut on_event)?)
     }
 
     fn give_results(&self, sweep: &Sweep, out: &OutDir) -> Result<(), Failure> {
@@ -144,7 +144,7 @@ impl Arguments {
             Box::new(|file| file.write_all(report.to_html().as_bytes())),
         ];
         out.replace(&FILES.map(String::from).into_iter().zip(contents).collect())?;
-        match self.json {
+        match self.common.json {
             true => print_with(|output| results.write_json(output))?,
             false => {
                 let page = self.out.join(REPORT);

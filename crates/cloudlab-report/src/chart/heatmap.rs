@@ -16,7 +16,7 @@ const BAR_GAP: f64 = 14.0;
 const BAR_WIDTH: f64 = 12.0;
 
 pub(super) fn draw(chart: &Chart, heatmap: &Heatmap) -> String {
-    let cells = shrunk(&heatmap.rows);
+    let cells = downsample(&heatmap.rows);
     let values = cells.iter().flatten().flatten().copied();
     let colours = Scale::new(&heatmap.scale, values, Ends::Rounded, 5);
     let labels = colours.ticks.iter().map(|(_, label)| text_width(label));
@@ -63,7 +63,7 @@ pub(super) fn draw(chart: &Chart, heatmap: &Heatmap) -> String {
 
 /// Merges cells until the grid fits the raster. A merged cell is their mean, and is blank if the
 /// middle one is, so that the blank share of the picture stays true.
-fn shrunk(rows: &[Vec<Option<f32>>]) -> Vec<Vec<Option<f64>>> {
+fn downsample(rows: &[Vec<Option<f32>>]) -> Vec<Vec<Option<f64>>> {
     let columns = rows.iter().map(Vec::len).min().unwrap_or(0);
     let merged = |up: &Range<usize>, across: Range<usize>| {
         rows[up.start.midpoint(up.end)][across.start.midpoint(across.end)]?;

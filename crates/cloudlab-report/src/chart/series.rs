@@ -191,8 +191,8 @@ fn draw_dots(frame: &mut Frame, series: &Series, style: Style) {
 fn draw_band(frame: &mut Frame, series: &Series, style: Style) {
     let edges = |p: &Point| frame.x(p.x).zip(interval_ends(frame, p.interval?));
     let edges = series.points.iter().filter_map(edges).collect_vec();
-    let lower = thinned(edges.iter().map(|&(x, (low, _))| (x, low)));
-    let upper = thinned(edges.iter().map(|&(x, (_, high))| (x, high)));
+    let lower = decimate(edges.iter().map(|&(x, (low, _))| (x, low)));
+    let upper = decimate(edges.iter().map(|&(x, (_, high))| (x, high)));
     if edges.len() > 1 {
         let outline = lower
             .into_iter()
@@ -213,9 +213,9 @@ fn draw_line(frame: &mut Frame, series: &Series, style: Style, phase: f64) {
     let line = match series.mark {
         Mark::Steps => {
             let corners = points.iter().tuple_windows().map(|(a, b)| (b.0, a.1));
-            thinned(points.iter().copied().interleave(corners))
+            decimate(points.iter().copied().interleave(corners))
         }
-        _ => thinned(points.iter().copied()),
+        _ => decimate(points.iter().copied()),
     };
     frame
         .canvas
@@ -244,7 +244,7 @@ fn draw_line(frame: &mut Frame, series: &Series, style: Style, phase: f64) {
 }
 
 /// Keeps the first, lowest, highest and last point in each unit of width, which looks the same.
-fn thinned(points: impl Iterator<Item = Position>) -> Vec<Position> {
+fn decimate(points: impl Iterator<Item = Position>) -> Vec<Position> {
     let mut kept = Vec::new();
     for (_, column) in &points.chunk_by(|&(x, _)| x as i32) {
         let column = column.collect_vec();
