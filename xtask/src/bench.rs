@@ -9,7 +9,6 @@ use anyhow::{Context, Result, ensure};
 use cpu_time::ProcessTime;
 use tempfile::NamedTempFile;
 
-use crate::areas::Selection;
 use crate::workspace::build_cloudlab;
 
 #[derive(Debug)]
@@ -50,15 +49,14 @@ impl Bench {
     }
 }
 
-pub(crate) fn run(dir: Option<PathBuf>, selection: &Selection) -> Result<()> {
+/// Measures one area.
+pub(crate) type Measure = fn(&mut Bench) -> Result<()>;
+
+pub(crate) fn run(dir: Option<PathBuf>, areas: &[(&str, Measure)]) -> Result<()> {
     let executable = None;
     let mut bench = Bench { dir, executable };
-    for area in selection.areas() {
-        let Some(measure) = area.bench else { continue };
-        println!(
-            "\n## {}\n\n| What | Measured | Target |\n|---|---|---|",
-            area.name
-        );
+    for (name, measure) in areas {
+        println!("\n## {name}\n\n| What | Measured | Target |\n|---|---|---|");
         measure(&mut bench)?;
     }
     Ok(())

@@ -8,7 +8,6 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use flate2::read::MultiGzDecoder;
 
-use crate::areas::Selection;
 use crate::claims::is_within;
 
 /// The checks made so far.
@@ -40,7 +39,10 @@ impl Checks {
     }
 }
 
-pub(crate) fn run(dir: &Path, selection: &Selection) -> Result<()> {
+/// Checks one area.
+pub(crate) type Check = fn(&mut Checks) -> Result<()>;
+
+pub(crate) fn run(dir: &Path, areas: &[(&str, Check)]) -> Result<()> {
     let has_both = dir.join("data").is_dir() && dir.join("reference").is_dir();
     ensure!(has_both, "{} must hold data/ and reference/", dir.display());
     let mut checks = Checks {
@@ -48,9 +50,9 @@ pub(crate) fn run(dir: &Path, selection: &Selection) -> Result<()> {
         passed: 0,
         failed: 0,
     };
-    for area in selection.areas() {
-        if let Some(Err(error)) = area.conformance.map(|check| check(&mut checks)) {
-            checks.record(area.name, Err(error));
+    for (name, check) in areas {
+        if let Err(error) = check(&mut checks) {
+            checks.record(name, Err(error));
         }
     }
     println!(

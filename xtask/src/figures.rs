@@ -9,7 +9,6 @@ use anyhow::{Result, ensure};
 use cloudlab::{Chart, Table, Value};
 use cloudlab_report::{Page, chart_svg, chart_table, table_text};
 
-use crate::areas::Selection;
 use crate::claims::{Claim, Verdict};
 
 /// One area's figures and claims, in the order that they are shown.
@@ -18,12 +17,12 @@ pub(crate) struct Gallery {
     paper: String,
     heading: String,
     introduction: String,
-    exhibits: Vec<Exhibit>,
+    figures: Vec<Figure>,
     claims: Vec<Claim>,
 }
 
 #[derive(Debug)]
-enum Exhibit {
+enum Figure {
     Chart(Box<Chart>),
     Table { title: String, table: Table },
 }
@@ -38,13 +37,13 @@ impl Gallery {
 
     /// Adds a figure. Its name, which no other may have, is that of its SVG and CSV files.
     pub(crate) fn chart(&mut self, chart: Chart) {
-        self.exhibits.push(Exhibit::Chart(Box::new(chart)));
+        self.figures.push(Figure::Chart(Box::new(chart)));
     }
 
     /// Adds a table. Its name, which no other may have, is that of its CSV file.
     pub(crate) fn table(&mut self, title: &str, table: Table) {
         let title = title.to_owned();
-        self.exhibits.push(Exhibit::Table { title, table });
+        self.figures.push(Figure::Table { title, table });
     }
 
     pub(crate) fn claim(&mut self, claim: Claim) {
@@ -52,28 +51,31 @@ impl Gallery {
     }
 }
 
-pub(crate) fn reproduce(out: &Path, selection: &Selection) -> Result<()> {
+/// Draws one area's figures.
+pub(crate) type Draw = fn(&mut Gallery) -> Result<()>;
+
+pub(crate) fn reproduce(out: &Path, areas: &[(&str, Draw)]) -> Result<()> {
     let mut galleries = Vec::new();
-    for draw in selection.areas().filter_map(|area| area.figures) {
+    for (_, draw) in areas {
         let mut gallery = Gallery::default();
         draw(&mut gallery)?;
         eprintln!(
             "{}: {} figures and tables",
             gallery.heading,
-            gallery.exhibits.len()
+            gallery.figures.len()
         );
         galleries.push(gallery);
     }
 
     fs::create_dir_all(out)?;
     let mut names = BTreeSet::new();
-    for exhibit in galleries.iter().flat_map(|gallery| &gallery.exhibits) {
-        let table = match exhibit {
-            Exhibit::Chart(chart) => {
+    for figure in galleries.iter().flat_map(|gallery| &gallery.figures) {
+        let table = match figure {
+            Figure::Chart(chart) => {
                 fs::write(out.join(format!("{}.svg", chart.name)), chart_svg(chart))?;
                 &chart_table(chart)
             }
-            Exhibit::Table { table, .. } => table,
+            Figure::Table { table, .. } => table,
         };
         ensure!(
             names.insert(table.name.clone()),
@@ -112,10 +114,10 @@ fn page(galleries: &[Gallery]) -> Page {
         let claims =
             Table::new("claims", CLAIM_COLUMNS).with_rows(gallery.claims.iter().map(cells));
         page.table("Claims", &claims);
-        for exhibit in &gallery.exhibits {
-            match exhibit {
-                Exhibit::Chart(chart) => page.chart(chart),
-                Exhibit::Table { title, table } => page.table(title, table),
+        for figure in &gallery.figures {
+            match figure {
+                Figure::Chart(chart) => page.chart(chart),
+                Figure::Table { title, table } => page.table(title, table),
             };
         }
     }

@@ -9,6 +9,8 @@ mod manual;
 mod pages;
 mod reference;
 mod runs;
+#[cfg(test)]
+mod tidy;
 mod workspace;
 
 use std::path::PathBuf;
@@ -64,11 +66,13 @@ fn main() -> Result<ExitCode> {
     match Task::parse() {
         Task::ReproduceFigures { out, selection } => {
             let out = out.unwrap_or_else(|| workspace::root().join("target/figures"));
-            figures::reproduce(&out, &selection)?;
+            figures::reproduce(&out, &selection.parts(|area| area.figures))?;
         }
         Task::Run => unreachable!("handed to the command line above"),
-        Task::Conformance { dir, selection } => conformance::run(&dir, &selection)?,
-        Task::Bench { dir, selection } => bench::run(dir, &selection)?,
+        Task::Conformance { dir, selection } => {
+            conformance::run(&dir, &selection.parts(|area| area.conformance))?;
+        }
+        Task::Bench { dir, selection } => bench::run(dir, &selection.parts(|area| area.bench))?,
         Task::CheckManual => manual::check()?,
         Task::CheckPages { others } => pages::check(&others)?,
         Task::WriteReference => reference::write()?,

@@ -1,13 +1,12 @@
 //! Running scenarios for the tasks.
 
-use std::num::NonZero;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 
 use anyhow::{Context, Result};
 use cloudlab::sim_core::RunningStats;
 use cloudlab::{Outcome, Registry, Runner, Scenario};
+use cloudlab_study::for_each_parallel;
 use itertools::Itertools;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::new);
@@ -22,22 +21,14 @@ pub(crate) fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let next = AtomicUsize::new(0);
-    let worker = || {
-        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .map_while(|index| Some((index, work(items.get(index)?))))
-            .collect_vec()
-    };
-    let cores = thread::available_parallelism().map_or(1, NonZero::get);
-    thread::scope(|scope| {
-        let workers = (0..cores).map(|_| scope.spawn(worker)).collect_vec();
-        workers
-            .into_iter()
-            .flat_map(|worker| worker.join().expect("a worker panicked"))
-            .sorted_by_key(|(index, _)| *index)
-            .map(|(_, result)| result)
-            .collect()
-    })
+    let mut results = items.iter().map(|_| None).collect_vec();
+    let fill = |(item, result): (&T, &mut Option<_>)| *result = Some(work(item));
+    for_each_parallel(
+        items.iter().zip(&mut results),
+        thread::available_parallelism()?,
+        fill,
+    )?;
+    results.into_iter().flatten().collect()
 }
 
 /// One scenario's outcomes under the seeds 1, 2, 3 and so on.
@@ -51,12 +42,36 @@ impl Replicates {
 
     /// One metric of one policy, over the seeds.
     pub(crate) fn stats(&self, label: &str, key: &str) -> Result<RunningStats> {
+        Ok(self.values(label, key)?.into_iter().collect())
+    }
+
+    /// One metric of a policy and of its baseline, compared seed by seed.
+    pub(crate) fn paired(
+        &self,
+        [label, baseline]: [&str; 2],
+        key: &str,
+        compare: fn(f64, f64) -> f64,
+    ) -> Result<RunningStats> {
+        Ok(paired(
+            &self.values(label, key)?,
+            &self.values(baseline, key)?,
+            compare,
+        ))
+    }
+
+    fn values(&self, label: &str, key: &str) -> Result<Vec<f64>> {
         self.0.iter().map(|o| metric(o, label, key)).collect()
     }
 
     pub(crate) fn mean(&self, label: &str, key: &str) -> Result<f64> {
         self.stats(label, key)?.mean().context("no seed was run")
     }
+}
+
+/// Compares each value with the baseline's under the same seed.
+pub(crate) fn paired(values: &[f64], bases: &[f64], compare: fn(f64, f64) -> f64) -> RunningStats {
+    let pairs = values.iter().zip_eq(bases);
+    pairs.map(|(&value, &base)| compare(value, base)).collect()
 }
 
 pub(crate) fn metric(outcome: &Outcome, label: &str, key: &str) -> Result<f64> {

@@ -11,18 +11,17 @@ mod rank;
 mod supply;
 mod sweep;
 
-use anyhow::Result;
 use clap::builder::PossibleValuesParser;
 
-use crate::bench::Bench;
-use crate::conformance::Checks;
-use crate::figures::Gallery;
+use crate::bench::Measure;
+use crate::conformance::Check;
+use crate::figures::Draw;
 
 pub(crate) struct Area {
     pub(crate) name: &'static str,
-    pub(crate) figures: Option<fn(&mut Gallery) -> Result<()>>,
-    pub(crate) conformance: Option<fn(&mut Checks) -> Result<()>>,
-    pub(crate) bench: Option<fn(&mut Bench) -> Result<()>>,
+    pub(crate) figures: Option<Draw>,
+    pub(crate) conformance: Option<Check>,
+    pub(crate) bench: Option<Measure>,
 }
 
 static ALL: [Area; 10] = [
@@ -50,9 +49,12 @@ pub(crate) struct Selection {
 }
 
 impl Selection {
-    pub(crate) fn areas(&self) -> impl Iterator<Item = &'static Area> {
+    /// The name and the `part` of each selected area that has that part.
+    pub(crate) fn parts<T>(&self, part: fn(&Area) -> Option<T>) -> Vec<(&'static str, T)> {
         let is_named = |area: &Area| self.only.iter().any(|name| name == area.name);
         ALL.iter()
-            .filter(move |area| self.only.is_empty() || is_named(area))
+            .filter(|area| self.only.is_empty() || is_named(area))
+            .filter_map(|area| Some((area.name, part(area)?)))
+            .collect()
     }
 }

@@ -24,7 +24,10 @@ pub(super) fn highest_load(policy: Policy, machine: Machine) -> Result<usize> {
         loop {
             balancer.rebalance();
             highest = highest.max(balancer.cores().max_jobs());
-            let Some(stray) = present.iter().rposition(|&job| has_strayed(&balancer, job)) else {
+            let Some(stray) = present
+                .iter()
+                .rposition(|&job| has_left_core_0(&balancer, job))
+            else {
                 break;
             };
             balancer.release(present.swap_remove(stray))?;
@@ -33,7 +36,7 @@ pub(super) fn highest_load(policy: Policy, machine: Machine) -> Result<usize> {
     Ok(highest)
 }
 
-fn has_strayed(balancer: &Balancer, job: JobId) -> bool {
+fn has_left_core_0(balancer: &Balancer, job: JobId) -> bool {
     let vm = balancer.vm_of(job);
     vm.and_then(|vm| balancer.cores().core_of(vm)) != Some(CoreId(0))
 }

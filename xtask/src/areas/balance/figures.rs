@@ -7,7 +7,7 @@ use cloudlab::{Axis, Chart, Mark, Point, Series, Table};
 use super::{ONE_UNIT, ONE_UNIT_UNAWARE, bound, over_ten_seeds, paper, stability};
 use crate::claims::{Claim, show};
 use crate::figures::Gallery;
-use crate::runs::{Replicates, metric};
+use crate::runs::Replicates;
 
 const LOADS: [f64; 5] = [0.3, 0.5, 0.7, 0.9, 1.1];
 const USUAL_LOAD: f64 = 0.9;
@@ -55,9 +55,9 @@ fn baseline(label: &str) -> &'static str {
 
 /// A policy's mean slowdown over that of its baseline on the same jobs.
 fn relative(runs: &Replicates, label: &str) -> Result<RunningStats> {
-    let slowdown = |run, label| metric(run, label, "mean_slowdown");
-    let ratio = |run| Ok(slowdown(run, label)? / slowdown(run, baseline(label))?);
-    runs.0.iter().map(ratio).collect()
+    runs.paired([label, baseline(label)], "mean_slowdown", |value, base| {
+        value / base
+    })
 }
 
 fn against_load(gallery: &mut Gallery) -> Result<()> {

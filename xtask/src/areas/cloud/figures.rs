@@ -6,7 +6,7 @@ use cloudlab::whole_cloud::Layer;
 use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table};
 
 use crate::figures::Gallery;
-use crate::runs::{Replicates, metric, runner};
+use crate::runs::{Replicates, runner};
 
 const SEEDS: u64 = 8;
 
@@ -127,12 +127,6 @@ impl Loss {
     /// The loss under each seed.
     fn over(&self, runs: &Replicates, layer: Layer) -> Result<RunningStats> {
         let plain = format!("plain-{}", layer.name());
-        let paired = |outcome| {
-            Ok((self.between)(
-                metric(outcome, "full", self.key)?,
-                metric(outcome, &plain, self.key)?,
-            ))
-        };
-        runs.0.iter().map(paired).collect()
+        runs.paired(["full", &plain], self.key, self.between)
     }
 }

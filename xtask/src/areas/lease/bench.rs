@@ -9,7 +9,7 @@ use cloudlab::haizea_lease::{Catalogue, Search};
 use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
 
-use super::catalogues::{self, Asking, Demands, Request, SEARCHES, serve};
+use super::catalogues::{self, Demands, Request, RequestKind, SEARCHES, serve};
 use super::{RECORDED, SDSC_BLUE};
 use crate::bench::{Bench, Cost, cpu_seconds};
 
@@ -84,21 +84,24 @@ fn searches(bench: &Bench, classes: usize, demands: Demands) -> Result<()> {
     } else {
         ""
     };
-    for (asking, words, own) in [
-        (Asking::Exactly, "an exact class", Some(Search::Demand)),
+    for (request_kind, words, own) in [
+        (RequestKind::Exactly, "an exact class", Some(Search::Demand)),
         (
-            Asking::AtLeast(1.0),
+            RequestKind::AtLeast(1.0),
             "at least a class, within its cost",
             Some(Search::Index),
         ),
         (
-            Asking::AtLeast(1.5),
+            RequestKind::AtLeast(1.5),
             "at least a class, within 1.5 times its cost",
             None,
         ),
     ] {
-        let requests =
-            catalogues::requests(&site, asking, if own.is_some() { 20_000 } else { 500 });
+        let requests = catalogues::requests(
+            &site,
+            request_kind,
+            if own.is_some() { 20_000 } else { 500 },
+        );
         let scanned = &requests[..requests.len().min(100 * LARGEST / classes)];
         let (slow, expected) = time_each(scan, scanned)?;
         let matches = expected.iter().map(Vec::len).sum::<usize>() as f64 / expected.len() as f64;
@@ -109,7 +112,7 @@ fn searches(bench: &Bench, classes: usize, demands: Demands) -> Result<()> {
             "",
         );
         for (catalogue, &(search, name)) in others.iter_mut().zip(&SEARCHES[1..]) {
-            if search == Search::Demand && asking != Asking::Exactly {
+            if search == Search::Demand && request_kind != RequestKind::Exactly {
                 continue;
             }
             let (fast, found) = time_each(catalogue, &requests)?;

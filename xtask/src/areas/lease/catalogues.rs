@@ -38,7 +38,7 @@ pub(super) fn site(classes: usize, demands: Demands) -> Result<Site> {
 
 /// What requests ask of a catalogue.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Asking {
+pub(super) enum RequestKind {
     /// Exactly the amounts of a class.
     Exactly,
     /// At least the amounts of a class, for at most this multiple of its cost.
@@ -49,13 +49,13 @@ pub(super) enum Asking {
 pub(super) type Request = (Query, Capacity);
 
 /// Requests for classes drawn at random. A longer list begins with a shorter one.
-pub(super) fn requests(site: &Site, asking: Asking, count: usize) -> Vec<Request> {
+pub(super) fn requests(site: &Site, request_kind: RequestKind, count: usize) -> Vec<Request> {
     let random = &mut Streams::new(1).stream("requests", 0);
     let request = |_| {
         let class = site.classes()[random.below(site.classes().len())];
-        let query = match asking {
-            Asking::Exactly => Query::Exactly(class.capacity),
-            Asking::AtLeast(budget) => Query::AtLeast(class.capacity, budget * class.cost),
+        let query = match request_kind {
+            RequestKind::Exactly => Query::Exactly(class.capacity),
+            RequestKind::AtLeast(budget) => Query::AtLeast(class.capacity, budget * class.cost),
         };
         (query, class.capacity)
     };

@@ -6,7 +6,7 @@ use cloudlab::sim_core::RunningStats;
 use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series};
 use itertools::Itertools;
 
-use super::catalogues::{self, Asking, Demands, SEARCHES, serve};
+use super::catalogues::{self, Demands, RequestKind, SEARCHES, serve};
 use crate::claims::{Claim, TOLERANCE, show};
 use crate::figures::Gallery;
 use crate::runs::{Replicates, metric, runner};
@@ -58,7 +58,11 @@ fn listings(gallery: &mut Gallery) -> Result<()> {
 }
 
 /// For each size, the mean comparisons of a request. Every answer is checked against the scan's.
-fn comparisons(search: Search, asking: Asking, demands: Demands) -> Result<Vec<(f64, f64)>> {
+fn comparisons(
+    search: Search,
+    request_kind: RequestKind,
+    demands: Demands,
+) -> Result<Vec<(f64, f64)>> {
     let point = |classes: usize| {
         let site = catalogues::site(classes, demands)?;
         let (mut catalogue, scan) = (
@@ -66,7 +70,7 @@ fn comparisons(search: Search, asking: Asking, demands: Demands) -> Result<Vec<(
             Catalogue::new(&site, Search::Scan),
         );
         let mut total = 0;
-        for request in catalogues::requests(&site, asking, REQUESTS) {
+        for request in catalogues::requests(&site, request_kind, REQUESTS) {
             let found = serve(&mut catalogue, &request);
             ensure!(
                 found.classes == scan.find(&request.0).classes,
@@ -92,9 +96,9 @@ fn search_chart(name: &str, title: &str, series: Vec<Series>) -> Chart {
 
 fn exact_search(gallery: &mut Gallery) -> Result<()> {
     let [scan, binary, index] =
-        SEARCHES.map(|(search, _)| comparisons(search, Asking::Exactly, Demands::Random));
+        SEARCHES.map(|(search, _)| comparisons(search, RequestKind::Exactly, Demands::Random));
     let (scan, binary) = (scan?, binary?);
-    let level = comparisons(Search::Demand, Asking::Exactly, Demands::Equal)?;
+    let level = comparisons(Search::Demand, RequestKind::Exactly, Demands::Equal)?;
     let at_largest = |points: &[(f64, f64)]| points[SIZES.len() - 1].1;
     gallery.claim(Claim::value(
         format!("A linear search of n classes takes n comparisons (n = {LARGEST})"),
@@ -131,7 +135,7 @@ fn exact_search(gallery: &mut Gallery) -> Result<()> {
 }
 
 fn shortlist_search(gallery: &mut Gallery) -> Result<()> {
-    let asking = Asking::AtLeast(1.0);
+    let request_kind = RequestKind::AtLeast(1.0);
     let mut series = Vec::new();
     for ((search, name), mark) in
         SEARCHES
@@ -141,7 +145,7 @@ fn shortlist_search(gallery: &mut Gallery) -> Result<()> {
         series.push(Series::new(
             name,
             mark,
-            comparisons(search, asking, Demands::Random)?,
+            comparisons(search, request_kind, Demands::Random)?,
         ));
     }
     let chart = search_chart(
@@ -155,9 +159,9 @@ fn shortlist_search(gallery: &mut Gallery) -> Result<()> {
     ));
 
     let site = catalogues::site(LARGEST, Demands::Random)?;
-    let found = |search, asking| {
+    let found = |search, request_kind| {
         let catalogue = Catalogue::new(&site, search);
-        let requests = catalogues::requests(&site, asking, REQUESTS);
+        let requests = catalogues::requests(&site, request_kind, REQUESTS);
         requests
             .iter()
             .map(|(query, _)| catalogue.find(query).classes.len())
@@ -165,8 +169,8 @@ fn shortlist_search(gallery: &mut Gallery) -> Result<()> {
             / REQUESTS as f64
     };
     let (binary, all) = (
-        found(Search::Demand, Asking::Exactly),
-        found(Search::Scan, asking),
+        found(Search::Demand, RequestKind::Exactly),
+        found(Search::Scan, request_kind),
     );
     gallery.claim(Claim::statement(
         "Binary search by demand can replace the linear search that shortlists classes for TOPSIS",

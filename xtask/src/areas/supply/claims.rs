@@ -1,11 +1,11 @@
 //! What Liu et al. say of their figures, judged.
 
 use anyhow::{Context, Result};
-use cloudlab::sim_core::RunningStats;
 use itertools::Itertools;
 
 use super::sweep::{FR, IQR, IQR_ENFORCED, LR, LR_ENFORCED, Size, Strategy, Sweep, TIMELINE_TASKS};
 use crate::claims::{Claim, TOLERANCE, is_within};
+use crate::runs::paired;
 
 /// FR's CPU use over time in Figure 4, in per cent.
 pub(super) const STEADY_USE: [f64; 2] = [40.0, 70.0];
@@ -124,12 +124,8 @@ fn timeline(size: &Size) -> Result<Vec<Claim>> {
 }
 
 /// The per cent by which `values` exceed `bases`, seed by seed: its mean and 95 % margin.
-fn paired(values: &[f64], bases: &[f64]) -> Result<(f64, f64)> {
-    let changes = values
-        .iter()
-        .zip(bases)
-        .map(|(value, base)| 100.0 * (value / base - 1.0));
-    let stats: RunningStats = changes.collect();
+fn percent_above(values: &[f64], bases: &[f64]) -> Result<(f64, f64)> {
+    let stats = paired(values, bases, |value, base| 100.0 * (value / base - 1.0));
     stats.mean().zip(stats.margin_95()).context("too few seeds")
 }
 
@@ -140,7 +136,7 @@ fn exceeds(
     (upper, lower): (Strategy, Strategy),
     key: &str,
 ) -> Result<Claim> {
-    let gap = |size: &Size| paired(&size.values(upper, key)?, &size.values(lower, key)?);
+    let gap = |size: &Size| percent_above(&size.values(upper, key)?, &size.values(lower, key)?);
     let gaps: Vec<(f64, f64)> = sizes.iter().map(gap).try_collect()?;
     let clear = gaps.iter().filter(|(mean, margin)| mean > margin).count();
     let mean = gaps.iter().map(|(mean, _)| mean).sum::<f64>() / gaps.len() as f64;
@@ -152,7 +148,7 @@ fn exceeds(
 
 /// A relative change. Its sign counts only when it is beyond noise.
 fn change(says: &str, published: f64, values: &[f64], bases: &[f64]) -> Result<Claim> {
-    let (mean, margin) = paired(values, bases)?;
+    let (mean, margin) = percent_above(values, bases)?;
     let same_sign = mean * published > 0.0 && mean.abs() > margin;
     let claim = Claim::statement(
         says,

@@ -1,7 +1,6 @@
 //! Fits against SciPy's, and what failure history is worth on the real logs.
 
 use anyhow::{Context, Result, ensure};
-use cloudlab::sim_core::RunningStats;
 use cloudlab::{Outcome, Runner, Scenario, Value};
 
 use super::gains::{Gains, SEEDS, TARGETS};
@@ -86,13 +85,12 @@ fn fits_agree(outcome: &Outcome, log: &Log, recorded: &[Record]) -> Result<()> {
 fn memoryless(checks: &mut Checks, runner: &Runner) -> Result<()> {
     // One and a half 95 % margins are 3.4 standard errors at ten seeds.
     const MARGINS: f64 = 1.5;
+    const RATE: &str = "interruptions_per_1000_h";
     let runs = Replicates::run(runner, &Scenario::from_toml(MEMORYLESS)?, SEEDS)?;
-    let rate = |outcome, policy| metric(outcome, policy, "interruptions_per_1000_h");
     for policy in ["fr", "fr-hazard"] {
-        let gap = |outcome| Ok(rate(outcome, policy)? - rate(outcome, "blind")?);
-        let gaps: RunningStats = runs.0.iter().map(gap).collect::<Result<_>>()?;
+        let gaps = runs.paired([policy, "blind"], RATE, |value, base| value - base)?;
         let (gap, margin) = gaps.mean().zip(gaps.margin_95()).context("too few seeds")?;
-        let blind = runs.mean("blind", "interruptions_per_1000_h")?;
+        let blind = runs.mean("blind", RATE)?;
         let name = format!(
             "supply: on memoryless failures, {policy} differs from blind's {blind:.3} \
              interruptions in 1,000 primary-hours by {gap:+.3} ± {margin:.3}"

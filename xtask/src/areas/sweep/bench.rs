@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use tempfile::TempDir;
 
-use super::{files_under, small_runs, swept};
+use super::{files_under, run_sweep, small_runs};
 use crate::bench::{Bench, Cost};
 
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
@@ -88,7 +88,7 @@ fn coverage(bench: &Bench) -> Result<()> {
              synthetic = {{ jobs = 3000, load = 0.5, mean_run = '1000 s' }}",
             study * SEEDS
         );
-        let sweep = swept(&study, folder.path(), NonZero::<usize>::MIN)?;
+        let sweep = run_sweep(&study, folder.path(), NonZero::<usize>::MIN)?;
         let results = sweep.results()?;
         let metric = results.metric("mean_turnaround_s").context("no metric")?;
         let setting = results.settings()?.next().context("no setting")??;

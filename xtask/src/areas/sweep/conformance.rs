@@ -5,7 +5,7 @@ use std::thread::available_parallelism;
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
-use super::{files_under, small_runs, swept};
+use super::{files_under, run_sweep, small_runs};
 use crate::conformance::Checks;
 
 const RUNS: usize = 100_000;
@@ -17,7 +17,7 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
 
 fn many_runs() -> Result<()> {
     let folder = TempDir::new()?;
-    let sweep = swept(&small_runs(RUNS), folder.path(), available_parallelism()?)?;
+    let sweep = run_sweep(&small_runs(RUNS), folder.path(), available_parallelism()?)?;
     let mut csv = Vec::new();
     sweep.results()?.write_runs(&mut csv)?;
     let rows = String::from_utf8(csv)?.matches(",done,").count();

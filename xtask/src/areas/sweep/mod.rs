@@ -32,7 +32,7 @@ fn small_runs(runs: usize) -> String {
 }
 
 /// Makes the study's runs afresh in `folder`.
-fn swept(study: &str, folder: &Path, threads: NonZero<usize>) -> Result<Sweep> {
+fn run_sweep(study: &str, folder: &Path, threads: NonZero<usize>) -> Result<Sweep> {
     let mut sweep = Sweep::restart(&Study::from_toml(study)?, folder)?;
     sweep.run(&runner(), threads, &|_| {})?;
     Ok(sweep)
