@@ -20,7 +20,8 @@ def closeness(x: NDArray[np.float64], normalization: str) -> NDArray[np.float64]
     high, low = v.max(axis=0), v.min(axis=0)
     ideal = np.sqrt(((v - np.where(cost, low, high)) ** 2).sum(axis=1))
     anti_ideal = np.sqrt(((v - np.where(cost, high, low)) ** 2).sum(axis=1))
-    return anti_ideal / (ideal + anti_ideal)
+    scores: NDArray[np.float64] = anti_ideal / (ideal + anti_ideal)
+    return scores
 
 
 def main() -> None:
