@@ -53,8 +53,8 @@ fn partition<T: Ord + Copy, E>(entries: &mut [Entry<T, E>]) -> usize {
         later += usize::from(follows);
     }
     entries.swap(later, last);
-    // Too few on either side would make the halving quadratic, so the true median is found instead.
-    if later < last / 16 || (last > SHORT_RUNG && last - later < last / 16) {
+    // Too few set aside would make the halving quadratic, so the true median is found instead.
+    if later < last / 16 {
         entries.select_nth_unstable_by(middle, latest_first);
         return middle;
     }
@@ -118,11 +118,28 @@ impl<T: Ord + Copy, E> Ladder<T, E> {
         };
         self.floors.pop();
         self.spare.push(std::mem::replace(&mut self.front, rung));
+        if self.front.len() > SHORT_RUNG {
+            self.shorten_front();
+        }
         while self.front.len() > SORTED {
             let pivot = partition(&mut self.front);
             self.split_front(pivot);
         }
         self.front.sort_unstable_by(latest_first);
+    }
+
+    /// Halves a long front. A pivot among its soonest entries would leave nearly all of them to be
+    /// gone over again a few events later, so the true median is found instead.
+    #[cold]
+    fn shorten_front(&mut self) {
+        while self.front.len() > SHORT_RUNG {
+            let (mut pivot, length) = (partition(&mut self.front), self.front.len());
+            if length - pivot < length / 16 {
+                pivot = length / 2;
+                self.front.select_nth_unstable_by(pivot, latest_first);
+            }
+            self.split_front(pivot);
+        }
     }
 
     /// Makes a rung of the front's entries up to `pivot`, around which it must be partitioned.
