@@ -63,7 +63,7 @@ impl<'a> Keys<'a> {
     fn list(&mut self, kind: &str, prefix: &str, table: &'a Value) {
         for (name, property) in table["properties"].as_object().into_iter().flatten() {
             let key = format!("{prefix}{name}");
-            if COMMON_KEYS.contains(&key.as_str()) {
+            if COMMON_KEYS.contains(&key.as_str()) || property["deprecated"] == true {
                 continue;
             }
             let forms = self.forms(property);

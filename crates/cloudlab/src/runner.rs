@@ -1,11 +1,10 @@
 //! Running scenarios.
 
-use std::cell::Cell;
 use std::fmt;
 
-use crate::context::{Context, Goal};
-use crate::inputs::Cache;
-use crate::{Error, Outcome, Provenance, Registry, Scenario};
+use cloudlab_core::{Cache, Context, Options};
+
+use crate::{CancelToken, Error, Outcome, Prepared, Registry, Scenario};
 
 /// Told the label of the run in hand, and the share of the scenario that is done.
 type Progress<'a> = dyn Fn(&str, f64) + Sync + 'a;
@@ -14,10 +13,11 @@ type Progress<'a> = dyn Fn(&str, f64) + Sync + 'a;
 ///
 /// Each input file is read once and kept for as long as the runner lives.
 pub struct Runner<'a> {
-    pub(crate) registry: &'a Registry,
-    pub(crate) inputs: Cache,
-    pub(crate) detail: bool,
-    pub(crate) progress: &'a Progress<'a>,
+    registry: &'a Registry,
+    inputs: Cache,
+    detail: bool,
+    progress: &'a Progress<'a>,
+    cancel: Option<CancelToken>,
 }
 
 impl<'a> Runner<'a> {
@@ -28,6 +28,7 @@ impl<'a> Runner<'a> {
             inputs: Cache::default(),
             detail: true,
             progress: &|_, _| {},
+            cancel: None,
         }
     }
 
@@ -41,36 +42,56 @@ impl<'a> Runner<'a> {
         Self { progress, ..self }
     }
 
-    /// Validates and runs `scenario`.
+    /// Lets `token` stop whatever this runner runs or prepares.
+    pub fn with_cancel(self, token: CancelToken) -> Self {
+        let cancel = Some(token);
+        Self { cancel, ..self }
+    }
+
+    /// Prepares `scenario`, runs it and presents its results.
     pub fn run(&self, scenario: &Scenario) -> Result<Outcome, Error> {
-        let outcome = self.attempt(scenario, &Cell::new(Goal::Run));
-        outcome.map_err(|error| scenario.locate(error))
+        (self.prepare_for(scenario, true)?).present_with_progress(self.progress)
     }
 
-    /// Validates `scenario`, reads its inputs and builds its policies, but runs none of them.
+    /// Validates `scenario`, reads its inputs and builds its policies, for a program that steps or
+    /// inspects the runs itself.
     ///
-    /// A kind that has no policies is run in full.
-    pub fn check(&self, scenario: &Scenario) -> Result<(), Error> {
-        let goal = Cell::new(Goal::Check);
-        match self.attempt(scenario, &goal) {
-            Err(error) if goal.get() != Goal::Checked => Err(scenario.locate(error)),
-            _ => Ok(()),
-        }
+    /// A controller must have been registered as `dyn Controller + Send`. One that is a plain
+    /// `dyn Controller` is refused here, and runs under [`run`](Self::run).
+    pub fn prepare(&self, scenario: &Scenario) -> Result<Prepared, Error> {
+        self.prepare_for(scenario, false)
     }
 
-    fn attempt(&self, scenario: &Scenario, goal: &Cell<Goal>) -> Result<Outcome, Error> {
-        let full = scenario.full_table()?;
-        let common = scenario.common()?;
-        self.registry.check_names(&common.parameters)?;
-        let context = Context::new(self, &common, goal);
-        let findings = (scenario.kind().run)(scenario.settings(), &context)?;
-        let provenance = Provenance {
-            version: env!("CARGO_PKG_VERSION").to_owned(),
+    /// Prepares `scenario` as [`run`](Self::run) would, but runs nothing.
+    pub fn check(&self, scenario: &Scenario) -> Result<(), Error> {
+        self.prepare_for(scenario, true).map(drop)
+    }
+
+    fn prepare_for(&self, scenario: &Scenario, stays_on_thread: bool) -> Result<Prepared, Error> {
+        let locate = |error| scenario.locate(error);
+        let full = scenario.full_table().map_err(locate)?;
+        let common = scenario.common().map_err(locate)?;
+        let (kind, policies) = (&scenario.kind().0, &self.registry.0);
+        policies.check_names(&common.parameters).map_err(locate)?;
+        let context = Context::new(Options {
+            policies,
+            parameters: &common.parameters,
+            inputs: &self.inputs,
             seed: common.seed,
-            scenario: full,
-            inputs: context.into_inputs(),
-        };
-        Ok(Outcome::new(scenario.kind().name(), findings, provenance))
+            detail: self.detail,
+            stays_on_thread,
+            cancel: self.cancel.clone().unwrap_or_default(),
+        });
+        let plan = (kind.prepare)(scenario.settings(), &context).map_err(locate)?;
+        let scenario = scenario.clone();
+        context.into_prepared(kind.name, plan, full, move |error| scenario.locate(error))
+    }
+}
+
+impl Scenario {
+    /// Runs the scenario with the built-in policies. [`Runner`] gives more control.
+    pub fn run(&self) -> Result<Outcome, Error> {
+        Runner::new(&Registry::new()).run(self)
     }
 }
 

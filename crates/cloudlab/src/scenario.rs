@@ -3,13 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use cloudlab_core::{Error, SharedParameters, TomlFile, from_table, steps};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
-use crate::registry::SharedParameters;
-use crate::toml_file::{from_table, steps};
-use crate::{Error, Kind, Outcome, Registry, Runner, TomlFile};
+use crate::Kind;
 
 /// The version of the scenario format that this release writes.
 const FORMAT: u32 = 1;
@@ -142,7 +141,7 @@ impl Scenario {
             return Err(Error::setting(assignment, "write it as KEY=VALUE"));
         };
         let (key, text) = (key.trim(), text.trim());
-        let is_path = self.kind.paths.contains(&key);
+        let is_path = self.kind.paths().any(|path| path == key);
         let value = match text.parse::<Value>() {
             Ok(value) if !is_path || value.is_str() || value.is_array() => value,
             _ => text.into(),
@@ -161,14 +160,9 @@ impl Scenario {
         Ok(full.to_string())
     }
 
-    /// Runs the scenario with the built-in policies. [`Runner`] gives more control.
-    pub fn run(&self) -> Result<Outcome, Error> {
-        Runner::new(&Registry::new()).run(self)
-    }
-
     pub(crate) fn full_table(&self) -> Result<Table, Error> {
         let mut full = Table::try_from(self.common()?).map_err(Error::failed)?;
-        full.extend((self.kind.fill_defaults)(self.settings())?);
+        full.extend((self.kind.0.fill_defaults)(self.settings())?);
         Ok(full)
     }
 
@@ -215,7 +209,7 @@ fn slot<'a>(root: &'a mut Value, key: &str) -> Result<&'a mut Value, Error> {
 
 /// Makes every path absolute, so that it means the same wherever the scenario goes next.
 fn resolve_paths(kind: &Kind, table: &mut Table, folder: &Path) -> Result<(), Error> {
-    for key in kind.paths {
+    for key in kind.paths() {
         let mut steps = steps(key);
         let first = steps.next().and_then(|step| table.get_mut(step));
         let values = match steps.fold(first, |value, step| value?.get_mut(step)) {
@@ -226,7 +220,7 @@ fn resolve_paths(kind: &Kind, table: &mut Table, folder: &Path) -> Result<(), Er
         for value in values {
             let Value::String(text) = value else { continue };
             let path = std::path::absolute(folder.join(&text))
-                .map_err(|error| Error::setting(*key, error))?;
+                .map_err(|error| Error::setting(key, error))?;
             *text = path.to_string_lossy().into_owned();
         }
     }

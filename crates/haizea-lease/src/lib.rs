@@ -10,6 +10,7 @@ pub mod formats;
 mod lease;
 mod lease_id;
 pub mod limits;
+mod macros;
 mod mix;
 pub mod policy;
 mod record;

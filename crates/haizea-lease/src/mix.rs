@@ -4,7 +4,7 @@ use cloud_types::{Span, Time, require};
 use sim_core::{Distribution, Stream, Streams};
 
 use crate::limits::{MAX_SPAN, check_nodes, check_rate};
-use crate::settings::setters;
+use crate::macros::setters;
 use crate::{Capacity, Choice, Error, HostClass, Lease, LeaseId, Request, Resource, Site, Start};
 
 const MAX_LEASES: u32 = 2_000_000;

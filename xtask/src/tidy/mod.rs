@@ -6,7 +6,6 @@ mod tests;
 mod tree;
 
 #[test]
-#[ignore = "the workspace does not meet every rule yet"]
 fn the_workspace_is_tidy() -> anyhow::Result<()> {
     let tree = tree::Tree::read(crate::workspace::root())?;
     let faults = [

@@ -24,4 +24,7 @@ pub(crate) struct Keys {
     /// Whom the processes of a job wait for after each round [default: none]
     #[arg(long, alias = "synchronization", value_parser = ["none", "barrier", "peers"])]
     synchronisation: Option<String>,
+    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    #[arg(long, value_name = "FILE")]
+    fleet: Option<PathBuf>,
 }

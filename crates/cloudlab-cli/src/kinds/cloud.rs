@@ -45,6 +45,9 @@ pub(crate) struct Keys {
         serialize_with = "empty_list"
     )]
     no_failures: bool,
+    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    #[arg(long, value_name = "FILE")]
+    fleet: Option<PathBuf>,
 }
 
 fn empty_list<S: serde::Serializer>(_: &bool, serializer: S) -> Result<S::Ok, S::Error> {

@@ -25,6 +25,9 @@ pub(crate) struct Keys {
     #[arg(long, value_name = "RATIO", value_parser = Overcommit::parse)]
     #[serde(rename = "datacenter.memory_overcommit")]
     memory_overcommit: Option<Overcommit>,
+    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    #[arg(long, value_name = "FILE")]
+    fleet: Option<PathBuf>,
 }
 
 /// A number or a word. The scenario checks it.

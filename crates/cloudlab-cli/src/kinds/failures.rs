@@ -12,4 +12,7 @@ pub(crate) struct Keys {
     /// The size of the fleet, with the hosts that never failed
     #[arg(long, value_name = "N")]
     hosts: Option<u32>,
+    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    #[arg(long, value_name = "FILE")]
+    fleet: Option<PathBuf>,
 }

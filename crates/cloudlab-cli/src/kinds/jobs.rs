@@ -38,4 +38,7 @@ pub(crate) struct Keys {
     #[arg(long, value_name = "SHARE", conflicts_with = "trace")]
     #[serde(rename = "synthetic.load")]
     load: Option<f64>,
+    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    #[arg(long, value_name = "FILE")]
+    fleet: Option<PathBuf>,
 }

@@ -18,4 +18,7 @@ pub(crate) struct Keys {
     /// So many hosts of one core and 1024 MB, in place of the workload's site
     #[arg(long, value_name = "N")]
     hosts: Option<u32>,
+    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    #[arg(long, value_name = "FILE")]
+    fleet: Option<PathBuf>,
 }

@@ -11,70 +11,97 @@ mod place;
 mod rank;
 mod supply;
 
-use clap::{Args, Subcommand};
+use clap::error::ErrorKind;
+use clap::{ArgMatches, Args, FromArgMatches, Subcommand};
 use cloudlab::{Kind, Registry, Scenario};
 use serde::Serialize;
 
-use crate::{Failure, Options};
+use crate::execute::Options;
+use crate::failure::Failure;
 
-#[derive(Debug, Subcommand)]
-pub(crate) enum Command {
-    #[command(about = about("consolidate"))]
-    Consolidate(Shorthand<consolidate::Keys>),
-    #[command(about = about("supply"))]
-    Supply(Shorthand<supply::Keys>),
-    #[command(about = about("place"))]
-    Place(Shorthand<place::Keys>),
-    #[command(about = about("failures"))]
-    Failures(Shorthand<failures::Keys>),
-    #[command(about = about("jobs"))]
-    Jobs(Shorthand<jobs::Keys>),
-    #[command(about = about("balance"))]
-    Balance(Shorthand<balance::Keys>),
-    #[command(about = about("lease"))]
-    Lease(Shorthand<lease::Keys>),
-    #[command(about = about("rank"))]
-    Rank(Shorthand<rank::Keys>),
-    #[command(about = about("cloud"))]
-    Cloud(Shorthand<cloud::Keys>),
+const FLAGS: &[Flags] = &[
+    Flags::of::<consolidate::Keys>("consolidate"),
+    Flags::of::<supply::Keys>("supply"),
+    Flags::of::<place::Keys>("place"),
+    Flags::of::<failures::Keys>("failures"),
+    Flags::of::<jobs::Keys>("jobs"),
+    Flags::of::<balance::Keys>("balance"),
+    Flags::of::<lease::Keys>("lease"),
+    Flags::of::<rank::Keys>("rank"),
+    Flags::of::<cloud::Keys>("cloud"),
+];
+
+/// The arguments of one kind.
+struct Flags {
+    kind: &'static str,
+    add: fn(clap::Command) -> clap::Command,
+    read: fn(&ArgMatches) -> Result<toml::Table, clap::Error>,
 }
 
-impl Command {
-    pub(crate) fn execute(self, registry: &Registry) -> Result<(), Failure> {
-        match self {
-            Self::Consolidate(command) => command.execute("consolidate", registry),
-            Self::Supply(command) => command.execute("supply", registry),
-            Self::Place(command) => command.execute("place", registry),
-            Self::Failures(command) => command.execute("failures", registry),
-            Self::Jobs(command) => command.execute("jobs", registry),
-            Self::Balance(command) => command.execute("balance", registry),
-            Self::Lease(command) => command.execute("lease", registry),
-            Self::Rank(command) => command.execute("rank", registry),
-            Self::Cloud(command) => command.execute("cloud", registry),
+impl Flags {
+    const fn of<K: Args + Serialize>(kind: &'static str) -> Self {
+        Self {
+            kind,
+            add: K::augment_args,
+            read: |matches| {
+                toml::Table::try_from(K::from_arg_matches(matches)?).map_err(|error| {
+                    let cause = format!("an argument cannot be used: {error}");
+                    clap::Error::raw(ErrorKind::InvalidValue, cause)
+                })
+            },
         }
     }
 }
 
-fn about(kind: &str) -> &'static str {
-    Kind::named(kind).map_or("", Kind::about)
-}
-
-#[derive(Debug, Args)]
-pub(crate) struct Shorthand<K: Args> {
-    #[command(flatten)]
-    keys: K,
-    #[command(flatten)]
+/// A kind's subcommand, as typed.
+#[derive(Debug)]
+pub(crate) struct Command {
+    kind: &'static str,
+    keys: toml::Table,
     options: Options,
 }
 
-impl<K: Args + Serialize> Shorthand<K> {
-    fn execute(self, kind: &str, registry: &Registry) -> Result<(), Failure> {
-        let keys = toml::Table::try_from(self.keys)
-            .map_err(|error| Failure::BadInput(format!("an argument cannot be used: {error}")))?;
-        let mut scenario = Scenario::new(kind)?;
-        for (key, value) in keys {
+impl Command {
+    pub(crate) fn execute(self, registry: &Registry) -> Result<(), Failure> {
+        let mut scenario = Scenario::new(self.kind)?;
+        for (key, value) in self.keys {
             scenario = scenario.with(&key, value)?;
         }
         self.options.execute(scenario, registry)
+    }
+}
+
+impl FromArgMatches for Command {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let typed = |flags: &'static Flags| Some((flags, matches.subcommand_matches(flags.kind)?));
+        let Some((flags, matches)) = FLAGS.iter().find_map(typed) else {
+            return Err(clap::Error::new(ErrorKind::MissingSubcommand));
+        };
+        Ok(Self {
+            kind: flags.kind,
+            keys: (flags.read)(matches)?,
+            options: Options::from_arg_matches(matches)?,
+        })
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|command| *self = command)
+    }
+}
+
+impl Subcommand for Command {
+    fn augment_subcommands(parent: clap::Command) -> clap::Command {
+        parent.subcommands(FLAGS.iter().map(|flags| {
+            let command = Options::augment_args((flags.add)(clap::Command::new(flags.kind)));
+            command.about(Kind::named(flags.kind).map_or("", Kind::about))
+        }))
+    }
+
+    fn augment_subcommands_for_update(parent: clap::Command) -> clap::Command {
+        Self::augment_subcommands(parent)
+    }
+
+    fn has_subcommand(name: &str) -> bool {
+        FLAGS.iter().any(|flags| flags.kind == name)
     }
 }

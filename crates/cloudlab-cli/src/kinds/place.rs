@@ -38,4 +38,7 @@ pub(crate) struct Keys {
     #[arg(long, value_name = "N", conflicts_with = "instance")]
     #[serde(rename = "generate.vms")]
     vms: Option<u32>,
+    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    #[arg(long, value_name = "FILE")]
+    fleet: Option<PathBuf>,
 }

@@ -25,4 +25,7 @@ pub(crate) struct Keys {
     /// The backups of each task [default: 0]
     #[arg(long, value_name = "B")]
     backups: Option<u32>,
+    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    #[arg(long, value_name = "FILE")]
+    fleet: Option<PathBuf>,
 }

@@ -3,7 +3,7 @@
 use super::demand::{ByDemand, Demand};
 use super::index::Index;
 use super::{Found, Query};
-use crate::settings::words;
+use crate::macros::words;
 use crate::{Capacity, HostClass, Site};
 
 words! {

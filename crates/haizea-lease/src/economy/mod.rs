@@ -13,7 +13,7 @@ pub(crate) use market::Market;
 pub use query::{Found, Query};
 
 use crate::limits::check_number;
-use crate::settings::{setters, words};
+use crate::macros::{setters, words};
 
 /// How economy leases are matched and priced.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -1,0 +1,32 @@
+#![doc = include_str!("../README.md")]
+
+mod cancel;
+mod context;
+mod error;
+mod experiment;
+mod inputs;
+mod live;
+mod outcome;
+mod plan;
+mod policy;
+mod prepared;
+mod run;
+mod signals;
+mod toml_file;
+
+pub use cancel::CancelToken;
+pub use context::{Context, Options};
+pub use error::{Error, PolicyError, ReportedError, unknown};
+pub use experiment::{Definition, Experiment};
+pub use inputs::{Cache, InputDigest};
+pub use live::Live;
+pub use outcome::{
+    Axis, Better, Block, Blocks, Chart, Findings, Heatmap, Mark, Metric, Outcome, Plot, Point,
+    Provenance, Run, Series, Snippet, Table, Value,
+};
+pub use plan::Plan;
+pub use policy::{Choice, Parameters, Policies, PolicyInfo, PolicyTable, SharedParameters};
+pub use prepared::Prepared;
+pub use run::LiveRun;
+pub use signals::ErrorReporter;
+pub use toml_file::{TomlFile, from_table, steps};

@@ -1,0 +1,128 @@
+//! A scenario that is ready to run.
+
+use std::fmt;
+use std::sync::Arc;
+
+use cloud_types::Time;
+
+use crate::plan::{Present, Start};
+use crate::signals::Signals;
+use crate::{CancelToken, Error, LiveRun, Outcome, Plan, Provenance, unknown};
+
+/// A scenario whose inputs have been read and whose policies have been built. It owns all that it
+/// needs, and can be sent to another thread.
+///
+/// It has one run for each policy. [Start](Self::start) any of them to step it, and
+/// [present](Self::present) them all.
+pub struct Prepared {
+    kind: &'static str,
+    runs: Vec<Slot>,
+    present: Present,
+    provenance: Provenance,
+    signals: Arc<Signals>,
+}
+
+/// A run takes no memory for its simulation until it is wanted.
+struct Slot {
+    label: String,
+    start: Option<Start>,
+    live: Option<LiveRun>,
+}
+
+impl Prepared {
+    /// Starts the first run, so that what only a simulator can refuse is refused here.
+    pub(crate) fn new(
+        kind: &'static str,
+        Plan { runs, present }: Plan,
+        provenance: Provenance,
+        signals: Signals,
+    ) -> Result<Self, Error> {
+        let slot = |(label, start)| Slot {
+            label,
+            start: Some(start),
+            live: None,
+        };
+        let mut runs: Vec<Slot> = runs.into_iter().map(slot).collect();
+        let signals = Arc::new(signals);
+        if let Some(first) = runs.first_mut() {
+            first.live = Some(first.take(&signals)?);
+        }
+        Ok(Self {
+            kind,
+            runs,
+            present,
+            provenance,
+            signals,
+        })
+    }
+
+    /// The label of each run: its policy as typed, or the kind's name where there is no policy.
+    pub fn labels(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.runs.iter().map(|run| run.label.as_str())
+    }
+
+    /// The run labelled `label`: at its start the first time, and afterwards where it was left.
+    pub fn start(&mut self, label: &str) -> Result<&mut LiveRun, Error> {
+        let Some(position) = self.labels().position(|known| known == label) else {
+            let cause = unknown("run", label, self.labels());
+            return Err(Error::setting("policies", cause));
+        };
+        let slot = &mut self.runs[position];
+        let run = slot.take(&self.signals)?;
+        Ok(slot.live.insert(run))
+    }
+
+    /// The token that cancels these runs.
+    pub fn cancel_token(&self) -> CancelToken {
+        self.signals.cancel.clone()
+    }
+
+    /// Takes each run to its end, and gives the results.
+    pub fn present(self) -> Result<Outcome, Error> {
+        self.present_with_progress(|_, _| {})
+    }
+
+    /// As [`present`](Self::present), calling `progress` now and then with a run's label and the
+    /// share of the scenario that is done.
+    pub fn present_with_progress(self, progress: impl Fn(&str, f64)) -> Result<Outcome, Error> {
+        let count = self.runs.len() as f64;
+        let mut finished = Vec::new();
+        for (position, mut slot) in self.runs.into_iter().enumerate() {
+            let label = slot.label.clone();
+            let progress = |share| progress(&label, (position as f64 + share) / count);
+            progress(0.0);
+            let results = slot.take(&self.signals)?.finish(&progress)?;
+            progress(1.0);
+            finished.push((label, results));
+        }
+        let findings = (self.present)(finished).map_err(&self.signals.locate)?;
+        Ok(Outcome::new(self.kind, findings, self.provenance))
+    }
+}
+
+impl Slot {
+    /// Takes the run out, having started it if need be.
+    fn take(&mut self, signals: &Arc<Signals>) -> Result<LiveRun, Error> {
+        if let Some(run) = self.live.take() {
+            return Ok(run);
+        }
+        signals.check(&self.label, Time::ZERO)?;
+        let start = (self.start.take()).expect("a start that failed has ended the scenario");
+        let run = LiveRun {
+            driver: start().map_err(|error| signals.fail(&self.label, Time::ZERO, error))?,
+            label: self.label.clone(),
+            signals: Arc::clone(signals),
+        };
+        run.check()?;
+        Ok(run)
+    }
+}
+
+impl fmt::Debug for Prepared {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Prepared")
+            .field("kind", &self.kind)
+            .field("labels", &Vec::from_iter(self.labels()))
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,73 @@
+//! What ends the runs of a scenario early.
+
+use std::sync::{Arc, OnceLock};
+
+use cloud_types::Time;
+
+use crate::{CancelToken, Error, PolicyError, ReportedError};
+
+/// The first error that any policy of a scenario reported, with that policy's name.
+pub(crate) type Reported = Arc<OnceLock<(String, ReportedError)>>;
+
+/// How a policy says that it cannot go on. It comes from [`Parameters`](crate::Parameters).
+///
+/// The traits of policies return plain answers. So a policy that fails reports its error here and
+/// gives any valid answer; the run ends after that step, with [`Error::Policy`].
+#[derive(Clone, Debug)]
+pub struct ErrorReporter {
+    pub(crate) policy: String,
+    pub(crate) reported: Reported,
+}
+
+impl ErrorReporter {
+    /// Ends the run with `error`, unless one has been reported already.
+    pub fn report(&self, error: impl Into<PolicyError>) {
+        (self.reported).get_or_init(|| (self.policy.clone(), ReportedError::new(error.into())));
+    }
+
+    /// Whether an error has been reported, so that further answers no longer matter.
+    pub fn has_reported(&self) -> bool {
+        self.reported.get().is_some()
+    }
+}
+
+/// What the runs of one scenario look at after each step.
+pub(crate) struct Signals {
+    pub(crate) cancel: CancelToken,
+    pub(crate) reported: Reported,
+    /// The error that ended the scenario.
+    pub(crate) failure: OnceLock<Error>,
+    /// Points an error about a key at its line.
+    pub(crate) locate: Box<dyn Fn(Error) -> Error + Send + Sync>,
+}
+
+impl Signals {
+    /// Whether [`check`](Self::check) would fail.
+    #[inline]
+    pub(crate) fn are_raised(&self) -> bool {
+        self.cancel.is_cancelled() || self.reported.get().is_some() || self.failure.get().is_some()
+    }
+
+    /// Fails if the run labelled `run`, whose clock shows `time`, is not to go on.
+    pub(crate) fn check(&self, run: &str, time: Time) -> Result<(), Error> {
+        match self.are_raised() {
+            true => Err(self.fail(run, time, Error::Cancelled)),
+            false => Ok(()),
+        }
+    }
+
+    /// Ends the scenario. A policy's own error comes before `error`, which it may have caused.
+    pub(crate) fn fail(&self, run: &str, time: Time, error: Error) -> Error {
+        let first = || match self.reported.get() {
+            Some((policy, cause)) => Error::Policy {
+                policy: policy.clone(),
+                run: run.to_owned(),
+                time,
+                cause: cause.clone(),
+            },
+            None if self.cancel.is_cancelled() => Error::Cancelled,
+            None => (self.locate)(error),
+        };
+        self.failure.get_or_init(first).clone()
+    }
+}

@@ -1,0 +1,160 @@
+//! The jobs that every policy faces: the paper's, or a log's.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use assign_route::{Synchronisation, Workload, set_load};
+use cloud_types::Job;
+use cloudlab_core::{Context, Error};
+use job_sched::{Log, LogReader};
+
+use super::settings::{Peers, Settings, Waiting};
+use crate::parts::checks::not_both;
+use crate::parts::job_log;
+
+const PAPER_CORES: u32 = 50;
+const PAPER_JOBS_PER_VM: usize = 50;
+const USUAL_LOAD: f64 = 0.9;
+const SYNCHRONISED_WIDTH: u32 = 4;
+
+pub(super) struct Setup {
+    pub(super) settings: Settings,
+    pub(super) jobs: Jobs,
+    pub(super) notes: Vec<String>,
+    pub(super) seed: u64,
+    pub(super) detail: bool,
+}
+
+impl Setup {
+    pub(super) fn new(mut settings: Settings, context: &Context) -> Result<Self, Error> {
+        let mut notes = Vec::new();
+        if let Some(fleet) = &settings.fleet {
+            let hosts = fleet.load(context)?;
+            if settings.cores.replace(hosts.cores()?).is_some() {
+                return Err(not_both("cores", "fleet"));
+            }
+            notes = hosts.notes;
+        }
+        Ok(Self {
+            jobs: Jobs::of(&settings, context)?,
+            settings,
+            notes,
+            seed: context.streams().seed(),
+            detail: context.wants_detail(),
+        })
+    }
+}
+
+pub(super) struct Jobs {
+    /// In order of arrival. There is at least one.
+    pub(super) list: Vec<Job>,
+    pub(super) rules: Synchronisation,
+    pub(super) cores: usize,
+    pub(super) log: Option<Arc<Log>>,
+}
+
+impl Jobs {
+    fn of(settings: &Settings, context: &Context) -> Result<Self, Error> {
+        let counts = [
+            ("cores", settings.cores == Some(0)),
+            ("vms_per_core", settings.vms_per_core == 0),
+            ("jobs", settings.jobs == Some(0)),
+            ("width", settings.width == Some(0)),
+        ];
+        if let Some((key, _)) = counts.into_iter().find(|&(_, zero)| zero) {
+            return Err(Error::setting(key, "there must be at least 1"));
+        }
+        match &settings.trace {
+            Some(path) => Self::from_log(path, settings, context),
+            None => Self::from_paper(settings, context),
+        }
+    }
+
+    fn from_paper(settings: &Settings, context: &Context) -> Result<Self, Error> {
+        let rules = rules(settings)?;
+        let cores = settings.cores.unwrap_or(PAPER_CORES) as usize;
+        let width = settings
+            .width
+            .unwrap_or(match (settings.synchronisation, &settings.peers) {
+                (Waiting::None, _) => 1,
+                (_, Some(Peers::Named(lists))) => lists.len().max(1) as u32,
+                _ => SYNCHRONISED_WIDTH,
+            });
+        let processes = PAPER_JOBS_PER_VM
+            .saturating_mul(cores)
+            .saturating_mul(settings.vms_per_core);
+        let count = settings.jobs.unwrap_or(processes.div_ceil(width as usize));
+        if settings.jobs.is_none() && count > Workload::MAX_JOBS {
+            let cause = format!(
+                "{cores} cores with {} VMs each would get {count} jobs, which are too many: the \
+                 limit is {}; give fewer cores, or the number of `jobs`",
+                settings.vms_per_core,
+                Workload::MAX_JOBS,
+            );
+            return Err(Error::setting("cores", cause));
+        }
+        let list = Workload::new(count)
+            .with_load(settings.load.unwrap_or(USUAL_LOAD))
+            .with_width(width)
+            .generate(cores, context.streams().seed())
+            .map_err(|error| settings.explain(error))?;
+        Ok(Self {
+            list,
+            rules,
+            cores,
+            log: None,
+        })
+    }
+
+    fn from_log(path: &Path, settings: &Settings, context: &Context) -> Result<Self, Error> {
+        if settings.width.is_some() {
+            return Err(Error::setting(
+                "width",
+                "a log's jobs have their own widths",
+            ));
+        }
+        let rules = rules(settings)?;
+        let reader = settings
+            .cores
+            .into_iter()
+            .fold(LogReader::default(), LogReader::with_processors);
+        let log = job_log::read(context, path, &reader)?;
+        let mut list: Vec<Job> = log
+            .jobs()
+            .iter()
+            .take(settings.jobs.unwrap_or(usize::MAX))
+            .copied()
+            .collect();
+        let enough = list.iter().map(|job| job.width).fold(PAPER_CORES, u32::max);
+        let cores = log.processors().unwrap_or(enough) as usize;
+        if let Some(load) = settings.load {
+            set_load(&mut list, cores, load).map_err(|error| Error::setting("load", error))?;
+        }
+        Ok(Self {
+            list,
+            rules,
+            cores,
+            log: Some(log),
+        })
+    }
+}
+
+fn rules(settings: &Settings) -> Result<Synchronisation, Error> {
+    let rounds = settings.rounds;
+    let rules = match (settings.synchronisation, &settings.peers) {
+        (Waiting::None, None) => Ok(Synchronisation::default()),
+        (Waiting::Barrier, None) => Synchronisation::barrier(rounds),
+        (Waiting::Peers, None) => Synchronisation::ring(rounds, &[-1, 1]),
+        (Waiting::Peers, Some(Peers::Ring(offsets))) => Synchronisation::ring(rounds, offsets),
+        (Waiting::Peers, Some(Peers::Named(lists))) => {
+            Synchronisation::named(rounds, lists.clone())
+        }
+        (_, Some(_)) => {
+            return Err(Error::setting(
+                "peers",
+                "it needs `synchronisation` to be `peers`",
+            ));
+        }
+    };
+    rules.map_err(|error| settings.explain(error))
+}

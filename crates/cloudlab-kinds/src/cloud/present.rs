@@ -1,0 +1,176 @@
+//! The variants' reports as metrics and notes.
+
+use cloudlab_core::{Error, Findings, Metric, Run, Value};
+use haizea_lease::State;
+use whole_cloud::{JobState, Report};
+
+use super::prepare::Setup;
+use super::run::Simulated;
+use super::{charts, tables};
+
+pub(super) fn findings(setup: &Setup, runs: Vec<(String, Simulated)>) -> Result<Findings, Error> {
+    let runs: Vec<Simulated> = runs.into_iter().map(|(_, run)| run).collect();
+    let present = |run: &Simulated| {
+        let metrics = [headline(&run.report), counts(&run.report)].concat();
+        let tables = setup.detail.then(|| tables::all(setup, run));
+        Run::new(&run.label, metrics).with_tables(tables.into_iter().flatten())
+    };
+    let first = &runs[0].report;
+    Ok(Findings {
+        summary: format!(
+            "{} leases, {} jobs and {} outages on {} hosts for {}",
+            first.leases.len(),
+            first.jobs.len(),
+            first.outages.len(),
+            setup.site.host_count(),
+            setup.end
+        ),
+        charts: match setup.detail {
+            true => charts::all(&runs),
+            false => Vec::new(),
+        },
+        runs: runs.iter().map(present).collect(),
+        notes: [setup.notes.clone(), notes(&runs)].concat(),
+        ..Findings::default()
+    })
+}
+
+/// Says so if the results rest on a queue that was still growing, or on work that could never run.
+fn notes(runs: &[Simulated]) -> Vec<String> {
+    let behind =
+        |run: &&Simulated| jobs_in(&run.report, &[JobState::Waiting]) * 10 > run.report.jobs.len();
+    let behind: Vec<&str> = runs
+        .iter()
+        .filter(behind)
+        .map(|run| run.label.as_str())
+        .collect();
+    let mut notes = Vec::new();
+    if !behind.is_empty() {
+        notes.push(format!(
+            "Under {}, over a tenth of the jobs still wait at the end, so the slowdown is only a \
+             lower bound. Only leased VMs run jobs.",
+            behind.join(", ")
+        ));
+    }
+    let too_large = State::Rejected(haizea_lease::Rejection::TooLarge);
+    let too_large = leases_in(&runs[0].report, |state| state == too_large);
+    if too_large > 0 {
+        notes.push(format!(
+            "Under {}, {too_large} leases ask for more VMs than are on offer, or for VMs larger \
+             than any slot.",
+            runs[0].label
+        ));
+    }
+    notes
+}
+
+fn headline(report: &Report) -> Vec<Metric> {
+    let defined = Value::or_undefined;
+    let (energy, facility) = (report.energy().as_kwh(), report.facility_energy().as_kwh());
+    let profit = report.energy_cost().map(|cost| report.revenue() - cost);
+    let mut metrics = vec![
+        Metric::new("energy_kwh", "Energy", energy)
+            .with_unit("kWh")
+            .lower_is_better(),
+        Metric::new("carbon_kg", "Carbon", report.carbon_kg())
+            .with_unit("kg")
+            .lower_is_better(),
+        Metric::new("revenue", "Revenue", report.revenue()).higher_is_better(),
+        Metric::new(
+            "availability",
+            "VM availability",
+            defined(report.availability(), "no lease ran"),
+        )
+        .fraction()
+        .higher_is_better(),
+        Metric::new(
+            "acceptance",
+            "Leases accepted",
+            defined(report.acceptance(), "no lease arrived"),
+        )
+        .fraction()
+        .higher_is_better(),
+        Metric::new(
+            "mean_slowdown",
+            "Mean job slowdown",
+            defined(report.mean_slowdown(), "no job was accepted"),
+        )
+        .lower_is_better(),
+        Metric::new(
+            "mean_lease_wait_s",
+            "Mean lease wait",
+            defined(report.mean_lease_wait_s(), "no lease was due to start"),
+        )
+        .with_unit("s")
+        .lower_is_better(),
+        Metric::new("cost", "Cost of energy", report.energy_cost()).lower_is_better(),
+        Metric::new("profit", "Profit", profit).higher_is_better(),
+    ];
+    if facility != energy {
+        metrics.push(
+            Metric::new("facility_energy_kwh", "Energy with PUE", facility)
+                .with_unit("kWh")
+                .lower_is_better(),
+        );
+    }
+    metrics
+}
+
+fn counts(report: &Report) -> Vec<Metric> {
+    use JobState::{Finished, Rejected, Running, Waiting};
+    let lost_work: f64 = report
+        .jobs
+        .iter()
+        .map(|job| job.lost_work.as_secs_f64())
+        .sum();
+    let migrations: usize = report
+        .classes
+        .iter()
+        .map(|class| class.migrations.len())
+        .sum();
+    let leases =
+        |key, title, test: fn(State) -> bool| Metric::new(key, title, leases_in(report, test));
+    let jobs = |key, title, states| Metric::new(key, title, jobs_in(report, states));
+    vec![
+        Metric::new("broken_promises", "Broken promises", report.breaches.len()).lower_is_better(),
+        Metric::new("lost_work_s", "Work lost", lost_work)
+            .with_unit("s")
+            .lower_is_better(),
+        Metric::new("migrations", "VM migrations", migrations).lower_is_better(),
+        Metric::new("process_moves", "Process moves", report.moves).lower_is_better(),
+        Metric::new("outages", "Outages", report.outages.len()),
+        Metric::new("leases", "Leases", report.leases.len()),
+        leases("leases_done", "Leases done", |state| state == State::Done).higher_is_better(),
+        leases("leases_rejected", "Leases rejected", |state| {
+            matches!(state, State::Rejected(_))
+        })
+        .lower_is_better(),
+        leases("leases_failed", "Leases failed", |state| {
+            state == State::Failed
+        })
+        .lower_is_better(),
+        leases("leases_unfinished", "Leases unfinished", |state| {
+            !state.is_final()
+        }),
+        Metric::new("jobs", "Jobs", report.jobs.len()),
+        jobs("jobs_finished", "Jobs finished", &[Finished][..]).higher_is_better(),
+        jobs("jobs_rejected", "Jobs too wide", &[Rejected]).lower_is_better(),
+        jobs("jobs_unfinished", "Jobs unfinished", &[Waiting, Running]),
+    ]
+}
+
+fn leases_in(report: &Report, test: impl Fn(State) -> bool) -> usize {
+    report
+        .leases
+        .iter()
+        .filter(|lease| test(lease.state))
+        .count()
+}
+
+fn jobs_in(report: &Report, states: &[JobState]) -> usize {
+    report
+        .jobs
+        .iter()
+        .filter(|job| states.contains(&job.state))
+        .count()
+}

@@ -1,0 +1,141 @@
+//! The runs as metrics and notes.
+
+use cloud_types::Span;
+use cloudlab_core::{Error, Findings, Metric, Run, Value};
+use datacenter_sim::Results;
+
+use super::prepare::Setup;
+use super::run::Finished;
+use super::settings::Rules;
+use super::{charts, tables};
+use crate::parts::wording::counted;
+use crate::parts::{energy, periods};
+
+pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<Findings, Error> {
+    let (vms, hosts) = (setup.workload.vms().len(), setup.fleet.host_count());
+    let rules = format!("{:?}", setup.settings.rules).to_lowercase();
+    let (size, end) = (
+        format!("{} on {}", counted(vms, "VM"), counted(hosts, "host")),
+        setup.workload.end(),
+    );
+    let mut findings = Findings {
+        summary: format!("{size} for {end}, under the {rules} rules"),
+        notes: [setup.notes.clone(), notes(setup, &runs)].concat(),
+        ..Findings::default()
+    };
+    if setup.detail {
+        let runs = runs
+            .iter()
+            .map(|(label, run)| (label.as_str(), &run.results));
+        findings.charts = charts::all(&runs.collect::<Vec<_>>(), hosts);
+    }
+    for (label, Finished { results, .. }) in runs {
+        let tables = (setup.detail).then(|| {
+            [
+                tables::migrations(setup, &results),
+                periods::timeline(&results),
+            ]
+        });
+        let run = Run::new(label, metrics(&results));
+        findings
+            .runs
+            .push(run.with_tables(tables.into_iter().flatten()));
+    }
+    Ok(findings)
+}
+
+fn metrics(results: &Results) -> Vec<Metric> {
+    let sla = results.sla;
+    let lower =
+        |key, title, share: f64| Metric::new(key, title, share).fraction().lower_is_better();
+    let while_on = |key, title, share: Option<f64>| {
+        Metric::new(
+            key,
+            title,
+            Value::or_undefined(share, "no host was ever on"),
+        )
+        .fraction()
+    };
+    let mut metrics = energy::metrics(results);
+    metrics.extend([
+        Metric::new("migrations", "Migrations", results.migrations.len()).lower_is_better(),
+        lower("slatah", "SLATAH, host time overloaded", sla.slatah),
+        lower("pdm", "PDM, CPU lost to migration", sla.pdm),
+        lower("slav", "SLAV, SLA violation", sla.slav()),
+        lower("sla_overall", "CPU denied", sla.overall),
+        lower("sla_average", "Mean shortfall when short", sla.average),
+        Metric::new("host_shutdowns", "Host shutdowns", results.host_shutdowns).lower_is_better(),
+        Metric::new(
+            "vms_alive_at_end",
+            "VMs alive at the end",
+            results.vms_alive,
+        ),
+        Metric::new(
+            "mean_active_hosts",
+            "Mean active hosts",
+            results.mean_active_hosts,
+        ),
+        while_on(
+            "cpu_utilisation",
+            "CPU use of active hosts",
+            results.cpu_utilisation,
+        ),
+        while_on(
+            "memory_utilisation",
+            "Memory promised on them",
+            results.memory_utilisation,
+        ),
+    ]);
+    metrics
+}
+
+fn notes(setup: &Setup, runs: &[(String, Finished)]) -> Vec<String> {
+    if setup.settings.rules == Rules::Cloudsim {
+        let vms = setup.workload.vms().len();
+        let deleted = runs
+            .iter()
+            .map(|(_, run)| vms - run.results.vms_alive)
+            .max();
+        return Vec::from_iter(deleted.filter(|&deleted| deleted > 0).map(|deleted| {
+            format!(
+                "As CloudSim does, these rules deleted {deleted} of the {vms} VMs when their load \
+                 reached zero. The physical rules keep them."
+            )
+        }));
+    }
+    let waits = runs
+        .iter()
+        .filter_map(|(label, run)| wait_note(label, &run.results));
+    let is_bound = |run: &&Finished| {
+        run.consolidates && run.results.is_memory_bound(setup.physics.memory_overcommit)
+    };
+    let bound = runs.iter().map(|(_, run)| run).find(is_bound);
+    waits
+        .chain(bound.map(|run| memory_note(&run.results)))
+        .collect()
+}
+
+fn memory_note(results: &Results) -> String {
+    let percent = |share: Option<f64>| (100.0 * share.unwrap_or(0.0)).round();
+    let (memory, cpu) = (results.memory_utilisation, results.cpu_utilisation);
+    format!(
+        "Memory limits packing: active hosts promise {} % of their memory and use {} % of their \
+         CPU. Raise datacenter.memory_overcommit (--memory-overcommit) to pack tighter; CloudSim \
+         has no limit.",
+        percent(memory),
+        percent(cpu)
+    )
+}
+
+fn wait_note(label: &str, results: &Results) -> Option<String> {
+    let waited = || (results.tasks.iter()).filter(|task| task.started != Some(task.arrival));
+    let waits =
+        waited().map(|task| task.started.or(task.ended).unwrap_or(results.end) - task.arrival);
+    let longest = waits.max().filter(|&longest| longest > Span::ZERO)?;
+    let (count, all) = (waited().count(), results.tasks.len());
+    let never = waited().filter(|task| task.started.is_none()).count();
+    Some(format!(
+        "Under {label}, {count} of {all} VMs waited for a host, for up to {longest}, and \
+         {never} never ran."
+    ))
+}

@@ -1,0 +1,108 @@
+//! One policy's run, under either set of rules.
+
+use std::sync::Arc;
+
+use cloud_types::Time;
+use cloudlab_core::{Choice, Context, Error, Live};
+use datacenter_sim::cloudsim::{self, PlainRegression};
+use datacenter_sim::detector::Detector;
+use datacenter_sim::{Fleet, Replay, Results};
+
+use super::prepare::Setup;
+use super::settings::Rules;
+use crate::parts::policies::consolidation::{self, AnyController, parts, whole_controllers};
+
+pub(super) enum Policy {
+    Physical(AnyController),
+    Cloudsim(cloudsim::Policy),
+}
+
+pub(super) struct Finished {
+    pub(super) results: Results,
+    /// Whether the policy ticks, and so could have packed tighter with more memory.
+    pub(super) consolidates: bool,
+}
+
+pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Policy)>, Error> {
+    let settings = &setup.settings;
+    let tick = settings.tick_interval.unwrap_or(settings.sample_interval);
+    context.build_each(&settings.policies, |choice| match settings.rules {
+        Rules::Physical => {
+            consolidation::build(choice, context, &setup.fleet, tick).map(Policy::Physical)
+        }
+        Rules::Cloudsim => cloudsim_policy(choice).map(Policy::Cloudsim),
+    })
+}
+
+/// The policy that `choice` names under the `cloudsim` rules.
+fn cloudsim_policy(choice: &Choice) -> Result<cloudsim::Policy, Error> {
+    let physical_only = || choice.error("the cloudsim rules cannot change how hosts are chosen");
+    match choice.name() {
+        "npa" => return Ok(cloudsim::Policy::Npa),
+        "dvfs" => return Ok(cloudsim::Policy::Dvfs),
+        name if whole_controllers(choice).any(|whole| whole == name) => return Err(physical_only()),
+        _ => {}
+    }
+    let (detector, selector, None | Some("pabfd")) = parts(choice)? else {
+        return Err(physical_only());
+    };
+    let detector: Box<dyn Detector> = if choice.has::<PlainRegression>(detector) {
+        choice.build::<PlainRegression>(detector)?
+    } else {
+        choice.build::<dyn Detector>(detector)?
+    };
+    Ok(cloudsim::Policy::Consolidate(
+        detector,
+        choice.build(selector)?,
+    ))
+}
+
+pub(super) fn start(
+    setup: &Arc<Setup>,
+    label: &str,
+    policy: Policy,
+) -> Result<Live<Finished>, Error> {
+    let (fleet, physics, label) = (&setup.fleet, &setup.physics, label.to_owned());
+    let consolidates = matches!(&policy, Policy::Physical(c) if c.tick_interval().is_some());
+    let conclude = move |results| {
+        check_every_vm_ran(&label, &results)?;
+        Ok(Finished {
+            results,
+            consolidates,
+        })
+    };
+    Ok(match policy {
+        Policy::Physical(controller) => {
+            let replay = Replay::new(
+                Fleet::clone(fleet),
+                physics.clone(),
+                controller,
+                &setup.workload,
+            )
+            .map_err(|error| Error::setting("policies", error))?;
+            Live::new(replay, Error::failed, conclude)
+        }
+        Policy::Cloudsim(policy) => {
+            let replay = cloudsim::Replay::new(fleet, Arc::clone(&setup.workload), policy, physics)
+                .map_err(|error| match error {
+                    datacenter_sim::Error::NoRoom(_) => Error::setting("hosts", error),
+                    _ => Error::setting("rules", error),
+                })?;
+            Live::new(replay, Error::failed, conclude)
+        }
+    })
+}
+
+/// Refuses a fleet too small for the VMs that are there from the start, since a policy would then
+/// save energy by running less.
+fn check_every_vm_ran(label: &str, results: &Results) -> Result<(), Error> {
+    let shut_out = results.tasks.iter().filter(|task| task.started.is_none());
+    let throughout = shut_out.filter(|task| task.arrival == Time::ZERO && task.ended.is_none());
+    let (count, all) = (throughout.count(), results.tasks.len());
+    if count > 0 {
+        let remedy = "add hosts, or raise datacenter.memory_overcommit";
+        let cause = format!("under {label}, {count} of {all} VMs never found room; {remedy}");
+        return Err(Error::setting("hosts", cause));
+    }
+    Ok(())
+}

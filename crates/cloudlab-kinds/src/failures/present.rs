@@ -1,0 +1,112 @@
+//! The fits as metrics, notes and lines for a scenario.
+
+use cloud_types::Span;
+use cloudlab_core::{Error, Findings, Metric, Run, Snippet, Value};
+use failure_model::{FailureLog, Fit, Lifetime, Sample};
+
+use super::prepare::Setup;
+use super::run::Fitted;
+use super::{charts, tables};
+
+/// With fewer uptimes than this, a Weibull shape's standard error is over about 15 %.
+const FEW_UPTIMES: usize = 30;
+
+pub(super) fn findings(setup: &Setup, runs: Vec<(String, [Fitted; 2])>) -> Result<Findings, Error> {
+    let ((label, [uptimes, repairs]), log) = (&runs[0], &setup.log);
+    let mut charts = Vec::new();
+    if setup.detail {
+        charts.extend(charts::uptime(&uptimes.sample, &uptimes.fits));
+        charts.extend(charts::repair(&repairs.sample, &repairs.fits));
+    }
+    let metrics = metrics(log, &uptimes.sample, &repairs.sample);
+    Ok(Findings {
+        summary: format!(
+            "{}: {} outages on {} of {} hosts in {:.1} days",
+            setup.name,
+            log.outages().len(),
+            log.nodes().len(),
+            log.fleet(),
+            log.end().as_hours_f64() / 24.0,
+        ),
+        runs: vec![Run::new(label, metrics).with_tables([tables::fits(uptimes, repairs)])],
+        charts,
+        notes: [setup.notes.clone(), notes(&uptimes.sample, &uptimes.fits)].concat(),
+        snippets: Vec::from_iter(snippet(&uptimes.fits, &repairs.fits)),
+    })
+}
+
+fn metrics(log: &FailureLog, uptimes: &Sample, repairs: &Sample) -> Vec<Metric> {
+    let (shape, scale) = match Fit::weibull(uptimes).map(|fit| fit.lifetime) {
+        Ok(Lifetime::Weibull { shape, scale }) => (Some(shape), Some(scale.as_hours_f64())),
+        _ => (None, None),
+    };
+    let fitted = |value| Value::or_undefined(value, "too few nodes failed again after a repair");
+    let median = repairs.median_event().map(Span::as_hours_f64);
+    let median = Value::or_undefined(median, "no repair took any time");
+    let availability = Value::or_undefined(log.availability(), "the log covers no time");
+    let (ended, censored) = (uptimes.events().len(), uptimes.censored().len());
+    vec![
+        Metric::new("weibull_shape", "Weibull shape of uptimes", fitted(shape)),
+        Metric::new("weibull_scale_h", "Weibull scale of uptimes", fitted(scale)).with_unit("h"),
+        Metric::new("median_repair_h", "Median repair", median).with_unit("h"),
+        Metric::new("host_availability", "Host availability", availability).fraction(),
+        Metric::new("records", "Records", log.records()),
+        Metric::new(
+            "outages",
+            "Outages, with overlaps merged",
+            log.outages().len(),
+        ),
+        Metric::new("uptimes", "Uptimes that ended", ended),
+        Metric::new("censored_uptimes", "Uptimes still running", censored),
+    ]
+}
+
+fn notes(uptimes: &Sample, fits: &[Fit]) -> Vec<String> {
+    let (Some(best), ended) = (fits.first(), uptimes.events().len()) else {
+        return vec!["No node failed again after a repair, so no uptime can be fitted.".to_owned()];
+    };
+    if ended < FEW_UPTIMES {
+        return vec![format!(
+            "The uptime fits are rough: they rest on only {ended}."
+        )];
+    }
+    let week = Span::from_days(7);
+    let chance = |age| 100.0 * best.lifetime.failure_chance(age, week);
+    vec![format!(
+        "By the {} fit, the best by AIC, a host fails within a week {:.1} % of the time if just \
+         repaired, and {:.1} % after 30 days up.",
+        best.lifetime.name(),
+        chance(Span::ZERO),
+        chance(Span::from_days(30)),
+    )]
+}
+
+fn snippet(uptime: &[Fit], repair: &[Fit]) -> Option<Snippet> {
+    let uptime = inline_table(uptime.first()?.lifetime)?;
+    let repair = inline_table(repair.first()?.lifetime)?;
+    Some(Snippet::new(
+        "The best fits, to paste at the end of a supply scenario:",
+        format!("[[failures]]\nuptime = {uptime}\nrepair = {repair}\n"),
+    ))
+}
+
+fn inline_table(lifetime: Lifetime) -> Option<String> {
+    let hours = |time: Span| format!("\"{} h\"", rounded(time.as_hours_f64()));
+    let keys = match lifetime {
+        Lifetime::Exponential { mean } => format!("mean = {}", hours(mean)),
+        Lifetime::Weibull { shape, scale } => {
+            format!("shape = {:?}, scale = {}", rounded(shape), hours(scale))
+        }
+        Lifetime::Lognormal { median, sigma } => {
+            format!("median = {}, sigma = {:?}", hours(median), rounded(sigma))
+        }
+        _ => return None,
+    };
+    let name = lifetime.name();
+    Some(format!("{{ distribution = \"{name}\", {keys} }}"))
+}
+
+/// To four significant digits.
+fn rounded(number: f64) -> f64 {
+    format!("{number:.3e}").parse().unwrap_or(number)
+}

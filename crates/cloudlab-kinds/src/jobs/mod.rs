@@ -1,0 +1,34 @@
+//! `jobs`: a queue of batch jobs on one machine.
+
+mod charts;
+mod prepare;
+mod present;
+mod run;
+mod settings;
+mod tables;
+
+use cloudlab_core::{Context, Definition, Error, Experiment, Plan, PolicyTable};
+
+use self::prepare::Setup;
+use self::settings::Settings;
+use crate::parts::fleet;
+
+/// This kind, for the list of kinds.
+pub const KIND: Definition = Definition::of::<Settings>();
+
+impl Experiment for Settings {
+    const NAME: &str = "jobs";
+    const ABOUT: &str = "Waiting times of queue orders and backfilling on a job log";
+    const TEMPLATE: &str = include_str!("template.toml");
+    const PATHS: &[&[&str]] = &[&["trace"], fleet::PATHS];
+
+    fn register(policies: &mut PolicyTable) {
+        run::register(policies);
+    }
+
+    fn prepare(self, context: &Context) -> Result<Plan, Error> {
+        let setup = Setup::new(self, context)?;
+        let policies = run::policies(&setup, context)?;
+        Ok(Plan::new(setup, policies, run::start, present::findings))
+    }
+}

@@ -1,0 +1,168 @@
+//! One policy's run. A policy is `ORDER`, `MODE` or `ORDER+MODE`.
+
+use std::sync::Arc;
+
+use cloud_types::Span;
+use cloudlab_core::{Choice, Context, Error, Live, Parameters, Policies, PolicyError, PolicyTable};
+use job_sched::{Backfill, Overrun, OwnedReplay, QueueOrder, Replay};
+
+use super::prepare::Setup;
+use super::present::{Kept, keep};
+use super::settings::OverrunRule;
+use crate::parts::policies::{Register, Role};
+
+const OF_THE_PAPER: [&str; 6] = [
+    "fcfs",
+    "sjf",
+    "rr",
+    "priority-backfill",
+    "p-backfill",
+    "k-backfill",
+];
+const PARALLEL: [&str; 4] = ["fcfs", "easy", "easy-sjbf", "conservative"];
+
+pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Rules)>, Error> {
+    let mode = mode_named(context, &setup.settings.backfill)?;
+    let usual = Policies::of(match setup.workload.processors {
+        1 => &OF_THE_PAPER,
+        _ => &PARALLEL,
+    });
+    let policies = setup.settings.policies.as_ref().unwrap_or(&usual);
+    context.build_each(policies, |choice| Rules::build(choice, &mode))
+}
+
+pub(super) fn start(
+    setup: &Arc<Setup>,
+    label: &str,
+    Rules { order, mode }: Rules,
+) -> Result<Live<Kept>, Error> {
+    let (settings, jobs) = (&setup.settings, Arc::clone(&setup.workload));
+    let processors = jobs.processors;
+    let mut policy = job_sched::Policy::new(order)
+        .with_backfill(mode.backfill)
+        .with_overrun(match settings.overrun {
+            OverrunRule::Kill => Overrun::Kill,
+            OverrunRule::Allow => Overrun::Allow,
+        });
+    if let Some(wait) = mode.ageing.or(settings.ageing) {
+        policy = policy.with_ageing(wait);
+    }
+    let quantum = mode.is_sliced.then(|| {
+        let chosen = mode.quantum.or(settings.quantum);
+        chosen.unwrap_or_else(|| Replay::default_quantum(jobs.jobs()))
+    });
+    let replay = match quantum {
+        Some(quantum) => OwnedReplay::sliced(jobs, processors, policy, quantum),
+        None => OwnedReplay::new(jobs, processors, policy),
+    };
+    let replay = replay.map_err(|error| match (&error, &settings.trace) {
+        (job_sched::Error::NoQuantum(_) | job_sched::Error::TooManySlices { .. }, _) => {
+            Error::setting("quantum", error)
+        }
+        (_, Some(path)) => Error::input(path, error),
+        (_, None) => Error::setting("synthetic", error),
+    })?;
+    let (setup, label) = (Arc::clone(setup), label.to_owned());
+    Ok(Live::new(replay, Error::failed, move |schedule| {
+        keep(&setup, &label, schedule, quantum)
+    }))
+}
+
+pub(super) struct Rules {
+    order: Box<dyn QueueOrder>,
+    mode: Mode,
+}
+
+impl Rules {
+    fn build(choice: &Choice, default_mode: &str) -> Result<Self, Error> {
+        let name = choice.name();
+        let (order, mode) = match name.split_once('+') {
+            Some((order, mode)) => (order.trim(), mode.trim()),
+            None if choice.has::<dyn QueueOrder>(name) => (name, default_mode),
+            None if choice.has::<Mode>(name) => ("fcfs", name),
+            None => {
+                let orders = choice.names::<dyn QueueOrder>();
+                return Err(choice.unknown(orders.chain(choice.names::<Mode>())));
+            }
+        };
+        Ok(Self {
+            order: choice.build(order)?,
+            mode: *choice.build(mode)?,
+        })
+    }
+}
+
+/// How the queue is served, whatever its order.
+#[derive(Clone, Copy, Debug)]
+struct Mode {
+    backfill: Backfill,
+    ageing: Option<Span>,
+    is_sliced: bool,
+    quantum: Option<Span>,
+}
+
+impl Role for Mode {
+    const NAME: &str = "backfilling mode";
+    const USED_BY: &[&str] = &["jobs"];
+}
+
+impl Mode {
+    fn new(backfill: Backfill, parameters: &Parameters) -> Result<Self, PolicyError> {
+        Ok(Self {
+            backfill,
+            ageing: parameters.optional("ageing")?,
+            is_sliced: false,
+            quantum: None,
+        })
+    }
+}
+
+pub(super) fn register(registry: &mut PolicyTable) {
+    let modes = [
+        (
+            "none",
+            Backfill::None,
+            "No job passes the head of the queue",
+        ),
+        (
+            "easy",
+            Backfill::Easy,
+            "Jobs pass if the head is not delayed",
+        ),
+        (
+            "easy-sjbf",
+            Backfill::EasySjbf,
+            "EASY, trying the shortest first",
+        ),
+        (
+            "conservative",
+            Backfill::Conservative,
+            "Jobs pass if nobody ahead is delayed",
+        ),
+    ];
+    for (name, backfill, about) in modes {
+        registry.register::<Mode>(name, &format!("{about} (ageing: off)"), move |parameters| {
+            Ok(Box::new(Mode::new(backfill, parameters)?))
+        });
+    }
+    let about = "Round robin: time slices, and no backfilling (quantum=4s; ageing: off)";
+    registry.register::<Mode>("rr", about, |parameters| {
+        Ok(Box::new(Mode {
+            is_sliced: true,
+            quantum: parameters.optional("quantum")?,
+            ..Mode::new(Backfill::None, parameters)?
+        }))
+    });
+}
+
+/// Checks the `backfill` setting.
+fn mode_named(context: &Context, name: &str) -> Result<String, Error> {
+    if name.contains(':') {
+        let cause = "give a mode's name alone; parameters go after a policy's";
+        return Err(Error::setting("backfill", cause));
+    }
+    context.build("backfill", name, |choice| {
+        choice.build::<Mode>(choice.name())?;
+        Ok(choice.name().to_owned())
+    })
+}

@@ -1,0 +1,116 @@
+//! The keys of a `jobs` scenario.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use cloud_types::Span;
+use cloudlab_core::Policies;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::parts::fleet::FleetKey;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct Settings {
+    /// A job log: SWF, the output of `sacct --parsable2`, or a CSV job list, plain or gzipped.
+    /// Without it or `synthetic`, the K-Backfill paper's ten jobs.
+    pub(super) trace: Option<PathBuf>,
+    /// The policies to compare: a queue order, a mode, or both, as in `k-backfill+easy`. By
+    /// default the paper's six on one processor, and arrival order under each mode on more.
+    pub(super) policies: Option<Policies>,
+    /// The number of processors. By default an SWF log's own, 1 for a job list, and 128 for
+    /// synthetic jobs. Wider jobs are dropped, and counted.
+    pub(super) procs: Option<NonZeroU32>,
+    /// The mode of each policy that names only a queue order: `none`, `easy`, `easy-sjbf` or
+    /// `conservative`.
+    pub(super) backfill: String,
+    /// A job that has waited this long is passed in the queue by no later arrival.
+    pub(super) ageing: Option<Span>,
+    /// The time slice of `rr`. By default 4 s, doubled as often as a long log needs.
+    pub(super) quantum: Option<Span>,
+    /// What becomes of a job that reaches its estimate.
+    pub(super) overrun: OverrunRule,
+    /// The field of the log that gives each job its priority class.
+    pub(super) priority_from: ClassSource,
+    /// The values of that field, highest class first. All other jobs form one last class.
+    pub(super) classes: Vec<ClassName>,
+    /// Random jobs in place of a log.
+    pub(super) synthetic: Option<SyntheticJobs>,
+    /// The hosts, whose cores are pooled, in place of `procs`.
+    pub(super) fleet: Option<FleetKey>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum OverrunRule {
+    /// It is killed.
+    Kill,
+    /// It runs on.
+    Allow,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a class's name or number")]
+pub(super) enum ClassName {
+    Name(String),
+    Number(i64),
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            trace: None,
+            policies: None,
+            procs: None,
+            backfill: "none".to_owned(),
+            ageing: None,
+            quantum: None,
+            overrun: OverrunRule::Kill,
+            priority_from: ClassSource::Priority,
+            classes: Vec::new(),
+            synthetic: None,
+            fleet: None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum ClassSource {
+    /// A job list's `priority` column. In other logs all jobs are of one class.
+    Priority,
+    /// The queue.
+    Queue,
+    /// The partition.
+    Partition,
+    /// Slurm's quality of service.
+    Qos,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub(super) struct SyntheticJobs {
+    /// How many jobs arrive, as a Poisson process.
+    pub(super) jobs: usize,
+    /// The work that they bring, as a share of what the machine can do.
+    pub(super) load: f64,
+    /// The mean of their exponential run times.
+    pub(super) mean_run: Span,
+    /// The number of priority classes, which are equally likely.
+    pub(super) classes: u32,
+    /// An estimate is the run time multiplied by a uniform factor from 1 to this.
+    pub(super) overestimate: f64,
+}
+
+impl Default for SyntheticJobs {
+    fn default() -> Self {
+        Self {
+            jobs: 10_000,
+            load: 0.8,
+            mean_run: Span::from_hours(1),
+            classes: 4,
+            overestimate: 3.0,
+        }
+    }
+}

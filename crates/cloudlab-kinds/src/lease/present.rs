@@ -1,0 +1,123 @@
+//! Lease records as metrics.
+
+use cloudlab_core::{Chart, Error, Findings, Metric, Run, Value};
+use haizea_lease::{LeaseKind, Record, Site, Summary};
+
+use super::prepare::Setup;
+use super::{charts, tables};
+
+/// With no more leases than this, each one's fate is part of the answer.
+const FEW_LEASES: usize = 20;
+
+/// What is kept of a run. Its records are as many as the leases, and are let go.
+pub(super) struct Kept {
+    run: Run,
+    schedule: Option<Chart>,
+    by_kind: Vec<(LeaseKind, Summary)>,
+}
+
+pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findings, Error> {
+    let by_kind = runs
+        .iter()
+        .map(|(label, kept)| (label.as_str(), &kept.by_kind[..]));
+    let acceptance = charts::acceptance(by_kind).filter(|_| setup.detail);
+    let (runs, schedules): (_, Vec<_>) = runs
+        .into_iter()
+        .map(|(_, kept)| (kept.run, kept.schedule))
+        .unzip();
+    Ok(Findings {
+        summary: format!(
+            "{} leases on {} hosts",
+            setup.leases,
+            setup.site.host_count()
+        ),
+        runs,
+        charts: schedules.into_iter().flatten().chain(acceptance).collect(),
+        notes: setup.notes.clone(),
+        ..Findings::default()
+    })
+}
+
+pub(super) fn keep(setup: &Setup, label: &str, records: &[Record]) -> Kept {
+    let (site, detail) = (&setup.site, setup.detail);
+    let by_kind = by_kind(site, records);
+    let table = |by_lease| match by_lease {
+        true => tables::decisions(records),
+        false => tables::kinds(&by_kind),
+    };
+    let few = records.len() <= FEW_LEASES;
+    let details = detail.then(|| [tables::leases(records), table(!few)]);
+    Kept {
+        run: Run::new(label, metrics(&Summary::new(site, records)))
+            .with_tables([table(few).headline()])
+            .with_tables(details.into_iter().flatten()),
+        schedule: detail
+            .then(|| charts::schedule(label, site, records))
+            .flatten(),
+        by_kind,
+    }
+}
+
+fn metrics(summary: &Summary) -> Vec<Metric> {
+    let wait = |seconds| Value::or_undefined(seconds, "no lease of a kind that waits has started");
+    let acceptance = Value::or_undefined(summary.acceptance, "there are no leases");
+    let slowdown = Value::or_undefined(summary.mean_slowdown, "no best-effort lease is done");
+    let utilisation = Value::or_undefined(
+        summary.utilisation,
+        "no time passed, or the site has no CPU",
+    );
+    vec![
+        Metric::new("leases", "Leases", summary.leases),
+        Metric::new("done", "Done", summary.done).higher_is_better(),
+        Metric::new("rejected", "Rejected", summary.rejected).lower_is_better(),
+        Metric::new(
+            "rejected_by_user",
+            "Rejected by the user",
+            summary.rejected_by_user,
+        )
+        .lower_is_better(),
+        Metric::new("unfinished", "Unfinished", summary.unfinished).lower_is_better(),
+        Metric::new("acceptance", "Acceptance", acceptance)
+            .fraction()
+            .higher_is_better(),
+        Metric::new("mean_wait_s", "Mean wait", wait(summary.mean_wait_s))
+            .with_unit("s")
+            .lower_is_better(),
+        Metric::new("max_wait_s", "Longest wait", wait(summary.max_wait_s))
+            .with_unit("s")
+            .lower_is_better(),
+        Metric::new("mean_slowdown", "Mean slowdown", slowdown).lower_is_better(),
+        Metric::new("utilisation", "CPU utilisation", utilisation)
+            .fraction()
+            .higher_is_better(),
+        Metric::new("revenue", "Revenue", summary.revenue).higher_is_better(),
+        Metric::new(
+            "later_choices",
+            "Leases on a later choice",
+            summary.fell_back,
+        ),
+        Metric::new("preemptions", "Preemptions", summary.preemptions).lower_is_better(),
+        Metric::new("suspensions", "Suspensions", summary.suspensions),
+        Metric::new("lost_work_vm_h", "Lost work", summary.lost_vm_hours)
+            .with_unit("VM-h")
+            .lower_is_better(),
+        Metric::new("makespan_s", "Makespan", summary.end.as_secs_f64())
+            .with_unit("s")
+            .lower_is_better(),
+    ]
+}
+
+/// The summary of each kind that occurs.
+fn by_kind(site: &Site, records: &[Record]) -> Vec<(LeaseKind, Summary)> {
+    let of_kind = |kind| {
+        records
+            .iter()
+            .filter(move |record| record.lease.kind() == kind)
+    };
+    let summaries = LeaseKind::ALL
+        .iter()
+        .map(|&kind| (kind, Summary::new(site, of_kind(kind))));
+    summaries
+        .filter(|(_, summary)| summary.leases > 0)
+        .collect()
+}

@@ -1,0 +1,14 @@
+#![doc = include_str!("../README.md")]
+
+pub mod balance;
+pub mod cloud;
+pub mod consolidate;
+pub mod failures;
+pub mod jobs;
+pub mod lease;
+mod parts;
+pub mod place;
+pub mod rank;
+pub mod supply;
+
+pub use parts::policies::{Register, Role, build_alone, shared_policies};

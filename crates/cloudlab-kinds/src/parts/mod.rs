@@ -1,0 +1,12 @@
+//! What kinds share, described once.
+
+pub(crate) mod checks;
+pub(crate) mod energy;
+pub(crate) mod fleet;
+pub(crate) mod job_log;
+pub(crate) mod outages;
+pub(crate) mod periods;
+pub(crate) mod physics;
+pub(crate) mod policies;
+pub(crate) mod vm_types;
+pub(crate) mod wording;

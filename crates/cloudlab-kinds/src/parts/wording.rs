@@ -1,0 +1,18 @@
+//! Values and phrases that the results of several kinds share.
+
+use cloud_types::Span;
+use cloudlab_core::Value;
+
+/// `1 host`, or `2 hosts`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// Whole seconds stay integers, so that they are exact and are written without a point.
+pub(crate) fn seconds(span: Span) -> Value {
+    if span == Span::from_secs(span.as_secs()) {
+        span.as_secs().into()
+    } else {
+        span.as_secs_f64().into()
+    }
+}

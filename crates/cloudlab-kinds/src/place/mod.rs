@@ -1,0 +1,30 @@
+//! `place`: the hosts that hold some VMs for the least power.
+
+mod charts;
+mod prepare;
+mod present;
+mod run;
+mod settings;
+mod tables;
+
+use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
+
+use self::prepare::Setup;
+use self::settings::Settings;
+use crate::parts::fleet;
+
+/// This kind, for the list of kinds.
+pub const KIND: Definition = Definition::of::<Settings>();
+
+impl Experiment for Settings {
+    const NAME: &str = "place";
+    const ABOUT: &str = "The least-power placement of VMs on hosts";
+    const TEMPLATE: &str = include_str!("template.toml");
+    const PATHS: &[&[&str]] = &[&["instance", "host_list", "current"], fleet::PATHS];
+
+    fn prepare(self, context: &Context) -> Result<Plan, Error> {
+        let setup = Setup::new(self, context)?;
+        let policies = vec![(Self::NAME.to_owned(), ())];
+        Ok(Plan::new(setup, policies, run::start, present::findings))
+    }
+}

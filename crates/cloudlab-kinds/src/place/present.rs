@@ -1,0 +1,103 @@
+//! A solution as metrics and notes.
+
+use std::path::Path;
+
+use cloudlab_core::{Error, Findings, Metric, Run, Value};
+
+use super::prepare::Setup;
+use super::run::Answer;
+use super::{charts, tables};
+
+pub(super) fn findings(setup: &Setup, runs: Vec<(String, Answer)>) -> Result<Findings, Error> {
+    let (label, answer) = &runs[0];
+    let proof = (answer.solution.is_optimal())
+        .then(|| "The placement meets its lower bound, so it is optimal.".to_owned());
+    Ok(Findings {
+        summary: summary(setup),
+        runs: vec![Run::new(label, metrics(answer)).with_tables(tables::all(answer))],
+        charts: match setup.detail {
+            true => charts::all(answer),
+            false => Vec::new(),
+        },
+        notes: setup.notes.iter().cloned().chain(proof).collect(),
+        ..Findings::default()
+    })
+}
+
+fn summary(setup: &Setup) -> String {
+    let problem = &setup.instance.problem;
+    let aim = match setup.counts_hosts() {
+        true => "the number of hosts",
+        false => "power",
+    };
+    let origin = match setup.settings.instance.as_deref().and_then(Path::file_name) {
+        Some(name) => format!("VMs from {}", name.display()),
+        None => "generated VMs".to_owned(),
+    };
+    let (vms, hosts) = (problem.vms().len(), problem.hosts().len());
+    format!("{vms} {origin} and {hosts} hosts to choose from, minimising {aim}")
+}
+
+fn metrics(answer: &Answer) -> Vec<Metric> {
+    let (placement, bound) = (&answer.solution.placement, answer.solution.lower_bound);
+    let gap = match answer.solution.is_optimal() {
+        true => Some(0.0),
+        false => (bound > 0.0).then(|| placement.cost / bound - 1.0),
+    };
+    let greedy = answer.baselines.iter().flat_map(|(_, found)| found);
+    let greedy = greedy.map(|found| found.cost).reduce(f64::min);
+    let saving = match answer.setup.settings.max_migrations.is_some() {
+        true => Value::Undefined("the greedy methods cannot limit migrations".to_owned()),
+        false => Value::or_undefined(
+            greedy.map(|greedy| saving(greedy, placement.cost)),
+            "no greedy method placed every VM",
+        ),
+    };
+    let mut metrics = vec![
+        Metric::new("hosts_used", "Hosts used", placement.hosts_used).lower_is_better(),
+        Metric::new("power_w", "Power", answer.power(placement.power_w))
+            .with_unit("W")
+            .lower_is_better(),
+        Metric::new("cost", "Cost minimised", placement.cost)
+            .with_unit(answer.unit())
+            .lower_is_better(),
+        Metric::new("lower_bound", "Lower bound", bound).with_unit(answer.unit()),
+        Metric::new(
+            "gap",
+            "Above the bound",
+            Value::or_undefined(gap, "the bound is zero"),
+        )
+        .fraction()
+        .lower_is_better(),
+        Metric::new("saving", "Saved on the best greedy method", saving)
+            .fraction()
+            .higher_is_better(),
+    ];
+    if let Some(current) = &answer.setup.current {
+        let moved = placement.moved_from(&current.host_of).count();
+        metrics.extend([
+            Metric::new("migrations", "Migrations", moved).lower_is_better(),
+            Metric::new("hosts_before", "Hosts used before", current.hosts_used),
+            Metric::new(
+                "power_before_w",
+                "Power before",
+                answer.power(current.power_w),
+            )
+            .with_unit("W"),
+        ]);
+    }
+    metrics.extend([
+        Metric::new("vms", "VMs", placement.host_of.len()),
+        Metric::new("steps", "Steps searched", answer.solution.steps),
+    ]);
+    metrics
+}
+
+/// The share of `before` that is saved.
+fn saving(before: f64, after: f64) -> f64 {
+    if before > 0.0 {
+        1.0 - after / before
+    } else {
+        0.0
+    }
+}

@@ -1,0 +1,99 @@
+//! A solution as tables.
+
+use std::iter::once;
+
+use cloudlab_core::{Table, Value};
+use vm_placement_ga::{Greedy, HostUse, Placement};
+
+use super::run::Answer;
+
+pub(super) fn all(answer: &Answer) -> Vec<Table> {
+    let mut tables = vec![baselines(answer)];
+    if answer.setup.detail {
+        tables.extend([placement(answer), hosts(answer), convergence(answer)]);
+        tables.extend(migrations(answer));
+    }
+    tables
+}
+
+fn baselines(answer: &Answer) -> Table {
+    let row = |(method, found): &(Greedy, Option<Placement>)| {
+        let none = Value::Undefined("it leaves a VM with no host".to_owned());
+        let figures = found.as_ref().map_or([none.clone(), none], |found| {
+            [found.hosts_used.into(), answer.power(found.power_w)]
+        });
+        let figures = figures
+            .into_iter()
+            .take(1 + usize::from(answer.setup.has_power()));
+        once(method.name().into())
+            .chain(figures)
+            .collect::<Vec<_>>()
+    };
+    let power = answer.setup.has_power().then_some("power_w");
+    Table::new(
+        "baselines",
+        ["method", "hosts_used"].into_iter().chain(power),
+    )
+    .with_rows(answer.baselines.iter().map(row))
+    .headline()
+}
+
+fn placement(answer: &Answer) -> Table {
+    let instance = &answer.setup.instance;
+    let width = if instance.has_names() { 4 } else { 2 };
+    let row = |(vm, &host): (usize, &usize)| {
+        let names = [instance.vm_name(vm), instance.host_name(host)].map(Value::from);
+        let cells = [vm.into(), host.into()].into_iter().chain(names);
+        cells.take(width).collect::<Vec<_>>()
+    };
+    let columns = ["vm", "host", "vm_name", "host_name"];
+    Table::new("placement", columns.into_iter().take(width)).with_rows(
+        answer
+            .solution
+            .placement
+            .host_of
+            .iter()
+            .enumerate()
+            .map(row),
+    )
+}
+
+fn hosts(answer: &Answer) -> Table {
+    let instance = &answer.setup.instance;
+    let shares = (instance.resources.iter()).map(|name| format!("{name}_utilisation"));
+    let columns = ["host", "host_name", "vms", "power_w"].map(String::from);
+    let row = |on: &HostUse| {
+        let name = instance.host_name(on.host).into();
+        let cells = [
+            on.host.into(),
+            name,
+            on.vms.len().into(),
+            answer.power(on.power_w),
+        ];
+        let shares = on.utilisation.iter().map(|&share| share.into());
+        cells.into_iter().chain(shares).collect::<Vec<_>>()
+    };
+    Table::new("hosts", columns.into_iter().chain(shares)).with_rows(answer.hosts.iter().map(row))
+}
+
+fn convergence(answer: &Answer) -> Table {
+    let history = answer.solution.history.iter();
+    Table::new("convergence", ["steps", "cost"])
+        .with_rows(history.map(|at| [at.steps.into(), at.cost.into()]))
+}
+
+fn migrations(answer: &Answer) -> Option<Table> {
+    let (instance, placement) = (&answer.setup.instance, &answer.solution.placement);
+    let before = &answer.setup.current.as_ref()?.host_of;
+    let row = |vm: usize| {
+        let (from, to) = (before[vm], placement.host_of[vm]);
+        let names = [
+            instance.vm_name(vm),
+            instance.host_name(from),
+            instance.host_name(to),
+        ];
+        [[vm, from, to].map(Value::from), names.map(Value::from)].concat()
+    };
+    let columns = ["vm", "from", "to", "vm_name", "from_name", "to_name"];
+    Some(Table::new("migrations", columns).with_rows(placement.moved_from(before).map(row)))
+}

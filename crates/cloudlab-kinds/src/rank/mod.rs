@@ -1,0 +1,29 @@
+//! `rank`: the rows of a spreadsheet, ordered by TOPSIS.
+
+mod charts;
+mod prepare;
+mod present;
+mod run;
+mod settings;
+mod tables;
+
+use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
+
+use self::prepare::Setup;
+use self::settings::Settings;
+
+/// This kind, for the list of kinds.
+pub const KIND: Definition = Definition::of::<Settings>();
+
+impl Experiment for Settings {
+    const NAME: &str = "rank";
+    const ABOUT: &str = "Alternatives ranked by TOPSIS";
+    const TEMPLATE: &str = include_str!("template.toml");
+    const PATHS: &[&[&str]] = &[&["matrix"]];
+
+    fn prepare(self, context: &Context) -> Result<Plan, Error> {
+        let setup = Setup::new(self, context)?;
+        let policies = vec![(Self::NAME.to_owned(), ())];
+        Ok(Plan::new(setup, policies, run::start, present::findings))
+    }
+}

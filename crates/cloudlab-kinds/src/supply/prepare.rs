@@ -1,0 +1,264 @@
+//! The fleet, requests and outages that every policy faces, with the defaults that depend on other
+//! keys.
+
+use std::sync::Arc;
+
+use cloud_types::{Span, Time, VmSpec};
+use cloudlab_core::{Context, Error};
+use datacenter_sim::workload::PLANETLAB_VM_TYPES;
+use datacenter_sim::{Fleet, Request};
+use failure_model::Outage;
+use fr_supply::{FrController, Usage, Workload};
+use sim_core::Distribution;
+
+use super::settings::{CpuUse, Lengths, Settings};
+use crate::parts::checks::{
+    MAX_PERIODS, MAX_TICKS, above_zero, at_least_one, not_both, out_of_range, within_steps,
+};
+use crate::parts::fleet::{HostGroup, Hosts};
+use crate::parts::outages::{self, NamedLog};
+use crate::parts::vm_types::VmType;
+
+/// A batch is stopped after this many mean task lengths, and more if it must queue: a task that
+/// restarts from zero may otherwise never finish.
+const BATCH_PATIENCE: i64 = 50;
+/// Under the default failures, a fleet with no history would start with a burst of them.
+const USUAL_HISTORY: Span = Span::from_days(30);
+
+pub(super) struct Setup {
+    pub(super) settings: Settings,
+    pub(super) log: Option<NamedLog>,
+    pub(super) fleet: Arc<Fleet>,
+    pub(super) tasks: usize,
+    pub(super) task_length: Span,
+    /// How long tasks are kept requested, unless there is one batch.
+    pub(super) duration: Option<Span>,
+    pub(super) tick: Span,
+    /// Those of the history have times before zero.
+    pub(super) outages: Vec<Outage>,
+    pub(super) history: Span,
+    /// The latest that the run can end.
+    pub(super) limit: Time,
+    pub(super) requests: Vec<Request>,
+    pub(super) physics: datacenter_sim::Settings,
+    pub(super) notes: Vec<String>,
+    pub(super) detail: bool,
+}
+
+impl Setup {
+    pub(super) fn new(given: Settings, context: &Context) -> Result<Self, Error> {
+        let named = NamedLog::read(context, given.failure_log.as_deref(), given.system.as_ref())?;
+        let log = named.as_ref();
+        let (fleet, notes) = given.fleet(context, log)?;
+        let whole_hosts = (given.whole_hosts).unwrap_or(log.is_some() && given.vm_types.is_none());
+        let sizes = given.sizes(&fleet, whole_hosts)?;
+        let tasks = given.task_count(&fleet, &sizes, log.is_some())?;
+        let profile = given.profile(whole_hosts)?;
+        let (task_length, tick) = (profile.task_length, profile.tick);
+        let history = given.history(log)?;
+        let duration = (given.duration)
+            .or(log.map(|source| source.log().end() - Time::ZERO - history))
+            .or(given.load.map(|_| Span::from_days(7)))
+            .map(|duration| above_zero("duration", duration))
+            .transpose()?;
+        let rounds = i64::try_from(tasks / fleet.host_count()).unwrap_or(i64::MAX);
+        let longest = duration.unwrap_or(task_length * BATCH_PATIENCE * rounds.saturating_add(1));
+        let limit = Time::ZERO + longest;
+
+        let must_queue = tasks > Workload::tasks_for_load(1.0, &fleet, &sizes, 0);
+        let mut workload = Workload::new(tasks, sizes, profile.seconds)
+            .with_backups(given.backups)
+            .with_usage(profile.cpu_use.into());
+        if duration.is_some() {
+            workload = workload.renewed_until(limit);
+        }
+        if let Some(primaries) = given.primaries_per_request.or(must_queue.then_some(1)) {
+            let primaries = at_least_one("primaries_per_request", primaries)?;
+            workload = workload.with_primaries_per_request(primaries);
+        }
+        let physics = given.physics(context, duration.unwrap_or(task_length * 3), longest)?;
+        within_steps("tick_interval", longest, tick, MAX_TICKS)?;
+        if let CpuUse::Random = profile.cpu_use {
+            within_steps("cpu_use", longest, physics.sample_interval, MAX_TICKS)?;
+        }
+        let requests = (workload.requests(&fleet, &context.streams()))
+            .map_err(|error| Error::setting("tasks", error))?;
+        let hosts: Vec<_> = fleet.ids().map(|host| fleet.spec(host)).collect();
+        let failures = given.failures.as_deref();
+        Ok(Self {
+            requests,
+            outages: outages::assemble(context, failures, log, &hosts, history, limit)?,
+            history,
+            settings: given,
+            log: named,
+            fleet: Arc::new(fleet),
+            tasks,
+            task_length,
+            duration,
+            tick,
+            limit,
+            physics,
+            notes,
+            detail: context.wants_detail(),
+        })
+    }
+
+    /// The tasks of the whole run.
+    pub(super) fn all_tasks(&self) -> usize {
+        let sizes = self.requests.iter().map(|request| request.tasks.len());
+        sizes.sum()
+    }
+}
+
+/// How tasks behave, and how often their placement is looked at.
+struct TaskProfile {
+    task_length: Span,
+    seconds: Distribution,
+    cpu_use: CpuUse,
+    tick: Span,
+}
+
+impl Settings {
+    /// The fleet, and any notes on reading it.
+    fn fleet(
+        &self,
+        context: &Context,
+        log: Option<&NamedLog>,
+    ) -> Result<(Fleet, Vec<String>), Error> {
+        let group = |server: &str, peak: &str| {
+            let mut group = HostGroup::of_server(server, 150);
+            group.power = Some(format!("linear:peak={peak}"));
+            group
+        };
+        let [small, large] = [group("hp-ml110-g4", "117 W"), group("hp-ml110-g5", "135 W")];
+        let (hosts, count, subnet) = match (&self.fleet, log) {
+            (Some(key), _) => (key.load(context)?, None, None),
+            (None, Some(source)) => (
+                Hosts::new("fleet", vec![large]),
+                Some(source.log().fleet()),
+                None,
+            ),
+            (None, None) => (Hosts::new("fleet", vec![small, large]), None, Some(100)),
+        };
+        let hosts = hosts.scaled(self.hosts.map(|hosts| hosts as usize).or(count));
+        let mut fleet = hosts.to_fleet(context)?;
+        if let Some(size) = self.hosts_per_subnet.or(subnet) {
+            fleet = fleet.with_subnets_of(at_least_one("hosts_per_subnet", size)?);
+        }
+        Ok((fleet, hosts.notes))
+    }
+
+    fn sizes(&self, fleet: &Fleet, whole_hosts: bool) -> Result<Vec<VmSpec>, Error> {
+        match (&self.vm_types, whole_hosts) {
+            (Some(_), true) => Err(not_both("whole_hosts", "vm_types")),
+            (Some(types), false) => VmType::to_specs(types),
+            (None, true) => Ok(vec![Workload::whole_host(fleet)]),
+            (None, false) => Ok(PLANETLAB_VM_TYPES.into()),
+        }
+    }
+
+    fn task_count(&self, fleet: &Fleet, sizes: &[VmSpec], has_log: bool) -> Result<usize, Error> {
+        let load = match (self.tasks, self.load) {
+            (Some(_), Some(_)) => {
+                return Err(not_both("load", "tasks"));
+            }
+            (Some(tasks), None) if tasks > Workload::MAX_VMS => {
+                let cause = format!("it is {tasks}, but the limit is {}", Workload::MAX_VMS);
+                return Err(Error::setting("tasks", cause));
+            }
+            (Some(tasks), None) => return at_least_one("tasks", tasks),
+            (None, Some(load)) => load,
+            (None, None) if has_log => 0.5,
+            (None, None) => return Ok(300),
+        };
+        if !(load > 0.0 && load <= 1.0) {
+            return Err(out_of_range("load", load, "a share above 0 and at most 1"));
+        }
+        match Workload::tasks_for_load(load, fleet, sizes, self.backups) {
+            0 => Err(Error::setting(
+                "load",
+                format!("{load} of this fleet is less than one task"),
+            )),
+            tasks => Ok(tasks),
+        }
+    }
+
+    fn profile(&self, whole_hosts: bool) -> Result<TaskProfile, Error> {
+        let (length, tick) = match whole_hosts {
+            true => (Span::from_hours(120), Span::from_days(1)),
+            false => (
+                Span::from_secs(20_000),
+                FrController::DEFAULT_REPACK_INTERVAL,
+            ),
+        };
+        let (lengths, cpu_use) = match whole_hosts {
+            true => (Lengths::Exponential, CpuUse::Full),
+            false => (Lengths::Uniform, CpuUse::Random),
+        };
+        let task_length = above_zero("task_length", self.task_length.unwrap_or(length))?;
+        let lengths = self.task_lengths.unwrap_or(lengths);
+        Ok(TaskProfile {
+            task_length,
+            seconds: lengths.with_mean(task_length)?,
+            cpu_use: self.cpu_use.unwrap_or(cpu_use),
+            tick: above_zero("tick_interval", self.tick_interval.unwrap_or(tick))?,
+        })
+    }
+
+    fn history(&self, log: Option<&NamedLog>) -> Result<Span, Error> {
+        let usual = (log.is_none() && self.failures.is_none()).then_some(USUAL_HISTORY);
+        let history = self.history.or(usual).unwrap_or_default();
+        let logged = log.map(|source| source.log().end() - Time::ZERO);
+        let cause = match logged {
+            _ if history < Span::ZERO => "cannot be negative".to_owned(),
+            Some(logged) if history >= logged && self.history.is_some() => {
+                format!("the log covers only {logged}")
+            }
+            _ => return Ok(history),
+        };
+        Err(Error::setting(
+            "history",
+            format!("it is {history}, but {cause}"),
+        ))
+    }
+
+    /// The simulator's settings, for a run of about `usual` and at most `longest`.
+    fn physics(
+        &self,
+        context: &Context,
+        usual: Span,
+        longest: Span,
+    ) -> Result<datacenter_sim::Settings, Error> {
+        let physics = self.datacenter.to_settings()?;
+        let physics = self.recovery.apply(physics)?;
+        let physics = physics.with_meter(self.energy.to_meter(context)?);
+        let step = usual
+            .mul_f64(1.0 / 200.0)
+            .max(longest.mul_f64(2.0 / MAX_PERIODS));
+        let minutes = Span::from_mins(step.as_secs() / 60 + 1);
+        let interval = above_zero("report_interval", self.report_interval.unwrap_or(minutes))?;
+        within_steps("report_interval", longest, interval, MAX_PERIODS)?;
+        Ok(physics.with_report_interval(context.wants_detail().then_some(interval)))
+    }
+}
+
+impl Lengths {
+    fn with_mean(self, mean: Span) -> Result<Distribution, Error> {
+        let seconds = mean.as_secs_f64();
+        let distribution = match self {
+            Self::Fixed => Distribution::constant(seconds),
+            Self::Uniform => Distribution::uniform(0.0, 2.0 * seconds),
+            Self::Exponential => Distribution::exponential(seconds),
+        };
+        distribution.map_err(|error| Error::setting("task_length", error))
+    }
+}
+
+impl From<CpuUse> for Usage {
+    fn from(cpu_use: CpuUse) -> Self {
+        match cpu_use {
+            CpuUse::Full => Self::Full,
+            CpuUse::Random => Self::Random,
+        }
+    }
+}
