@@ -10,7 +10,17 @@ use serde_json::Value;
 
 use crate::workspace;
 
-const COMMON_KEYS: [&str; 4] = ["format", "kind", "seed", "parameters"];
+const COMMON_KEYS: &[&str] = &[
+    "format",
+    "kind",
+    "seed",
+    "time_zone",
+    "from",
+    "to",
+    "warm_up",
+    "columns",
+    "parameters",
+];
 const INTRODUCTION: &str = "\
 # Scenario keys and policies
 

@@ -1,13 +1,19 @@
 #![doc = include_str!("../README.md")]
 
 mod dates;
+mod description;
 mod header;
 mod numbers;
+mod options;
 mod records;
 mod table;
+mod zone;
 
 pub use cloud_types;
+pub use description::{ColumnUse, Description};
+pub use options::Options;
 pub use table::{Column, Row, Table};
+pub use zone::{TimeZone, UnknownZone};
 
 /// What is wrong with a table, and where.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

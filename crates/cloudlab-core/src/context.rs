@@ -1,20 +1,25 @@
 //! What an experiment is given while it is prepared: its seed, its files and its policies.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::io::BufRead;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
+use cloud_tables::{Description, TimeZone};
+use cloud_types::{Span, Time};
+use itertools::Itertools;
 use sim_core::Streams;
 
 use crate::inputs::{self, file};
+use crate::prepared::Record;
 use crate::signals::{Reported, Signals};
 use crate::{
-    Cache, CancelToken, Choice, Error, InputDigest, Plan, Policies, PolicyTable, Prepared,
-    Provenance, SharedParameters, TomlFile,
+    Cache, Calendar, CancelToken, Choice, Error, InputDigest, Plan, Policies, PolicyTable,
+    Prepared, Provenance, SharedParameters, TomlFile, Window,
 };
 
 /// How a scenario is to be prepared, apart from the keys of its kind.
@@ -26,6 +31,10 @@ pub struct Options<'a> {
     pub parameters: &'a SharedParameters,
     /// The files that have been read so far.
     pub inputs: &'a Cache,
+    /// Its time zone, window and warm-up.
+    pub calendar: Calendar,
+    /// Its `columns`: the heading of each field that the user has named.
+    pub columns: BTreeMap<String, String>,
     /// Its seed.
     pub seed: u64,
     /// Whether charts and long tables are wanted.
@@ -41,6 +50,7 @@ pub struct Options<'a> {
 pub struct Context<'a> {
     options: Options<'a>,
     inputs: RefCell<BTreeSet<InputDigest>>,
+    tables: RefCell<Vec<Description>>,
     reported: Reported,
 }
 
@@ -50,6 +60,7 @@ impl<'a> Context<'a> {
         Self {
             options,
             inputs: RefCell::default(),
+            tables: RefCell::default(),
             reported: Reported::default(),
         }
     }
@@ -74,6 +85,40 @@ impl<'a> Context<'a> {
         Arc::clone(&self.options.cancel.0)
     }
 
+    /// Lays an input on the calendar. `records` are its first and last times on its own clock, and
+    /// `zero` is the date of that clock's zero, if it has dates.
+    ///
+    /// The main input comes first, and is refused if the window holds none of it. A later one with
+    /// dates is aligned with the origin, which may lie outside its records.
+    pub fn window(
+        &self,
+        name: impl AsRef<Path>,
+        records: RangeInclusive<Time>,
+        zero: Option<Time>,
+    ) -> Result<Window, Error> {
+        self.options.calendar.window(name.as_ref(), records, zero)
+    }
+
+    /// The date of time zero, if `from` or an input laid so far has fixed it.
+    pub fn origin(&self) -> Option<Time> {
+        self.options.calendar.origin()
+    }
+
+    /// What local times mean.
+    pub fn time_zone(&self) -> &TimeZone {
+        &self.options.calendar.zone
+    }
+
+    /// The start of a run that is simulated, but left out of its metrics.
+    pub fn warm_up(&self) -> Span {
+        self.options.calendar.warm_up()
+    }
+
+    /// The tables that have been read.
+    pub fn tables(&self) -> Vec<Description> {
+        self.tables.borrow().clone()
+    }
+
     /// Parses a file, or gives what an earlier run made of it. `options` must spell out every
     /// setting that `parse` depends on.
     pub fn read<T: Send + Sync + 'static, E: Display>(
@@ -82,7 +127,20 @@ impl<'a> Context<'a> {
         options: &str,
         parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
     ) -> Result<Arc<T>, Error> {
-        self.load(path, options, || file::read(path, parse))
+        self.load(path, options, |_| file::read(path, parse))
+    }
+
+    /// As [`read`](Self::read), for a file that may be a table. `parse` is given the user's
+    /// columns and time zone.
+    pub fn read_table<T: Send + Sync + 'static, E: Display>(
+        &self,
+        path: &Path,
+        options: &str,
+        parse: impl FnOnce(&mut dyn BufRead, &cloud_tables::Options) -> Result<T, E>,
+    ) -> Result<Arc<T>, Error> {
+        self.load(path, options, |tables| {
+            file::read(path, |input| parse(input, tables))
+        })
     }
 
     /// As [`read`](Self::read), for formats that are parsed from their whole text.
@@ -97,24 +155,25 @@ impl<'a> Context<'a> {
         })
     }
 
-    /// As [`read`](Self::read), for a folder: parses each file, in the byte order of their names,
+    /// As [`read_table`](Self::read_table), for a folder: parses each file, in the byte order of their names,
     /// then assembles the results.
     pub fn read_folder<F, T: Send + Sync + 'static, E: Display>(
         &self,
         folder: &Path,
         options: &str,
-        parse: impl FnMut(&Path, &mut dyn BufRead) -> Result<F, E>,
+        mut parse: impl FnMut(&Path, &mut dyn BufRead, &cloud_tables::Options) -> Result<F, E>,
         assemble: impl FnOnce(Vec<F>) -> Result<T, Error>,
     ) -> Result<Arc<T>, Error> {
-        self.load(folder, options, || {
-            let (files, digest) = inputs::read_folder(folder, parse)?;
+        self.load(folder, options, |tables| {
+            let (files, digest) =
+                inputs::read_folder(folder, |file, input| parse(file, input, tables))?;
             Ok((assemble(files)?, digest))
         })
     }
 
     /// As [`read`](Self::read), for a TOML file.
     pub fn read_toml(&self, path: &Path) -> Result<Arc<TomlFile>, Error> {
-        self.load(path, "", || {
+        self.load(path, "", |_| {
             let (text, digest) = file::read(path, file::text_of)?;
             Ok((TomlFile::parse(text, path)?, digest))
         })
@@ -124,11 +183,54 @@ impl<'a> Context<'a> {
         &self,
         path: &Path,
         options: &str,
-        load: impl FnOnce() -> Result<(T, u128), Error>,
+        load: impl FnOnce(&cloud_tables::Options) -> Result<(T, u128), Error>,
     ) -> Result<Arc<T>, Error> {
-        let (value, digest) = self.options.inputs.get(path, options, load)?;
+        let mut tables = cloud_tables::Options::default().with_time_zone(self.time_zone().clone());
+        for (field, heading) in &self.options.columns {
+            tables = tables.with_column(field, heading);
+        }
+        let (options, tables) = (format!("{options} {tables:?}"), tables.describing());
+        let (read, digest) = self.options.inputs.get(path, &options, || {
+            let (value, digest) = load(&tables)?;
+            Ok(((Arc::new(value), tables.descriptions()), digest))
+        })?;
         self.inputs.borrow_mut().insert(digest);
-        Ok(value)
+        self.tables.borrow_mut().extend(read.1.iter().cloned());
+        Ok(Arc::clone(&read.0))
+    }
+
+    /// Refuses a column that the user named and no table took, since it is likely a slip.
+    fn check_columns(&self) -> Result<(), Error> {
+        let tables = self.tables.borrow();
+        let is_taken = |field: &str| {
+            let mut taken = tables.iter().flat_map(|table| &table.overridden);
+            taken.any(|taken| taken.eq_ignore_ascii_case(field.trim()))
+        };
+        let Some((field, heading)) = self
+            .options
+            .columns
+            .iter()
+            .find(|(field, _)| !is_taken(field))
+        else {
+            return Ok(());
+        };
+        let columns = tables
+            .iter()
+            .flat_map(|table| &table.columns)
+            .map(|column| match &column.field {
+                Some(field) => format!("`{}` (as {field})", column.heading),
+                None => format!("`{}`", column.heading),
+            });
+        let cause = match columns.unique().join(", ") {
+            none if none.is_empty() => "no input is a table with named columns".to_owned(),
+            all if heading.is_empty() => {
+                format!("no table has such a field; the columns are {all:.600}")
+            }
+            all => format!(
+                "no table has both this field and a column `{heading}`; the columns are {all:.600}"
+            ),
+        };
+        Err(Error::setting(format!("columns.{field}"), cause))
     }
 
     /// Builds the policy typed as `text`, which is the value of the setting `key`.
@@ -164,10 +266,14 @@ impl<'a> Context<'a> {
         scenario: toml::Table,
         locate: impl Fn(Error) -> Error + Send + Sync + 'static,
     ) -> Result<Prepared, Error> {
+        self.check_columns().map_err(&locate)?;
+        let calendar = self.options.calendar;
+        let note = calendar.finish(kind).map_err(&locate)?;
         let provenance = Provenance {
             version: env!("CARGO_PKG_VERSION").to_owned(),
             seed: self.options.seed,
             scenario,
+            origin: calendar.origin().map(|date| calendar.zone.format(date)),
             inputs: self.inputs.into_inner().into_iter().collect(),
         };
         let signals = Signals {
@@ -176,6 +282,13 @@ impl<'a> Context<'a> {
             failure: OnceLock::new(),
             locate: Box::new(locate),
         };
-        Prepared::new(kind, plan, provenance, signals)
+        let record = Record {
+            kind,
+            provenance,
+            note,
+            input_span: calendar.input_span(),
+            zone: calendar.zone,
+        };
+        Prepared::new(plan, record, signals)
     }
 }

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod calendar;
 mod cancel;
 mod context;
 mod error;
@@ -14,6 +15,7 @@ mod run;
 mod signals;
 mod toml_file;
 
+pub use calendar::{Calendar, InputSpan, Window};
 pub use cancel::CancelToken;
 pub use context::{Context, Options};
 pub use error::{Error, PolicyError, ReportedError, unknown};

@@ -3,11 +3,12 @@
 use std::fmt;
 use std::sync::Arc;
 
+use cloud_tables::TimeZone;
 use cloud_types::Time;
 
 use crate::plan::{Present, Start};
 use crate::signals::Signals;
-use crate::{CancelToken, Error, LiveRun, Outcome, Plan, Provenance, unknown};
+use crate::{CancelToken, Error, InputSpan, LiveRun, Outcome, Plan, Provenance, unknown};
 
 /// A scenario whose inputs have been read and whose policies have been built. It owns all that it
 /// needs, and can be sent to another thread.
@@ -15,11 +16,19 @@ use crate::{CancelToken, Error, LiveRun, Outcome, Plan, Provenance, unknown};
 /// It has one run for each policy. [Start](Self::start) any of them to step it, and
 /// [present](Self::present) them all.
 pub struct Prepared {
-    kind: &'static str,
     runs: Vec<Slot>,
     present: Present,
-    provenance: Provenance,
+    record: Record,
     signals: Arc<Signals>,
+}
+
+/// What preparing found out, apart from the kind's own work.
+pub(crate) struct Record {
+    pub(crate) kind: &'static str,
+    pub(crate) provenance: Provenance,
+    pub(crate) note: Option<String>,
+    pub(crate) input_span: Option<InputSpan>,
+    pub(crate) zone: TimeZone,
 }
 
 /// A run takes no memory for its simulation until it is wanted.
@@ -32,9 +41,8 @@ struct Slot {
 impl Prepared {
     /// Starts the first run, so that what only a simulator can refuse is refused here.
     pub(crate) fn new(
-        kind: &'static str,
         Plan { runs, present }: Plan,
-        provenance: Provenance,
+        record: Record,
         signals: Signals,
     ) -> Result<Self, Error> {
         let slot = |(label, start)| Slot {
@@ -48,10 +56,9 @@ impl Prepared {
             first.live = Some(first.take(&signals)?);
         }
         Ok(Self {
-            kind,
             runs,
             present,
-            provenance,
+            record,
             signals,
         })
     }
@@ -70,6 +77,16 @@ impl Prepared {
         let slot = &mut self.runs[position];
         let run = slot.take(&self.signals)?;
         Ok(slot.live.insert(run))
+    }
+
+    /// The time that the main input covers, whatever `from` and `to` cut from it.
+    pub fn input_span(&self) -> Option<InputSpan> {
+        self.record.input_span
+    }
+
+    /// The scenario's time zone.
+    pub fn time_zone(&self) -> &TimeZone {
+        &self.record.zone
     }
 
     /// The token that cancels these runs.
@@ -95,8 +112,13 @@ impl Prepared {
             progress(1.0);
             finished.push((label, results));
         }
-        let findings = (self.present)(finished).map_err(&self.signals.locate)?;
-        Ok(Outcome::new(self.kind, findings, self.provenance))
+        let mut findings = (self.present)(finished).map_err(&self.signals.locate)?;
+        findings.notes.extend(self.record.note);
+        Ok(Outcome::new(
+            self.record.kind,
+            findings,
+            self.record.provenance,
+        ))
     }
 }
 
@@ -121,7 +143,7 @@ impl Slot {
 impl fmt::Debug for Prepared {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Prepared")
-            .field("kind", &self.kind)
+            .field("kind", &self.record.kind)
             .field("labels", &Vec::from_iter(self.labels()))
             .finish_non_exhaustive()
     }

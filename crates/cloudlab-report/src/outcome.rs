@@ -5,11 +5,12 @@ use itertools::Itertools;
 
 use crate::Page;
 use crate::grid::headline_tables;
+use crate::text::summary;
 
 /// The outcome as one offline page: its runs side by side, its charts, and how it was made.
 pub fn outcome_html(outcome: &Outcome) -> String {
     let mut page = Page::new(format!("cloudlab {}", outcome.kind));
-    page.paragraph(&outcome.summary).comparison(&outcome.runs);
+    page.paragraph(summary(outcome)).comparison(&outcome.runs);
     for note in &outcome.notes {
         page.note(note);
     }

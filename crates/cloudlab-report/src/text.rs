@@ -12,7 +12,7 @@ const RUNS_ACROSS: usize = 7;
 
 /// The outcome's summary, its runs side by side, its headline tables and its notes.
 pub fn outcome_text(outcome: &Outcome) -> String {
-    let mut parts = vec![printable(&outcome.summary)];
+    let mut parts = vec![printable(&summary(outcome))];
     let comparisons = outcome.runs.chunks(RUNS_ACROSS).map(Grid::comparing);
     parts.extend(comparisons.filter(|grid| !grid.rows.is_empty()).map(render));
     for (title, table) in headline_tables(&outcome.runs) {
@@ -29,6 +29,14 @@ pub fn outcome_text(outcome: &Outcome) -> String {
             .join("\n"),
     );
     parts.iter().filter(|part| !part.is_empty()).join("\n\n") + "\n"
+}
+
+/// What was simulated, and from what date.
+pub(crate) fn summary(outcome: &Outcome) -> String {
+    match &outcome.provenance.origin {
+        Some(date) => format!("{}, starting {date}", outcome.summary),
+        None => outcome.summary.clone(),
+    }
 }
 
 /// The first rows of a table in aligned columns, with no final line break.

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod common;
 mod kind;
 mod registry;
 mod runner;
@@ -8,8 +9,8 @@ mod schema;
 
 pub use cloudlab_core::{
     Axis, Better, Block, Blocks, CancelToken, Chart, Error, ErrorReporter, Heatmap, InputDigest,
-    LiveRun, Mark, Metric, Outcome, Parameters, Plot, Point, PolicyError, PolicyInfo, Prepared,
-    Provenance, ReportedError, Run, Series, Snippet, Table, TomlFile, Value,
+    InputSpan, LiveRun, Mark, Metric, Outcome, Parameters, Plot, Point, PolicyError, PolicyInfo,
+    Prepared, Provenance, ReportedError, Run, Series, Snippet, Table, TomlFile, Value,
 };
 pub use cloudlab_kinds::Role;
 pub use kind::Kind;
@@ -18,6 +19,6 @@ pub use runner::Runner;
 pub use scenario::Scenario;
 pub use schema::scenario_schema;
 pub use {
-    assign_route, cloud_types, datacenter_sim, failure_model, fr_supply, haizea_lease, job_sched,
-    power_model, sim_core, toml, topsis, vm_placement_ga, whole_cloud,
+    assign_route, cloud_tables, cloud_types, datacenter_sim, failure_model, fr_supply,
+    haizea_lease, job_sched, power_model, sim_core, toml, topsis, vm_placement_ga, whole_cloud,
 };

@@ -1,8 +1,11 @@
 //! Policies by name.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
-use cloudlab_core::{Cache, CancelToken, Context, Options, PolicyTable, SharedParameters};
+use cloudlab_core::{
+    Cache, Calendar, CancelToken, Context, Options, PolicyTable, SharedParameters,
+};
 use cloudlab_kinds::Register;
 
 use crate::{Error, Kind, Parameters, PolicyError, PolicyInfo, Role};
@@ -64,6 +67,8 @@ impl Registry {
             policies: &self.0,
             parameters: &parameters,
             inputs: &inputs,
+            calendar: Calendar::default(),
+            columns: BTreeMap::new(),
             seed,
             detail: false,
             stays_on_thread: false,

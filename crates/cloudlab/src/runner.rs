@@ -77,6 +77,8 @@ impl<'a> Runner<'a> {
             policies,
             parameters: &common.parameters,
             inputs: &self.inputs,
+            calendar: common.calendar().map_err(locate)?,
+            columns: common.columns.clone(),
             seed: common.seed,
             detail: self.detail,
             stays_on_thread,

@@ -3,16 +3,12 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use cloudlab_core::{Error, SharedParameters, TomlFile, from_table, steps};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use cloudlab_core::{Error, TomlFile, from_table, steps};
+use serde::Serialize;
 use toml::{Table, Value};
 
 use crate::Kind;
-
-/// The version of the scenario format that this release writes.
-const FORMAT: u32 = 1;
-const DEFAULT_SEED: u64 = 1;
+use crate::common::{Common, FORMAT};
 
 /// A kind of experiment and its settings. Whatever is not set has a default.
 ///
@@ -24,37 +20,6 @@ pub struct Scenario {
     file: Option<Arc<TomlFile>>,
     /// Keys whose values no longer come from `file`.
     overridden: Vec<String>,
-}
-
-/// The keys that every kind has.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub(crate) struct Common {
-    /// The version of the scenario format.
-    format: u32,
-    /// The kind of experiment.
-    kind: String,
-    /// The seed of every random stream.
-    pub(crate) seed: u64,
-    /// Parameters of policies, by the policy's name. They apply wherever that policy is used.
-    #[serde(skip_serializing_if = "SharedParameters::is_empty")]
-    #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
-    pub(crate) parameters: SharedParameters,
-}
-
-impl Common {
-    const KEYS: [&str; 4] = ["format", "kind", "seed", "parameters"];
-}
-
-impl Default for Common {
-    fn default() -> Self {
-        Self {
-            format: FORMAT,
-            kind: String::new(),
-            seed: DEFAULT_SEED,
-            parameters: SharedParameters::new(),
-        }
-    }
 }
 
 impl Scenario {
@@ -141,9 +106,12 @@ impl Scenario {
             return Err(Error::setting(assignment, "write it as KEY=VALUE"));
         };
         let (key, text) = (key.trim(), text.trim());
-        let is_path = self.kind.paths().any(|path| path == key);
+        let is_text = matches!(steps(key).next(), Some("from" | "to" | "columns"))
+            || self.kind.paths().any(|path| path == key);
         let value = match text.parse::<Value>() {
-            Ok(value) if !is_path || value.is_str() || value.is_array() => value,
+            Ok(value) if !is_text || value.is_table() || value.is_str() || value.is_array() => {
+                value
+            }
             _ => text.into(),
         };
         self.with(key, value)
@@ -161,7 +129,9 @@ impl Scenario {
     }
 
     pub(crate) fn full_table(&self) -> Result<Table, Error> {
-        let mut full = Table::try_from(self.common()?).map_err(Error::failed)?;
+        let common = self.common()?;
+        common.calendar()?;
+        let mut full = Table::try_from(common).map_err(Error::failed)?;
         full.extend((self.kind.0.fill_defaults)(self.settings())?);
         Ok(full)
     }
@@ -196,6 +166,12 @@ fn slot<'a>(root: &'a mut Value, key: &str) -> Result<&'a mut Value, Error> {
     const MAX_DEPTH: usize = 16;
     if steps(key).count() > MAX_DEPTH {
         return Err(Error::setting(key, "no setting is nested so deeply"));
+    }
+    if let Some(field) = key.strip_prefix("columns.") {
+        // A heading may stand for a field, and may hold dots or brackets.
+        let columns = slot(root, "columns")?.as_table_mut();
+        let columns = columns.ok_or_else(|| Error::setting("columns", "it must be a table"))?;
+        return Ok(columns.entry(field).or_insert("".into()));
     }
     steps(key).try_fold(root, |value, step| {
         let child = match (value, step.parse::<usize>()) {

@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
 use crate::Kind;
-use crate::scenario::Common;
+use crate::common::Common;
 
 /// The JSON Schema of scenario files, for editors.
 pub fn scenario_schema() -> Value {

@@ -145,6 +145,9 @@ pub struct Provenance {
     pub seed: u64,
     /// The scenario with every default filled in. Printed, it is a scenario file.
     pub scenario: toml::Table,
+    /// The date of time zero, such as `2024-07-01 14:00:00+02:00`, if any input has dates.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub origin: Option<String>,
     /// The files that were read.
     pub inputs: Vec<InputDigest>,
 }

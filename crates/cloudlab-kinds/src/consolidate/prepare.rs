@@ -227,7 +227,12 @@ fn read(context: &Context, path: &Path, interval: Span) -> Result<Arc<Traces>, E
     };
     if path.is_dir() {
         let assemble = |_| finish().map_err(|cause| Error::input(path, cause));
-        context.read_folder(path, &options, read_file, assemble)
+        context.read_folder(
+            path,
+            &options,
+            |file, input, _| read_file(file, input),
+            assemble,
+        )
     } else {
         context.read(path, &options, |input| {
             read_file(path, input).map_err(|error| error.to_string())?;
