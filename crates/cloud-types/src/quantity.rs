@@ -68,14 +68,14 @@ impl Notation {
         }
         let mut terms = Vec::new();
         while terms.is_empty() || !rest.is_empty() {
-            let (number, after) = split_while(rest, |c| c.is_ascii_digit() || c == '.');
+            let (number, after) = split_number(rest);
             let (unit, after) = split_while(after, |c| c.is_alphabetic() || c == '/');
             let number = number
                 .parse()
                 .map_err(|_| self.error(text, "a number is missing"))?;
             let size = self
                 .size_of(unit)
-                .ok_or_else(|| self.error(text, "its unit is unknown"))?;
+                .ok_or_else(|| self.error(text, self.fault_of(unit)))?;
             terms.push((number, size));
             rest = after;
         }
@@ -98,6 +98,14 @@ impl Notation {
         }
     }
 
+    /// `4G` is 4 GB to Kubernetes, and 4 GiB to Slurm.
+    fn fault_of(&self, unit: &str) -> &'static str {
+        match self.size_of(&format!("{unit}iB")) {
+            Some(_) => "its unit could count in 1000s or in 1024s",
+            None => "its unit is unknown",
+        }
+    }
+
     fn error(&self, text: &str, cause: &'static str) -> QuantityError {
         QuantityError {
             text: text.to_owned(),
@@ -106,6 +114,25 @@ impl Notation {
             examples: self.examples,
         }
     }
+}
+
+/// Whether a number would take dozens of digits without an exponent.
+pub(crate) fn is_unwieldy(number: f64) -> bool {
+    number.is_finite() && number != 0.0 && !(1e-12..1e20).contains(&number.abs())
+}
+
+/// The leading number, with its exponent, and the rest without its leading spaces.
+fn split_number(text: &str) -> (&str, &str) {
+    let (digits, _) = split_while(text, |c| c.is_ascii_digit() || c == '.');
+    let exponent = text[digits.len()..].strip_prefix(['e', 'E']);
+    let exponent = exponent.map(|rest| rest.strip_prefix(['+', '-']).unwrap_or(rest));
+    let rest = match exponent {
+        Some(rest) if rest.starts_with(|c: char| c.is_ascii_digit()) => {
+            rest.trim_start_matches(|c: char| c.is_ascii_digit())
+        }
+        _ => &text[digits.len()..],
+    };
+    (&text[..text.len() - rest.len()], rest.trim_start())
 }
 
 /// The leading characters that pass `keep`, and the rest without its leading spaces.

@@ -2,6 +2,8 @@
 
 use std::fmt::Display;
 
+use crate::quantity::is_unwieldy;
+
 /// A value that is outside its range. A crate's own error converts from it.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[error("{name} is {value}, but must be {range}")]
@@ -36,6 +38,15 @@ pub fn require(
     if holds {
         return Ok(());
     }
-    let value = value.to_string();
+    let value = brief(value.to_string());
     Err(OutOfRange { name, value, range })
+}
+
+#[cold]
+fn brief(value: String) -> String {
+    let word = |word: &str| match word.parse() {
+        Ok(number) if is_unwieldy(number) => format!("{number:e}"),
+        _ => word.to_owned(),
+    };
+    value.split(' ').map(word).collect::<Vec<_>>().join(" ")
 }

@@ -6,7 +6,7 @@ use std::ops::{Add, AddAssign, Div, Mul, Sub, SubAssign};
 use std::str::FromStr;
 
 use crate::Span;
-use crate::quantity::{Notation, QuantityError};
+use crate::quantity::{Notation, QuantityError, is_unwieldy};
 
 macro_rules! additive {
     ($name:ident, $zero:expr, $add:expr, $subtract:expr) => {
@@ -86,7 +86,10 @@ macro_rules! real_quantity {
 
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                self.0.fmt(f)?;
+                match is_unwieldy(self.0) {
+                    true => write!(f, "{:e}", self.0)?,
+                    false => self.0.fmt(f)?,
+                }
                 write!(f, " {}", $notation.units[0].0[0])
             }
         }
@@ -254,13 +257,13 @@ const SIZE: Notation = Notation {
     units: &[
         (&["B", "byte", "bytes"], 1.0),
         (&["kB"], 1e3),
-        (&["KiB"], KIB as f64),
+        (&["KiB", "Ki"], KIB as f64),
         (&["MB"], 1e6),
-        (&["MiB"], MIB as f64),
+        (&["MiB", "Mi"], MIB as f64),
         (&["GB"], 1e9),
-        (&["GiB"], GIB as f64),
+        (&["GiB", "Gi"], GIB as f64),
         (&["TB"], 1e12),
-        (&["TiB"], TIB as f64),
+        (&["TiB", "Ti"], TIB as f64),
     ],
     plain_number: false,
 };

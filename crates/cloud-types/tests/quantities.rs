@@ -115,6 +115,25 @@ fn doubtful_text_is_refused_with_its_cause() {
 }
 
 #[test]
+fn kubernetes_sizes_are_read_unless_slurm_means_another() {
+    assert_eq!("16393104Ki".parse(), Ok(Bytes::from_kib(16_393_104)));
+    assert_eq!("512Mi".parse(), Ok(Bytes::from_mib(512)));
+    assert_eq!("1.5Gi".parse(), Ok(Bytes::from_mib(1536)));
+    assert_eq!("1Ti".parse(), Ok(Bytes::from_gib(1024)));
+    let message = "4G".parse::<Bytes>().unwrap_err().to_string();
+    assert!(message.contains("1000s or in 1024s"), "{message}");
+}
+
+#[test]
+fn extreme_numbers_print_briefly_and_read_back() {
+    assert_eq!(Watts(1e308).to_string(), "1e308 W");
+    assert_eq!("1e308 W".parse(), Ok(Watts(1e308)));
+    assert_eq!("2.5e-1 h".parse(), Ok(Span::from_mins(15)));
+    let refusal = cloud_types::require(false, "load", -1e-300, "positive").unwrap_err();
+    assert_eq!(refusal.value, "-1e-300");
+}
+
+#[test]
 fn never_stays_never() {
     assert_eq!(Time::MAX + Span::from_days(1), Time::MAX);
     assert_eq!(Bandwidth::ZERO.time_to_send(Bytes(1)), Span::MAX);
