@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cloud_types::Time;
+use itertools::Itertools;
 
 /// Why a policy could not be built, or cannot go on. Any error converts to it with `?`, and so does
 /// text.
@@ -86,25 +87,42 @@ impl Eq for ReportedError {}
 impl Error {
     /// An [`Error::Input`].
     pub fn input(path: impl AsRef<Path>, cause: impl Display) -> Self {
-        let (path, cause) = (path.as_ref().to_owned(), cause.to_string());
+        let (path, cause) = (path.as_ref().to_owned(), briefly(cause));
         Self::Input { path, cause }
     }
 
     /// An [`Error::Setting`].
     pub fn setting(key: impl Into<String>, cause: impl Display) -> Self {
-        let (key, cause) = (key.into(), cause.to_string());
+        let (key, cause) = (key.into(), briefly(cause));
         Self::Setting { key, cause }
     }
 
     /// An [`Error::Failed`].
     pub fn failed(cause: impl Display) -> Self {
-        Self::Failed(cause.to_string())
+        Self::Failed(briefly(cause))
     }
 
     /// Whether the remedy is to change a file or a setting.
     pub fn is_bad_input(&self) -> bool {
         matches!(self, Self::Input { .. } | Self::Setting { .. })
     }
+}
+
+/// A message with its extreme numbers in the form `1e308`, since Rust writes out every zero.
+fn briefly(cause: impl Display) -> String {
+    const ZEROS: &str = "000000000000000000";
+    let is_numeric = |c: char| c.is_ascii_digit() || c == '.';
+    let mut message = String::new();
+    for (_, piece) in &cause.to_string().chars().chunk_by(|&c| is_numeric(c)) {
+        let piece: String = piece.collect();
+        match piece.parse::<f64>() {
+            Ok(number) if piece.contains(ZEROS) && number.is_normal() => {
+                message += &format!("{number:e}")
+            }
+            _ => message += &piece,
+        }
+    }
+    message
 }
 
 /// Says that `name` is none of the `known` names of a `what`, and suggests the nearest.

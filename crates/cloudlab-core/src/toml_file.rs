@@ -122,19 +122,31 @@ fn explain(message: &str) -> String {
     } else if message.starts_with("unknown variant") {
         unknown("value", name, names)
     } else {
-        [
-            ("expected u64", "expected a whole number, 0 or more"),
-            ("expected usize", "expected a whole number, 0 or more"),
-            (
-                "expected u32",
-                "expected a whole number from 0 to 4294967295",
-            ),
-            ("expected f64", "expected a number"),
-            ("missing field", "missing key"),
-        ]
-        .iter()
-        .fold(message.to_owned(), |text, (rust, plain)| {
-            text.replace(rust, plain)
-        })
+        let (found, expected) = message.rsplit_once(", expected ").unwrap_or((message, ""));
+        let found = found
+            .replace("floating point", "number")
+            .replace("missing field", "missing key");
+        match expected {
+            "" => found,
+            _ => format!("{found}, expected {}", in_plain_words(expected)),
+        }
+    }
+}
+
+/// What serde calls a type of Rust, as a user of TOML knows it.
+fn in_plain_words(expected: &str) -> &str {
+    match expected {
+        "u64" | "usize" => "a whole number, 0 or more",
+        "u32" => "a whole number from 0 to 4294967295",
+        "u16" => "a whole number from 0 to 65535",
+        "a nonzero u32" => "a whole number from 1 to 4294967295",
+        "a nonzero u64" | "a nonzero usize" => "a whole number, 1 or more",
+        "i32" | "i64" => "a whole number",
+        "f64" => "a number",
+        "a sequence" => "a list",
+        "path string" => "a path",
+        "a map" => "a table",
+        _ if expected.starts_with("struct ") || expected.contains("enum ") => "a table",
+        _ => expected,
     }
 }
