@@ -65,18 +65,21 @@ pub enum Policy {
 ///
 /// If a VM finds no host at the start, or the workload is not of the kind that CloudSim's
 /// experiment runs: one-core VMs that are all there throughout, sampled every five minutes, and
-/// that each migrate in less time than that. Also if there are over 20,000 hosts or VMs.
+/// that each migrate in less time than that. Also if there are over 20,000 hosts or VMs, or
+/// there is a warm-up.
 pub fn run(
     fleet: &Fleet,
     workload: &Workload,
     policy: Policy,
     settings: &Settings,
 ) -> Result<Results, Error> {
-    check(fleet, workload)?;
+    check(fleet, workload, settings)?;
     Ok(run::Run::start(fleet, workload, policy, settings)?.finish(workload))
 }
 
-fn check(fleet: &Fleet, workload: &Workload) -> Result<(), Error> {
+fn check(fleet: &Fleet, workload: &Workload, settings: &Settings) -> Result<(), Error> {
+    let (name, warm_up) = ("under the cloudsim rules, the warm-up", settings.warm_up);
+    require(warm_up == Span::ZERO, name, warm_up, "0")?;
     let (interval, samples) = (workload.interval(), workload.intervals());
     let name = "under the cloudsim rules, the sampling interval";
     require(interval == Span::from_mins(5), name, interval, "5 min")?;
@@ -97,6 +100,9 @@ fn check(fleet: &Fleet, workload: &Workload) -> Result<(), Error> {
     for (trace, spec) in workload.vms() {
         let count = trace.load.percent().len();
         require(count == samples, name, count, "the same for every VM")?;
+        let name = "under the cloudsim rules, the time that a VM is away";
+        let away = trace.arrives_after + trace.leaves_before;
+        require(away == Span::ZERO, name, away, "0")?;
         let name = "under the cloudsim rules, a VM's number of cores";
         require(spec.cores == 1, name, spec.cores, "1")?;
         let speed = spec.core_speed;

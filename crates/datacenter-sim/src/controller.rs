@@ -8,7 +8,7 @@ use crate::{Datacenter, PowerMode, RequestId, TaskId};
 ///
 /// It is told what happens, and answers by calling [`Datacenter::place`] and
 /// [`Datacenter::migrate`], which take effect at once. It sees the present and the past, never
-/// the outages, arrivals or samples to come.
+/// the outages, arrivals or samples to come, nor when the VM of a trace will leave.
 ///
 /// Within one instant the order is: new samples; tasks and migrations that end; every outage,
 /// with its takeovers; every repair; then the calls below that report those; then

@@ -1,25 +1,30 @@
 //! The state of a data centre under the `physical` rules, and what a controller may see of it.
 
 mod accounts;
+mod backlog;
 mod hosts;
 mod migration;
 mod outages;
 mod rates;
+mod report;
 mod sharing;
 mod tasks;
 mod vm;
 
+use std::fmt;
 use std::ops::Range;
 
-use cloud_types::{HostId, SubnetId, Time, VmId};
+use cloud_types::{HostId, Span, SubnetId, Time, VmId};
 use sim_core::EventQueue;
 
 use self::accounts::Accounts;
 pub use self::hosts::{Host, HostState};
+use self::report::Baseline;
 use self::tasks::TaskStatus;
 pub use self::vm::Vm;
 use crate::{
-    Event, EventKind, Fleet, History, Migration, PowerMode, RequestId, Settings, TaskId, TaskRecord,
+    Event, EventKind, Fleet, History, Length, Migration, PowerMode, RequestId, Settings, TaskId,
+    TaskRecord, TaskState,
 };
 
 /// Hosts, VMs and tasks at one instant.
@@ -28,8 +33,10 @@ use crate::{
 /// [`migrate`](Self::migrate). Both refuse whatever would break a rule, so no policy can put a
 /// VM in two places, on a failed host, or past a memory limit.
 ///
+/// It does not show the future of a task that is [unannounced](crate::Task::unannounced), as
+/// those of a [`Workload`](crate::workload::Workload) are.
+///
 /// Methods that take an id panic if it did not come from this data centre.
-#[derive(Debug)]
 pub struct Datacenter {
     fleet: Fleet,
     settings: Settings,
@@ -42,6 +49,8 @@ pub struct Datacenter {
     migrations: Vec<Migration>,
     timers: EventQueue<Time, Timer>,
     accounts: Accounts,
+    /// `None` during the warm-up.
+    baseline: Option<Baseline>,
     /// The number of the present sampling interval.
     interval: i64,
     /// Live VMs whose load changes from one sample to the next.
@@ -53,6 +62,19 @@ pub struct Datacenter {
     /// Hosts whose idle timeout ran out at this instant.
     timed_out_hosts: Vec<HostId>,
     pub(crate) pending: Pending,
+    /// Whether a step is under way, so that whoever asks is the controller.
+    pub(crate) in_step: bool,
+}
+
+/// Leaves out the arrivals and departures to come.
+impl fmt::Debug for Datacenter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Datacenter")
+            .field("now", &self.now)
+            .field("hosts", &self.hosts)
+            .field("live_tasks", &self.live_tasks)
+            .finish_non_exhaustive()
+    }
 }
 
 /// What the controller has not yet been told.
@@ -125,13 +147,26 @@ impl Datacenter {
     /// The share of its own CPU that a live VM's task has asked for lately, newest first.
     pub fn history(&self, vm: VmId) -> History {
         let (vm, mut history) = (self.vm(vm), History::default());
-        vm.add_history(self.interval, 1.0, &mut history);
+        if vm.live {
+            vm.add_history(self.interval, 1.0, &mut history);
+        }
         history
     }
 
     /// What has happened to a task so far.
+    ///
+    /// An unannounced task's length is [`Length::Open`] until it ends, and its arrival is
+    /// [`Time::MAX`] until it arrives.
     pub fn task(&self, task: TaskId) -> TaskRecord {
-        self.tasks[task.0].record_at(self.now)
+        let status = &self.tasks[task.0];
+        let mut record = status.record_at(self.now);
+        if status.unannounced && record.ended.is_none() {
+            record.length = Length::Open;
+        }
+        if self.is_hidden(task) {
+            record.arrival = Time::MAX;
+        }
+        record
     }
 
     /// The VM that is now a task's primary. A takeover changes it.
@@ -150,9 +185,14 @@ impl Datacenter {
         self.requests[request.0].tasks.clone().map(TaskId)
     }
 
-    /// When a request arrived.
+    /// When a request arrived. [`Time::MAX`] if it is unannounced and still to come.
     pub fn arrival(&self, request: RequestId) -> Time {
-        self.requests[request.0].arrival
+        match self.requests[request.0].arrival {
+            time if time > self.now && self.tasks_of(request).any(|task| self.is_hidden(task)) => {
+                Time::MAX
+            }
+            time => time,
+        }
     }
 
     /// The subnet that a request came from.
@@ -175,9 +215,15 @@ impl Datacenter {
         self.live_tasks
     }
 
-    /// The number of tasks that have been submitted and are still to arrive.
+    /// The number of tasks that have been submitted and are still to arrive. This is for whoever
+    /// drives the simulation: a [`Controller`](crate::Controller) is told 0.
     pub fn expected_tasks(&self) -> usize {
-        self.expected_tasks
+        if self.in_step { 0 } else { self.expected_tasks }
+    }
+
+    fn is_hidden(&self, task: TaskId) -> bool {
+        let status = &self.tasks[task.0];
+        status.unannounced && status.record.state == TaskState::Expected
     }
 }
 
@@ -187,6 +233,7 @@ impl Datacenter {
         let mut datacenter = Self {
             hosts: (fleet.ids().map(|id| Host::new(fleet.spec(id), power_mode))).collect(),
             accounts: Accounts::new(&settings),
+            baseline: (settings.warm_up == Span::ZERO).then(Baseline::default),
             fleet,
             settings,
             power_mode,
@@ -203,6 +250,7 @@ impl Datacenter {
             changed_hosts: Vec::new(),
             timed_out_hosts: Vec::new(),
             pending: Pending::default(),
+            in_step: false,
         };
         for host in datacenter.fleet.ids() {
             datacenter.share_cpu(host);
@@ -229,6 +277,10 @@ impl Datacenter {
     /// Moves the clock on to `time`, which must not pass [`next_change`](Self::next_change).
     pub(crate) fn advance(&mut self, time: Time) {
         self.close_periods_until(time);
+        let warm = Time::ZERO + self.settings.warm_up;
+        if self.baseline.is_none() && time >= warm {
+            self.baseline = Some(self.baseline_at(warm));
+        }
         self.now = time;
     }
 

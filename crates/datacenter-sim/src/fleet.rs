@@ -184,4 +184,41 @@ impl Fleet {
             .map(|(_, count)| count)
             .sum()
     }
+
+    /// Why no host could hold `vm`, as in "no host has over 4 GiB of memory". `None` if one could.
+    pub fn misfit(&self, vm: &VmSpec) -> Option<String> {
+        if self.hosts_that_hold(vm) > 0 {
+            return None;
+        }
+        let specs = || self.types.iter().map(HostType::spec);
+        let cores = specs().map(|host| host.cores).max()?;
+        let speed = Mips(specs().map(|host| host.core_speed.0).fold(0.0, f64::max));
+        let memory = specs().map(|host| host.memory).max()?;
+        let disk = specs().map(|host| host.disk).max()?;
+        let lacks = [
+            (vm.cores > cores).then(|| format!("over {cores} cores")),
+            (vm.core_speed > speed).then(|| format!("a core speed over {speed}")),
+            (vm.memory > memory).then(|| format!("over {memory} of memory")),
+            (vm.disk > disk).then(|| format!("over {disk} of disk")),
+        ];
+        let lacks: Vec<String> = lacks.into_iter().flatten().collect();
+        if !lacks.is_empty() {
+            return Some(format!("no host has {}", lacks.join(" or ")));
+        }
+        let at_once = [
+            ("cores", specs().any(|host| vm.cores > host.cores)),
+            (
+                "core speed",
+                specs().any(|host| vm.core_speed > host.core_speed),
+            ),
+            ("memory", specs().any(|host| vm.memory > host.memory)),
+            ("disk", specs().any(|host| vm.disk > host.disk)),
+        ];
+        let names = at_once
+            .iter()
+            .filter(|(_, lacks)| *lacks)
+            .map(|(name, _)| *name);
+        let names: Vec<&str> = names.collect();
+        Some(format!("no one host has the {}", names.join(" and the ")))
+    }
 }

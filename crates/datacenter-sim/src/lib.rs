@@ -31,7 +31,7 @@ pub use load::{History, Load};
 pub use power_mode::PowerMode;
 pub use replay::Replay;
 pub use request::{Length, Request, RequestId, Task, TaskId};
-pub use results::{Migration, Period, Results, Sla, TaskRecord, TaskState};
+pub use results::{Migration, Period, Results, Shortage, Sla, TaskRecord, TaskState};
 pub use settings::{Overcommit, Settings};
 pub use sim_core::Simulate;
 pub use simulation::Simulation;

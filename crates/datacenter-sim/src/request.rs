@@ -52,6 +52,9 @@ pub struct Task {
     pub length: Length,
     /// The number of backups. No two copies of a task ever share a host.
     pub backups: u32,
+    /// Whether its future is kept from the [`Datacenter`](crate::Datacenter)'s readers, as that of
+    /// a trace must be: its size and arrival until it arrives, and its length until it ends.
+    pub unannounced: bool,
 }
 
 impl Task {
@@ -62,6 +65,7 @@ impl Task {
             load: Load::full(),
             length: Length::Open,
             backups: 0,
+            unannounced: false,
         }
     }
 
@@ -78,6 +82,14 @@ impl Task {
     /// Sets the number of backups.
     pub fn with_backups(self, backups: u32) -> Self {
         Self { backups, ..self }
+    }
+
+    /// Sets whether its future is kept from controllers.
+    pub fn with_unannounced(self, unannounced: bool) -> Self {
+        Self {
+            unannounced,
+            ..self
+        }
     }
 
     pub(crate) fn validate(&self, fleet: &Fleet) -> Result<(), Error> {

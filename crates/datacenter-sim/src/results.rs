@@ -9,7 +9,9 @@ use crate::{Length, Overcommit, RequestId, TaskId};
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Results {
-    /// The time covered, from 0.
+    /// When the accounts start: at 0, or at the end of the [warm-up](crate::Settings::warm_up).
+    pub start: Time,
+    /// When the run ends.
     pub end: Time,
     /// What the hosts drew.
     pub energy: Energy,
@@ -29,12 +31,34 @@ pub struct Results {
     pub host_shutdowns: u64,
     /// The VMs on a host at the end, backups included.
     pub vms_alive: usize,
-    /// Every migration, in the order in which they were ordered.
+    /// Every migration ordered from `start`, in the order in which they were ordered.
     pub migrations: Vec<Migration>,
     /// Every task that has arrived, by id. Empty under the `cloudsim` rules.
+    ///
+    /// After a warm-up, those that had ended are left out, and the work, times and counts of the
+    /// others are from `start`.
     pub tasks: Vec<TaskRecord>,
-    /// The run cut into reporting intervals, if the settings gave one.
+    /// The whole run cut into reporting intervals, if the settings gave one.
     pub series: Vec<Period>,
+    /// Of the [work](Length::Work) that tasks would have done by the end if none had waited, gone
+    /// short or lost any, the share that is not done. Work that was only late counts as done.
+    pub unfinished_work: f64,
+    /// What the oldest task that has no host at the end lacks, if there is one.
+    pub shortage: Option<Shortage>,
+}
+
+/// The resources that no host has enough of for a waiting VM, counting every VM at its full size.
+///
+/// With none, each is free on some host but not all on one, or the controller chose to wait.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Shortage {
+    /// CPU. A controller may overcommit it.
+    pub cpu: bool,
+    /// Memory, with the overcommit allowed.
+    pub memory: bool,
+    /// Disk, with the overcommit allowed.
+    pub disk: bool,
 }
 
 impl Results {
@@ -82,18 +106,22 @@ impl Results {
 pub struct Sla {
     /// SLATAH: the share of active hosts' time in which more CPU was asked for than they had.
     pub slatah: f64,
-    /// PDM: the share of the CPU asked for that was lost during migrations.
+    /// PDM: the share of the CPU that running VMs asked for that was lost during migrations.
     pub pdm: f64,
-    /// The share of the CPU asked for that was not given.
+    /// The share of the CPU asked for that was not given, whether or not the VM was running.
     pub overall: f64,
     /// The mean share by which a VM went short, while it did.
     pub average: f64,
+    /// The part of `overall` that was asked for by VMs that were not running: they had no host, it
+    /// was waking, or they were recovering from an outage.
+    pub unserved: f64,
 }
 
 impl Sla {
-    /// SLAV, the product of SLATAH and PDM.
+    /// SLAV, the product of SLATAH and PDM, plus the [`unserved`](Self::unserved) share. The paper
+    /// has every VM running, and its product alone would be 0 if none ran.
     pub fn slav(&self) -> f64 {
-        self.slatah * self.pdm
+        (self.slatah * self.pdm + self.unserved).min(1.0)
     }
 }
 

@@ -76,6 +76,9 @@ pub struct Settings {
     pub host_lanes: usize,
     /// PUE, price and carbon intensity. By default 1, none and none.
     pub meter: Meter,
+    /// The time at the start that is simulated, but left out of all the [`Results`](crate::Results)
+    /// except their series. Default 0.
+    pub warm_up: Span,
 }
 
 impl Default for Settings {
@@ -97,6 +100,7 @@ impl Default for Settings {
             report_interval: None,
             host_lanes: 0,
             meter: Meter::default(),
+            warm_up: Span::ZERO,
         }
     }
 }
@@ -128,6 +132,7 @@ impl Settings {
         with_report_interval(report_interval: Option<Span>);
         with_host_lanes(host_lanes: usize);
         with_meter(meter: Meter);
+        with_warm_up(warm_up: Span);
     }
 
     /// Checks that every setting is within its range.
@@ -151,6 +156,7 @@ impl Settings {
             ("takeover_time", self.takeover_time),
             ("restart_time", self.restart_time),
             ("checkpoint_cost", self.checkpoint_cost),
+            ("warm_up", self.warm_up),
         ] {
             require(delay >= Span::ZERO, name, delay, "0 or more")?;
         }

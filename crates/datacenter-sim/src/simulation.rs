@@ -122,6 +122,7 @@ impl<C: Controller> Simulation<C> {
     pub fn step(&mut self) -> Option<Time> {
         let now = self.next_event_time()?;
         self.datacenter.advance(now);
+        self.datacenter.in_step = true;
         self.datacenter.catch_up();
         self.datacenter.fail(&self.outages.take_failures(now));
         for host in self.outages.take_repairs(now) {
@@ -141,6 +142,7 @@ impl<C: Controller> Simulation<C> {
         }
         self.tell_controller();
         self.datacenter.sleep_idle_hosts();
+        self.datacenter.in_step = false;
         Some(now)
     }
 
@@ -176,7 +178,7 @@ impl<C: Controller> Simulation<C> {
         self.results()
     }
 
-    /// Everything measured up to now.
+    /// Everything measured from the end of the warm-up to now.
     pub fn results(&self) -> Results {
         self.datacenter.results()
     }

@@ -2,6 +2,8 @@
 
 mod generator;
 
+use std::ops::Range;
+
 use cloud_types::{Bytes, Mips, Span, Time, VmSpec, require};
 
 pub use self::generator::{Generator, Pattern};
@@ -35,6 +37,10 @@ pub struct Trace {
     pub load: Load,
     /// The sampling interval in which it arrives, from 0.
     pub first_interval: usize,
+    /// How far into that interval it arrives.
+    pub arrives_after: Span,
+    /// How long before the end of its last interval it leaves.
+    pub leaves_before: Span,
     /// Its number of cores, if known.
     pub cores: Option<u32>,
     /// The speed of each, if known.
@@ -52,6 +58,8 @@ impl Trace {
             name: name.into(),
             load,
             first_interval: 0,
+            arrives_after: Span::ZERO,
+            leaves_before: Span::ZERO,
             cores: None,
             core_speed: None,
             memory: None,
@@ -71,6 +79,13 @@ impl Trace {
     pub fn end_interval(&self) -> usize {
         (self.first_interval).saturating_add(self.load.percent().len())
     }
+
+    /// From when it arrives to when it leaves, with samples `interval` apart.
+    pub fn lifetime(&self, interval: Span) -> Range<Time> {
+        let time = |count| Time::ZERO + interval * i64::try_from(count).unwrap_or(i64::MAX);
+        time(self.first_interval) + self.arrives_after
+            ..time(self.end_interval()) - self.leaves_before
+    }
 }
 
 /// Traces with a VM size each, on one sampling interval. Both rule sets run it.
@@ -79,6 +94,7 @@ pub struct Workload {
     vms: Vec<(Trace, VmSpec)>,
     interval: Span,
     intervals: usize,
+    end: Time,
 }
 
 impl Workload {
@@ -87,13 +103,26 @@ impl Workload {
     ///
     /// # Errors
     ///
-    /// If there is no trace or no type, or `interval` is not above 0.
+    /// If there is no trace or no type, `interval` is not above 0, or a trace arrives or leaves
+    /// outside its first or last interval.
     pub fn new(traces: Vec<Trace>, types: &[VmSpec], interval: Span) -> Result<Self, Error> {
         let (count, kinds) = (traces.len(), types.len());
         require(count > 0, "the number of VMs", count, "at least 1")?;
         require(kinds > 0, "the number of VM types", kinds, "at least 1")?;
         let sane = interval > Span::ZERO;
         require(sane, "the sampling interval", interval, "above 0")?;
+
+        let mut end = Time::ZERO;
+        for trace in &traces {
+            for part in [trace.arrives_after, trace.leaves_before] {
+                let (name, sane) = (
+                    "the part of a sample that a VM misses",
+                    Span::ZERO..interval,
+                );
+                require(sane.contains(&part), name, part, "0 to under the interval")?;
+            }
+            end = end.max(trace.lifetime(interval).end);
+        }
 
         let intervals = traces.iter().map(Trace::end_interval).fold(0, usize::max);
         let size = |(position, trace): (usize, Trace)| {
@@ -107,6 +136,7 @@ impl Workload {
             vms: traces.into_iter().enumerate().map(size).collect(),
             interval,
             intervals,
+            end,
         })
     }
 
@@ -125,22 +155,20 @@ impl Workload {
         self.intervals
     }
 
-    /// When the last sample ends.
+    /// When the last VM leaves.
     pub fn end(&self) -> Time {
-        self.time_of(self.intervals)
+        self.end
     }
 
-    /// One request for each VM, in order of id.
+    /// One request for each VM, in order of id. Each is [unannounced](Task::unannounced).
     pub fn requests(&self) -> impl ExactSizeIterator<Item = Request> {
         self.vms.iter().map(|(trace, spec)| {
+            let lifetime = trace.lifetime(self.interval);
             let task = Task::new(*spec)
                 .with_load(trace.load.clone())
-                .with_length(Length::Until(self.time_of(trace.end_interval())));
-            Request::new(self.time_of(trace.first_interval), [task])
+                .with_length(Length::Until(lifetime.end))
+                .with_unannounced(true);
+            Request::new(lifetime.start, [task])
         })
-    }
-
-    fn time_of(&self, interval: usize) -> Time {
-        Time::ZERO + self.interval * i64::try_from(interval).unwrap_or(i64::MAX)
     }
 }

@@ -100,6 +100,7 @@ impl Totals {
             pdm: share(self.lost_to_migration, self.asked),
             overall: share(self.denied, self.asked),
             average: share(self.shortfall, self.short_records),
+            unserved: 0.0,
         }
     }
 }

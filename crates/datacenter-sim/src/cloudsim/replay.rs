@@ -31,7 +31,7 @@ impl Replay {
         policy: Policy,
         settings: &Settings,
     ) -> Result<Self, Error> {
-        check(fleet, &workload)?;
+        check(fleet, &workload, settings)?;
         let run = Run::start(fleet, &workload, policy, settings)?;
         Ok(Self { run, workload })
     }

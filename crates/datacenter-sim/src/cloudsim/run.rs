@@ -170,6 +170,9 @@ impl Run {
         }
         let host_ticks: f64 = self.series.iter().map(|period| period.active_hosts).sum();
         Results {
+            start: Time::ZERO,
+            unfinished_work: 0.0,
+            shortage: None,
             end: Time::from_secs_f64(self.time),
             energy: Energy(self.energy),
             bill: self.meter.reading(),

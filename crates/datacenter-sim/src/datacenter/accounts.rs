@@ -3,14 +3,11 @@
 use cloud_types::{Energy, Time, Watts};
 use power_model::Meter;
 
-use super::rates::Rates;
+use super::backlog::{Backlog, Unserved};
+use super::rates::{Rates, UNITS};
 use super::{Datacenter, Host};
 use crate::results::{lane_loads, ratio};
-use crate::{Period, Results, Settings, Sla, TaskState};
-
-/// Rates are summed over hosts in units of 2⁻³⁰. Whole numbers can be added and taken away for
-/// years without drift, so an event costs the same however large the fleet is.
-const UNITS: f64 = (1_u64 << 30) as f64;
+use crate::{Period, Settings, Sla};
 
 #[derive(Debug)]
 pub(super) struct Accounts {
@@ -19,7 +16,10 @@ pub(super) struct Accounts {
     since: Time,
     /// Their integrals, in seconds, up to `since`.
     totals: Rates<f64>,
+    pub(super) backlog: Backlog,
     meter: Meter,
+    /// The end of the warm-up, before which the meter is off.
+    metered_from: Time,
     pub(super) host_shutdowns: u64,
     series: Vec<Period>,
     open_period: PeriodStart,
@@ -32,13 +32,46 @@ struct PeriodStart {
     migrations: usize,
 }
 
+/// Every integral over some time.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Totals {
+    pub(super) hosts: Rates<f64>,
+    unserved: Unserved,
+}
+
+impl Totals {
+    pub(super) fn since(&self, earlier: &Self) -> Self {
+        Self {
+            hosts: self.hosts.zip(&earlier.hosts, |now, then| now - then),
+            unserved: Unserved {
+                cpu: self.unserved.cpu - earlier.unserved.cpu,
+                vms: self.unserved.vms - earlier.unserved.vms,
+            },
+        }
+    }
+
+    pub(super) fn sla(&self) -> Sla {
+        let (hosts, Unserved { cpu, vms }) = (&self.hosts, self.unserved);
+        let share = |part, whole| ratio(part, whole).unwrap_or(0.0);
+        Sla {
+            slatah: share(hosts.hosts_overloaded, hosts.hosts_on),
+            pdm: share(hosts.cpu_lost_to_migration, hosts.cpu_asked),
+            overall: share(hosts.cpu_denied + cpu, hosts.cpu_asked + cpu),
+            average: share(hosts.shortfall + vms, hosts.vms_short + vms),
+            unserved: share(cpu, hosts.cpu_asked + cpu),
+        }
+    }
+}
+
 impl Accounts {
     pub(super) fn new(settings: &Settings) -> Self {
         Self {
             rates: Rates::default(),
             since: Time::ZERO,
             totals: Rates::default(),
+            backlog: Backlog::default(),
             meter: settings.meter.clone(),
+            metered_from: Time::ZERO + settings.warm_up,
             host_shutdowns: 0,
             series: Vec::new(),
             open_period: PeriodStart::default(),
@@ -51,7 +84,8 @@ impl Accounts {
     /// cannot change even the last bit of a result.
     pub(super) fn update(&mut self, now: Time, part: &mut Rates<i64>, new: Rates<f64>) {
         if now > self.since {
-            self.meter.record(self.since, now, self.power());
+            let from = self.since.max(self.metered_from);
+            self.meter.record(from, now, self.power());
             self.totals = self.totals_at(now);
             self.since = now;
         }
@@ -71,9 +105,16 @@ impl Accounts {
         self.totals.zip(&self.rates, grown)
     }
 
-    fn meter_at(&self, time: Time) -> Meter {
+    pub(super) fn all_at(&self, time: Time) -> Totals {
+        Totals {
+            hosts: self.totals_at(time),
+            unserved: self.backlog.totals_at(time),
+        }
+    }
+
+    pub(super) fn meter_at(&self, time: Time) -> Meter {
         let mut meter = self.meter.clone();
-        meter.record(self.since, time, self.power());
+        meter.record(self.since.max(self.metered_from), time, self.power());
         meter
     }
 }
@@ -84,21 +125,14 @@ impl Datacenter {
         self.accounts.power()
     }
 
-    /// What all hosts have drawn so far.
+    /// What all hosts have drawn so far, in the warm-up too.
     pub fn energy(&self) -> Energy {
         Energy(self.accounts.totals_at(self.now).power)
     }
 
-    /// The service-level measures so far.
+    /// The service-level measures so far, with the warm-up.
     pub fn sla(&self) -> Sla {
-        let totals = self.accounts.totals_at(self.now);
-        let share = |part, whole| ratio(part, whole).unwrap_or(0.0);
-        Sla {
-            slatah: share(totals.hosts_overloaded, totals.hosts_on),
-            pdm: share(totals.cpu_lost_to_migration, totals.cpu_asked),
-            overall: share(totals.cpu_denied, totals.cpu_asked),
-            average: share(totals.shortfall, totals.vms_short),
-        }
+        self.accounts.all_at(self.now).sla()
     }
 
     pub(super) fn close_periods_until(&mut self, time: Time) {
@@ -135,36 +169,18 @@ impl Datacenter {
         }
     }
 
-    fn placed_vms(&self) -> usize {
+    pub(super) fn placed_vms(&self) -> usize {
         self.hosts.iter().map(|host| host.vms.len()).sum()
     }
 
-    pub(crate) fn results(&self) -> Results {
-        let (accounts, now) = (&self.accounts, self.now);
-        let totals = accounts.totals_at(now);
-        let mean = |total| ratio(total, now.as_secs_f64()).unwrap_or(0.0);
-        let mut series = accounts.series.clone();
-        if self.settings.report_interval.is_some() && accounts.open_period.time < now {
-            series.push(self.period_ending(now));
+    pub(super) fn series(&self) -> Vec<Period> {
+        let open = &self.accounts.open_period;
+        let mut series = self.accounts.series.clone();
+        if self.settings.report_interval.is_some() && open.time < self.now {
+            series.push(self.period_ending(self.now));
         } else if let Some(last) = series.last_mut() {
-            last.migrations += self.migrations.len() - accounts.open_period.migrations;
+            last.migrations += self.migrations.len() - open.migrations;
         }
-        Results {
-            end: now,
-            energy: self.energy(),
-            bill: accounts.meter_at(now).reading(),
-            sla: self.sla(),
-            mean_active_hosts: mean(totals.hosts_on),
-            cpu_utilisation: ratio(totals.cpu_use, totals.hosts_on),
-            memory_utilisation: ratio(totals.memory_use, totals.hosts_on),
-            host_availability: 1.0 - mean(totals.hosts_down) / self.hosts.len() as f64,
-            host_shutdowns: accounts.host_shutdowns,
-            vms_alive: self.placed_vms(),
-            migrations: self.migrations.clone(),
-            tasks: (self.tasks.iter().map(|task| task.record_at(now)))
-                .filter(|record| record.state != TaskState::Expected)
-                .collect(),
-            series,
-        }
+        series
     }
 }

@@ -91,5 +91,9 @@ impl Datacenter {
         });
         record.work_done -= lost;
         record.lost_work += lost;
+        // Work of the warm-up that is lost now will be done again, and count then.
+        if let Some(before) = (self.baseline.as_mut()).and_then(|at| at.tasks.get_mut(task.0)) {
+            before.work_done = before.work_done.min(record.work_done);
+        }
     }
 }

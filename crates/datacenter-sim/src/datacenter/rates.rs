@@ -1,5 +1,9 @@
 //! What is added up over time.
 
+/// Rates are summed over hosts in units of 2⁻³⁰. Whole numbers can be added and taken away for
+/// years without drift, so an event costs the same however large the fleet is.
+pub(super) const UNITS: f64 = (1_u64 << 30) as f64;
+
 /// The quantities that are integrated over time, for one host or the whole fleet.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Rates<T> {

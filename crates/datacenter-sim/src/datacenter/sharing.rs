@@ -48,6 +48,7 @@ impl Datacenter {
     pub(super) fn resample(&mut self, id: VmId) {
         let vm = &mut self.vms[id.index()];
         vm.sample(self.interval, &self.settings);
+        self.accounts.backlog.update(self.now, vm);
         for host in [vm.host, vm.migrating_to()].into_iter().flatten() {
             self.share_cpu(host);
         }
@@ -58,6 +59,7 @@ impl Datacenter {
         self.varying.retain(|vm| {
             let vm = &mut self.vms[vm.index()];
             vm.sample(self.interval, &self.settings);
+            self.accounts.backlog.update(self.now, vm);
             matches!(vm.source, Source::Samples(_))
         });
         if self.varying.is_empty() {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use cloud_types::{HostId, Mips, Span, Time, VmId, require};
+use cloud_types::{Bytes, HostId, Mips, Span, Time, VmId, VmSpec, require};
 use sim_core::EventId;
 
 use super::vm::Source;
@@ -15,11 +15,16 @@ use crate::{
 /// The most VMs that one run may be given, backups included.
 const MAX_VMS: u64 = 50_000_000;
 
+/// What is shown of a VM that is unannounced and still to come.
+const UNKNOWN_SIZE: VmSpec = VmSpec::new(0, Mips::ZERO, Bytes::ZERO);
+
 #[derive(Debug)]
 pub(super) struct TaskStatus {
     /// The record as it stood at `since`.
     pub(super) record: TaskRecord,
     since: Time,
+    size: VmSpec,
+    pub(super) unannounced: bool,
     /// The work done in each unit of time.
     speed: f64,
     pub(super) copies: Range<u32>,
@@ -124,7 +129,11 @@ impl Datacenter {
         let id = TaskId(self.tasks.len());
         let primary = VmId::from_index(self.vms.len());
         self.vms.extend((0..=task.backups).map(|copy| Vm {
-            spec: task.vm,
+            spec: if task.unannounced {
+                UNKNOWN_SIZE
+            } else {
+                task.vm
+            },
             task: id,
             load: task.load.clone(),
             source: Source::of(&task.load),
@@ -137,6 +146,7 @@ impl Datacenter {
             copying: false,
             demand: Mips::ZERO,
             served: None,
+            backlog: 0,
         }));
         self.tasks.push(TaskStatus {
             record: TaskRecord {
@@ -155,6 +165,8 @@ impl Datacenter {
                 takeovers: 0,
             },
             since: arrival,
+            size: task.vm,
+            unannounced: task.unannounced,
             speed: 0.0,
             copies: primary.0..primary.0 + task.backups + 1,
             primary,
@@ -176,10 +188,13 @@ impl Datacenter {
             }
             self.expected_tasks -= 1;
             self.live_tasks += 1;
-            for vm in self.copies(task) {
-                if self.vms[vm.index()].arrive(self.interval, &self.settings) {
-                    self.varying.push(vm);
+            for id in self.copies(task) {
+                let vm = &mut self.vms[id.index()];
+                vm.spec = self.tasks[task.0].size;
+                if vm.arrive(self.interval, &self.settings) {
+                    self.varying.push(id);
                 }
+                self.update_backlog(id);
             }
         }
         self.pending.requests.push(request);
@@ -206,6 +221,7 @@ impl Datacenter {
         started.get_or_insert(self.now);
         self.emit(event);
         self.vms[primary.index()].served = Some(0.0);
+        self.update_backlog(primary);
         self.hosts[host.index()].unsettled = true;
         self.share_cpu(host);
     }
@@ -215,7 +231,13 @@ impl Datacenter {
         self.set_speed(task, 0.0);
         let status = &mut self.tasks[task.0];
         status.record.state = state;
-        self.vms[status.primary.index()].served = None;
+        let primary = status.primary;
+        self.vms[primary.index()].served = None;
+        self.update_backlog(primary);
+    }
+
+    pub(super) fn update_backlog(&mut self, vm: VmId) {
+        (self.accounts.backlog).update(self.now, &mut self.vms[vm.index()]);
     }
 
     /// Gives a task this share of the CPU that it asks for, from now.
@@ -262,6 +284,7 @@ impl Datacenter {
         self.tasks[task.0].record.ended = Some(self.now);
         for vm in self.copies(task) {
             self.vms[vm.index()].leave();
+            self.update_backlog(vm);
             self.cancel_migration(vm);
             if let Some(host) = self.vms[vm.index()].host.take() {
                 self.hosts[host.index()].vms.retain(|&other| other != vm);

@@ -1,5 +1,7 @@
 //! A VM, and what it asks for.
 
+use std::fmt;
+
 use cloud_types::{HostId, Mips, Time, VmSpec};
 
 use super::migration::Transfer;
@@ -28,7 +30,6 @@ impl Source {
 }
 
 /// A VM at one instant: the primary of a task, or one of its backups.
-#[derive(Debug)]
 pub struct Vm {
     pub(super) spec: VmSpec,
     pub(super) task: TaskId,
@@ -46,10 +47,25 @@ pub struct Vm {
     pub(super) demand: Mips,
     /// The share of its demand that it is given, if it is the primary of a running task.
     pub(super) served: Option<f64>,
+    /// Its part in the demand of tasks that are not running.
+    pub(super) backlog: i64,
+}
+
+/// Leaves out the samples to come.
+impl fmt::Debug for Vm {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Vm")
+            .field("spec", &self.spec)
+            .field("task", &self.task)
+            .field("backup", &self.backup)
+            .field("host", &self.host)
+            .field("demand", &self.demand)
+            .finish_non_exhaustive()
+    }
 }
 
 impl Vm {
-    /// Its size.
+    /// Its size. That of an unannounced task's VM is nothing until it arrives.
     #[inline]
     pub fn spec(&self) -> &VmSpec {
         &self.spec

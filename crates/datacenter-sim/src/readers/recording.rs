@@ -68,6 +68,8 @@ pub(super) fn resample(
             name,
             load: Load::from_percent(means(&steps, first, end))?,
             first_interval: first,
+            arrives_after: Span::ZERO,
+            leaves_before: Span::ZERO,
             cores: recording.size.cores,
             core_speed: recording.size.core_speed,
             memory: recording.size.memory,

@@ -6,9 +6,10 @@
 use std::sync::Arc;
 
 use cloud_types::{Bytes, HostId, HostSpec, Mips, Span, Time, VmId, VmSpec, Watts};
+use datacenter_sim::workload::{Trace, Workload};
 use datacenter_sim::{
     Controller, Datacenter, Error, EventKind, Fleet, HostState, HostType, Length, Load, Overcommit,
-    Refusal, Request, RequestId, Settings, Simulation, Task, TaskId, TaskState,
+    Refusal, Replay, Request, RequestId, Settings, Simulate, Simulation, Task, TaskId, TaskState,
 };
 use power_model::{Formula, Meter, Shape, Tariff};
 
@@ -364,4 +365,119 @@ fn overlapping_outages_count_once() {
     simulation.run_until(at(1000));
     assert_near(simulation.results().host_availability, 0.9);
     assert_eq!(simulation.take_events().len(), 2);
+}
+
+/// One task runs for 200 s, and two others for 50 s and 150 s on the same host, which is large
+/// enough for half-busy VMs. The price triples at 100 s.
+#[test]
+fn a_warm_up_is_left_out_of_every_account() {
+    let prices = Tariff::series([(at(0), 1.0), (at(100), 3.0)]).unwrap();
+    let settings = Settings::default()
+        .with_meter(Meter::default().with_price(prices))
+        .with_report_interval(Some(secs(50)))
+        .with_warm_up(secs(100));
+    let half = |seconds| work(seconds).with_load(Load::from_percent([50.0]).unwrap());
+    let mut simulation = start(settings, &[], &[half(200), half(50), half(150)]);
+    let datacenter = simulation.datacenter_mut();
+    datacenter.migrate(VmId(1), HostId(1)).unwrap();
+    simulation.run_until(at(80));
+    assert_eq!(simulation.results().energy.0, 0.0);
+
+    let results = simulation.finish(Time::MAX);
+    let joules = 150.0 * 50.0 + 125.0 * 50.0;
+    assert_near(results.energy.0, joules);
+    assert_near(results.bill.cost.unwrap(), 3.0 * joules / 3.6e6);
+    assert_near(results.mean_active_hosts, 1.0);
+    assert_near(results.cpu_utilisation.unwrap(), 0.375);
+    assert_eq!((results.start, results.host_shutdowns), (at(100), 1));
+    assert_eq!((results.migrations.len(), results.sla.pdm), (0, 0.0));
+    let tasks = results.tasks.iter();
+    let tasks: Vec<_> = tasks.map(|t| (t.id.0, t.uptime, t.work_done)).collect();
+    assert_eq!(tasks, [(0, secs(100), secs(100)), (2, secs(50), secs(50))]);
+    assert_eq!(results.series[0].migrations, 1);
+}
+
+#[test]
+fn work_of_the_warm_up_that_is_lost_later_counts_when_it_is_done_again() {
+    let settings = Settings::default().with_warm_up(secs(50));
+    let results = start(settings, &[(0, 60, 70)], &[work(100)]).finish(Time::MAX);
+    let task = results.tasks[0];
+    assert_eq!((task.work_done, task.lost_work), (secs(100), secs(60)));
+    assert_eq!((task.uptime, task.interruptions), (secs(110), 1));
+}
+
+/// Three hosts hold one VM of 3 GB each, so the fourth gets none of the 75 % that it asks for.
+#[test]
+fn a_vm_with_no_host_is_denied_all_that_it_asks_for() {
+    let large = Task::new(VmSpec::new(1, Mips(1000.0), Bytes(3 * GB)));
+    let varying = Load::from_percent([100.0, 50.0]).unwrap();
+    let tasks = [&large, &large, &large, &large.clone().with_load(varying)].map(Task::clone);
+    let results = start(Settings::default(), &[], &tasks).finish(at(600));
+    for share in [
+        results.sla.unserved,
+        results.sla.overall,
+        results.sla.slav(),
+    ] {
+        assert_near(share, 0.75 / 3.75);
+    }
+    assert_near(results.sla.average, 1.0);
+    let shortage = results.shortage.unwrap();
+    assert!(shortage.memory && !shortage.cpu && !shortage.disk);
+}
+
+/// The fourth task starts when the others end, at 100 s.
+#[test]
+fn work_is_unfinished_only_if_it_was_due_and_is_not_done() {
+    let large = VmSpec::new(1, Mips(1000.0), Bytes(3 * GB));
+    let task = Task::new(large).with_length(Length::Work(secs(100)));
+    let tasks = vec![task; 4];
+    let unfinished = |end| {
+        let simulation = start(Settings::default(), &[], &tasks);
+        simulation.finish(at(end)).unfinished_work
+    };
+    assert_near(unfinished(50), 0.25);
+    assert_near(unfinished(150), 0.125);
+    assert_eq!(unfinished(200), 0.0);
+}
+
+/// Notes all that it can see of two tasks.
+struct Observer(String);
+
+impl Controller for Observer {
+    fn supply(&mut self, datacenter: &mut Datacenter, request: RequestId) {
+        FirstHost.supply(datacenter, request);
+        let expected = datacenter.expected_tasks();
+        self.0 += &format!("{datacenter:?} {expected}");
+        for id in 0..2 {
+            let (task, vm) = (datacenter.task(TaskId(id)), VmId::from_index(id));
+            let (arrival, history) = (datacenter.arrival(RequestId(id)), datacenter.history(vm));
+            let vm = datacenter.vm(vm);
+            self.0 += &format!("{task:?} {arrival} {history:?} {vm:?}");
+        }
+    }
+}
+
+#[test]
+fn a_controller_sees_the_same_of_two_workloads_until_they_differ() {
+    let run = |first: &[f32], later: usize, vms: usize| {
+        let trace = |load: &[f32]| Trace::new("", Load::from_percent(load.to_vec()).unwrap());
+        let mut traces = vec![trace(&[later as f32]).with_first_interval(later); vms];
+        traces[0] = trace(first);
+        traces[1].cores = Some(later as u32);
+        let workload = Workload::new(traces, &[VM], secs(300)).unwrap();
+        let fleet = start(Settings::default(), &[], &[])
+            .datacenter()
+            .fleet()
+            .clone();
+        let observer = Observer(String::new());
+        let mut replay = Replay::new(fleet, Settings::default(), observer, &workload).unwrap();
+        let Ok(()) = replay.run_until(at(299));
+        let seen = replay.simulation().controller().0.clone();
+        let Ok(results) = replay.finish();
+        (seen, results.tasks[0].length)
+    };
+    let (short, long) = (run(&[10.0, 20.0], 1, 2), run(&[10.0, 30.0, 40.0], 2, 3));
+    assert!(short.0.contains("Running"));
+    assert_eq!(short.0, long.0);
+    assert_eq!([short.1, long.1], [600, 900].map(at).map(Length::Until));
 }
