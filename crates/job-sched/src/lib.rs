@@ -5,6 +5,7 @@ mod entry;
 mod error;
 mod greedy;
 mod machine;
+mod measurement;
 mod order;
 mod planner;
 mod policy;
@@ -23,12 +24,13 @@ mod workload;
 
 pub use cloud_types;
 pub use error::Error;
+pub use measurement::Measurement;
 pub use order::{
     ArrivalOrder, Classes, KBackfill, PBackfill, PriorityBackfill, QueueOrder, Rank, ShortestFirst,
 };
 pub use policy::{Backfill, Overrun, Policy};
 #[cfg(feature = "readers")]
-pub use readers::{ClassField, DropReason, Format, Log, LogReader, ReadError};
+pub use readers::{ClassField, DropReason, Format, Log, LogReader, Opening, ReadError};
 pub use replay::{OwnedReplay, OwnedSchedule, Replay};
 pub use request::Request;
 pub use schedule::{Completion, Schedule, Slice};

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use cloud_types::{Span, Time};
 
-use crate::{Completion, Schedule};
+use crate::{Completion, Measurement, Schedule, Slice};
 
 const MICROS_PER_SECOND: f64 = 1e6;
 
-/// How a set of jobs fared. No warm-up or cool-down is trimmed.
+/// How a set of jobs fared.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Summary {
@@ -22,7 +22,7 @@ pub struct Summary {
     pub turnaround: Spread,
     /// The mean of [`Completion::bounded_slowdown`].
     pub mean_bounded_slowdown: f64,
-    /// From the first arrival of these jobs to their last end.
+    /// From the first arrival of these jobs, or the [`Measurement::start`], to their last end.
     pub makespan: Span,
     /// Jobs an hour over that makespan.
     pub throughput_per_hour: f64,
@@ -88,52 +88,87 @@ fn seconds(micros: i128) -> f64 {
     (micros / per_second) as f64 + (micros % per_second) as f64 / MICROS_PER_SECOND
 }
 
-impl Schedule<'_> {
+impl<'a> Schedule<'a> {
     /// How all the jobs fared; `None` if there were none.
     pub fn summary(&self) -> Option<Summary> {
-        summarise(self.completions(), self.processors)
+        self.summary_of(Measurement::default())
+    }
+
+    /// How the jobs that `measurement` counts fared; `None` if there were none.
+    pub fn summary_of(&self, measurement: Measurement) -> Option<Summary> {
+        self.summarise(self.completions(), self.slices(), measurement)
     }
 
     /// How the jobs of each priority fared.
     pub fn by_priority(&self) -> BTreeMap<u32, Summary> {
-        let mut classes = BTreeMap::<u32, Vec<usize>>::new();
+        self.by_priority_of(Measurement::default())
+    }
+
+    /// How the jobs of each priority that `measurement` counts fared.
+    pub fn by_priority_of(&self, measurement: Measurement) -> BTreeMap<u32, Summary> {
+        let mut classes = BTreeMap::<u32, (Vec<usize>, Vec<Slice>)>::new();
         for (position, job) in self.jobs.iter().enumerate() {
-            classes.entry(job.priority).or_default().push(position);
+            classes.entry(job.priority).or_default().0.push(position);
         }
-        let summaries = classes.into_iter().filter_map(|(priority, positions)| {
+        if measurement != Measurement::default() {
+            for slice in self.slices() {
+                let priority = self.jobs[slice.job].priority;
+                classes.entry(priority).or_default().1.push(slice);
+            }
+        }
+        let summaries = classes.into_iter().filter_map(|(priority, (positions, slices))| {
             let jobs = positions.iter().map(|&position| self.completion(position));
-            Some((priority, summarise(jobs, self.processors)?))
+            Some((priority, self.summarise(jobs, slices.into_iter(), measurement)?))
         });
         summaries.collect()
     }
-}
 
-fn summarise<'a>(
-    jobs: impl ExactSizeIterator<Item = Completion<'a>> + Clone,
-    processors: u32,
-) -> Option<Summary> {
-    let (mut first, mut last) = (Time::MAX, Time::ZERO);
-    let (mut killed, mut slowdowns, mut work) = (0, 0.0, 0);
-    let mut spans = Vec::with_capacity(jobs.len());
-    for done in jobs.clone() {
-        (first, last) = (first.min(done.job.submit), last.max(done.end));
-        killed += usize::from(done.was_killed());
-        slowdowns += done.bounded_slowdown();
-        work += i128::from(done.run.as_micros()) * i128::from(done.job.width);
-        spans.push(done.wait());
+    /// The `slices` of these jobs are needed only if the measurement starts after one arrives.
+    fn summarise(
+        &self,
+        jobs: impl ExactSizeIterator<Item = Completion<'a>> + Clone,
+        slices: impl Iterator<Item = Slice>,
+        measurement: Measurement,
+    ) -> Option<Summary> {
+        let (mut first, mut last) = (Time::MAX, Time::ZERO);
+        let (mut killed, mut ended, mut slowdowns, mut work) = (0, 0, 0.0, 0);
+        let mut spans = Vec::with_capacity(jobs.len());
+        for done in jobs.clone() {
+            first = first.min(done.job.submit);
+            if measurement.counts(done.job) {
+                last = last.max(done.end);
+                killed += usize::from(done.was_killed());
+                ended += usize::from(done.end > measurement.start());
+                slowdowns += done.bounded_slowdown();
+                work += i128::from(done.run.as_micros()) * i128::from(done.job.width);
+                spans.push(done.wait());
+            }
+        }
+        let (wait, count) = (Spread::of(&mut spans)?, spans.len());
+        if ended == 0 {
+            // A class that is over before the start has only its own makespan to go by.
+            ended = count;
+        } else if first < measurement.start() {
+            first = measurement.start();
+            let inside = |slice: Slice| {
+                let length = slice.end.clamp(first, last) - slice.start.clamp(first, last);
+                i128::from(length.as_micros()) * i128::from(self.jobs[slice.job].width)
+            };
+            work = slices.map(inside).sum();
+        }
+        spans.clear();
+        let counted = jobs.filter(|done| measurement.counts(done.job));
+        spans.extend(counted.map(|done| done.turnaround()));
+        let makespan = last - first;
+        Some(Summary {
+            jobs: count,
+            killed,
+            wait,
+            turnaround: Spread::of(&mut spans)?,
+            mean_bounded_slowdown: slowdowns / count as f64,
+            makespan,
+            throughput_per_hour: ended as f64 * 3600.0 / makespan.as_secs_f64(),
+            utilisation: seconds(work) / (f64::from(self.processors) * makespan.as_secs_f64()),
+        })
     }
-    let wait = Spread::of(&mut spans)?;
-    spans.clear();
-    spans.extend(jobs.map(|done| done.turnaround()));
-    let (count, makespan) = (spans.len(), last - first);
-    Some(Summary {
-        jobs: count,
-        killed,
-        wait,
-        turnaround: Spread::of(&mut spans)?,
-        mean_bounded_slowdown: slowdowns / count as f64,
-        makespan,
-        throughput_per_hour: count as f64 * 3600.0 / makespan.as_secs_f64(),
-        utilisation: seconds(work) / (f64::from(processors) * makespan.as_secs_f64()),
-    })
 }

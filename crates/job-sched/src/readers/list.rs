@@ -6,6 +6,7 @@ use cloud_tables::{Column, Row, Table};
 use cloud_types::{Job, JobId, Span, Time};
 
 use super::labels::Labels;
+use super::log::Record;
 use super::{ClassField, Format, Log, MAX_SECONDS, ReadError};
 
 const ID: &[&str] = &[
@@ -46,7 +47,7 @@ pub(super) fn read(
         None => None,
     };
 
-    let mut log = Log::new(Format::List);
+    let mut log = Log::new(Format::List, "a job list");
     for (row, position) in table.rows().zip(1..) {
         let row = row?;
         let name = row.text(id)?;
@@ -70,14 +71,17 @@ pub(super) fn read(
         } else if let Some(column) = priority {
             job.priority = row.integer(column)?;
         }
-        match row.filled(estimate) {
-            Some(column) => job.estimate = length(&row, column)?,
-            None => log.without_estimates += 1,
+        let estimate = row.filled(estimate);
+        if let Some(column) = estimate {
+            job.estimate = length(&row, column)?;
         }
-        let wait = row.filled(wait).map(|column| row.span(column));
-        log.keep(row.line(), job, wait.transpose()?)?;
+        let wait = row.filled(wait).map(|column| row.span(column)).transpose()?;
+        let (user, has_estimate) = (None, estimate.is_some());
+        log.keep(row.line(), Record { job, wait, user, has_estimate })?;
         log.names.push(name.into());
     }
+    let is_date = |job: &Job| job.submit - Time::ZERO >= Span::from_days(3650);
+    log.zero_date = log.jobs.iter().all(is_date).then_some(Time::ZERO);
     if class.is_none() {
         make_top_class_one(&mut log);
     }

@@ -1,79 +1,64 @@
 //! A log as read.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::fmt;
+use std::ops::{RangeBounds, RangeInclusive};
 
-use cloud_types::{Job, Span};
+use cloud_types::{Job, Span, Time};
 
-use super::{Format, ReadError};
+use super::{DropReason, Format, Opening, ReadError};
 use crate::Replay;
 
-/// Stands for a wait that the log does not give. It keeps the list of waits half the size.
+/// These stand for what the log does not give. They keep a job's details half the size.
 const UNKNOWN_WAIT: Span = Span::from_micros(-1);
+const UNKNOWN_USER: u32 = u32::MAX;
 
 /// The usable jobs of a log, and an account of the rest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Log {
-    pub(super) format: Format,
+    format: Format,
+    layout: &'static str,
     pub(super) processors: Option<u32>,
     pub(super) jobs: Vec<Job>,
+    /// By job.
+    details: Vec<Details>,
     /// By job; empty if jobs are known by their numbers.
     pub(super) names: Vec<Box<str>>,
-    /// By job.
-    waits: Vec<Span>,
+    /// By a user's number; empty if users are known by their numbers.
+    pub(super) users: Vec<Box<str>>,
     pub(super) classes: BTreeMap<u32, String>,
     dropped: BTreeMap<DropReason, u64>,
-    pub(super) without_estimates: u64,
+    too_wide: Vec<Job>,
     pub(super) ignored_columns: Vec<String>,
+    pub(super) zero_date: Option<Time>,
+    origin: Time,
+    opening: Option<Opening>,
 }
 
-/// Why a record was left out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub enum DropReason {
-    /// Its submit time is unknown.
-    NoSubmitTime,
-    /// Its run time is zero or unknown.
-    NoRunTime,
-    /// Its number of processors is zero or unknown.
-    NoProcessors,
-    /// It needs more processors than the machine has.
-    TooWide,
-    /// It is a step of a Slurm job, whose work the job's own record has.
-    JobStep,
-    /// It was cancelled before it started.
-    NeverStarted,
-    /// It was still waiting or running when the log was written.
-    Unfinished,
+/// A job, and what else its record says.
+#[derive(Clone, Copy)]
+pub(super) struct Record {
+    pub(super) job: Job,
+    pub(super) wait: Option<Span>,
+    pub(super) user: Option<u32>,
+    pub(super) has_estimate: bool,
 }
 
-impl DropReason {
-    /// A name in `snake_case`, for a column or a key.
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::NoSubmitTime => "no_submit_time",
-            Self::NoRunTime => "no_run_time",
-            Self::NoProcessors => "no_processors",
-            Self::TooWide => "too_wide",
-            Self::JobStep => "job_step",
-            Self::NeverStarted => "never_started",
-            Self::Unfinished => "unfinished",
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Details {
+    wait: Span,
+    user: u32,
+    has_estimate: bool,
+}
+
+impl From<Record> for Details {
+    #[inline]
+    fn from(record: Record) -> Self {
+        Self {
+            wait: record.wait.unwrap_or(UNKNOWN_WAIT),
+            user: record.user.unwrap_or(UNKNOWN_USER),
+            has_estimate: record.has_estimate,
         }
-    }
-}
-
-/// Reads well after a count: "3 wider than the machine".
-impl fmt::Display for DropReason {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::NoSubmitTime => "with no submit time",
-            Self::NoRunTime => "with no run time",
-            Self::NoProcessors => "with no processors",
-            Self::TooWide => "wider than the machine",
-            Self::JobStep => "for a step of a job",
-            Self::NeverStarted => "that never started",
-            Self::Unfinished => "still waiting or running",
-        })
     }
 }
 
@@ -89,6 +74,11 @@ impl Log {
         self.format
     }
 
+    /// The name of its layout, such as `sacct` or `Batsim's jobs`.
+    pub fn layout(&self) -> &'static str {
+        self.layout
+    }
+
     /// The machine size that the reader was given, or else the one that the log states.
     pub fn processors(&self) -> Option<u32> {
         self.processors
@@ -96,6 +86,7 @@ impl Log {
 
     /// The jobs in order of arrival, with ties in the log's order. There is at least one.
     ///
+    /// A job arrives when it became eligible to run, if the log says, or else when it was submitted.
     /// Run times are as logged, even where they exceed the estimate. A job with no estimate has
     /// an exact one. A list's priorities are shifted, if need be, so that its top class is 1.
     pub fn jobs(&self) -> &[Job] {
@@ -110,8 +101,17 @@ impl Log {
 
     /// How long the job at `position` waited on the real machine, if the log says.
     pub fn real_wait(&self, position: usize) -> Option<Span> {
-        let wait = *self.waits.get(position)?;
+        let wait = self.details.get(position)?.wait;
         (wait >= Span::ZERO).then_some(wait)
+    }
+
+    /// The name or number of the user of the job at `position`, if the log says.
+    pub fn user(&self, position: usize) -> Option<Cow<'_, str>> {
+        let user = self.details.get(position)?.user;
+        (user != UNKNOWN_USER).then(|| match self.users.get(user as usize) {
+            Some(name) => Cow::from(&**name),
+            None => user.to_string().into(),
+        })
     }
 
     /// What the log calls a priority class: its queue, partition or QOS, or its number there.
@@ -125,10 +125,10 @@ impl Log {
         &self.dropped
     }
 
-    /// How many records gave no estimate, and so were given an exact one. That flatters any policy
+    /// How many jobs gave no estimate, and so were given an exact one. That flatters any policy
     /// that uses estimates.
     pub fn without_estimates(&self) -> u64 {
-        self.without_estimates
+        self.details.iter().filter(|job| !job.has_estimate).count() as u64
     }
 
     /// The columns of a job list that were not read. One may be an optional column, misspelt.
@@ -136,33 +136,109 @@ impl Log {
         &self.ignored_columns
     }
 
-    pub(super) fn new(format: Format) -> Self {
+    /// The date of zero on the log's clock, as a Unix time: zero itself if its times are dates,
+    /// or an SWF log's `UnixStartTime`. `None` if it has no dates.
+    pub fn zero_date(&self) -> Option<Time> {
+        self.zero_date
+    }
+
+    /// The instant on the log's clock that is a run's time zero: the start of the window that it
+    /// was cut to, or else its first arrival if it has dates, or else zero. No job arrives earlier.
+    pub fn origin(&self) -> Time {
+        self.origin
+    }
+
+    /// The first arrival and the last, with those of jobs that are too wide.
+    pub fn arrivals(&self) -> RangeInclusive<Time> {
+        let outer = [&self.jobs, &self.too_wide].map(|jobs| [jobs.first(), jobs.last()]);
+        let times = || outer.iter().flatten().flatten().map(|job| job.submit);
+        times().min().unwrap_or_default()..=times().max().unwrap_or_default()
+    }
+
+    /// When the export's own period starts, if it also lists jobs from long before. An SWF log
+    /// is taken as whole, and so is one that has been cut after its first arrival.
+    pub fn opening(&self) -> Option<Opening> {
+        self.opening
+    }
+
+    /// The share of the work that arrives in `period` whose jobs are too wide for the machine.
+    pub fn unserved(&self, period: impl RangeBounds<Time>) -> f64 {
+        let work = |jobs: &[Job]| -> i128 {
+            let jobs = jobs.iter().filter(|job| period.contains(&job.submit));
+            jobs.map(|job| i128::from(job.run.as_micros()) * i128::from(job.width))
+                .sum()
+        };
+        match work(&self.too_wide) {
+            0 => 0.0,
+            lost => lost as f64 / (lost + work(&self.jobs)) as f64,
+        }
+    }
+
+    /// The fewest processors that the real machine can have had: those of the widest job, or the
+    /// most that were in use at once by the real waits.
+    pub fn least_processors(&self) -> u32 {
+        let (mut changes, mut most) = (Vec::new(), 0);
+        for (position, job) in self.jobs.iter().enumerate() {
+            let width = i64::from(job.width);
+            most = most.max(width);
+            if let Some(wait) = self.real_wait(position) {
+                let start = job.submit + wait;
+                changes.extend([(start, width), (start + job.run, -width)]);
+            }
+        }
+        changes.sort_unstable();
+        let mut busy = 0;
+        for (_, change) in changes {
+            busy += change;
+            most = most.max(busy);
+        }
+        most.try_into().unwrap_or(u32::MAX)
+    }
+
+    /// The jobs that arrive from `from` until before `to`, on the same clock, with `from` as the
+    /// [`origin`](Self::origin). The others are counted as dropped. `None` if no job is left.
+    pub fn cut(&self, from: Time, to: Option<Time>) -> Option<Self> {
+        let is_inside = |job: &Job| job.submit >= from && to.is_none_or(|to| job.submit < to);
+        let mut log = self.clone();
+        log.origin = from;
+        log.opening = self.opening.filter(|_| from <= *self.arrivals().start());
+        log.drop_where(|_, job| (!is_inside(job)).then_some(DropReason::OutsideWindow));
+        log.too_wide.retain(is_inside);
+        for _ in log.too_wide.len()..self.too_wide.len() {
+            log.skip(DropReason::OutsideWindow);
+            log.dropped.entry(DropReason::TooWide).and_modify(|n| *n -= 1);
+        }
+        log.dropped.retain(|_, count| *count > 0);
+        (!log.jobs.is_empty()).then_some(log)
+    }
+
+    pub(super) fn new(format: Format, layout: &'static str) -> Self {
         Self {
             format,
+            layout,
             processors: None,
             jobs: Vec::new(),
+            details: Vec::new(),
             names: Vec::new(),
-            waits: Vec::new(),
+            users: Vec::new(),
             classes: BTreeMap::new(),
             dropped: BTreeMap::new(),
-            without_estimates: 0,
+            too_wide: Vec::new(),
             ignored_columns: Vec::new(),
+            zero_date: None,
+            origin: Time::ZERO,
+            opening: None,
         }
     }
 
     #[inline]
-    pub(super) fn keep(
-        &mut self,
-        line: u64,
-        job: Job,
-        wait: Option<Span>,
-    ) -> Result<(), ReadError> {
+    pub(super) fn keep(&mut self, line: u64, record: Record) -> Result<(), ReadError> {
         if self.jobs.len() == Replay::MAX_JOBS {
             let (what, limit) = ("jobs", Replay::MAX_JOBS);
             return Err(ReadError::TooMany { line, what, limit });
         }
-        self.jobs.push(job);
-        self.waits.push(wait.unwrap_or(UNKNOWN_WAIT));
+        self.jobs.push(record.job);
+        self.details.push(record.into());
         Ok(())
     }
 
@@ -170,20 +246,50 @@ impl Log {
         *self.dropped.entry(reason).or_default() += 1;
     }
 
-    /// Drops the jobs that are too wide, and sorts the rest.
-    pub(super) fn tidy(&mut self) -> Result<(), ReadError> {
-        let processors = self.processors.unwrap_or(u32::MAX);
-        let fits = |job: &Job| job.width <= processors;
-        if !self.jobs.iter().all(fits) || !self.jobs.is_sorted_by_key(|job| job.submit) {
-            let mut order: Vec<usize> = (0..self.jobs.len()).collect();
-            order.retain(|&position| fits(&self.jobs[position]));
-            order.sort_by_key(|&position| self.jobs[position].submit);
-            for _ in order.len()..self.jobs.len() {
-                self.skip(DropReason::TooWide);
+    pub(super) fn record(&self, position: usize) -> Record {
+        let details = self.details[position];
+        Record {
+            job: self.jobs[position],
+            wait: self.real_wait(position),
+            user: Some(details.user).filter(|&user| user != UNKNOWN_USER),
+            has_estimate: details.has_estimate,
+        }
+    }
+
+    pub(super) fn replace(&mut self, position: usize, record: Record) {
+        (self.jobs[position], self.details[position]) = (record.job, record.into());
+    }
+
+    /// Drops each job for which, given its position too, there is a reason.
+    pub(super) fn drop_where(&mut self, reason: impl Fn(usize, &Job) -> Option<DropReason>) {
+        let mut kept = Vec::new();
+        for position in 0..self.jobs.len() {
+            match reason(position, &self.jobs[position]) {
+                Some(reason) => self.skip(reason),
+                None => kept.push(position),
             }
-            self.jobs = gather(&self.jobs, &order);
-            self.waits = gather(&self.waits, &order);
-            self.names = gather(&self.names, &order);
+        }
+        if kept.len() < self.jobs.len() {
+            self.select(&kept);
+        }
+    }
+
+    /// Sorts the jobs, and drops those that are too wide.
+    pub(super) fn tidy(&mut self) -> Result<(), ReadError> {
+        if !self.jobs.is_sorted_by_key(|job| job.submit) {
+            let mut order: Vec<usize> = (0..self.jobs.len()).collect();
+            order.sort_by_key(|&position| self.jobs[position].submit);
+            self.select(&order);
+        }
+        if let (Some(_), Some(first)) = (self.zero_date, self.jobs.first()) {
+            self.origin = first.submit;
+            self.opening = self.find_opening();
+        }
+        let processors = self.processors.unwrap_or(u32::MAX);
+        let is_wide = |job: &Job| job.width > processors;
+        self.too_wide = self.jobs.iter().copied().filter(is_wide).collect();
+        if !self.too_wide.is_empty() {
+            self.drop_where(|_, job| is_wide(job).then_some(DropReason::TooWide));
         }
         if self.jobs.is_empty() {
             let reasons = self.dropped.iter();
@@ -194,6 +300,27 @@ impl Log {
             }));
         }
         Ok(())
+    }
+
+    fn find_opening(&self) -> Option<Opening> {
+        if self.format == Format::Swf {
+            return None;
+        }
+        let lives = self.jobs.iter().enumerate().filter_map(|(position, job)| {
+            Some((job.submit, job.submit + self.real_wait(position)? + job.run))
+        });
+        let lives: Vec<_> = lives.collect();
+        let has_ends = 2 * lives.len() > self.jobs.len();
+        let shown = has_ends.then(|| Opening::from_ends(&self.jobs, lives));
+        shown.flatten().or_else(|| {
+            Opening::from_arrivals(&self.jobs).filter(|_| self.format == Format::Sacct)
+        })
+    }
+
+    fn select(&mut self, positions: &[usize]) {
+        self.jobs = gather(&self.jobs, positions);
+        self.details = gather(&self.details, positions);
+        self.names = gather(&self.names, positions);
     }
 }
 

@@ -1,23 +1,29 @@
 //! Readers of job logs.
 
 mod class_field;
+mod drop_reason;
 mod error;
 mod fields;
 mod labels;
 mod lines;
 mod list;
 mod log;
+mod opening;
+mod partial_runs;
 mod sacct;
 mod swf;
 
 use std::io::{BufRead, Read};
 
+use cloud_tables::Options;
 use cloud_types::Span;
 
 pub use class_field::ClassField;
+pub use drop_reason::DropReason;
 pub use error::ReadError;
 use labels::Labels;
-pub use log::{DropReason, Log};
+pub use log::Log;
+pub use opening::Opening;
 
 /// The longest time that a log may state: 10,000 years.
 const MAX_SECONDS: f64 = 10_000.0 * 365.25 * 86_400.0;
@@ -29,7 +35,7 @@ const SAMPLE_BYTES: u64 = 1 << 16;
 #[non_exhaustive]
 pub enum Format {
     /// The Standard Workload Format. The width is the requested processors, or else those
-    /// allocated. The status is ignored, and times keep the log's clock.
+    /// allocated. Partial runs are joined, and times keep the log's clock.
     Swf,
     /// The output of Slurm's `sacct --parsable2` or `--parsable`, with its header. It needs the
     /// columns `JobID`, `Submit`, `Elapsed` and `NCPUS`, or their raw forms. Times are Unix
@@ -66,6 +72,7 @@ pub struct LogReader {
     processors: Option<u32>,
     field: ClassField,
     classes: Vec<String>,
+    options: Options,
 }
 
 impl LogReader {
@@ -99,6 +106,11 @@ impl LogReader {
             classes: classes.into_iter().map(Into::into).collect(),
             ..self
         }
+    }
+
+    /// Sets which columns of a table hold which fields, and the zone of its local times.
+    pub fn with_options(self, options: Options) -> Self {
+        Self { options, ..self }
     }
 
     /// Reads a whole log.

@@ -7,6 +7,7 @@ use cloud_types::{Job, JobId, Span, Time};
 
 use super::labels::Labels;
 use super::list::in_range;
+use super::log::Record;
 use super::{ClassField, DropReason, Format, Log, ReadError};
 
 const ID: &[&str] = &["JobID", "JobIDRaw"];
@@ -33,7 +34,8 @@ pub(super) fn read(
     let table = Table::read(text.as_bytes(), &[ID]).map_err(|_| ReadError::SacctColumn("JobID"))?;
     let columns = Columns::find(&table, classes)?;
 
-    let mut log = Log::new(Format::Sacct);
+    let mut log = Log::new(Format::Sacct, "sacct");
+    log.zero_date = Some(Time::ZERO);
     for (row, position) in table.rows().zip(1..) {
         let row = row?;
         let (mut job, start) = match columns.job(&row, position)? {
@@ -43,14 +45,13 @@ pub(super) fn read(
                 continue;
             }
         };
-        match columns.limit(&row)? {
-            Some(limit) => job.estimate = limit,
-            None => log.without_estimates += 1,
-        }
+        let limit = columns.limit(&row)?;
+        job.estimate = limit.unwrap_or(job.run);
         if let Some(column) = columns.class {
             job.priority = labels.index(row.line(), row.text(column).unwrap_or_default())?;
         }
-        log.keep(row.line(), job, start.map(|start| start - job.submit))?;
+        let (wait, user, has_estimate) = (start.map(|start| start - job.submit), None, limit.is_some());
+        log.keep(row.line(), Record { job, wait, user, has_estimate })?;
         log.names.push(row.text(columns.id)?.into());
     }
     Ok(log)

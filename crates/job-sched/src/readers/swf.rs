@@ -7,9 +7,13 @@ use cloud_types::{Job, JobId, Span, Time};
 use super::fields::{self, Fields};
 use super::labels::Labels;
 use super::lines::for_each_line;
+use super::log::Record;
+use super::partial_runs::PartialRuns;
 use super::{ClassField, DropReason, Format, Log, ReadError, exact_span};
 
 const FIELDS: usize = 18;
+/// A log whose first job arrives later than this is on the Unix clock.
+const UNIX_TIMES: Span = Span::from_days(3650);
 
 /// A field that classes can come from.
 #[derive(Clone, Copy)]
@@ -17,19 +21,19 @@ struct ClassSource {
     /// The key of the header lines that name its values.
     key: &'static str,
     name: &'static str,
-    /// How many fields lie between the requested time and this.
+    /// How many fields lie between the user and this.
     gap: usize,
 }
 
 const QUEUE: ClassSource = ClassSource {
     key: "Queue",
     name: "queue (field 15)",
-    gap: 5,
+    gap: 2,
 };
 const PARTITION: ClassSource = ClassSource {
     key: "Partition",
     name: "partition (field 16)",
-    gap: 6,
+    gap: 3,
 };
 
 pub(super) fn read(
@@ -39,7 +43,8 @@ pub(super) fn read(
     labels: &mut Labels,
 ) -> Result<Log, ReadError> {
     let mut reader = SwfReader {
-        log: Log::new(Format::Swf),
+        log: Log::new(Format::Swf, "the Standard Workload Format"),
+        parts: PartialRuns::default(),
         nodes: None,
         classes: match classes {
             None => None,
@@ -52,7 +57,16 @@ pub(super) fn read(
     for_each_line(input, terminator, &mut |line, bytes| {
         reader.line(line, bytes)
     })?;
-    let SwfReader { mut log, nodes, .. } = reader;
+    let SwfReader { mut log, nodes, parts, .. } = reader;
+    parts.finish(&mut log);
+    if log.jobs.iter().all(|job| job.submit - Time::ZERO >= UNIX_TIMES) {
+        // Added to such times, a start in the header would count the years since 1970 twice.
+        let start = log.zero_date.filter(|&start| log.jobs.iter().any(|job| job.submit < start));
+        log.zero_date = start.or(Some(Time::ZERO));
+    } else if log.zero_date == Some(Time::ZERO) {
+        // Workload models write 0 for no date.
+        log.zero_date = None;
+    }
     // Workload models state only their nodes. A wider job shows that a node is several processors.
     let holds_all = |&nodes: &u32| log.jobs.iter().all(|job| job.width <= nodes);
     log.processors = log.processors.or_else(|| nodes.filter(holds_all));
@@ -61,6 +75,7 @@ pub(super) fn read(
 
 struct SwfReader<'a> {
     log: Log,
+    parts: PartialRuns,
     nodes: Option<u32>,
     classes: Option<ClassSource>,
     labels: &'a mut Labels,
@@ -74,10 +89,15 @@ impl SwfReader<'_> {
             [b';', comment @ ..] => return self.comment(line, &String::from_utf8_lossy(comment)),
             number => number,
         };
-        let found = fields.clone().total();
-        if found != FIELDS {
-            return Err(ReadError::FieldCount { line, found });
+        let result = self.record(line, number, &mut fields);
+        match fields.total() {
+            FIELDS => result,
+            found => Err(ReadError::FieldCount { line, found }),
         }
+    }
+
+    #[inline(always)]
+    fn record<'a>(&mut self, line: u64, number: &'a [u8], fields: &mut Fields<'a>) -> Result<(), ReadError> {
         let value = |name, rest| Value { line, name, rest };
         let id = value("job number (field 1)", number).id()?;
         let submit = value("submit time (field 2)", fields.take()).span()?;
@@ -87,34 +107,48 @@ impl SwfReader<'_> {
         let _cpu_time_and_memory = (fields.take(), fields.take());
         let requested = value("requested processor count (field 8)", fields.take()).whole()?;
         let estimate = value("requested time (field 9)", fields.take()).span()?;
+        let _memory = fields.take();
+        let status = fields.take();
+        let user = fields::small_integer(fields.take());
 
         // -1 means that a value is unknown.
         let width = if requested > 0 { requested } else { allocated };
-        let reason = if submit < Span::ZERO {
-            DropReason::NoSubmitTime
-        } else if run <= Span::ZERO {
-            DropReason::NoRunTime
-        } else if width <= 0 {
-            DropReason::NoProcessors
-        } else if let Ok(width) = u32::try_from(width) {
-            let mut job = Job::new(id, Time::ZERO + submit, run).with_width(width);
-            if estimate > Span::ZERO {
-                job.estimate = estimate;
+        let is_part = matches!(status, [b'2'..=b'4', ..=b' ', ..]) || self.parts.expects(id);
+        if !is_part && (submit < Span::ZERO || run <= Span::ZERO || width <= 0) {
+            self.log.skip(if submit < Span::ZERO {
+                DropReason::NoSubmitTime
+            } else if run <= Span::ZERO {
+                DropReason::NoRunTime
             } else {
-                self.log.without_estimates += 1;
-            }
-            if let Some(source) = self.classes {
-                (0..source.gap).for_each(|_| _ = fields.take());
-                let class = value(source.name, fields.take());
-                let label = if class.whole()? < 0 { "" } else { class.text() };
-                job.priority = self.labels.index(line, label)?;
-            }
-            return self.log.keep(line, job, Some(wait));
-        } else {
-            DropReason::TooWide
+                DropReason::NoProcessors
+            });
+            return Ok(());
+        }
+        let Ok(width) = u32::try_from(width.max(0)) else {
+            self.log.skip(DropReason::TooWide);
+            return Ok(());
         };
-        self.log.skip(reason);
-        Ok(())
+        let mut record = Record {
+            job: Job::new(id, Time::ZERO + submit, run).with_width(width),
+            wait: Some(wait),
+            user: user.and_then(|user| user.try_into().ok()),
+            has_estimate: estimate > Span::ZERO,
+        };
+        if record.has_estimate {
+            record.job.estimate = estimate;
+        }
+        if let Some(source) = self.classes {
+            (0..source.gap).for_each(|_| _ = fields.take());
+            let class = value(source.name, fields.take());
+            let label = if class.whole()? < 0 { "" } else { class.text() };
+            record.job.priority = self.labels.index(line, label)?;
+        }
+        if is_part {
+            record.wait = record.wait.filter(|&wait| wait >= Span::ZERO);
+            let is_last = !status.starts_with(b"2");
+            return self.parts.add(&mut self.log, line, record, is_last);
+        }
+        self.log.keep(line, record)
     }
 
     /// Takes note of comments such as `MaxProcs: 128` and `Queue: 2 high`.
@@ -123,6 +157,9 @@ impl SwfReader<'_> {
         let (key, value) = comment.split_once(':').unwrap_or_default();
         let is = |name: &str| key.trim().eq_ignore_ascii_case(name);
         let mut words = value.split_whitespace();
+        if is("Preemption") {
+            self.parts.has_summaries = value.trim().eq_ignore_ascii_case("Double");
+        }
         let Some(number) = words.next().and_then(|word| word.parse::<u32>().ok()) else {
             return Ok(());
         };
@@ -130,6 +167,8 @@ impl SwfReader<'_> {
             self.log.processors.get_or_insert(number);
         } else if is("MaxNodes") && number > 0 {
             self.nodes.get_or_insert(number);
+        } else if is("UnixStartTime") {
+            self.log.zero_date.get_or_insert(Time::from_secs(number.into()));
         } else if self.classes.is_some_and(|source| is(source.key))
             && let Some(name) = words.next()
         {
