@@ -8,6 +8,7 @@ mod cores;
 mod cost;
 mod dispatch;
 mod error;
+mod gauges;
 mod offers;
 mod policy;
 mod process_id;

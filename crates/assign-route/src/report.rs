@@ -3,6 +3,9 @@ use cloud_types::Span;
 use crate::Finished;
 
 /// What a [`Simulation`](crate::Simulation) measured. A core's load is its number of processes.
+///
+/// After a [warm-up](crate::Simulation::with_warm_up), the makespan runs from its end to the last
+/// end of a [measured](Self::measured) job, and the cores are measured over that time only.
 #[derive(Debug, Clone, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
@@ -21,16 +24,25 @@ pub struct Report {
     pub max_load: usize,
     /// The least that `max_load` could have been with the same processes present.
     pub even_max_load: usize,
+    /// How many of the first `jobs` arrived during the warm-up.
+    pub warm_up_jobs: usize,
 }
 
 impl Report {
-    /// The mean of the jobs' [slowdowns](Finished::slowdown), which are not bounded.
-    pub fn mean_slowdown(&self) -> f64 {
-        self.jobs.iter().map(Finished::slowdown).sum::<f64>() / self.jobs.len() as f64
+    /// The jobs that arrived after the warm-up. There is at least one.
+    pub fn measured(&self) -> &[Finished] {
+        &self.jobs[self.warm_up_jobs.min(self.jobs.len())..]
     }
 
-    /// The mean number of times that a job had one of its processes moved.
+    /// The mean of the measured jobs' [slowdowns](Finished::slowdown), which are not bounded.
+    pub fn mean_slowdown(&self) -> f64 {
+        let jobs = self.measured();
+        jobs.iter().map(Finished::slowdown).sum::<f64>() / jobs.len() as f64
+    }
+
+    /// The mean number of times that a measured job had one of its processes moved.
     pub fn moves_per_job(&self) -> f64 {
-        self.jobs.iter().map(|job| job.moves).sum::<u64>() as f64 / self.jobs.len() as f64
+        let jobs = self.measured();
+        jobs.iter().map(|job| job.moves).sum::<u64>() as f64 / jobs.len() as f64
     }
 }

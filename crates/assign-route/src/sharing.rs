@@ -121,6 +121,15 @@ impl Sharing {
         }
     }
 
+    /// The work that a process of `vm` will have left at `time`, if nothing changes until then.
+    pub(crate) fn remaining_at(&self, vm: VmId, mark: Mark, time: Time, cores: &Cores) -> f64 {
+        let vm = &self.vms[vm.index()];
+        let core = &self.cores[vm.core.index()];
+        let elapsed = (time - core.updated).as_micros() as f64;
+        let work = elapsed * cores.vm_speed(vm.core, core.active.len());
+        (vm.remaining(mark) - work / vm.runnable.len() as f64).max(0.0)
+    }
+
     pub(crate) fn take_changed(&mut self) -> Vec<CoreId> {
         for core in &self.changed {
             self.cores[core.index()].changed = false;

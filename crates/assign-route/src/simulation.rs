@@ -3,6 +3,7 @@ use sim_core::Simulate;
 
 use crate::cluster::check_job;
 use crate::error::{at_most, check};
+use crate::gauges::Gauges;
 use crate::workload::work_secs;
 use crate::{Cluster, Error, Finished, Report, Synchronisation};
 
@@ -19,17 +20,11 @@ pub struct Simulation {
     arrived: usize,
     /// The number of cores that have a VM.
     usable_cores: usize,
-    loads: Loads,
-}
-
-/// How uneven the cores' loads have been.
-#[derive(Debug, Default)]
-struct Loads {
-    until: Time,
-    /// In processes times seconds.
-    excess: f64,
-    max: usize,
-    even_max: usize,
+    /// How many of the first jobs are left out of the measurements.
+    warm_up_jobs: usize,
+    /// How many of the others have yet to finish.
+    awaited: usize,
+    gauges: Gauges,
 }
 
 impl Simulation {
@@ -98,10 +93,44 @@ impl Simulation {
                 .count(),
             cluster,
             synchronisation: rules,
-            jobs,
             arrived: 0,
-            loads: Loads::default(),
+            warm_up_jobs: 0,
+            awaited: jobs.len(),
+            gauges: Gauges {
+                until: jobs[0].job.submit,
+                ..Gauges::default()
+            },
+            jobs,
         })
+    }
+
+    /// Leaves the jobs that arrive before `end` out of the [`Report`]'s means, and measures the
+    /// cores from then until the last of the others ends.
+    ///
+    /// # Errors
+    ///
+    /// As for [`measured_from`](Self::measured_from).
+    pub fn with_warm_up(self, end: Time) -> Result<Self, Error> {
+        let mut simulation = self.measured_from(end)?;
+        let jobs = &simulation.jobs;
+        simulation.warm_up_jobs = jobs.partition_point(|entry| entry.job.submit < end);
+        simulation.awaited = jobs.len() - simulation.warm_up_jobs;
+        Ok(simulation)
+    }
+
+    /// Counts every job's slowdown, but starts the makespan, and all that is measured of the
+    /// cores, no earlier than `start`.
+    ///
+    /// # Errors
+    ///
+    /// If every job arrives before `start`, or one has arrived already.
+    pub fn measured_from(mut self, start: Time) -> Result<Self, Error> {
+        check(self.arrived == 0, "arrived", "0", self.arrived as f64)?;
+        if self.jobs.iter().all(|entry| entry.job.submit < start) {
+            return Err(Error::NoJobs);
+        }
+        self.gauges.until = self.jobs[0].job.submit.max(start);
+        Ok(self)
     }
 
     /// The cluster as it stands.
@@ -135,10 +164,15 @@ impl Simulation {
         if now == Time::MAX {
             return Err(Error::OutOfTime);
         }
-        self.measure_until(now);
+        self.gauges.advance(&self.cluster, self.usable_cores, now);
         for finished in self.cluster.advance_to(now) {
-            let entry = &mut self.jobs[finished.job.id.0 as usize];
+            let position = finished.job.id.0 as usize;
+            self.awaited -= usize::from(position >= self.warm_up_jobs);
+            let entry = &mut self.jobs[position];
             (entry.end, entry.moves) = (finished.end, finished.moves);
+        }
+        if self.awaited == 0 {
+            self.gauges.stop(&self.cluster);
         }
         while self.next_arrival() == Some(now) {
             let mut job = self.jobs[self.arrived].job;
@@ -172,16 +206,24 @@ impl Simulation {
         let cores = self.cluster.cores();
         let usable = cores.ids().filter(|&core| !cores.vms_on(core).is_empty());
         let speed: f64 = usable.map(|core| cores.speed(core)).sum();
-        let work: f64 = self.jobs.iter().map(|entry| work_secs(&entry.job)).sum();
-        let makespan = self.cluster.now() - self.jobs[0].job.submit;
+        let gauges = self.gauges;
+        let [first, last] = [gauges.first, gauges.last].map(Option::unwrap_or_default);
+        let jobs = self.jobs.iter().map(|entry| &entry.job);
+        let arrived: f64 = jobs
+            .filter(|job| job.submit >= first.time)
+            .map(work_secs)
+            .sum();
+        let work = first.work_left + arrived - last.work_left;
+        let makespan = last.time - first.time;
         let secs = Some(makespan.as_secs_f64()).filter(|&secs| secs > 0.0);
         Ok(Report {
-            reconfigurations: self.cluster.reconfigurations(),
+            reconfigurations: last.reconfigurations - first.reconfigurations,
             makespan,
             utilisation: secs.map(|secs| work / (speed * secs)),
-            load_imbalance: secs.map(|secs| self.loads.excess / secs),
-            max_load: self.loads.max,
-            even_max_load: self.loads.even_max,
+            load_imbalance: secs.map(|secs| gauges.excess / secs),
+            max_load: gauges.max_load,
+            even_max_load: gauges.even_max_load,
+            warm_up_jobs: self.warm_up_jobs,
             jobs: self.jobs,
         })
     }
@@ -200,17 +242,6 @@ impl Simulation {
 
     fn next_arrival(&self) -> Option<Time> {
         self.jobs.get(self.arrived).map(|entry| entry.job.submit)
-    }
-
-    fn measure_until(&mut self, time: Time) {
-        let (cores, loads) = (self.cluster.cores(), &mut self.loads);
-        if time > loads.until {
-            let (fullest, even) = (cores.max_jobs(), cores.jobs().div_ceil(self.usable_cores));
-            loads.excess += (fullest - even) as f64 * (time - loads.until).as_secs_f64();
-            loads.max = loads.max.max(fullest);
-            loads.even_max = loads.even_max.max(even);
-            loads.until = time;
-        }
     }
 }
 

@@ -33,6 +33,11 @@ impl Measurement {
         job.submit >= self.first_arrival
     }
 
+    /// The earliest that a counted job can arrive.
+    pub fn first_arrival(&self) -> Time {
+        self.first_arrival
+    }
+
     /// The earliest that the makespan can start.
     pub fn start(&self) -> Time {
         self.start

@@ -116,10 +116,15 @@ impl<'a> Schedule<'a> {
                 classes.entry(priority).or_default().1.push(slice);
             }
         }
-        let summaries = classes.into_iter().filter_map(|(priority, (positions, slices))| {
-            let jobs = positions.iter().map(|&position| self.completion(position));
-            Some((priority, self.summarise(jobs, slices.into_iter(), measurement)?))
-        });
+        let summaries = classes
+            .into_iter()
+            .filter_map(|(priority, (positions, slices))| {
+                let jobs = positions.iter().map(|&position| self.completion(position));
+                Some((
+                    priority,
+                    self.summarise(jobs, slices.into_iter(), measurement)?,
+                ))
+            });
         summaries.collect()
     }
 

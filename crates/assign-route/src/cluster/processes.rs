@@ -2,7 +2,7 @@
 
 use std::mem;
 
-use cloud_types::{Span, VmId};
+use cloud_types::{Span, Time, VmId};
 
 use crate::process_id::ProcessId;
 use crate::running::{Process, Running};
@@ -78,6 +78,24 @@ impl Cluster {
             job: self.vacate(slot).job,
             work_done,
         }
+    }
+
+    /// The seconds of their own work that the running jobs will have left at `time`, if nothing
+    /// changes until then.
+    pub(crate) fn work_left_at(&self, time: Time) -> f64 {
+        let mut left = Span::ZERO;
+        for running in self.slots.iter().flatten() {
+            for process in &running.processes {
+                let banked = running.work_of(process.rounds_done);
+                left += running.job.run - banked;
+                if let Some((vm, mark)) = process.vm.zip(process.mark) {
+                    let round = running.work_of(process.rounds_done + 1) - banked;
+                    let rest = self.sharing.remaining_at(vm, mark, time, self.cores());
+                    left -= round - round.min(Span::from_micros(rest.round() as i64));
+                }
+            }
+        }
+        left.as_secs_f64()
     }
 
     fn resume(&mut self, id: ProcessId, work: f64) {

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 
 use assign_route::{Synchronisation, Workload, set_load};
-use cloud_types::Job;
+use cloud_types::{Job, Time};
 use cloudlab_core::{Context, Error};
-use job_sched::{Log, LogReader};
+use job_sched::{Log, LogReader, Measurement};
 
 use super::settings::{Peers, Settings, Waiting};
 use crate::parts::checks::not_both;
-use crate::parts::job_log;
+use crate::parts::job_log::{self, Period};
 
 const PAPER_CORES: u32 = 50;
 const PAPER_JOBS_PER_VM: usize = 50;
@@ -20,6 +20,9 @@ const SYNCHRONISED_WIDTH: u32 = 4;
 pub(super) struct Setup {
     pub(super) settings: Settings,
     pub(super) jobs: Jobs,
+    pub(super) measurement: Measurement,
+    /// The share of the work that is too wide to run.
+    pub(super) unserved: f64,
     pub(super) notes: Vec<String>,
     pub(super) seed: u64,
     pub(super) detail: bool,
@@ -35,8 +38,13 @@ impl Setup {
             }
             notes = hosts.notes;
         }
+        let jobs = Jobs::of(&settings, context)?;
+        let (measurement, note) = jobs.period.measurement(context, &jobs.list)?;
+        notes.extend(note);
         Ok(Self {
-            jobs: Jobs::of(&settings, context)?,
+            unserved: jobs.unserved(measurement),
+            jobs,
+            measurement,
             settings,
             notes,
             seed: context.streams().seed(),
@@ -51,6 +59,7 @@ pub(super) struct Jobs {
     pub(super) rules: Synchronisation,
     pub(super) cores: usize,
     pub(super) log: Option<Arc<Log>>,
+    pub(super) period: Period,
 }
 
 impl Jobs {
@@ -93,12 +102,13 @@ impl Jobs {
             );
             return Err(Error::setting("cores", cause));
         }
-        let list = Workload::new(count)
+        let mut list = Workload::new(count)
             .with_load(settings.load.unwrap_or(USUAL_LOAD))
             .with_width(width)
             .generate(cores, context.streams().seed())
             .map_err(|error| settings.explain(error))?;
         Ok(Self {
+            period: job_log::cut_generated(context, &mut list)?,
             list,
             rules,
             cores,
@@ -118,15 +128,17 @@ impl Jobs {
             .cores
             .into_iter()
             .fold(LogReader::default(), LogReader::with_processors);
-        let log = job_log::read(context, path, &reader)?;
+        // Old jobs would be the first ones, and would spread the load over the time since then.
+        let backlog = settings.jobs.is_none() && settings.load.is_none();
+        let (log, period) = job_log::read_period(context, path, &reader, backlog)?;
         let mut list: Vec<Job> = log
             .jobs()
             .iter()
             .take(settings.jobs.unwrap_or(usize::MAX))
             .copied()
             .collect();
-        let enough = list.iter().map(|job| job.width).fold(PAPER_CORES, u32::max);
-        let cores = log.processors().unwrap_or(enough) as usize;
+        let enough = || log.least_processors().max(PAPER_CORES);
+        let cores = log.processors().unwrap_or_else(enough) as usize;
         if let Some(load) = settings.load {
             set_load(&mut list, cores, load).map_err(|error| Error::setting("load", error))?;
         }
@@ -135,7 +147,24 @@ impl Jobs {
             rules,
             cores,
             log: Some(log),
+            period,
         })
+    }
+
+    /// The share of the log's work that is too wide, from the warm-up's end to the last job taken.
+    fn unserved(&self, measurement: Measurement) -> f64 {
+        let Some(log) = &self.log else { return 0.0 };
+        let early = self.list.partition_point(|job| !measurement.counts(job));
+        // A change of load moves the arrivals, so the warm-up's end may be no time of the log's.
+        let from = match early {
+            0 => Time::ZERO,
+            _ if self.list[early] == log.jobs()[early] => measurement.first_arrival(),
+            _ => log.jobs()[early].submit,
+        };
+        match self.list.len() < log.jobs().len() {
+            true => log.unserved(from..=log.jobs()[self.list.len() - 1].submit),
+            false => log.unserved(from..),
+        }
     }
 }
 

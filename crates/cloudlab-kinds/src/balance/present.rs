@@ -18,10 +18,10 @@ pub(super) struct Kept {
 }
 
 pub(super) fn keep(setup: &Setup, report: Report, timeline: Timeline) -> Kept {
-    let mut slowdowns: Vec<f64> = report.jobs.iter().map(Finished::slowdown).collect();
+    let mut slowdowns: Vec<f64> = report.measured().iter().map(Finished::slowdown).collect();
     slowdowns.sort_unstable_by(f64::total_cmp);
     Kept {
-        metrics: metrics(&report, &slowdowns, &setup.jobs),
+        metrics: metrics(&report, &slowdowns, setup),
         detail: setup.detail.then(|| {
             let chart = RunChart::new(report.mean_slowdown(), &slowdowns, timeline);
             (tables::jobs(&report, &setup.jobs), chart)
@@ -51,7 +51,7 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findi
     Ok(findings)
 }
 
-fn metrics(report: &Report, slowdowns: &[f64], jobs: &Jobs) -> Vec<Metric> {
+fn metrics(report: &Report, slowdowns: &[f64], setup: &Setup) -> Vec<Metric> {
     let over_time = |value| Value::or_undefined(value, "no time passed");
     let mut metrics = vec![
         Metric::new("mean_slowdown", "Mean slowdown", report.mean_slowdown()).lower_is_better(),
@@ -90,10 +90,13 @@ fn metrics(report: &Report, slowdowns: &[f64], jobs: &Jobs) -> Vec<Metric> {
         Metric::new("utilisation", "Utilisation", over_time(report.utilisation))
             .fraction()
             .higher_is_better(),
-        Metric::new("jobs", "Jobs", report.jobs.len()),
+        Metric::new("jobs", "Jobs", slowdowns.len()),
     ];
+    let jobs = &setup.jobs;
     let dropped = (jobs.log.as_ref()).map(|log| log.dropped().values().sum::<u64>());
+    let dropped = dropped.or(jobs.period.outside.map(|count| count as u64));
     metrics.extend(dropped.map(|count| Metric::new("dropped", "Records dropped", count)));
+    metrics.push(job_log::unserved(setup.unserved));
     metrics
 }
 
@@ -103,8 +106,8 @@ fn summary(jobs: &Jobs, settings: &Settings) -> String {
         Waiting::Barrier => format!(", in {} rounds with a barrier,", settings.rounds),
         Waiting::Peers => format!(", in {} rounds with peers,", settings.rounds),
     };
-    let load =
-        offered_load(&jobs.list, jobs.cores).map(|load| format!(", offering a load of {load:.2}"));
+    let load = offered_load(&jobs.list[jobs.period.backlog..], jobs.cores)
+        .map(|load| format!(", offering a load of {load:.2}"));
     let [jobs, cores, vms] = [
         (jobs.list.len(), "job"),
         (jobs.cores, "core"),

@@ -32,5 +32,7 @@ fn simulation(setup: &Setup, policy: Policy) -> Result<Simulation, assign_route:
         .with_seed(setup.seed);
     let mut cluster = Cluster::new(policy, settings)?;
     cluster.add_cores(jobs.cores, keys.vms_per_core)?;
-    Simulation::synchronised(cluster, &jobs.list, jobs.rules.clone())
+    Simulation::synchronised(cluster, &jobs.list, jobs.rules.clone())?
+        .with_warm_up(setup.measurement.first_arrival())?
+        .measured_from(setup.measurement.start())
 }

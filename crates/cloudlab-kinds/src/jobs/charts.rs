@@ -83,11 +83,21 @@ impl<'a> Charts<'a> {
                 self.gantt(format!("close-up-{label}"), title, schedule, window);
             }
         }
-        let waits = schedule.completions().map(|done| done.wait());
+        let measurement = self.workload.measurement;
+        let measured = schedule
+            .completions()
+            .filter(|done| measurement.counts(done.job));
+        let waits = measured.map(|done| done.wait());
         self.waits.push(distribution(label, waits));
         if !self.priorities.is_empty() {
-            let means = schedule.by_priority().into_values().map(|s| s.wait.mean_s);
-            let bars = (0..).map(f64::from).zip(means);
+            let bars =
+                schedule
+                    .by_priority_of(measurement)
+                    .into_iter()
+                    .filter_map(|(priority, class)| {
+                        Some((self.class_position(priority)? as f64, class.wait.mean_s))
+                    });
+            let bars = bars.collect_vec();
             self.class_waits.push(Series::new(label, Mark::Bars, bars));
         }
         self.timelines.push(timeline);

@@ -7,11 +7,11 @@ use std::sync::Arc;
 use cloud_types::{Job, Span};
 use cloudlab_core::{Context, Error};
 use itertools::Itertools;
-use job_sched::{ClassField, Format, Log, LogReader, Spread, Synthetic, paper_jobs};
+use job_sched::{ClassField, Format, Log, LogReader, Measurement, Spread, Synthetic, paper_jobs};
 
 use super::settings::{ClassName, ClassSource, Settings};
 use crate::parts::checks::not_both;
-use crate::parts::job_log;
+use crate::parts::job_log::{self, Period};
 use crate::parts::wording::counted;
 
 const SYNTHETIC_PROCESSORS: u32 = 128;
@@ -36,10 +36,13 @@ impl Setup {
             let hosts = fleet.load(context)?;
             (settings.procs, notes) = (NonZeroU32::new(hosts.cores()?), hosts.notes);
         }
-        let workload = Workload::load(&settings, context)?;
+        let mut workload = Workload::load(&settings, context)?;
+        let note;
+        (workload.measurement, note) = workload.period.measurement(context, workload.jobs())?;
         let mut waits = Vec::with_capacity(workload.jobs().len());
         waits.extend(workload.real_waits().map(|(_, wait)| wait));
         notes.extend(reading_notes(&workload, waits.len()));
+        notes.extend(note);
         Ok(Self {
             settings,
             has_classes: !workload.jobs().iter().map(|job| job.priority).all_equal(),
@@ -63,7 +66,11 @@ fn reading_notes(workload: &Workload, real_waits: usize) -> Vec<String> {
             "Records with no estimate: {exact}. The scheduler was told their true run times."
         ));
     }
-    if (1..jobs).contains(&real_waits) {
+    let measured = log
+        .jobs()
+        .iter()
+        .filter(|job| workload.measurement.counts(job));
+    if (1..measured.count()).contains(&real_waits) {
         notes.push(format!(
             "The log gives the real waits of only {real_waits} jobs."
         ));
@@ -75,6 +82,8 @@ fn reading_notes(workload: &Workload, real_waits: usize) -> Vec<String> {
 pub(super) struct Workload {
     source: Source,
     pub(super) processors: u32,
+    pub(super) period: Period,
+    pub(super) measurement: Measurement,
 }
 
 enum Source {
@@ -98,20 +107,30 @@ impl Workload {
             )),
             (None, Some(synthetic)) => {
                 let processors = procs.unwrap_or(SYNTHETIC_PROCESSORS);
-                let jobs = Synthetic::new(synthetic.jobs, processors)
+                let mut jobs = Synthetic::new(synthetic.jobs, processors)
                     .with_load(synthetic.load)
                     .with_mean_run(synthetic.mean_run)
                     .with_classes(synthetic.classes)
                     .with_overestimate(synthetic.overestimate)
                     .generate(context.streams().seed())
                     .map_err(|error| Error::setting("synthetic", error))?;
-                let source = Source::Synthetic(jobs);
-                Ok(Self { source, processors })
+                let period = job_log::cut_generated(context, &mut jobs)?;
+                Ok(Self::new(Source::Synthetic(jobs), processors, period))
             }
-            (None, None) => Ok(Self {
-                source: Source::Paper(paper_jobs()),
-                processors: procs.unwrap_or(1),
-            }),
+            (None, None) => {
+                let mut jobs = paper_jobs();
+                let period = job_log::cut_generated(context, &mut jobs)?;
+                Ok(Self::new(Source::Paper(jobs), procs.unwrap_or(1), period))
+            }
+        }
+    }
+
+    fn new(source: Source, processors: u32, period: Period) -> Self {
+        Self {
+            source,
+            processors,
+            period,
+            measurement: Measurement::default(),
         }
     }
 
@@ -130,23 +149,26 @@ impl Workload {
         if let Some(procs) = settings.procs {
             reader = reader.with_processors(procs.get());
         }
-        let log = job_log::read(context, path, &reader)?;
+        let (log, period) = job_log::read_period(context, path, &reader, true)?;
         let widest = || log.jobs().iter().map(|job| job.width).max().unwrap_or(1);
         let processors = match log.processors() {
             Some(processors) => processors,
-            None if log.format() == Format::List && widest() == 1 => 1,
+            None if log.format() == Format::List && log.least_processors() == 1 => 1,
             None => {
+                let busiest = match log.least_processors() {
+                    most if most > widest() => format!(", and {most} were in use at once"),
+                    _ => String::new(),
+                };
                 let cause = format!(
                     "the file does not say how many processors the machine has; give that as \
-                     --procs (the widest job needs {})",
+                     --procs (the widest job needs {}{busiest})",
                     widest()
                 );
                 return Err(Error::input(path, cause));
             }
         };
         let name = path.file_name().unwrap_or_default().display().to_string();
-        let source = Source::Log(log, name);
-        Ok(Self { source, processors })
+        Ok(Self::new(Source::Log(log, name), processors, period))
     }
 
     pub(super) fn jobs(&self) -> &[Job] {
@@ -180,9 +202,10 @@ impl Workload {
         self.log()?.real_wait(position)
     }
 
-    /// The real waits that the log gives, each with its job.
+    /// The real waits that the log gives of the measured jobs, each with its job.
     pub(super) fn real_waits(&self) -> impl Iterator<Item = (&Job, Span)> {
         let jobs = self.jobs().iter().enumerate();
+        let jobs = jobs.filter(|(_, job)| self.measurement.counts(job));
         jobs.filter_map(|(position, job)| Some((job, self.real_wait(position)?)))
     }
 

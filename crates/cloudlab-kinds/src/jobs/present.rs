@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 use cloud_types::Span;
 use cloudlab_core::{Error, Findings, Metric, Run, Value};
 use itertools::Itertools;
-use job_sched::{DropReason, Log, OwnedSchedule, Schedule, Spread, Summary};
+use job_sched::{DropReason, OwnedSchedule, Schedule, Spread, Summary};
 
 use super::charts::Charts;
-use super::prepare::Setup;
+use super::prepare::{Setup, Workload};
 use super::tables;
+use crate::parts::job_log;
 use crate::parts::wording::seconds;
 
 /// What is kept of a run. Its schedule is as long as the log, and is let go unless it is drawn.
@@ -45,14 +46,14 @@ pub(super) fn keep(
     quantum: Option<Span>,
 ) -> Result<Kept, Error> {
     let (schedule, workload, mut notes) = (owned.schedule(), &setup.workload, Vec::new());
-    let summary = (schedule.summary()).ok_or_else(|| Error::failed("no job was run"))?;
+    let summary = (schedule.summary_of(workload.measurement))
+        .ok_or_else(|| Error::failed("no job was run"))?;
     let mut metrics = statistics(&summary, setup.real.as_ref());
-    metrics.extend(
-        workload
-            .log()
-            .into_iter()
-            .flat_map(|log| accounts(log, &summary)),
-    );
+    metrics.extend(accounts(workload, &summary));
+    let measured = workload.measurement.first_arrival()..;
+    metrics.push(job_log::unserved(
+        workload.log().map_or(0.0, |log| log.unserved(measured)),
+    ));
     if summary.killed > 0 {
         notes.push(format!(
             "Jobs killed at their estimates: {}. With `--overrun allow` they run on.",
@@ -76,15 +77,29 @@ pub(super) fn keep(
     })
 }
 
-/// What became of every record of the log.
-fn accounts(log: &Log, summary: &Summary) -> Vec<Metric> {
-    let mut dropped = log.dropped().clone();
-    // This count depends on the settings, so a sweep needs it in every run.
-    dropped.entry(DropReason::TooWide).or_default();
-    let mut metrics = vec![
-        Metric::new("killed", "Jobs killed at their estimates", summary.killed),
-        Metric::new("dropped", "Records dropped", dropped.values().sum::<u64>()),
-    ];
+/// What became of every record of the log, or of the generated jobs under a window.
+fn accounts(workload: &Workload, summary: &Summary) -> Vec<Metric> {
+    let (mut metrics, mut dropped) = (Vec::new(), BTreeMap::new());
+    // The counts that depend on the settings are there even if 0, since a sweep needs them.
+    if let Some(log) = workload.log() {
+        metrics.push(Metric::new(
+            "killed",
+            "Jobs killed at their estimates",
+            summary.killed,
+        ));
+        dropped.clone_from(log.dropped());
+        dropped.entry(DropReason::TooWide).or_default();
+    }
+    if let Some(outside) = workload.period.outside {
+        *dropped.entry(DropReason::OutsideWindow).or_default() += outside as u64;
+    }
+    if !dropped.is_empty() {
+        metrics.push(Metric::new(
+            "dropped",
+            "Records dropped",
+            dropped.values().sum::<u64>(),
+        ));
+    }
     metrics.extend(dropped.into_iter().map(|(why, count)| {
         let key = format!("dropped_{}", why.name());
         Metric::new(key, format!("Records {why}"), count)
@@ -106,7 +121,8 @@ fn by_class(setup: &Setup, schedule: &Schedule) -> Vec<(String, Vec<Metric>)> {
         }
         (setup.workload.class_name(priority), metrics)
     };
-    schedule.by_priority().into_iter().map(describe).collect()
+    let classes = schedule.by_priority_of(setup.workload.measurement);
+    classes.into_iter().map(describe).collect()
 }
 
 fn time(key: &str, title: &str, value: impl Into<Value>) -> Metric {

@@ -1,5 +1,7 @@
 //! A schedule as tables: by class, and by job.
 
+use std::borrow::Cow;
+
 use cloud_types::Time;
 use cloudlab_core::{Metric, Table, Value};
 use itertools::Itertools;
@@ -57,9 +59,11 @@ pub(super) fn jobs(workload: &Workload, schedule: &Schedule) -> Table {
         "priority",
         "real_wait_s",
     ];
+    let user = |position| workload.log()?.user(position);
+    let has_users = (0..workload.jobs().len()).any(|position| user(position).is_some());
     let rows = schedule.completions().enumerate().map(|(position, done)| {
         let name = workload.name(position);
-        [
+        let cells = [
             name.map_or(done.job.id.0.into(), Value::from),
             seconds(done.job.submit - Time::ZERO),
             seconds(done.start - Time::ZERO),
@@ -70,7 +74,13 @@ pub(super) fn jobs(workload: &Workload, schedule: &Schedule) -> Table {
             done.job.width.into(),
             workload.class_name(done.job.priority).into(),
             workload.real_wait(position).map(seconds).into(),
-        ]
+        ];
+        let user = has_users.then(|| user(position).map(Cow::into_owned).into());
+        cells.into_iter().chain(user).collect_vec()
     });
-    Table::new("jobs", columns).with_rows(rows)
+    Table::new(
+        "jobs",
+        columns.into_iter().chain(has_users.then_some("user")),
+    )
+    .with_rows(rows)
 }

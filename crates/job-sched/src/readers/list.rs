@@ -75,9 +75,20 @@ pub(super) fn read(
         if let Some(column) = estimate {
             job.estimate = length(&row, column)?;
         }
-        let wait = row.filled(wait).map(|column| row.span(column)).transpose()?;
+        let wait = row
+            .filled(wait)
+            .map(|column| row.span(column))
+            .transpose()?;
         let (user, has_estimate) = (None, estimate.is_some());
-        log.keep(row.line(), Record { job, wait, user, has_estimate })?;
+        log.keep(
+            row.line(),
+            Record {
+                job,
+                wait,
+                user,
+                has_estimate,
+            },
+        )?;
         log.names.push(name.into());
     }
     let is_date = |job: &Job| job.submit - Time::ZERO >= Span::from_days(3650);

@@ -156,7 +156,7 @@ impl Log {
     }
 
     /// When the export's own period starts, if it also lists jobs from long before. An SWF log
-    /// is taken as whole, and so is one that has been cut after its first arrival.
+    /// is taken as whole.
     pub fn opening(&self) -> Option<Opening> {
         self.opening
     }
@@ -201,12 +201,13 @@ impl Log {
         let is_inside = |job: &Job| job.submit >= from && to.is_none_or(|to| job.submit < to);
         let mut log = self.clone();
         log.origin = from;
-        log.opening = self.opening.filter(|_| from <= *self.arrivals().start());
         log.drop_where(|_, job| (!is_inside(job)).then_some(DropReason::OutsideWindow));
         log.too_wide.retain(is_inside);
         for _ in log.too_wide.len()..self.too_wide.len() {
             log.skip(DropReason::OutsideWindow);
-            log.dropped.entry(DropReason::TooWide).and_modify(|n| *n -= 1);
+            log.dropped
+                .entry(DropReason::TooWide)
+                .and_modify(|n| *n -= 1);
         }
         log.dropped.retain(|_, count| *count > 0);
         (!log.jobs.is_empty()).then_some(log)
@@ -312,9 +313,9 @@ impl Log {
         let lives: Vec<_> = lives.collect();
         let has_ends = 2 * lives.len() > self.jobs.len();
         let shown = has_ends.then(|| Opening::from_ends(&self.jobs, lives));
-        shown.flatten().or_else(|| {
-            Opening::from_arrivals(&self.jobs).filter(|_| self.format == Format::Sacct)
-        })
+        shown
+            .flatten()
+            .or_else(|| Opening::from_arrivals(&self.jobs).filter(|_| self.format == Format::Sacct))
     }
 
     fn select(&mut self, positions: &[usize]) {

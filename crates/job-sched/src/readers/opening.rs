@@ -27,11 +27,15 @@ impl Opening {
         let (first_end, last_end) = (ends().min()?, ends().max()?);
         let count = lives.len();
         let by_length = |&(arrival, end): &(Time, Time)| end - arrival;
-        let median = by_length(lives.select_nth_unstable_by_key((count - 1) / 2, by_length).1);
+        let median = by_length(
+            lives
+                .select_nth_unstable_by_key((count - 1) / 2, by_length)
+                .1,
+        );
         let usual = median.max((last_end - first_end).mul_f64(CHANCE_ENDS / count as f64));
 
         let inside = jobs.partition_point(|job| first_end - job.submit > usual);
-        let time = (jobs.get(inside)).map_or(first_end, |job| job.submit.min(first_end));
+        let time = jobs.get(inside)?.submit.min(first_end);
         let is_certain = count >= ENOUGH_ENDS;
         let least = match is_certain {
             true => Span::from_hours(1),

@@ -50,8 +50,17 @@ pub(super) fn read(
         if let Some(column) = columns.class {
             job.priority = labels.index(row.line(), row.text(column).unwrap_or_default())?;
         }
-        let (wait, user, has_estimate) = (start.map(|start| start - job.submit), None, limit.is_some());
-        log.keep(row.line(), Record { job, wait, user, has_estimate })?;
+        let (wait, user, has_estimate) =
+            (start.map(|start| start - job.submit), None, limit.is_some());
+        log.keep(
+            row.line(),
+            Record {
+                job,
+                wait,
+                user,
+                has_estimate,
+            },
+        )?;
         log.names.push(row.text(columns.id)?.into());
     }
     Ok(log)

@@ -57,11 +57,22 @@ pub(super) fn read(
     for_each_line(input, terminator, &mut |line, bytes| {
         reader.line(line, bytes)
     })?;
-    let SwfReader { mut log, nodes, parts, .. } = reader;
+    let SwfReader {
+        mut log,
+        nodes,
+        parts,
+        ..
+    } = reader;
     parts.finish(&mut log);
-    if log.jobs.iter().all(|job| job.submit - Time::ZERO >= UNIX_TIMES) {
+    if log
+        .jobs
+        .iter()
+        .all(|job| job.submit - Time::ZERO >= UNIX_TIMES)
+    {
         // Added to such times, a start in the header would count the years since 1970 twice.
-        let start = log.zero_date.filter(|&start| log.jobs.iter().any(|job| job.submit < start));
+        let start = log
+            .zero_date
+            .filter(|&start| log.jobs.iter().any(|job| job.submit < start));
         log.zero_date = start.or(Some(Time::ZERO));
     } else if log.zero_date == Some(Time::ZERO) {
         // Workload models write 0 for no date.
@@ -97,7 +108,12 @@ impl SwfReader<'_> {
     }
 
     #[inline(always)]
-    fn record<'a>(&mut self, line: u64, number: &'a [u8], fields: &mut Fields<'a>) -> Result<(), ReadError> {
+    fn record<'a>(
+        &mut self,
+        line: u64,
+        number: &'a [u8],
+        fields: &mut Fields<'a>,
+    ) -> Result<(), ReadError> {
         let value = |name, rest| Value { line, name, rest };
         let id = value("job number (field 1)", number).id()?;
         let submit = value("submit time (field 2)", fields.take()).span()?;
@@ -168,7 +184,9 @@ impl SwfReader<'_> {
         } else if is("MaxNodes") && number > 0 {
             self.nodes.get_or_insert(number);
         } else if is("UnixStartTime") {
-            self.log.zero_date.get_or_insert(Time::from_secs(number.into()));
+            self.log
+                .zero_date
+                .get_or_insert(Time::from_secs(number.into()));
         } else if self.classes.is_some_and(|source| is(source.key))
             && let Some(name) = words.next()
         {
