@@ -1,42 +1,25 @@
 #![doc = include_str!("../README.md")]
 
+mod batch;
+mod binding;
+mod containers;
 mod dates;
 mod description;
+mod error;
 mod header;
+mod headings;
+mod layout;
 mod numbers;
 mod options;
-mod records;
+mod spans;
 mod table;
 mod zone;
 
 pub use cloud_types;
+pub use containers::Container;
 pub use description::{ColumnUse, Description};
+pub use error::Error;
+pub use layout::{Field, Layout};
 pub use options::Options;
-pub use table::{Column, Row, Table};
+pub use table::{Clock, Column, Instant, Row, Rows, Table, open, open_any};
 pub use zone::{TimeZone, UnknownZone};
-
-/// What is wrong with a table, and where.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct Error {
-    line: u64,
-    cause: String,
-}
-
-impl Error {
-    /// An error at `line`, counted from 1.
-    pub fn new(line: u64, cause: impl Into<String>) -> Self {
-        let cause = cause.into();
-        Self { line, cause }
-    }
-
-    /// The line at fault, counted from 1.
-    pub fn line(&self) -> u64 {
-        self.line
-    }
-
-    /// What is wrong there.
-    pub fn cause(&self) -> &str {
-        &self.cause
-    }
-}

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
+use crate::headings::same_letters;
 use crate::{Description, TimeZone};
 
 /// Which columns hold which fields, and what local times mean.
@@ -11,6 +12,7 @@ use crate::{Description, TimeZone};
 pub struct Options {
     pub(crate) columns: BTreeMap<String, String>,
     zone: TimeZone,
+    pub(crate) sheet: Option<String>,
     /// Shared by clones, and no part of what the options are.
     opened: Option<Arc<Mutex<Vec<Description>>>>,
 }
@@ -27,6 +29,12 @@ impl Options {
     /// Sets the zone of times that have no offset. The default is UTC.
     pub fn with_time_zone(self, zone: TimeZone) -> Self {
         Self { zone, ..self }
+    }
+
+    /// Prefers a workbook's sheet of this name, unless the field `sheet` names another.
+    pub fn with_sheet(self, name: &str) -> Self {
+        let sheet = Some(name.to_owned());
+        Self { sheet, ..self }
     }
 
     /// Keeps a [`Description`] of each table that is opened with these options or their clones.
@@ -64,11 +72,16 @@ impl Options {
             opened.push(description);
         }
     }
+
+    /// The heading given for `field`, with the field as the user spelt it.
+    pub(crate) fn heading_of(&self, field: &str) -> Option<(&str, &str)> {
+        self.columns().find(|(key, _)| same_letters(key, field))
+    }
 }
 
 impl PartialEq for Options {
     fn eq(&self, other: &Self) -> bool {
-        (&self.columns, &self.zone) == (&other.columns, &other.zone)
+        (&self.columns, &self.zone, &self.sheet) == (&other.columns, &other.zone, &other.sheet)
     }
 }
 
@@ -79,6 +92,7 @@ impl fmt::Debug for Options {
         f.debug_struct("Options")
             .field("columns", &self.columns)
             .field("zone", &self.zone.name())
+            .field("sheet", &self.sheet)
             .finish_non_exhaustive()
     }
 }

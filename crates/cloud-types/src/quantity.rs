@@ -23,8 +23,8 @@ pub(crate) struct Notation {
 impl Notation {
     /// Reads one term or a sum of them, such as `1 h 30 min`.
     pub(crate) fn parse(&self, text: &str) -> Result<f64, QuantityError> {
-        let terms = self.terms(text)?;
-        let total: f64 = terms.iter().map(|(number, size)| number * size).sum();
+        let mut total = 0.0;
+        self.each_term(text, |number, size| total += number * size)?;
         if total.is_finite() {
             Ok(total)
         } else {
@@ -35,11 +35,11 @@ impl Notation {
     /// As [`parse`](Self::parse), to the nearest whole number of the smallest unit.
     pub(crate) fn parse_whole<T: TryFrom<i128>>(&self, text: &str) -> Result<T, QuantityError> {
         let mut total = 0_i128;
-        for (number, size) in self.terms(text)? {
+        self.each_term(text, |number, size| {
             let whole = (number.trunc() as i128).saturating_mul(size as i128);
             let fraction = (number.fract() * size).round() as i128;
             total = total.saturating_add(whole).saturating_add(fraction);
-        }
+        })?;
         T::try_from(total).map_err(|_| self.error(text, "it is too large"))
     }
 
@@ -51,7 +51,7 @@ impl Notation {
         format!("{} {}", amount / *size as i128, names[0])
     }
 
-    fn terms(&self, text: &str) -> Result<Vec<(f64, f64)>, QuantityError> {
+    fn each_term(&self, text: &str, mut add: impl FnMut(f64, f64)) -> Result<(), QuantityError> {
         let mut rest = text.trim();
         if rest.starts_with('-') {
             return Err(self.error(text, "it is negative"));
@@ -62,12 +62,14 @@ impl Notation {
         if let Ok(number) = rest.parse::<f64>() {
             return match number {
                 _ if !number.is_finite() => Err(self.error(text, "it is not a finite number")),
-                _ if self.plain_number || number == 0.0 => Ok(vec![(number, self.units[0].1)]),
+                _ if self.plain_number || number == 0.0 => {
+                    add(number, self.units[0].1);
+                    Ok(())
+                }
                 _ => Err(self.error(text, "it has no unit")),
             };
         }
-        let mut terms = Vec::new();
-        while terms.is_empty() || !rest.is_empty() {
+        loop {
             let (number, after) = split_number(rest);
             let (unit, after) = split_while(after, |c| c.is_alphabetic() || c == '/');
             let number = number
@@ -76,26 +78,24 @@ impl Notation {
             let size = self
                 .size_of(unit)
                 .ok_or_else(|| self.error(text, self.fault_of(unit)))?;
-            terms.push((number, size));
+            add(number, size);
+            if after.is_empty() {
+                return Ok(());
+            }
             rest = after;
         }
-        Ok(terms)
     }
 
     /// An exact spelling wins, so that `MB/s` and `Mb/s` can differ; otherwise case is ignored,
     /// unless that leaves a choice.
     fn size_of(&self, unit: &str) -> Option<f64> {
-        let sizes = |same: fn(&str, &str) -> bool| -> Vec<f64> {
-            self.units
-                .iter()
-                .filter(|(names, _)| names.iter().any(|name| same(name, unit)))
-                .map(|(_, size)| *size)
-                .collect()
+        let only = |same: fn(&str, &str) -> bool| {
+            let mut units =
+                (self.units.iter()).filter(|(names, _)| names.iter().any(|name| same(name, unit)));
+            let (_, size) = units.next()?;
+            units.next().is_none().then_some(*size)
         };
-        match (&sizes(str::eq)[..], &sizes(str::eq_ignore_ascii_case)[..]) {
-            ([size], _) | ([], [size]) => Some(*size),
-            _ => None,
-        }
+        only(str::eq).or_else(|| only(str::eq_ignore_ascii_case))
     }
 
     /// `4G` is 4 GB to Kubernetes, and 4 GiB to Slurm.

@@ -1,39 +1,48 @@
 //! A table and its columns.
 
+mod conventions;
+mod folds;
+mod instant;
 mod row;
+mod rows;
+mod timing;
+mod totals;
 
-use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::cell::{Cell, OnceCell};
 use std::io::BufRead;
 
+use conventions::Convention;
+pub use instant::Instant;
+use row::Place;
 pub use row::Row;
+pub use rows::{Rows, open, open_any};
+pub use timing::Clock;
+use timing::Timing;
 
-use crate::records::{Record, line_breaks, records};
-use crate::{Error, dates, header, numbers};
+use crate::batch::Batch;
+use crate::binding::{Binding, DATE};
+use crate::header::{self, Header, Wanted};
+use crate::headings::{is_named, split_unit};
+use crate::{ColumnUse, Description, Error, Layout, Options, numbers};
 
-/// What spreadsheets and people call a last row that sums up the others.
-const TOTALS: &[&str] = &[
-    "total",
-    "totals",
-    "grand total",
-    "subtotal",
-    "sum",
-    "average",
-    "mean",
-];
-
-/// A table of text whose header has been found.
+/// A table whose header has been found.
 #[derive(Debug)]
 pub struct Table {
-    text: String,
-    separator: u8,
-    header: Record,
-    asked_for: RefCell<BTreeSet<usize>>,
-    /// Which of two readings the table's numbers and dates follow, once a cell has needed it.
-    number_convention: OnceCell<Option<usize>>,
-    date_convention: OnceCell<Option<usize>>,
-    /// Whether a column holds only day numbers, once a cell has raised the question.
-    day_columns: RefCell<BTreeMap<usize, bool>>,
+    header_line: u64,
+    headings: Vec<String>,
+    units: Vec<Option<String>>,
+    binding: Binding,
+    is_read: Vec<Cell<bool>>,
+    /// The first rows, and whether they are all.
+    head: Batch,
+    is_complete: bool,
+    least_cells: usize,
+    suggests_points: bool,
+    numbers: Convention,
+    dates: Convention,
+    is_from_kubernetes: OnceCell<bool>,
+    zone: jiff::tz::TimeZone,
+    timings: Vec<Timing>,
 }
 
 /// A column of the [`Table`] that gave it out.
@@ -42,38 +51,109 @@ pub struct Column(usize);
 
 impl Table {
     /// Reads a table whose header has, for each group in `required`, a column with one of its names.
+    /// It is held whole; [`open`] reads a row at a time.
     pub fn read(input: impl BufRead, required: &[&[&str]]) -> Result<Self, Error> {
-        Self::with_header(input, |text| header::find_named(text, required))
+        Rows::new(
+            input,
+            Wanted::Named(required),
+            &Options::default(),
+            usize::MAX,
+        )?
+        .into_table()
     }
 
     /// Reads a table of two or more columns with any names, such as a matrix of numbers.
+    /// It is held whole; [`open_any`] reads a row at a time.
     pub fn read_any(input: impl BufRead) -> Result<Self, Error> {
-        Self::with_header(input, header::find_any)
+        Rows::new(input, Wanted::Any, &Options::default(), usize::MAX)?.into_table()
     }
 
-    fn with_header(
-        mut input: impl BufRead,
-        find: impl FnOnce(&str) -> Result<(u8, Record), Error>,
-    ) -> Result<Self, Error> {
-        let mut bytes = Vec::new();
-        if let Err(error) = input.read_to_end(&mut bytes) {
-            return Err(Error::new(1 + line_breaks(&bytes), error.to_string()));
+    fn new(header: Header, head: Batch, options: &Options) -> Self {
+        let Header {
+            line,
+            mut headings,
+            binding,
+            ..
+        } = header;
+        while headings.pop_if(|heading| heading.is_empty()).is_some() {}
+        let unit = |(column, heading): (usize, &String)| {
+            let stated = binding.units.iter().find(|(other, _)| *other == column);
+            let stated = stated.map(|(_, unit)| unit.as_str());
+            stated.or(split_unit(heading).1).map(str::to_owned)
+        };
+        // ENTSO-E ends its header with the area, as in `BZN|FR`, and has no cells under that.
+        let ends_in_area = headings.last().is_some_and(|heading| heading.contains('|'))
+            && head.records().all(|row| row.len() + 1 == headings.len());
+        let table = Self {
+            header_line: line,
+            units: headings.iter().enumerate().map(unit).collect(),
+            is_read: vec![Cell::new(false); headings.len()],
+            least_cells: headings.len() - usize::from(ends_in_area),
+            timings: headings.iter().map(|_| Timing::default()).collect(),
+            headings,
+            binding,
+            head,
+            is_complete: true,
+            suggests_points: false,
+            numbers: Convention::default(),
+            dates: Convention::default(),
+            is_from_kubernetes: OnceCell::new(),
+            zone: options.time_zone().0.clone(),
+        };
+        table
+            .used()
+            .for_each(|(column, _)| table.is_read[column.0].set(true));
+        table
+    }
+
+    /// The columns that fields are read from, each with the field's name.
+    fn used(&self) -> impl Iterator<Item = (Column, &'static str)> {
+        let fields = self.layout().fields.iter().zip(&self.binding.fields);
+        let own = fields.filter_map(|(field, column)| Some((Column((*column)?), field.name)));
+        let half = |(column, field)| {
+            let other = self.other_half(column)?;
+            Some((
+                other,
+                if is_named(self.name(column), &[DATE]) {
+                    field
+                } else {
+                    DATE
+                },
+            ))
+        };
+        own.clone().chain(own.filter_map(half))
+    }
+
+    fn describe(&self, container: String) -> Description {
+        let used: Vec<_> = self.used().collect();
+        let column_use = |column| ColumnUse {
+            heading: self.name(column).to_owned(),
+            field: used
+                .iter()
+                .find(|used| used.0 == column)
+                .map(|used| used.1.to_owned()),
+            unit: self.unit(column).map(str::to_owned),
+        };
+        Description {
+            container,
+            layout: self.layout().name().to_owned(),
+            columns: (0..self.headings.len())
+                .map(Column)
+                .map(column_use)
+                .collect(),
+            overridden: self.binding.overridden.clone(),
         }
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let cause = "the text is not UTF-8; save the file as CSV in that encoding";
-            Error::new(1 + line_breaks(valid), cause)
-        })?;
-        let (separator, header) = find(&text)?;
-        Ok(Self {
-            text,
-            separator,
-            header,
-            asked_for: RefCell::default(),
-            number_convention: OnceCell::new(),
-            date_convention: OnceCell::new(),
-            day_columns: RefCell::default(),
-        })
+    }
+
+    /// The layout that the table was opened by. It has no fields if none was given.
+    pub fn layout(&self) -> &'static Layout {
+        self.binding.layout
+    }
+
+    /// The column that holds the layout's field of this name.
+    pub fn field(&self, name: &str) -> Option<Column> {
+        let index = (self.layout().fields.iter()).position(|field| field.name == name)?;
+        self.binding.fields[index].map(Column)
     }
 
     /// The column with the earliest of `names` that the header has. Two of that name are an error.
@@ -81,13 +161,13 @@ impl Table {
         for name in names {
             let mut found = self
                 .columns()
-                .filter(|&column| header::is_named(self.name(column), &[name]));
+                .filter(|&column| is_named(self.name(column), &[name]));
             let Some(column) = found.next() else { continue };
             if found.next().is_some() {
                 let cause = format!("two columns are named `{name}`");
-                return Err(Error::new(self.header.line, cause));
+                return Err(Error::new(self.header_line, cause));
             }
-            self.asked_for.borrow_mut().insert(column.0);
+            self.is_read[column.0].set(true);
             return Ok(Some(column));
         }
         Ok(None)
@@ -95,20 +175,26 @@ impl Table {
 
     /// As [`column`](Self::column), but it is an error if there is none.
     pub fn require(&self, names: &[&str]) -> Result<Column, Error> {
-        self.column(names)?
-            .ok_or_else(|| header::missing(&self.header, names))
+        self.column(names)?.ok_or_else(|| {
+            let headings = self.headings.iter().map(String::as_str);
+            Error::new(self.header_line, header::missing(headings, &[names]))
+        })
     }
 
-    /// Every column, from the left.
+    /// Every column from the left, except those that the options leave out.
     pub fn columns(&self) -> impl Iterator<Item = Column> + use<> {
-        (0..self.header.width()).map(Column)
+        let left_out = self.binding.left_out.clone();
+        let columns = 0..self.headings.len();
+        columns
+            .filter(move |column| !left_out.contains(column))
+            .map(Column)
     }
 
-    /// The names of the columns that nobody has asked for by name. Tell the user, in case one is
-    /// an optional column misspelt.
+    /// The names of the columns that hold no field, and that nobody has asked for by name. Tell the
+    /// user, in case one is an optional column misspelt.
     pub fn unread_columns(&self) -> Vec<&str> {
         self.columns()
-            .filter(|column| !self.asked_for.borrow().contains(&column.0))
+            .filter(|column| !self.is_read[column.0].get())
             .map(|column| self.name(column))
             .filter(|name| !name.is_empty())
             .collect()
@@ -116,102 +202,81 @@ impl Table {
 
     /// The column's heading, as written.
     pub fn name(&self, column: Column) -> &str {
-        self.header.cell(column.0)
+        self.headings.get(column.0).map_or("", String::as_str)
     }
 
-    /// The unit in brackets at the end of the column's heading.
+    /// The column's unit: from the options, in brackets at the end of its heading, or its field's.
     pub fn unit(&self, column: Column) -> Option<&str> {
-        header::split_unit(self.name(column)).1
+        self.units.get(column.0)?.as_deref()
     }
 
-    /// Whether the column's heading gives a unit: in brackets, or as the ending `_s` for seconds.
+    /// Whether the column has a [`unit`](Self::unit), or its heading ends in `_s` for seconds.
     pub fn has_unit(&self, column: Column) -> bool {
         self.unit(column).is_some() || self.name(column).ends_with("_s")
     }
 
     /// The line that the header is on.
     pub fn header_line(&self) -> u64 {
-        self.header.line
+        self.header_line
     }
 
-    /// The rows below the header that hold something. A last row of totals is an error.
+    /// The rows below the header that hold something. A row of totals is an error.
+    ///
+    /// A table that was [`open`]ed holds only its first rows, and gives an error after them if it
+    /// has more; use [`Rows::next_row`].
     pub fn rows(&self) -> impl Iterator<Item = Result<Row<'_>, Error>> {
-        let width = self.header.width();
-        let checked = move |record: Record, is_last: bool| {
-            let label = record.cells().find(|cell| !cell.is_empty());
-            if let Some(label) = label.filter(|label| is_last && header::is_named(label, TOTALS)) {
-                let cause =
-                    format!("`{label:.60}` looks like a row of totals; delete or rename it");
-                return Err(Error::new(record.line, cause));
-            }
-            if record.len() < width || record.width() > width {
-                let cells = record.width().max(record.len().min(width));
-                let cause = format!("this row has {cells} cells, but the header has {width}");
-                return Err(Error::new(record.line, cause));
-            }
-            Ok(Row::new(self, record))
+        let (count, has_more) = (self.head.len(), !self.is_complete);
+        let row = move |index| {
+            let place = Place {
+                number: 0,
+                index,
+                has_more,
+            };
+            self.checked(
+                Row::new(self, &self.head, place),
+                !has_more && index + 1 == count,
+            )
         };
-        let mut body = self.body().peekable();
-        std::iter::from_fn(move || {
-            let record = body.next()?;
-            Some(record.and_then(|record| checked(record, body.peek().is_none())))
+        let unread = self.head.last().filter(|_| has_more);
+        let unread =
+            unread.map(|last| Error::new(last.line, "the rows after this one are not held"));
+        (0..count).map(row).chain(unread.map(Err))
+    }
+
+    #[inline]
+    fn checked<'a>(&self, row: Row<'a>, is_last: bool) -> Result<Row<'a>, Error> {
+        let (record, width) = (row.record(), self.headings.len());
+        let label = match is_last {
+            // Programs that let users name things write no totals.
+            _ if !self.layout().free_text.is_empty() && self.layout().is_unquoted => None,
+            true => totals::at_end(record),
+            false => totals::anywhere(record),
+        };
+        if let Some(label) = label {
+            let cause = format!("`{label:.60}` looks like a row of totals; delete or rename it");
+            return Err(Error::new(record.line, cause));
+        }
+        if record.len() < self.least_cells || (record.len() > width && record.width() > width) {
+            let cells = record.width().max(record.len().min(width));
+            let cause = format!("this row has {cells} cells, but the header has {width}");
+            return Err(Error::new(record.line, cause));
+        }
+        Ok(row)
+    }
+
+    /// Whether some cell is like `512Mi` or `250m`, as neither Slurm nor Docker writes sizes.
+    fn is_from_kubernetes(&self) -> bool {
+        *self.is_from_kubernetes.get_or_init(|| {
+            let is_quantity = |column, cell: &str| {
+                let is_cpu = self.name(column).to_lowercase().contains("cpu");
+                let units = ["m", "Ki", "Mi", "Gi", "Ti"];
+                let mut amounts = units[usize::from(!is_cpu)..]
+                    .iter()
+                    .filter_map(|unit| cell.strip_suffix(unit));
+                amounts.any(numbers::is_number)
+            };
+            let mut cells = self.head.records().flat_map(|row| row.cells().enumerate());
+            cells.any(|(column, cell)| is_quantity(Column(column), cell))
         })
-    }
-
-    fn body(&self) -> impl Iterator<Item = Result<Record, Error>> {
-        let is_data =
-            |row: &Record| row.line > self.header.line && !row.cells().eq(self.header.cells());
-        records(&self.text, self.separator).filter(move |row| row.as_ref().map_or(true, is_data))
-    }
-
-    /// Whether the column has no unit, and could be dates that a spreadsheet saved unformatted.
-    fn holds_day_numbers(&self, column: Column) -> bool {
-        if self.has_unit(column) {
-            return false;
-        }
-        let could_be_day = |record: Record| {
-            let mut readings = numbers::readings(record.cell(column.0))
-                .into_iter()
-                .flatten()
-                .peekable();
-            readings.peek().is_none() || readings.any(dates::is_day_number)
-        };
-        let mut known = self.day_columns.borrow_mut();
-        *known
-            .entry(column.0)
-            .or_insert_with(|| self.body().flatten().all(could_be_day))
-    }
-
-    /// Which of a number's two readings holds here. Commas between cells suggest decimal points.
-    fn number_convention(&self, cell: &str) -> Option<usize> {
-        let assumed = (self.separator == b',' && cell.contains('.')).then_some(0);
-        let shown = || self.convention(numbers::readings);
-        self.number_convention.get_or_init(shown).or(assumed)
-    }
-
-    /// Which of a date's two readings holds here.
-    fn date_convention(&self) -> Option<usize> {
-        let readings = |cell: &str| match cell.matches(['/', '-']).count() {
-            0 | 1 => [None; 2],
-            _ => dates::readings(cell),
-        };
-        *self
-            .date_convention
-            .get_or_init(|| self.convention(readings))
-    }
-
-    /// The reading that is the only one for some cells, unless the other is too.
-    fn convention<T>(&self, readings: fn(&str) -> [Option<T>; 2]) -> Option<usize> {
-        let mut shown = [false; 2];
-        for record in self.body().flatten() {
-            for cell in record.cells() {
-                match readings(cell) {
-                    [Some(_), None] => shown[0] = true,
-                    [None, Some(_)] => shown[1] = true,
-                    _ => {}
-                }
-            }
-        }
-        (shown[0] != shown[1]).then_some(usize::from(shown[1]))
     }
 }

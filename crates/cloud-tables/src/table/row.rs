@@ -1,32 +1,79 @@
 //! One row's cells, read as values.
 
-use std::fmt::Display;
+use std::fmt::{Display, Write};
 use std::str::FromStr;
 
-use cloud_types::{QuantityError, Span, Time};
+use cloud_types::{QuantityError, Span};
 
+use super::conventions::Doubt;
 use super::{Column, Table};
-use crate::records::Record;
-use crate::{Error, dates, numbers};
+use crate::batch::{Batch, Kind, Record};
+use crate::numbers::{self, Scratch};
+use crate::{Error, spans};
 
-/// As seconds this is the year 5138, so a larger Unix time is in milliseconds.
-const UNIX_MILLISECONDS: f64 = 1e11;
 /// Up to here, every whole number is exact as a float.
 const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
+/// What programs write where they have no value.
+const NO_VALUE: &[&str] = &[
+    "",
+    "-",
+    "--",
+    "–",
+    "—",
+    "null",
+    "nil",
+    "none",
+    "<none>",
+    "nan",
+    "nat",
+    "na",
+    "<na>",
+    "n/a",
+    "#n/a",
+    "n/e",
+    "\\n",
+    "undefined",
+    "unknown",
+    "<unknown>",
+];
 
 /// A row of a [`Table`]. Reading an empty cell is an error; see [`filled`](Self::filled).
 #[derive(Debug)]
 pub struct Row<'a> {
     table: &'a Table,
-    record: Record,
+    batch: &'a Batch,
+    place: Place,
+    record: Record<'a>,
+}
+
+/// Where a row is among the batches of its table.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Place {
+    /// Its batch's number. The head is the first.
+    pub(super) number: usize,
+    pub(super) index: usize,
+    /// Whether another batch follows.
+    pub(super) has_more: bool,
 }
 
 impl<'a> Row<'a> {
-    pub(super) fn new(table: &'a Table, record: Record) -> Self {
-        Self { table, record }
+    #[inline]
+    pub(super) fn new(table: &'a Table, batch: &'a Batch, place: Place) -> Self {
+        let record = batch.get(place.index);
+        Self {
+            table,
+            batch,
+            place,
+            record,
+        }
     }
 
-    /// The line that the row starts on, counted from 1.
+    /// The table that the row is in.
+    pub fn table(&self) -> &'a Table {
+        self.table
+    }
+
+    /// The line that the row starts on, counted from 1. In a workbook or Parquet, its row.
     pub fn line(&self) -> u64 {
         self.record.line
     }
@@ -38,21 +85,38 @@ impl<'a> Row<'a> {
             .filter(|column| !self.record.cell(column.0).is_empty())
     }
 
+    /// As [`filled`](Self::filled), but `null`, `NaN`, `N/A`, `-` and the like count as nothing.
+    pub fn given(&self, column: impl Into<Option<Column>>) -> Option<Column> {
+        column.into().filter(|column| {
+            let cell = self.record.cell(column.0);
+            cell.as_bytes().first().is_some_and(u8::is_ascii_digit)
+                || !NO_VALUE.iter().any(|word| word.eq_ignore_ascii_case(cell))
+        })
+    }
+
     /// An error about one cell. `problem` follows the column and value, as in "is negative".
     pub fn error(&self, column: Column, problem: impl Display) -> Error {
         let (name, cell) = (self.table.name(column), self.record.cell(column.0));
         Error::new(self.line(), format!("{name:.60} `{cell:.60}` {problem}"))
     }
 
-    /// The cell's text, without the spaces around it.
-    pub fn text(&self, column: Column) -> Result<&str, Error> {
-        match self.record.cell(column.0) {
-            "" => {
-                let cause = format!("the cell under `{}` is empty", self.table.name(column));
-                Err(Error::new(self.line(), cause))
-            }
-            text => Ok(text),
+    /// The cell's text in Unicode NFC, without the spaces around it.
+    #[inline]
+    pub fn text(&self, column: Column) -> Result<&'a str, Error> {
+        match (self.record.cell(column.0), self.record.kind(column.0)) {
+            ("", _) | (_, Kind::Cut) => Err(self.unreadable(column)),
+            (text, _) => Ok(text),
         }
+    }
+
+    #[cold]
+    fn unreadable(&self, column: Column) -> Error {
+        if self.record.kind(column.0) == Kind::Cut {
+            let fix = "export the table again with `--parsable2`, or with wider columns";
+            return self.error(column, format!("was cut short to fit its column; {fix}"));
+        }
+        let cause = format!("the cell under `{}` is empty", self.table.name(column));
+        Error::new(self.line(), cause)
     }
 
     /// The cell as a finite number.
@@ -85,88 +149,127 @@ impl<'a> Row<'a> {
         T::try_from(whole).map_err(|_| self.error(column, problem))
     }
 
-    /// The cell as a quantity. A plain number takes the heading's unit, or else `default_unit`.
+    /// The cell as a quantity. A plain number takes the column's unit, or else `default_unit`.
+    ///
+    /// Sizes such as `500M` count in thousands if the table has Kubernetes' other quantities.
     pub fn quantity<T>(&self, column: Column, default_unit: &str) -> Result<T, Error>
     where
         T: FromStr<Err = QuantityError>,
     {
+        self.quantity_in(column, self.text(column)?, default_unit)
+    }
+
+    /// The cell as a length of time that is not negative: a quantity, `H:MM:SS` or `D-HH:MM:SS`.
+    /// Plain numbers default to seconds.
+    pub fn span(&self, column: Column) -> Result<Span, Error> {
         let text = self.text(column)?;
-        let unit = self.table.unit(column).unwrap_or(default_unit);
+        if !text.contains(':') {
+            return self.quantity(column, "s");
+        }
+        spans::read(text).ok_or_else(|| match text.matches(':').count() {
+            1 => self.error(column, "could be hours or minutes; write H:MM:SS"),
+            _ => self.error(column, "is not a time of the form H:MM:SS or D-HH:MM:SS"),
+        })
+    }
+
+    pub(super) fn quantity_in<T>(
+        &self,
+        column: Column,
+        text: &str,
+        default_unit: &str,
+    ) -> Result<T, Error>
+    where
+        T: FromStr<Err = QuantityError>,
+    {
         let (amount, own_unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(0));
-        let parsed = if let Some(number) = self.number_in(column, text)? {
-            format!("{number} {unit}").parse()
-        } else if let Some(number) = self.number_in(column, amount.trim_end())? {
-            format!("{number} {own_unit}").parse()
-        } else {
-            text.parse()
+        let term = match self.number_in(column, text)? {
+            Some(number) => Some((number, self.table.unit(column).unwrap_or(default_unit))),
+            None => (self.number_in(column, amount.trim_end())?).map(|number| (number, own_unit)),
         };
-        parsed.map_err(|error| {
+        let mut spelt = Scratch::default();
+        let written = term.map(|term| match term {
+            (number, "ns") => write!(spelt, "{} us", number / 1e3),
+            (number, unit @ ("k" | "M" | "G" | "T")) if self.table.is_from_kubernetes() => {
+                write!(spelt, "{number} {unit}B")
+            }
+            (number, unit) if number.abs() >= 1e20 => write!(spelt, "{number:e} {unit}"),
+            (number, unit) => write!(spelt, "{number} {unit}"),
+        });
+        let text = if written == Some(Ok(())) {
+            spelt.as_str()
+        } else {
+            text
+        };
+        text.parse().map_err(|error| {
             Error::new(self.line(), format!("{}: {error}", self.table.name(column)))
         })
     }
 
-    /// The cell as a length of time that is not negative. Plain numbers default to seconds.
-    pub fn span(&self, column: Column) -> Result<Span, Error> {
-        let parts: Vec<&str> = self.text(column)?.split(':').collect();
-        match parts[..] {
-            [hours, minutes, seconds] => format!("{hours} h {minutes} min {seconds} s")
-                .parse()
-                .map_err(|_| self.error(column, "is not a time of the form H:MM:SS")),
-            [_, _] => Err(self.error(column, "could be hours or minutes; write H:MM:SS")),
-            _ => self.quantity(column, "s"),
-        }
-    }
-
-    /// The cell as an instant: a length of time from zero, or a date, counted from 1970 in UTC.
-    pub fn time(&self, column: Column) -> Result<Time, Error> {
-        let text = self.text(column)?;
-        if let Some(number) = self.number_in(column, text)? {
-            if dates::is_day_number(number) && self.table.holds_day_numbers(column) {
-                let problem = "could be seconds or a spreadsheet's day number; \
-                               format the column as dates, or end its heading with `(s)`";
-                return Err(self.error(column, problem));
+    #[inline]
+    pub(super) fn number_in(&self, column: Column, text: &str) -> Result<Option<f64>, Error> {
+        let is_typed = || self.record.kind(column.0) == Kind::Typed;
+        let relied_on = self.table.numbers.relied_on.get();
+        match numbers::plain(text) {
+            Some(plain) if !plain.has_point || relied_on == Some(0) || is_typed() => {
+                Ok(Some(plain.value))
             }
-            return match self.table.unit(column) {
-                None if number >= UNIX_MILLISECONDS => self.quantity(column, "ms"),
-                _ => self.quantity(column, "s"),
+            Some(plain) if !plain.could_be_thousands && relied_on.is_none() => {
+                Ok(Some(plain.value))
+            }
+            _ => self.settled_number(column, text),
+        }
+    }
+
+    fn settled_number(&self, column: Column, text: &str) -> Result<Option<f64>, Error> {
+        let table = self.table;
+        let assumed = (table.suggests_points && text.contains('.')).then_some(0);
+        let choose = || {
+            table
+                .numbers
+                .shown(&table.head, numbers::conventions)
+                .or(assumed)
+        };
+        let settled = table
+            .numbers
+            .settle(numbers::readings(text), self.is_in_head(), choose);
+        settled.map_err(|doubt| {
+            let problem = match doubt {
+                Doubt::Ambiguous => {
+                    "could have decimals or thousands; \
+                     leave out thousands marks, and give decimals more or fewer than 3 digits"
+                }
+                Doubt::Contradicts => {
+                    "has another decimal mark than the rows above; use one mark throughout"
+                }
             };
-        }
-        match settle(dates::readings(text), || self.table.date_convention()) {
-            Ok(Some(time)) => Ok(time),
-            Ok(None) => self
-                .span(column)
-                .map(|span| Time::ZERO + span)
-                .map_err(|_| {
-                    let forms = "seconds, H:MM:SS, or a date like 2024-03-31 14:05:00";
-                    self.error(column, format!("is not a time; write {forms}"))
-                }),
-            Err(Ambiguous) => Err(self.error(
-                column,
-                "could have the day or the month first; write dates like 2024-03-31",
-            )),
-        }
-    }
-
-    fn number_in(&self, column: Column, text: &str) -> Result<Option<f64>, Error> {
-        settle(numbers::readings(text), || {
-            self.table.number_convention(text)
-        })
-        .map_err(|_| {
-            let fix = "leave out thousands marks, and give decimals more or fewer than 3 digits";
-            self.error(column, format!("could have decimals or thousands; {fix}"))
+            self.error(column, problem)
         })
     }
-}
 
-struct Ambiguous;
+    pub(super) fn record(&self) -> Record<'a> {
+        self.record
+    }
 
-/// The one meaning of a cell, asking the rest of the table only if there are two.
-fn settle<T: PartialEq + Copy>(
-    readings: [Option<T>; 2],
-    convention: impl FnOnce() -> Option<usize>,
-) -> Result<Option<T>, Ambiguous> {
-    match readings {
-        [Some(a), Some(b)] if a != b => convention().map(|which| readings[which]).ok_or(Ambiguous),
-        [a, b] => Ok(a.or(b)),
+    pub(super) fn place_in_table(&self) -> Place {
+        self.place
+    }
+
+    pub(super) fn is_in_head(&self) -> bool {
+        self.place.number == 0
+    }
+
+    /// The rows of this row's batch.
+    pub(super) fn neighbours(&self) -> impl Iterator<Item = Self> {
+        let row = |index| {
+            Self::new(
+                self.table,
+                self.batch,
+                Place {
+                    index,
+                    ..self.place
+                },
+            )
+        };
+        (0..self.batch.len()).map(row)
     }
 }
