@@ -1,6 +1,7 @@
 //! Workloads: VMs with a trace of their load each, read from files or generated.
 
 mod generator;
+mod resample;
 
 use std::ops::Range;
 
@@ -27,6 +28,16 @@ pub(crate) const MAX_SAMPLES: usize = 250_000_000;
 /// The most sampling intervals that those may span: over nine years of five minutes.
 pub(crate) const MAX_INTERVALS: usize = 1_000_000;
 
+/// An amount of CPU that does not depend on a VM's size.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Usage {
+    /// A speed.
+    Speed(Mips),
+    /// So many of the VM's cores.
+    Cores(f64),
+}
+
 /// One VM's load, and what its source says of its size.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -47,6 +58,9 @@ pub struct Trace {
     pub core_speed: Option<Mips>,
     /// Its memory, if known.
     pub memory: Option<Bytes>,
+    /// What a load of 100 % is, if the source gives CPU as an amount but not the VM's size. In a
+    /// [`Workload`] the VM is at least that large, and its load is a share of its size.
+    pub peak: Option<Usage>,
     /// The file and line at which its size last grew, for messages.
     pub sized_at: Option<(String, u64)>,
 }
@@ -63,6 +77,7 @@ impl Trace {
             cores: None,
             core_speed: None,
             memory: None,
+            peak: None,
             sized_at: None,
         }
     }
@@ -86,6 +101,43 @@ impl Trace {
         time(self.first_interval) + self.arrives_after
             ..time(self.end_interval()) - self.leaves_before
     }
+
+    /// Its size, with that of `kind` for whatever it does not know.
+    pub fn size(&self, kind: VmSpec) -> VmSpec {
+        let mut spec = kind;
+        spec.cores = self.cores.unwrap_or(spec.cores);
+        spec.core_speed = self.core_speed.unwrap_or(spec.core_speed);
+        spec.memory = self.memory.unwrap_or(spec.memory);
+        let cores = self.peak_cores(&spec);
+        match (self.peak, self.cores) {
+            (Some(_), None) => spec.cores = spec.cores.max(cores.ceil() as u32),
+            (Some(Usage::Speed(peak)), Some(count)) if cores > f64::from(count) => {
+                spec.core_speed = Mips(peak.0 / f64::from(count));
+            }
+            _ => {}
+        }
+        spec
+    }
+
+    /// The cores of a VM of size `spec` that a load of 100 % uses.
+    fn peak_cores(&self, spec: &VmSpec) -> f64 {
+        match self.peak {
+            Some(Usage::Speed(speed)) => speed / spec.core_speed,
+            Some(Usage::Cores(cores)) => cores,
+            None => spec.cores.into(),
+        }
+    }
+
+    /// Gives it a size, of which its load is then a share.
+    fn sized(mut self, kind: VmSpec) -> Result<(Self, VmSpec), Error> {
+        let spec = self.size(kind);
+        let scale = self.peak_cores(&spec) / f64::from(spec.cores);
+        if self.peak.take().is_some() {
+            let share = |percent: &f32| (f64::from(*percent) * scale).min(100.0) as f32;
+            self.load = Load::from_percent(self.load.percent().iter().map(share))?;
+        }
+        Ok((self, spec))
+    }
 }
 
 /// Traces with a VM size each, on one sampling interval. Both rule sets run it.
@@ -107,13 +159,27 @@ impl Workload {
     /// outside its first or last interval.
     pub fn new(traces: Vec<Trace>, types: &[VmSpec], interval: Span) -> Result<Self, Error> {
         let (count, kinds) = (traces.len(), types.len());
-        require(count > 0, "the number of VMs", count, "at least 1")?;
         require(kinds > 0, "the number of VM types", kinds, "at least 1")?;
+        let blocks = (0..count).map(|position| types[position / count.div_ceil(kinds)]);
+        Self::with_types(traces.into_iter().zip(blocks), interval)
+    }
+
+    /// As [`new`](Self::new), with a type for each trace.
+    ///
+    /// # Errors
+    ///
+    /// As for [`new`](Self::new).
+    pub fn with_types(
+        vms: impl IntoIterator<Item = (Trace, VmSpec)>,
+        interval: Span,
+    ) -> Result<Self, Error> {
+        let vms = Vec::from_iter(vms);
+        require(!vms.is_empty(), "the number of VMs", 0, "at least 1")?;
         let sane = interval > Span::ZERO;
         require(sane, "the sampling interval", interval, "above 0")?;
 
         let mut end = Time::ZERO;
-        for trace in &traces {
+        for (trace, _) in &vms {
             for part in [trace.arrives_after, trace.leaves_before] {
                 let (name, sane) = (
                     "the part of a sample that a VM misses",
@@ -124,20 +190,20 @@ impl Workload {
             end = end.max(trace.lifetime(interval).end);
         }
 
-        let intervals = traces.iter().map(Trace::end_interval).fold(0, usize::max);
-        let size = |(position, trace): (usize, Trace)| {
-            let mut spec = types[position / count.div_ceil(kinds)];
-            spec.cores = trace.cores.unwrap_or(spec.cores);
-            spec.core_speed = trace.core_speed.unwrap_or(spec.core_speed);
-            spec.memory = trace.memory.unwrap_or(spec.memory);
-            (trace, spec)
-        };
+        let intervals = vms.iter().map(|vm| vm.0.end_interval()).fold(0, usize::max);
+        let sized = vms.into_iter().map(|(trace, kind)| trace.sized(kind));
         Ok(Self {
-            vms: traces.into_iter().enumerate().map(size).collect(),
+            vms: sized.collect::<Result<_, _>>()?,
             interval,
             intervals,
             end,
         })
+    }
+
+    /// Makes it last until `end`, if every VM has left before then.
+    pub fn lasting_until(self, end: Time) -> Self {
+        let end = self.end.max(end);
+        Self { end, ..self }
     }
 
     /// Each VM's trace and size, by id.
@@ -155,7 +221,7 @@ impl Workload {
         self.intervals
     }
 
-    /// When the last VM leaves.
+    /// When it ends: by default, as the last VM leaves.
     pub fn end(&self) -> Time {
         self.end
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
-    /// A folder of PlanetLab or Bitbrains traces, or a CSV file [default: a built-in day]
+    /// A folder of PlanetLab or Bitbrains traces, or a table of monitoring data [default: a built-in day]
     traces: Option<PathBuf>,
     /// The policies to compare, such as thr-mmt,lr-mmt
     #[arg(long = "policy", value_name = "P,...", value_delimiter = ',')]

@@ -1,24 +1,21 @@
 //! The traces, the fleet and the rules that every policy faces.
 
-use std::cell::RefCell;
-use std::io::BufRead;
-use std::path::Path;
 use std::sync::Arc;
 
-use cloud_types::{Span, Time, VmSpec};
+use cloud_types::{Bytes, HostId, Mips, Span, Time, VmSpec};
 use cloudlab_core::{Context, Error};
-use datacenter_sim::readers::{Format, TraceReader, Traces};
+use datacenter_sim::Fleet;
+use datacenter_sim::readers::Format;
 use datacenter_sim::workload::{Generator, Pattern, Trace, Workload};
-use datacenter_sim::{Fleet, HostType};
-use power_model::catalogue::SERVERS;
 
 use super::settings::{Generate, LoadPattern, Rules, Settings};
-use crate::parts::checks::{MAX_PERIODS, MAX_TICKS, above_zero, at_least_one, not_both};
+use crate::parts::checks::{
+    MAX_PERIODS, MAX_TICKS, above_zero, at_least_one, not_both, out_of_range,
+};
 use crate::parts::physics::Physics;
 use crate::parts::vm_types::VmType;
+use crate::parts::{default_sizes, traces};
 
-/// The size of the fleet in CloudSim's PlanetLab experiment.
-const PLANETLAB_HOSTS: usize = 800;
 /// The most rows in a chart of load by host.
 pub(super) const HOST_LANES: usize = 800;
 /// About how many periods a time series has by default.
@@ -38,20 +35,24 @@ impl Setup {
     pub(super) fn new(settings: Settings, context: &Context) -> Result<Self, Error> {
         let mut notes = Vec::new();
         let types = VmType::to_specs(&settings.vm_types)?;
-        let (workload, format) = settings.workload(context, &types, &mut notes)?;
-        let (mut fleet, host_names) = match &settings.fleet {
-            Some(key) => {
-                let hosts = key.load(context)?.scaled(settings.hosts);
-                let fleet = hosts.to_fleet(context)?;
-                let names = hosts.names_in(&fleet);
-                notes.extend(hosts.notes);
-                (fleet, names)
+        let source = settings.source(context, &mut notes)?;
+        let (format, mut fleet, mut host_names) = (source.format, None, None);
+        if let Some(key) = &settings.fleet {
+            let mut hosts = key.load(context)?.scaled(settings.hosts);
+            if settings.has_own_types() {
+                notes.extend(default_sizes::fit_disks(
+                    &mut hosts,
+                    &types,
+                    source.traces.len(),
+                ));
             }
-            None => {
-                let fleet = settings.default_fleet(&workload, format, &mut notes);
-                (fleet.map_err(|error| Error::setting("hosts", error))?, None)
-            }
-        };
+            host_names = hosts.names_in(fleet.insert(hosts.to_fleet(context)?));
+            notes.extend(hosts.notes);
+        }
+        let workload = settings.workload(source, types.clone(), fleet.as_ref(), &mut notes)?;
+        let mut fleet = fleet
+            .map_or_else(|| settings.default_fleet(&workload, format, &mut notes), Ok)
+            .map_err(|error| Error::setting("hosts", error))?;
         settings.check_sizes(&workload, &fleet, &types)?;
         if let Some(size) = settings.hosts_per_subnet {
             fleet = fleet.with_subnets_of(at_least_one("hosts_per_subnet", size)?);
@@ -75,38 +76,83 @@ impl Setup {
     }
 }
 
+/// The VMs before they have sizes.
+struct Source {
+    traces: Vec<Trace>,
+    /// `None` if they are generated.
+    format: Option<Format>,
+    end: Time,
+}
+
 impl Settings {
-    /// The workload, and the format of its traces if it was read.
-    fn workload(
-        &self,
-        context: &Context,
-        types: &[VmSpec],
-        notes: &mut Vec<String>,
-    ) -> Result<(Workload, Option<Format>), Error> {
-        above_zero("sample_interval", self.sample_interval)?;
-        let (traces, format) = match &self.traces {
-            None => (self.generate.traces(context, self.sample_interval)?, None),
+    fn source(&self, context: &Context, notes: &mut Vec<String>) -> Result<Source, Error> {
+        let interval = above_zero("sample_interval", self.sample_interval)?;
+        let (traces, format, end) = match &self.traces {
+            None => {
+                let generated = self.generate.traces(context, interval)?;
+                (traces::cut(context, generated, interval)?, None, Time::ZERO)
+            }
             Some(_) if self.generate != Generate::default() => {
                 return Err(not_both("generate", "traces"));
             }
             Some(path) => {
-                let read = read(context, path, self.sample_interval)?;
+                let read = traces::read(context, path, interval)?;
                 notes.extend(read.remarks.sentences());
-                (read.traces.clone(), read.format)
+                (read.traces, read.format, read.end)
             }
         };
-        let is_sized = |vm: &Trace| vm.cores.and(vm.core_speed).and(vm.memory).is_some();
-        let default_types = self.vm_types == Self::default().vm_types;
-        if format == Some(Format::Monitoring) && default_types && !traces.iter().all(is_sized) {
-            notes.push(
-                "Where the data gives no cores, core speed or memory, VMs have those of CloudSim's \
-                 four types. Describe your own under [[vm_types]]."
-                    .to_owned(),
-            );
-        }
-        let workload = Workload::new(traces, types, self.sample_interval)
-            .map_err(|error| Error::setting("traces", error))?;
-        Ok((workload, format))
+        Ok(Source {
+            traces,
+            format,
+            end,
+        })
+    }
+
+    fn has_own_types(&self) -> bool {
+        self.vm_types != Self::default().vm_types
+    }
+
+    /// Gives each VM its size. CloudSim's types give way to the user's `fleet`.
+    fn workload(
+        &self,
+        Source {
+            traces,
+            format,
+            end,
+        }: Source,
+        mut types: Vec<VmSpec>,
+        fleet: Option<&Fleet>,
+        notes: &mut Vec<String>,
+    ) -> Result<Workload, Error> {
+        let interval = self.sample_interval;
+        let workload = if matches!(format, None | Some(Format::PlanetLab)) {
+            if let Some(fleet) = fleet.filter(|_| !self.has_own_types()) {
+                notes.extend(default_sizes::fit_types(&mut types, fleet));
+            }
+            Workload::new(traces, &types, interval)
+        } else {
+            // They are sorted by arrival and load, so blocks would tie a type to those.
+            let mut vms = Vec::from_iter(traces.into_iter().zip(types.into_iter().cycle()));
+            let is_sized = |vm: &Trace| vm.cores.and(vm.core_speed).and(vm.memory).is_some();
+            if !self.has_own_types() && !vms.iter().all(|(vm, _)| is_sized(vm)) {
+                notes.push(
+                    "Where the data gives no cores, core speed or memory, VMs have those of CloudSim's \
+                     four types. Describe your own under [[vm_types]]."
+                        .to_owned(),
+                );
+            }
+            if !self.has_own_types() {
+                notes.extend(default_sizes::fit_monitored(&mut vms, fleet, interval));
+            }
+            if vms.iter().any(|(vm, _)| vm.peak.is_some()) {
+                let note = "CPU is given as an amount, so a VM whose size is not given in full is \
+                            at least as large as its greatest use.";
+                notes.push(note.to_owned());
+            }
+            Workload::with_types(vms, interval)
+        };
+        let workload = workload.map_err(|error| Error::setting("traces", error))?;
+        Ok(workload.lasting_until(end))
     }
 
     fn default_fleet(
@@ -115,26 +161,20 @@ impl Settings {
         format: Option<Format>,
         notes: &mut Vec<String>,
     ) -> Result<Fleet, datacenter_sim::Error> {
-        let holds_all =
-            |kind: &HostType| workload.vms().iter().all(|vm| kind.spec().can_hold(&vm.1));
-        let mut servers = SERVERS.iter().map(|s| (s.name, HostType::of_server(s)));
-        // Bitbrains VMs are far too large for the PlanetLab experiment's hosts.
-        if format == Some(Format::Bitbrains)
-            && let Some((name, kind)) = servers.find(|(_, kind)| holds_all(kind))
-        {
-            notes.push(format!(
-                "With no [[fleet]] given, the hosts are {name}: the first server in the catalogue \
-                 that can hold any of these VMs."
-            ));
-            return Fleet::new([(kind, self.hosts.unwrap_or(workload.vms().len()))]);
+        let (pair, vms) = (Fleet::planetlab(2)?, workload.vms());
+        if format == Some(Format::Bitbrains) {
+            return default_sizes::catalogue_fleet(workload, self.hosts.or(Some(vms.len())), notes);
         }
-        Fleet::planetlab(self.hosts.unwrap_or(match format {
-            Some(_) => PLANETLAB_HOSTS,
+        if vms.iter().any(|(_, vm)| pair.hosts_that_hold(vm) == 0) {
+            return default_sizes::catalogue_fleet(workload, self.hosts, notes);
+        }
+        Fleet::planetlab(self.hosts.unwrap_or_else(|| match format {
+            Some(_) => default_sizes::planetlab_hosts(workload, &pair.spec(HostId(1))),
             None => 2 * (3 * self.generate.vms).div_ceil(8),
         }))
     }
 
-    /// Blames a VM that fits no host on its type, or else on the line that gave its size.
+    /// Blames a VM that fits no host on the line that gave its size, or else on its type.
     fn check_sizes(
         &self,
         workload: &Workload,
@@ -142,30 +182,26 @@ impl Settings {
         types: &[VmSpec],
     ) -> Result<(), Error> {
         let mut vms = workload.vms().iter();
-        let Some((trace, spec)) = vms.find(|(_, spec)| fleet.hosts_that_hold(spec) == 0) else {
+        let Some(((trace, spec), why)) = vms.find_map(|vm| Some((vm, fleet.misfit(&vm.1)?))) else {
             return Ok(());
         };
         let (name, cause) = (&trace.name, datacenter_sim::Error::FitsNoHost(*spec));
-        let cause = format!("{cause} (`{name:.60}`); describe larger hosts under [[fleet]]");
-        Err(
-            match (
-                types.iter().position(|kind| kind == spec),
-                &trace.sized_at,
-                &self.traces,
-            ) {
-                (None, Some((file, line)), Some(path)) => {
-                    let path = if path.is_dir() {
-                        &path.join(file)
-                    } else {
-                        path
-                    };
-                    Error::input(path, format!("line {line}: {cause}"))
-                }
-                (position, ..) => {
-                    Error::setting(format!("vm_types[{}]", position.unwrap_or(0)), cause)
-                }
+        let cause = format!("{cause} (`{name:.60}`): {why}; describe larger hosts under [[fleet]]");
+        let least = trace.size(VmSpec::new(1, Mips(f64::MIN_POSITIVE), Bytes::ZERO));
+        Err(match (&trace.sized_at, &self.traces) {
+            (Some((file, line)), Some(path)) if fleet.hosts_that_hold(&least) == 0 => {
+                let path = if path.is_dir() {
+                    &path.join(file)
+                } else {
+                    path
+                };
+                Error::input(path, format!("line {line}: {cause}"))
+            }
+            _ => match types.iter().position(|&kind| trace.size(kind) == *spec) {
+                Some(position) => Error::setting(format!("vm_types[{position}]"), cause),
+                None => Error::setting("fleet", cause),
             },
-        )
+        })
     }
 
     fn physics(
@@ -183,7 +219,21 @@ impl Settings {
                 return Err(Error::setting(key, cause));
             }
         }
+        let warm_up = context.warm_up();
+        if warm_up >= length {
+            return Err(out_of_range(
+                "warm_up",
+                warm_up,
+                &format!("shorter than the run, of {length}"),
+            ));
+        }
+        if warm_up > Span::ZERO && self.rules == Rules::Cloudsim {
+            let cause =
+                "the cloudsim rules count the whole run, as CloudSim does; use the physical rules";
+            return Err(Error::setting("warm_up", cause));
+        }
         let settings = (self.datacenter.to_settings()?)
+            .with_warm_up(warm_up)
             .with_sample_interval(workload.interval())
             .with_meter(self.energy.to_meter(context)?);
         if !context.wants_detail() {
@@ -209,34 +259,5 @@ impl Generate {
             .with_mean_lifetime(self.mean_lifetime)
             .generate(context.streams().seed())
             .map_err(|error| Error::setting("generate", error))
-    }
-}
-
-fn read(context: &Context, path: &Path, interval: Span) -> Result<Arc<Traces>, Error> {
-    let options = interval.to_string();
-    let reader = RefCell::new(TraceReader::new(interval));
-    let read_file = |file: &Path, input: &mut dyn BufRead| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        reader.borrow_mut().read(&name, input)
-    };
-    let finish = || match reader.replace(TraceReader::new(interval)).finish() {
-        Ok(read) if read.traces.is_empty() => {
-            Err("there is no trace here, and subfolders are not read".to_owned())
-        }
-        result => result.map_err(|error| error.to_string()),
-    };
-    if path.is_dir() {
-        let assemble = |_| finish().map_err(|cause| Error::input(path, cause));
-        context.read_folder(
-            path,
-            &options,
-            |file, input, _| read_file(file, input),
-            assemble,
-        )
-    } else {
-        context.read(path, &options, |input| {
-            read_file(path, input).map_err(|error| error.to_string())?;
-            finish()
-        })
     }
 }

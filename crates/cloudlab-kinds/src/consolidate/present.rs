@@ -23,6 +23,10 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<F
         notes: [setup.notes.clone(), notes(setup, &runs)].concat(),
         ..Findings::default()
     };
+    let warm_up = setup.physics.warm_up;
+    if warm_up > Span::ZERO {
+        findings.summary += &format!(", measured after a warm-up of {warm_up}");
+    }
     if setup.detail {
         let runs = runs
             .iter()
@@ -85,6 +89,7 @@ fn metrics(results: &Results) -> Vec<Metric> {
             "Memory promised on them",
             results.memory_utilisation,
         ),
+        lower("unserved", "Demand not served", sla.unserved),
     ]);
     metrics
 }
@@ -103,9 +108,7 @@ fn notes(setup: &Setup, runs: &[(String, Finished)]) -> Vec<String> {
             )
         }));
     }
-    let waits = runs
-        .iter()
-        .filter_map(|(label, run)| wait_note(label, &run.results));
+    let waits = runs.iter().filter_map(|(label, run)| wait_note(label, run));
     let is_bound = |run: &&Finished| {
         run.consolidates && run.results.is_memory_bound(setup.physics.memory_overcommit)
     };
@@ -127,15 +130,18 @@ fn memory_note(results: &Results) -> String {
     )
 }
 
-fn wait_note(label: &str, results: &Results) -> Option<String> {
+fn wait_note(label: &str, run: &Finished) -> Option<String> {
+    let results = &run.results;
     let waited = || (results.tasks.iter()).filter(|task| task.started != Some(task.arrival));
     let waits =
         waited().map(|task| task.started.or(task.ended).unwrap_or(results.end) - task.arrival);
     let longest = waits.max().filter(|&longest| longest > Span::ZERO)?;
     let (count, all) = (waited().count(), results.tasks.len());
     let never = waited().filter(|task| task.started.is_none()).count();
+    let remedy = run.remedy().map(|remedy| format!(" At the end, {remedy}."));
     Some(format!(
         "Under {label}, {count} of {all} VMs waited for a host, for up to {longest}, and \
-         {never} never ran."
+         {never} never ran.{}",
+        remedy.unwrap_or_default()
     ))
 }

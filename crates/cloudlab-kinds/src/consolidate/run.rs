@@ -23,6 +23,33 @@ pub(super) struct Finished {
     pub(super) consolidates: bool,
 }
 
+impl Finished {
+    /// What the VMs that still wait at the end lack, and how to give it to them.
+    pub(super) fn remedy(&self) -> Option<String> {
+        let shortage = self.results.shortage?;
+        // A policy that consolidates counts the CPU in use, not the VMs' full sizes.
+        let cpu = shortage.cpu && !(self.consolidates && (shortage.memory || shortage.disk));
+        let short = [
+            (cpu, "CPU"),
+            (shortage.memory, "memory"),
+            (shortage.disk, "disk"),
+        ];
+        let short = Vec::from_iter(
+            short
+                .into_iter()
+                .filter_map(|(is, name)| is.then_some(name)),
+        );
+        Some(match short[..] {
+            [] => {
+                "no one host has all that they need, or the policy left them: add hosts".to_owned()
+            }
+            ["CPU"] => "CPU is short: add hosts or cores".to_owned(),
+            [one] => format!("{one} is short: add hosts, or raise datacenter.{one}_overcommit"),
+            _ => format!("{} are short: add hosts", short.join(" and ")),
+        })
+    }
+}
+
 pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Policy)>, Error> {
     let settings = &setup.settings;
     let tick = settings.tick_interval.unwrap_or(settings.sample_interval);
@@ -65,11 +92,11 @@ pub(super) fn start(
     let (fleet, physics, label) = (&setup.fleet, &setup.physics, label.to_owned());
     let consolidates = matches!(&policy, Policy::Physical(c) if c.tick_interval().is_some());
     let conclude = move |results| {
-        check_every_vm_ran(&label, &results)?;
-        Ok(Finished {
+        let finished = Finished {
             results,
             consolidates,
-        })
+        };
+        check_every_vm_ran(&label, &finished).map(|()| finished)
     };
     Ok(match policy {
         Policy::Physical(controller) => {
@@ -95,12 +122,13 @@ pub(super) fn start(
 
 /// Refuses a fleet too small for the VMs that are there from the start, since a policy would then
 /// save energy by running less.
-fn check_every_vm_ran(label: &str, results: &Results) -> Result<(), Error> {
+fn check_every_vm_ran(label: &str, run: &Finished) -> Result<(), Error> {
+    let results = &run.results;
     let shut_out = results.tasks.iter().filter(|task| task.started.is_none());
     let throughout = shut_out.filter(|task| task.arrival == Time::ZERO && task.ended.is_none());
     let (count, all) = (throughout.count(), results.tasks.len());
     if count > 0 {
-        let remedy = "add hosts, or raise datacenter.memory_overcommit";
+        let remedy = run.remedy().unwrap_or_else(|| "add hosts".to_owned());
         let cause = format!("under {label}, {count} of {all} VMs never found room; {remedy}");
         return Err(Error::setting("hosts", cause));
     }

@@ -25,7 +25,7 @@ pub(super) struct Settings {
     /// The rules of the simulation.
     pub(super) rules: Rules,
     /// The number of hosts, shared among the fleet's groups in proportion to their counts. By
-    /// default those counts; with no fleet, 800, or 3 for every 4 generated VMs.
+    /// default those counts; with no fleet, 800 or as many as the VMs need, or 3 for every 4 generated VMs.
     pub(super) hosts: Option<usize>,
     /// Cuts the fleet into subnets of this many consecutive hosts.
     pub(super) hosts_per_subnet: Option<usize>,
@@ -41,10 +41,11 @@ pub(super) struct Settings {
     pub(super) datacenter: Physics,
     /// PUE, price and carbon.
     pub(super) energy: Accounting,
-    /// The hosts. By default HP ProLiant ML110 G4 and G5 in equal numbers.
+    /// The hosts. By default HP ProLiant ML110 G4 and G5 in equal numbers, or a larger server if
+    /// the VMs need one.
     pub(super) fleet: Option<FleetKey>,
-    /// The sizes of VMs, given to the traces in equal consecutive blocks. What a trace says of its
-    /// own size overrides them.
+    /// The sizes of VMs, given in equal consecutive blocks to PlanetLab's and generated traces, and
+    /// in turn to others. What a trace says of its own size overrides them.
     pub(super) vm_types: Vec<VmType>,
 }
 

@@ -1,6 +1,7 @@
 //! What kinds share, described once.
 
 pub(crate) mod checks;
+pub(crate) mod default_sizes;
 pub(crate) mod energy;
 pub(crate) mod fleet;
 pub(crate) mod job_log;
@@ -8,5 +9,6 @@ pub(crate) mod outages;
 pub(crate) mod periods;
 pub(crate) mod physics;
 pub(crate) mod policies;
+pub(crate) mod traces;
 pub(crate) mod vm_types;
 pub(crate) mod wording;

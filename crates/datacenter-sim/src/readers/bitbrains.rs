@@ -1,20 +1,29 @@
 //! The Bitbrains traces of the Grid Workloads Archive (GWA-T-12).
 
-use std::collections::btree_map::Entry;
-
-use cloud_tables::{Column, Row, Table};
+use cloud_tables::{Column, Error as ReadError, Field, Layout, Row, Rows};
 use cloud_types::{Bytes, Mips, Time};
 
-use super::recording::{Recording, Size};
-use super::{ReadError, Remarks};
+use super::cpu::Measure;
+use super::monitoring::required;
+use super::recording::{Recordings, Size};
 
-const TIME: &[&str] = &["timestamp"];
-const CORES: &[&str] = &["CPU cores"];
 const CAPACITY: &[&str] = &["CPU capacity provisioned"];
-/// Another column has the same name with `[%]`.
-const USAGE: &[&str] = &["CPU usage [MHZ]"];
-const MEMORY: &[&str] = &["memory capacity provisioned"];
 
+pub(super) const LAYOUT: Layout = Layout::new(
+    "Bitbrains' trace of a VM",
+    &[
+        Field::required("time", &["timestamp"]),
+        Field::required("cores", &["CPU cores"]),
+        Field::required("capacity", CAPACITY),
+        // Another column has the same name with `[%]`.
+        Field::required("cpu", &["CPU usage [MHZ]"]),
+        Field::required("memory", &["memory capacity provisioned"]),
+    ],
+)
+.with_marks(CAPACITY);
+
+/// Earlier times count from the start of the trace, not from 1970.
+const LEAST_DATE: Time = Time::from_days(3650);
 /// In milliseconds this is 1973, and in seconds the year 5138.
 const LEAST_UNIX_MILLIS: f64 = 1e11;
 
@@ -24,54 +33,45 @@ pub(super) fn has_header(text: &[u8]) -> bool {
     letters.contains("cpucapacityprovisioned")
 }
 
-/// The VM is as large as it was ever provisioned. `None` if it never had any CPU.
+/// Adds the VM of a file, as large as it was ever provisioned, unless it never had any CPU.
 pub(super) fn read(
     file: &str,
-    text: &[u8],
-    remarks: &mut Remarks,
-) -> Result<Option<Recording>, ReadError> {
-    let table = Table::read(text, &[TIME, CORES, CAPACITY, USAGE, MEMORY])?;
-    let (time, cores) = (table.require(TIME)?, table.require(CORES)?);
-    let (capacity, usage) = (table.require(CAPACITY)?, table.require(USAGE)?);
-    let memory = table.require(MEMORY)?;
-
-    let mut recording = Recording::default();
-    for row in table.rows() {
-        let row = row?;
+    rows: &mut Rows,
+    recordings: &mut Recordings,
+) -> Result<(), ReadError> {
+    let fields = ["time", "cores", "capacity", "cpu", "memory"];
+    let [time, cores, capacity, usage, memory] = fields.map(|field| required(rows.table(), field));
+    let (known, vm) = (recordings.len(), recordings.find(file, Measure::Mips, 1)?);
+    if vm < known {
+        return Err(ReadError::new(1, "an earlier file has the same name"));
+    }
+    while let Some(row) = rows.next_row()? {
         // The heading says milliseconds, but the published values are Unix seconds.
         let time = Time::from_secs_f64(match amount(&row, time)? {
             millis if millis >= LEAST_UNIX_MILLIS => millis / 1000.0,
             seconds => seconds,
         });
         let mhz = amount(&row, usage)? as f32;
-        match recording.samples.entry(time) {
-            Entry::Vacant(slot) => drop(slot.insert(mhz)),
-            Entry::Occupied(_) => remarks.repeated_samples += 1,
-        }
+        recordings.insert(vm, (time, time >= LEAST_DATE), mhz, row.line())?;
         let (count, mhz) = (row.integer::<u32>(cores)?, amount(&row, capacity)?);
         let size = Size {
             cores: Some(count),
             core_speed: (count > 0).then(|| Mips(mhz / f64::from(count))),
             memory: Some(Bytes::from_kib(amount(&row, memory)?.ceil() as u64)),
         };
-        recording.grow(size, file, row.line());
+        recordings.vm(vm).grow(size, file, row.line());
     }
-    if recording.samples.is_empty() {
-        return Err(ReadError::new(table.header_line(), "there is no sample"));
+    if recordings.is_empty(vm) {
+        return Err(ReadError::new(
+            rows.table().header_line(),
+            "there is no sample",
+        ));
     }
-    let Size {
-        cores, core_speed, ..
-    } = recording.size;
-    let most_mhz = f64::from(cores.unwrap_or(0)) * core_speed.unwrap_or_default().0;
-    if most_mhz == 0.0 {
-        return Ok(None);
+    if recordings.vm(vm).size.whole(Measure::Mips).unwrap_or(0.0) == 0.0 {
+        recordings.skip(vm);
+        recordings.remarks.unused_vms += 1;
     }
-    for sample in recording.samples.values_mut() {
-        let percent = (f64::from(*sample) / most_mhz * 100.0) as f32;
-        remarks.clipped_samples += u64::from(percent > 100.0);
-        *sample = percent.min(100.0);
-    }
-    Ok(Some(recording))
+    Ok(())
 }
 
 fn amount(row: &Row, column: Column) -> Result<f64, ReadError> {
