@@ -83,19 +83,20 @@ impl Cluster {
     /// The seconds of their own work that the running jobs will have left at `time`, if nothing
     /// changes until then.
     pub(crate) fn work_left_at(&self, time: Time) -> f64 {
-        let mut left = Span::ZERO;
+        let mut total = 0.0;
         for running in self.slots.iter().flatten() {
             for process in &running.processes {
                 let banked = running.work_of(process.rounds_done);
-                left += running.job.run - banked;
+                let mut left = running.job.run - banked;
                 if let Some((vm, mark)) = process.vm.zip(process.mark) {
                     let round = running.work_of(process.rounds_done + 1) - banked;
                     let rest = self.sharing.remaining_at(vm, mark, time, self.cores());
                     left -= round - round.min(Span::from_micros(rest.round() as i64));
                 }
+                total += left.as_secs_f64();
             }
         }
-        left.as_secs_f64()
+        total
     }
 
     fn resume(&mut self, id: ProcessId, work: f64) {

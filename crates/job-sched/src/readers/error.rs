@@ -50,10 +50,11 @@ pub enum ReadError {
         /// What it may hold, in words.
         expected: &'static str,
     },
-    /// Output of `sacct` lacks a column, or is not in its parsable form.
+    /// Output of `sacct` lacks a column.
     #[error(
-        "no {0} column was found; export the log with `sacct --allusers --allocations --parsable2 \
-         --format=JobID,Submit,Start,End,Elapsed,Timelimit,NCPUS,State,Partition,QOS`"
+        "no {0} column was found; export the log with `TZ=UTC sacct --allusers --allocations \
+         --duplicates --parsable2 \
+         --format=JobID,User,Submit,Eligible,Start,End,Elapsed,Timelimit,NCPUS,State,Partition,QOS`"
     )]
     SacctColumn(&'static str),
     /// Nothing is left to simulate.

@@ -1,27 +1,32 @@
 //! Readers of job logs.
 
+mod cells;
 mod class_field;
+mod columns;
 mod drop_reason;
 mod error;
 mod fields;
 mod labels;
+mod layouts;
 mod lines;
-mod list;
 mod log;
 mod opening;
 mod partial_runs;
 mod sacct;
 mod swf;
+mod table;
+mod times;
 
 use std::io::{BufRead, Read};
 
-use cloud_tables::Options;
+use cloud_tables::{Container, Options};
 use cloud_types::Span;
 
 pub use class_field::ClassField;
 pub use drop_reason::DropReason;
 pub use error::ReadError;
 use labels::Labels;
+use layouts::{LAYOUTS, SLURM_LAYOUTS};
 pub use log::Log;
 pub use opening::Opening;
 
@@ -37,12 +42,13 @@ pub enum Format {
     /// The Standard Workload Format. The width is the requested processors, or else those
     /// allocated. Partial runs are joined, and times keep the log's clock.
     Swf,
-    /// The output of Slurm's `sacct --parsable2` or `--parsable`, with its header. It needs the
-    /// columns `JobID`, `Submit`, `Elapsed` and `NCPUS`, or their raw forms. Times are Unix
-    /// times, as if the log's zone were UTC.
+    /// The output of Slurm's `sacct`, parsable or aligned, with its header, or XDMoD's log, which
+    /// has none. It needs the columns `JobID`, `Submit`, `Elapsed` and `NCPUS`, or their raw forms.
+    /// Times are Unix times.
     Sacct,
     /// A table with `id` and `burst` (or `runtime`), and optionally `arrival`, `priority`,
-    /// `procs`, `estimate`, `wait`, `queue`, `partition` and `qos`. A bad row is an error.
+    /// `procs`, `estimate`, `wait`, `start`, `user`, `queue`, `partition` and `qos`; or one with
+    /// the headings of Batsim or the Grid Workloads Format. A bad row is an error.
     List,
 }
 
@@ -126,7 +132,7 @@ impl LogReader {
     fn read_from(&self, input: &mut dyn BufRead) -> Result<Log, ReadError> {
         let mut sample = Vec::new();
         input.take(SAMPLE_BYTES).read_to_end(&mut sample)?;
-        let format = self.format.unwrap_or_else(|| recognise(&sample));
+        let format = self.format.or(is_swf(&sample).then_some(Format::Swf));
         let has_only_returns = sample.contains(&b'\r') && !sample.contains(&b'\n');
         let terminator = if has_only_returns { b'\r' } else { b'\n' };
         let input = sample.as_slice().chain(input);
@@ -134,10 +140,14 @@ impl LogReader {
         let is_default = self.field == ClassField::Priority && self.classes.is_empty();
         let field = (!is_default).then_some(self.field);
         let mut labels = Labels::default();
+        let layouts = match format {
+            Some(Format::Sacct) => &LAYOUTS[..SLURM_LAYOUTS],
+            Some(Format::List) => &LAYOUTS[SLURM_LAYOUTS..],
+            _ => LAYOUTS,
+        };
         let mut log = match format {
-            Format::Swf => swf::read(input, terminator, field, &mut labels)?,
-            Format::Sacct => sacct::read(input, field, &mut labels)?,
-            Format::List => list::read(input, field, &mut labels)?,
+            Some(Format::Swf) => swf::read(input, terminator, field, &mut labels)?,
+            _ => table::read(input, layouts, &self.options, field, &mut labels)?,
         };
         log.processors = self.processors.or(log.processors);
         log.tidy()?;
@@ -148,31 +158,16 @@ impl LogReader {
     }
 }
 
-fn recognise(sample: &[u8]) -> Format {
-    let sample = String::from_utf8_lossy(sample);
-    let lines = sample.split(['\r', '\n']).map(str::trim);
-    let mut records = lines.filter(|line| !line.is_empty() && !line.starts_with(';'));
-    let Some(first) = records.next() else {
-        return Format::Swf;
+/// Whether the first line that is no comment starts with two numbers, or there is none.
+fn is_swf(sample: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(sample);
+    let mut lines = text.split(['\r', '\n']).map(str::trim);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(';'));
+    let starts_with_numbers = |line: &str| {
+        let words = line.split_whitespace().take(2);
+        words.filter(|word| word.parse::<f64>().is_ok()).count() == 2
     };
-    let mut words = first.split_whitespace();
-    let mut is_number = || words.next().is_some_and(|word| word.parse::<f64>().is_ok());
-    if is_number() && is_number() {
-        return Format::Swf;
-    }
-    let is_sacct_header = |line: &str| {
-        let line = line.to_ascii_lowercase().replace(' ', "");
-        let has = |words: &[&str]| words.iter().any(|word| line.contains(word));
-        has(&["jobid"])
-            && has(&["|", "elapsed", "ncpus", "alloccpus"])
-            && !has(&["burst", "runtime", "duration"])
-    };
-    let lacks_header = first.starts_with(|c: char| c.is_ascii_digit()) && first.contains('|');
-    if lacks_header || is_sacct_header(first) || records.take(10).any(is_sacct_header) {
-        Format::Sacct
-    } else {
-        Format::List
-    }
+    Container::of(sample) == Container::Text && first.is_none_or(starts_with_numbers)
 }
 
 /// Seconds as a span, if not too many. Whole seconds stay exact, however large.
