@@ -273,3 +273,24 @@ fn bad_jobs_are_refused() {
     let late = start(&[job(1, i64::MAX, 1)], Synchronisation::default()).unwrap();
     assert_eq!(late.finish(), Err(Error::OutOfTime));
 }
+
+/// Jobs 1 and 3 share a core from 30 s to 50 s. Job 1 runs on until 110 s, and job 2 is over at 10 s.
+#[test]
+fn a_warm_up_is_run_but_not_measured() {
+    let jobs = [job(1, 0, 100), job(2, 0, 10), job(3, 30, 10)];
+    let simulation = || {
+        let cluster = cluster(Policy::round_robin(), Settings::default(), 2, 1);
+        Simulation::new(cluster, &jobs).unwrap()
+    };
+    let twenty = Time::from_secs(20);
+    let report = simulation().with_warm_up(twenty).unwrap().finish().unwrap();
+    assert_eq!(ends(&report), [110.0, 10.0, 50.0]);
+    assert_eq!((report.measured().len(), report.mean_slowdown()), (1, 2.0));
+    assert_eq!((report.makespan, report.utilisation), (Span::from_secs(30), Some(0.5)));
+    assert_eq!(report.load_imbalance, Some(20.0 / 30.0));
+
+    let report = simulation().measured_from(twenty).unwrap().finish().unwrap();
+    assert_eq!((report.measured().len(), report.makespan), (3, Span::from_secs(90)));
+    assert_eq!(report.utilisation, Some(0.5));
+    assert!(simulation().with_warm_up(Time::from_secs(31)).is_err());
+}

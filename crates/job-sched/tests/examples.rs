@@ -2,7 +2,7 @@
 
 use cloud_types::{Job, JobId, Span, Time};
 use job_sched::{
-    ArrivalOrder, Backfill, Classes, Error, KBackfill, PBackfill, Policy, PriorityBackfill,
+    ArrivalOrder, Backfill, Classes, Error, KBackfill, Measurement, PBackfill, Policy, PriorityBackfill,
     QueueOrder, Rank, Replay, Schedule, ShortestFirst, Spread, Synthetic, paper_jobs,
 };
 
@@ -207,4 +207,24 @@ fn what_could_never_run_is_refused_at_once() {
         refusal(&[job(0, 1, 3600)], 1),
         Error::TooManySlices { .. }
     ));
+}
+
+/// On two processors, job 1 runs from 0 to 100, job 2 from 10 to 30 and job 3 from 60 to 80.
+#[test]
+fn a_warm_up_is_run_but_not_measured() {
+    let jobs = [(1, 0, 100), (2, 10, 20), (3, 60, 20)].map(|(id, submit, run)| {
+        Job::new(JobId(id), Time::from_secs(submit), Span::from_secs(run)).with_priority(id as u32)
+    });
+    let schedule = Replay::new(&jobs, 2, Policy::default()).unwrap().finish();
+    let figures = |measurement| {
+        let summary = schedule.summary_of(measurement)?;
+        let makespan = summary.makespan.as_secs();
+        Some((summary.jobs, makespan, summary.utilisation, summary.throughput_per_hour))
+    };
+    let forty = Time::from_secs(40);
+    assert_eq!(figures(Measurement::after_warm_up(forty)), Some((1, 40, 0.75, 90.0)));
+    assert_eq!(figures(Measurement::since(forty)), Some((3, 60, 80.0 / 120.0, 120.0)));
+    assert_eq!(figures(Measurement::after_warm_up(Time::from_secs(61))), None);
+    let classes = schedule.by_priority_of(Measurement::after_warm_up(forty));
+    assert_eq!(classes.into_keys().collect::<Vec<_>>(), [3]);
 }

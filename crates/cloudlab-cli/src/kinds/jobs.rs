@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
-    /// An SWF log, sacct output or a CSV job list, plain or gzipped [default: the paper's ten jobs]
+    /// An SWF log, sacct output, Batsim's jobs or a job list [default: the paper's ten jobs]
     trace: Option<PathBuf>,
     /// The policies to compare: a queue order, a mode or both, such as sjf,easy,k-backfill+easy
     #[arg(long = "policy", value_name = "P,...", value_delimiter = ',')]

@@ -13,7 +13,7 @@ use crate::parts::fleet::FleetKey;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
-    /// A job log: SWF, the output of `sacct --parsable2`, or a CSV job list, plain or gzipped.
+    /// A job log: SWF, the output of `sacct`, Batsim's jobs or a job list, plain or gzipped.
     /// Without it or `synthetic`, the K-Backfill paper's ten jobs.
     pub(super) trace: Option<PathBuf>,
     /// The policies to compare: a queue order, a mode, or both, as in `k-backfill+easy`. By

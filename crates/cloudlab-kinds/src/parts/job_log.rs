@@ -54,7 +54,7 @@ fn read_whole(
         let cause = format!(
             "the first job arrives {:.0} days before the log gets under way, which would stretch \
              the makespan; `sacct --starttime` lists such old jobs too. Leave them out with \
-             `--from '{}'`, or keep them with `--from '{}'`",
+             `--from {}`, or keep them with `--from {}`",
             (opening.time - first).as_hours_f64() / 24.0,
             show(context, &log, opening.time),
             show(context, &log, first - Span::from_secs(1)),
@@ -85,7 +85,7 @@ fn cut(context: &Context, path: &Path, log: Arc<Log>, window: Window) -> Result<
 /// A time on the log's clock, as `--from` takes it.
 fn show(context: &Context, log: &Log, time: Time) -> String {
     match log.zero_date() {
-        Some(zero) => context.time_zone().format(zero + (time - Time::ZERO)),
+        Some(zero) => context.time_zone().format(zero + (time - Time::ZERO)).replace(' ', "T"),
         None => time.to_string(),
     }
 }

@@ -180,18 +180,18 @@ fn reported_by_class(path: &Path) -> Result<()> {
     )
 }
 
-/// The counts are those that the sample's description gives.
+/// The counts are those that the sample's description gives, with one heterogeneous job joined.
 fn sacct_sample(path: &Path) -> Result<()> {
     let log = LogReader::default().read(BufReader::new(File::open(path)?))?;
     let work = |job: &Job| job.run.as_secs_f64() * f64::from(job.width);
-    agree("the job count", log.jobs().len() as f64, 9.0, 0.0)?;
+    agree("the job count", log.jobs().len() as f64, 8.0, 0.0)?;
     let dropped = log
         .dropped()
         .iter()
         .map(|(why, n)| format!("{n} {why}"))
         .join(", ");
     let described = "1 with no run time, 6 for a step of a job, 2 that never started, \
-                     3 still waiting or running";
+                     3 still waiting or running, 1 counted as part of another";
     ensure!(dropped == described, "the rows dropped are {dropped}");
     agree(
         "the CPU seconds",
