@@ -286,11 +286,21 @@ fn a_warm_up_is_run_but_not_measured() {
     let report = simulation().with_warm_up(twenty).unwrap().finish().unwrap();
     assert_eq!(ends(&report), [110.0, 10.0, 50.0]);
     assert_eq!((report.measured().len(), report.mean_slowdown()), (1, 2.0));
-    assert_eq!((report.makespan, report.utilisation), (Span::from_secs(30), Some(0.5)));
+    assert_eq!(
+        (report.makespan, report.utilisation),
+        (Span::from_secs(30), Some(0.5))
+    );
     assert_eq!(report.load_imbalance, Some(20.0 / 30.0));
 
-    let report = simulation().measured_from(twenty).unwrap().finish().unwrap();
-    assert_eq!((report.measured().len(), report.makespan), (3, Span::from_secs(90)));
+    let report = simulation()
+        .measured_from(twenty)
+        .unwrap()
+        .finish()
+        .unwrap();
+    assert_eq!(
+        (report.measured().len(), report.makespan),
+        (3, Span::from_secs(90))
+    );
     assert_eq!(report.utilisation, Some(0.5));
     assert!(simulation().with_warm_up(Time::from_secs(31)).is_err());
 }

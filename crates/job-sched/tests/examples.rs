@@ -2,8 +2,9 @@
 
 use cloud_types::{Job, JobId, Span, Time};
 use job_sched::{
-    ArrivalOrder, Backfill, Classes, Error, KBackfill, Measurement, PBackfill, Policy, PriorityBackfill,
-    QueueOrder, Rank, Replay, Schedule, ShortestFirst, Spread, Synthetic, paper_jobs,
+    ArrivalOrder, Backfill, Classes, Error, KBackfill, Measurement, PBackfill, Policy,
+    PriorityBackfill, QueueOrder, Rank, Replay, Schedule, ShortestFirst, Spread, Synthetic,
+    paper_jobs,
 };
 
 fn letters_and_mean_wait(schedule: &Schedule) -> (String, f64) {
@@ -219,12 +220,26 @@ fn a_warm_up_is_run_but_not_measured() {
     let figures = |measurement| {
         let summary = schedule.summary_of(measurement)?;
         let makespan = summary.makespan.as_secs();
-        Some((summary.jobs, makespan, summary.utilisation, summary.throughput_per_hour))
+        Some((
+            summary.jobs,
+            makespan,
+            summary.utilisation,
+            summary.throughput_per_hour,
+        ))
     };
     let forty = Time::from_secs(40);
-    assert_eq!(figures(Measurement::after_warm_up(forty)), Some((1, 40, 0.75, 90.0)));
-    assert_eq!(figures(Measurement::since(forty)), Some((3, 60, 80.0 / 120.0, 120.0)));
-    assert_eq!(figures(Measurement::after_warm_up(Time::from_secs(61))), None);
+    assert_eq!(
+        figures(Measurement::after_warm_up(forty)),
+        Some((1, 40, 0.75, 90.0))
+    );
+    assert_eq!(
+        figures(Measurement::since(forty)),
+        Some((3, 60, 80.0 / 120.0, 120.0))
+    );
+    assert_eq!(
+        figures(Measurement::after_warm_up(Time::from_secs(61))),
+        None
+    );
     let classes = schedule.by_priority_of(Measurement::after_warm_up(forty));
     assert_eq!(classes.into_keys().collect::<Vec<_>>(), [3]);
 }

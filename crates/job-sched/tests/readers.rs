@@ -230,8 +230,13 @@ fn bad_input_names_its_line_and_cause() {
         ),
         (SACCT.replace("Submit", "Eligible"), Some(1), "submit"),
         (SACCT.replace("|16|T", "|1.95K|T"), Some(2), "--noconvert"),
+        (SACCT.replace("NCPUS", "Other"), None, "no NCPUS"),
         ("JobIDRaw|Submit|NCPUS\n1|5|1".to_owned(), None, "Elapsed"),
-        ("id,burst,arrive\nA,1,4".to_owned(), Some(1), "submit=arrive"),
+        (
+            "id,burst,arrive\nA,1,4".to_owned(),
+            Some(1),
+            "submit=arrive",
+        ),
         ("id,burst,start\nA,1,4".to_owned(), Some(1), "submit=start"),
         ("id,burst,Nodes\nA,1,4".to_owned(), Some(1), "width=Nodes"),
         ("id,burst\nA,5\nB,-2\n".to_owned(), Some(3), "negative"),
@@ -304,14 +309,25 @@ fn partial_runs_count_once() {
     };
     let (summary, first) = (record(1, 0, 5, 300, 1), record(1, 0, 5, 100, 2));
     let (last, other) = (record(1, -1, 50, 200, 3), record(2, 0, 0, 10, 1));
-    let double = read(&format!("; Preemption: Double\n{summary}{first}{last}{other}"));
-    assert_eq!(describe(&double), ["1 0 300 300 4 1 Some(5)", "2 0 10 10 4 1 Some(0)"]);
+    let double = read(&format!(
+        "; Preemption: Double\n{summary}{first}{last}{other}"
+    ));
+    assert_eq!(
+        describe(&double),
+        ["1 0 300 300 4 1 Some(5)", "2 0 10 10 4 1 Some(0)"]
+    );
     assert_eq!(dropped(&double), [(DropReason::JobPart, 2)]);
     assert_eq!(read(&format!("{summary}{first}{last}{other}")), double);
 
     let split = read(&format!("; Preemption: Yes\n{first}{other}{last}"));
-    assert_eq!(describe(&split), ["1 0 300 300 4 1 Some(55)", "2 0 10 10 4 1 Some(0)"]);
-    assert_eq!(read(&format!("{first}{other}{}", record(1, -1, 50, 200, 1))), split);
+    assert_eq!(
+        describe(&split),
+        ["1 0 300 300 4 1 Some(55)", "2 0 10 10 4 1 Some(0)"]
+    );
+    assert_eq!(
+        read(&format!("{first}{other}{}", record(1, -1, 50, 200, 1))),
+        split
+    );
     assert_eq!(split.user(0).as_deref(), Some("7"));
 }
 
@@ -320,13 +336,19 @@ fn a_window_is_cut_on_the_logs_own_clock() {
     let at = Time::from_secs;
     assert_eq!((read(SWF).zero_date(), read(SWF).origin()), (None, at(0)));
     let log = read(&format!("; UnixStartTime: 1000000000\n{SWF}"));
-    assert_eq!((log.zero_date(), log.origin()), (Some(at(1_000_000_000)), at(10)));
+    assert_eq!(
+        (log.zero_date(), log.origin()),
+        (Some(at(1_000_000_000)), at(10))
+    );
     assert_eq!(log.arrivals(), at(10)..=at(60));
     assert_eq!(log.unserved(..), 180.0 / (180.0 + 200.0 + 80.0 + 1.5));
 
     let part = log.cut(at(20), Some(at(60))).unwrap();
     assert_eq!(describe(&part), ["7 50 100 60 2 1 Some(3)"]);
-    assert_eq!((part.origin(), part.unserved(..), part.without_estimates()), (at(20), 0.0, 0));
+    assert_eq!(
+        (part.origin(), part.unserved(..), part.without_estimates()),
+        (at(20), 0.0, 0)
+    );
     assert_eq!(part.dropped()[&DropReason::OutsideWindow], 3);
     assert!(!part.dropped().contains_key(&DropReason::TooWide));
     assert_eq!(log.cut(at(20), Some(at(50))), None);
@@ -346,7 +368,10 @@ JobID           JobName      User              Submit    Elapsed  Timelimit     
 82_4                           bo 2024-03-01T10:10:00   00:30:00   02:00:00          4 CANCELLED+ 
 ";
     let log = read(plain);
-    let expected = ["81 1709287200 90000 172800 1536 1 None", "82_4 1709287800 1800 7200 4 1 None"];
+    let expected = [
+        "81 1709287200 90000 172800 1536 1 None",
+        "82_4 1709287800 1800 7200 4 1 None",
+    ];
     assert_eq!(describe(&log), expected);
     assert_eq!(log.user(1).as_deref(), Some("bo"));
     let others = [
@@ -354,7 +379,10 @@ JobID           JobName      User              Submit    Elapsed  Timelimit     
         plain.replace('\n', "|\n"),
         plain.replace("|b|", "|sort | uniq|\"x|"),
         plain.replace('|', ","),
-        plain.replace("2024-03-01T10:", "2024030110").replace("0:00|00:30", "000|00:30").replace("00:00|1-", "0000|1-"),
+        plain
+            .replace("2024-03-01T10:", "2024030110")
+            .replace("0:00|00:30", "000|00:30")
+            .replace("00:00|1-", "0000|1-"),
     ];
     for text in others {
         assert_eq!(read(&text), log, "{text}");
@@ -372,10 +400,17 @@ fn held_requeued_and_heterogeneous_jobs() {
         "7+0|100|100|130|60|4|COMPLETED",
         "8|215|Unknown|220|10|1|COMPLETED",
     ];
-    let expected = ["7 100 60 60 6 1 Some(30)", "8 200 10 10 1 1 Some(5)", "8 215 10 10 1 1 Some(5)"];
+    let expected = [
+        "7 100 60 60 6 1 Some(30)",
+        "8 200 10 10 1 1 Some(5)",
+        "8 215 10 10 1 1 Some(5)",
+    ];
     let header = "JobID|Submit|Eligible|Start|ElapsedRaw|NCPUS|State\n";
     for order in [[0, 1, 2, 3], [3, 2, 1, 0]] {
-        let log = read(&format!("{header}{}", order.map(|row| rows[row]).join("\n")));
+        let log = read(&format!(
+            "{header}{}",
+            order.map(|row| rows[row]).join("\n")
+        ));
         assert_eq!(describe(&log), expected);
         assert_eq!(dropped(&log), [(DropReason::JobPart, 1)]);
     }
@@ -392,7 +427,10 @@ JobID|Submit|Start|End|Elapsed|NCPUS
 5|2025-10-26T02:30:00|2025-10-26T02:31:00|2025-10-26T03:31:00|01:00:00|1
 ";
     let berlin = Options::default().with_time_zone(TimeZone::named("Europe/Berlin").unwrap());
-    let log = LogReader::default().with_options(berlin).read(text.as_bytes()).unwrap();
+    let log = LogReader::default()
+        .with_options(berlin)
+        .read(text.as_bytes())
+        .unwrap();
     let minutes = (0..5).map(|job| log.real_wait(job).unwrap().as_secs() / 60);
     assert_eq!(minutes.collect::<Vec<_>>(), [2, 80, 29, 15, 1]);
 }
@@ -401,10 +439,13 @@ JobID|Submit|Start|End|Elapsed|NCPUS
 fn xdmod_has_no_header() {
     let log = read(
         "5|5|c|p|q|a|g|1|ann|2|2017-01-01T00:00:00|2017-01-01T00:01:00|2017-01-01T00:03:00|\
-         2017-01-01T01:03:00|01:00:00|0:0|COMPLETED|1|12|8|1Mn|cpu=8|cpu=12|02:00:00|n1|a|b\n",
+         2017-01-01T01:03:00|01:00:00|0:0|COMPLETED|1|12|8|1Mn|cpu=8|cpu=12|02:00:00|n1|a\n",
     );
     assert_eq!(describe(&log), ["5 1483228860 3600 7200 12 1 Some(120)"]);
-    assert_eq!((log.format(), log.user(0).as_deref()), (Format::Sacct, Some("ann")));
+    assert_eq!(
+        (log.format(), log.user(0).as_deref()),
+        (Format::Sacct, Some("ann"))
+    );
 }
 
 #[test]
@@ -416,9 +457,22 @@ b,w0,40010.000000,2,50.000000,COMPLETED_WALLTIME_REACHED,40101.000000,50.000000,
 c,w0,40020.000000,9,50.000000,REJECTED,,,
 ";
     let log = read(text);
-    assert_eq!(describe(&log), ["a 40000 100.5 100.5 4 1 Some(0)", "b 40010 50 50 2 1 Some(91)"]);
+    assert_eq!(
+        describe(&log),
+        [
+            "a 40000 100.5 100.5 4 1 Some(0)",
+            "b 40010 50 50 2 1 Some(91)"
+        ]
+    );
     assert_eq!(dropped(&log), [(DropReason::NeverStarted, 1)]);
-    assert_eq!(read(&text.replace("job_id", "jobID").replace("resources", "processors")), log);
+    assert_eq!(
+        read(
+            &text
+                .replace("job_id", "jobID")
+                .replace("resources", "processors")
+        ),
+        log
+    );
 }
 
 #[test]
@@ -427,7 +481,10 @@ fn gwf_headings_mark_the_unknown_with_minus_one() {
         "JobID\tSubmitTime\tWaitTime\tRunTime\tNProcs\tReqNProcs\tReqTime\n\
          1\t0\t3\t60\t4\t2\t90\n2\t5\t-1\t60\t4\t-1\t-1\n3\t9\t-1\t-1\t1\t1\t5\n",
     );
-    assert_eq!(describe(&log), ["1 0 60 90 2 1 Some(3)", "2 5 60 60 4 1 None"]);
+    assert_eq!(
+        describe(&log),
+        ["1 0 60 90 2 1 Some(3)", "2 5 60 60 4 1 None"]
+    );
     assert_eq!(dropped(&log), [(DropReason::NoRunTime, 1)]);
 }
 
@@ -435,11 +492,15 @@ fn gwf_headings_mark_the_unknown_with_minus_one() {
 fn a_list_may_give_real_starts_and_name_its_columns() {
     let text = "job,submit_time,start_time,end_time,n\nA,0,5,65,2\nB,1,9,10,3\nC,2,,3,1\n";
     let options = Options::default().with_column("width", "n");
-    let log = LogReader::default().with_options(options).read(text.as_bytes()).unwrap();
-    assert_eq!(describe(&log), ["A 0 60 60 2 1 Some(5)", "B 1 1 1 3 1 Some(8)"]);
+    let log = LogReader::default()
+        .with_options(options)
+        .read(text.as_bytes())
+        .unwrap();
+    assert_eq!(
+        describe(&log),
+        ["A 0 60 60 2 1 Some(5)", "B 1 1 1 3 1 Some(8)"]
+    );
     assert_eq!(log.least_processors(), 5);
-    let json = read(r#"[{"id": "A", "arrival": 3, "runtime": 5, "user": "ann"}]"#);
-    assert_eq!(json, read("id,arrival,runtime,user\nA,3,5,ann"));
 }
 
 #[test]

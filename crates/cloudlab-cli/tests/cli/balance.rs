@@ -132,10 +132,17 @@ fn mistakes_are_named() {
 #[test]
 fn a_window_a_warm_up_and_unserved_work_reach_the_metrics() {
     let sandbox = Sandbox::new();
-    sandbox.write("jobs.csv", "id,arrival,burst,procs\na,0,100,1\nb,50,10,1\nc,55,10,3\nd,500,5,1\n");
-    let results = sandbox.json("balance jobs.csv --cores 2 --policy oracle --to 400s --warm-up 40s");
+    sandbox.write(
+        "jobs.csv",
+        "id,arrival,burst,procs\na,0,100,1\nb,50,10,1\nc,55,10,3\nd,500,5,1\n",
+    );
+    let results =
+        sandbox.json("balance jobs.csv --cores 2 --policy oracle --to 400s --warm-up 40s");
     let keys = ["jobs", "dropped", "makespan_s", "utilisation", "unserved"];
-    assert_eq!(keys.map(|key| metric(&results, "oracle", key)), [1.0, 2.0, 20.0, 0.75, 0.75]);
+    assert_eq!(
+        keys.map(|key| metric(&results, "oracle", key)),
+        [1.0, 2.0, 20.0, 0.75, 0.75]
+    );
 
     let results = sandbox.json("balance --jobs 300 --policy oracle --from 20s");
     let [jobs, dropped] = ["jobs", "dropped"].map(|key| metric(&results, "oracle", key));

@@ -225,19 +225,45 @@ fn a_window_cuts_a_log_and_a_warm_up_is_not_measured() {
     let sandbox = with_log();
     sandbox.write("dated.swf", format!("; UnixStartTime: 1704067200\n{SWF}"));
     let fcfs = |options: &str, key| {
-        metric(&sandbox.json(&format!("jobs --policy fcfs {options}")), "fcfs", key)
+        metric(
+            &sandbox.json(&format!("jobs --policy fcfs {options}")),
+            "fcfs",
+            key,
+        )
     };
-    assert_eq!(fcfs("log.swf", "unserved"), 240.0 / (240.0 + 300.0 + 200.0 + 30.0));
-    for window in ["log.swf --from 10s --to 30s", "dated.swf --from 2024-01-01T00:00:10 --to 20s"] {
+    assert_eq!(
+        fcfs("log.swf", "unserved"),
+        240.0 / (240.0 + 300.0 + 200.0 + 30.0)
+    );
+    for window in [
+        "log.swf --from 10s --to 30s",
+        "dated.swf --from 2024-01-01T00:00:10 --to 20s",
+    ] {
         let keys = ["jobs", "total_wait_s", "dropped_outside_window", "unserved"];
-        assert_eq!(keys.map(|key| fcfs(window, key)), [2.0, 30.0, 2.0, 0.0], "{window}");
+        assert_eq!(
+            keys.map(|key| fcfs(window, key)),
+            [2.0, 30.0, 2.0, 0.0],
+            "{window}"
+        );
     }
     // Job 3 alone is measured. It runs from 140 to 170, after the other two.
-    let keys = ["jobs", "mean_wait_s", "real_mean_wait_s", "killed", "makespan_s", "utilisation"];
+    let keys = [
+        "jobs",
+        "mean_wait_s",
+        "real_mean_wait_s",
+        "killed",
+        "makespan_s",
+        "utilisation",
+    ];
     let expected = [1.0, 120.0, 4.0, 0.0, 155.0, (255.0 + 160.0 + 30.0) / 620.0];
     assert_eq!(keys.map(|key| fcfs("log.swf --warm-up 15s", key)), expected);
     let keys = ["jobs", "dropped_outside_window"];
-    assert_eq!(keys.map(|key| fcfs("--synthetic 200 --to 3h", key)).iter().sum::<f64>(), 200.0);
+    assert_eq!(
+        keys.map(|key| fcfs("--synthetic 200 --to 3h", key))
+            .iter()
+            .sum::<f64>(),
+        200.0
+    );
 
     sandbox.refuses("jobs log.swf --warm-up 1h", &["no job is left"]);
     sandbox.refuses("jobs dated.swf --from 1s --to 2s", &["2024-01-01T00:00:30"]);
@@ -255,15 +281,26 @@ fn an_old_job_in_an_export_does_not_stretch_the_makespan() {
         }
         text
     };
-    sandbox.write("busy.txt", export(48)).write("few.txt", export(2));
+    sandbox
+        .write("busy.txt", export(48))
+        .write("few.txt", export(2));
     let results = sandbox.json("jobs busy.txt --procs 2 --policy easy --out out");
     let keys = ["jobs", "makespan_s", "utilisation"];
-    assert_eq!(keys.map(|key| metric(&results, "easy", key)), [49.0, 48.0 * 3600.0, 49.0 / 96.0]);
+    assert_eq!(
+        keys.map(|key| metric(&results, "easy", key)),
+        [49.0, 48.0 * 3600.0, 49.0 / 96.0]
+    );
     assert!(sandbox.read("out/easy/jobs.csv").ends_with(",bo\n"));
     let results = sandbox.json("balance busy.txt --cores 2 --policy oracle");
-    assert_eq!(keys.map(|key| metric(&results, "oracle", key)), [49.0, 48.0 * 3600.0, 49.0 / 96.0]);
+    assert_eq!(
+        keys.map(|key| metric(&results, "oracle", key)),
+        [49.0, 48.0 * 3600.0, 49.0 / 96.0]
+    );
 
-    sandbox.refuses("jobs few.txt --procs 2", &["214 days", "--from 2024-08-02T00:00:00+00:00"]);
+    sandbox.refuses(
+        "jobs few.txt --procs 2",
+        &["214 days", "--from 2024-08-02T00:00:00+00:00"],
+    );
     for (from, hours) in [("2024-08-02", 2.0), ("2023-12-31", 214.0 * 24.0 + 2.0)] {
         let results = sandbox.json(&format!("jobs few.txt --procs 2 --from {from}"));
         assert_eq!(metric(&results, "easy", "makespan_s"), hours * 3600.0);

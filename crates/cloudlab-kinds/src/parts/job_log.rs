@@ -85,7 +85,10 @@ fn cut(context: &Context, path: &Path, log: Arc<Log>, window: Window) -> Result<
 /// A time on the log's clock, as `--from` takes it.
 fn show(context: &Context, log: &Log, time: Time) -> String {
     match log.zero_date() {
-        Some(zero) => context.time_zone().format(zero + (time - Time::ZERO)).replace(' ', "T"),
+        Some(zero) => context
+            .time_zone()
+            .format(zero + (time - Time::ZERO))
+            .replace(' ', "T"),
         None => time.to_string(),
     }
 }

@@ -18,7 +18,8 @@ pub(super) fn given(row: &Row, column: Option<Column>) -> Option<Column> {
         let is_minus_one = text.starts_with('-') && text.replace(',', ".").parse() == Ok(-1.0);
         !is_minus_one && !is_one_of(text, &NOT_GIVEN)
     };
-    row.given(column).filter(|&column| row.text(column).is_ok_and(is_real))
+    row.given(column)
+        .filter(|&column| row.text(column).ok().is_none_or(is_real))
 }
 
 pub(super) fn instant(row: &Row, column: Column) -> Result<Instant, Error> {
@@ -34,9 +35,6 @@ pub(super) fn span(row: &Row, column: Column) -> Result<Span, Error> {
 /// `MM:SS`, `HH:MM:SS` or `DD-HH:MM:SS`, or a number in a column whose unit is known.
 pub(super) fn slurm_span(row: &Row, column: Column) -> Result<Span, Error> {
     let (text, table) = (row.text(column)?, row.table());
-    if text.ends_with('+') {
-        return Err(cut_short(row, column));
-    }
     if text.matches(':').count() == 1 && !text.contains('-') {
         let span = format!("{} s", text.replace(':', " min ")).parse();
         return span.map_err(|_| row.error(column, "is not of the form [DD-]HH:MM:SS"));
@@ -63,11 +61,6 @@ pub(super) fn slurm_count(row: &Row, column: Column) -> Result<u32, Error> {
         Some(count) if f64::from(count as u32) == count => Ok(count as u32),
         Some(_) => Err(row.error(column, "is rounded; export with `sacct --noconvert`")),
     }
-}
-
-/// Aligned output ends a value that does not fit with `+`.
-pub(super) fn cut_short(row: &Row, column: Column) -> Error {
-    row.error(column, "was cut short; export with `sacct --parsable2`")
 }
 
 fn in_range(row: &Row, column: Column, span: Span) -> Result<Span, Error> {

@@ -1,6 +1,6 @@
 //! One row of a table, read as a job.
 
-use cloud_tables::{Clock, Column, Error, Row, Table};
+use cloud_tables::{Clock, Column, Error, Row, Table, TimeZone};
 use cloud_types::{Job, JobId, Span};
 
 use super::cells::{self, given, is_one_of};
@@ -26,6 +26,7 @@ enum Author {
 /// Where a table has each field of a job.
 pub(super) struct Columns {
     author: Author,
+    zone: TimeZone,
     id: Column,
     raw_id: Option<Column>,
     submit: Option<Column>,
@@ -47,7 +48,11 @@ pub(super) struct Columns {
 type Usable<T> = Result<Result<T, DropReason>, Error>;
 
 impl Columns {
-    pub(super) fn find(table: &Table, classes: Option<ClassField>) -> Result<Self, ReadError> {
+    pub(super) fn find(
+        table: &Table,
+        classes: Option<ClassField>,
+        zone: &TimeZone,
+    ) -> Result<Self, ReadError> {
         let author = match table.layout().name() {
             SACCT | XDMOD => Author::Slurm,
             LIST => Author::Anyone,
@@ -65,6 +70,7 @@ impl Columns {
         let submit = table.field("submit");
         let columns = Self {
             author,
+            zone: zone.clone(),
             id: table.field("id").ok_or(ReadError::SacctColumn("JobID"))?,
             raw_id: table.column(&["JobIDRaw"])?,
             submit,
@@ -81,6 +87,11 @@ impl Columns {
             class: class.transpose()?,
             user: table.field("user"),
         };
+        // Such a table fits a plain list too, in which every job would get one processor.
+        let has = |heading| table.columns().any(|column| table.name(column) == heading);
+        if columns.width.is_none() && has("JobID") && (has("Elapsed") || has("ElapsedRaw")) {
+            return Err(ReadError::SacctColumn("NCPUS"));
+        }
         match columns.run.or(table.field("start").and(columns.end)) {
             Some(_) => Ok(columns),
             None => Err(ReadError::SacctColumn("Elapsed")),
@@ -100,17 +111,18 @@ impl Columns {
     }
 
     pub(super) fn name<'a>(&self, row: &'a Row) -> Result<&'a str, Error> {
-        let id = row.text(self.id)?;
-        match self.raw_id {
-            Some(raw) if id.ends_with('+') => row.text(raw),
-            _ => Ok(id),
-        }
+        row.text(self.id)
+            .or_else(|error| row.text(self.raw_id.ok_or(error)?))
     }
 
     /// The value that the job's class comes from, if classes come from a field. It may be empty.
-    pub(super) fn class<'a>(&self, row: &'a Row) -> Option<&'a str> {
-        let text = row.text(self.class?).unwrap_or_default();
-        Some(if self.author == Author::Program && text == "-1" { "" } else { text })
+    pub(super) fn class<'a>(&self, row: &'a Row) -> Result<Option<&'a str>, Error> {
+        let column = match self.author {
+            Author::Program => given(row, self.class),
+            _ => row.filled(self.class),
+        };
+        let text = column.map(|column| row.text(column)).transpose()?;
+        Ok(self.class.map(|_| text.unwrap_or_default()))
     }
 
     pub(super) fn user<'a>(&self, row: &'a Row) -> Option<&'a str> {
@@ -119,7 +131,7 @@ impl Columns {
 
     /// The row's job, which is the table's `position`th, and the clock that it arrives on.
     pub(super) fn record(&self, row: &Row, position: u64) -> Usable<(Record, Clock)> {
-        if self.author == Author::Slurm && self.is_step(row)? {
+        if self.author == Author::Slurm && self.name(row).is_ok_and(|name| name.contains('.')) {
             return Ok(Err(DropReason::JobStep));
         }
         let times = match self.times(row)? {
@@ -131,7 +143,8 @@ impl Columns {
             return Ok(Err(DropReason::NoProcessors));
         }
         let number = row.text(self.raw_id.unwrap_or(self.id))?.parse();
-        let mut job = Job::new(JobId(number.unwrap_or(position)), times.arrival, times.run).with_width(width);
+        let mut job =
+            Job::new(JobId(number.unwrap_or(position)), times.arrival, times.run).with_width(width);
         if let Some(column) = self.priority {
             job.priority = row.integer(column)?;
         }
@@ -141,20 +154,13 @@ impl Columns {
             Some(_) => self.span(row, given(row, self.wait))?,
             None => times.start.map(|start| start - times.arrival),
         };
-        let record = Record { job, wait, user: None, has_estimate: estimate.is_some() };
+        let record = Record {
+            job,
+            wait,
+            user: None,
+            has_estimate: estimate.is_some(),
+        };
         Ok(Ok((record, times.clock)))
-    }
-
-    fn is_step(&self, row: &Row) -> Result<bool, Error> {
-        let name = self.name(row)?;
-        if name.contains('.') || name.contains('[') || !name.ends_with('+') {
-            return Ok(name.contains('.'));
-        }
-        // The dot may have been cut off, but a step has no time limit.
-        match self.estimate {
-            Some(limit) => Ok(row.filled(limit).is_none()),
-            None => Err(cells::cut_short(row, self.id)),
-        }
     }
 
     /// Why the job did not run to an end, if its state or its missing times say so.
@@ -178,28 +184,49 @@ impl Columns {
     fn times(&self, row: &Row) -> Usable<Times> {
         let state = row.filled(self.state).map(|column| row.text(column));
         // A cancelled job's state goes on to say who cancelled it.
-        let state = state.transpose()?.and_then(|text| text.split([' ', '+']).next());
+        let state = state.transpose()?.and_then(|text| text.split(' ').next());
         if let Some(reason) = self.fate(row, state) {
             return Ok(Err(reason));
         }
-        let submit = self.submit.map(|column| cells::instant(row, column)).transpose()?;
+        let submit = self
+            .submit
+            .map(|column| cells::instant(row, column))
+            .transpose()?;
         let clock = submit.map_or(Clock::Elapsed, |submit| submit.clock);
         let [eligible, start, end] = [self.eligible, self.start, self.end].map(|column| {
-            let Some(column) = given(row, column) else { return Ok(None) };
+            let Some(column) = given(row, column) else {
+                return Ok(None);
+            };
             let instant = cells::instant(row, column)?;
             match (instant.clock == Clock::Date) == (clock == Clock::Date) {
                 true => Ok(Some(instant)),
-                false => Err(row.error(column, "and the submit time must both be dates, or neither")),
+                false => {
+                    Err(row.error(column, "and the submit time must both be dates, or neither"))
+                }
             }
         });
         let (eligible, start, end) = (eligible?, start?, end?);
         let elapsed = self.span(row, self.run)?;
-        let times = Times::settle(clock, submit, eligible, start.or(submit.filter(|_| elapsed.is_none())), end, elapsed);
+        if let (Some(column), Some(_), None) = (self.submit, submit.and_then(|at| at.later), start)
+        {
+            // Nothing tells which of its two readings is meant, and this says so.
+            row.time(column)?;
+        }
+        let begun = start.or(submit.filter(|_| elapsed.is_none()));
+        let times = Times::settle(clock, [submit, eligible, begun, end], elapsed, &self.zone);
         match given(row, self.end) {
-            _ if times.run > Span::ZERO => Ok(Ok(Times { start: start.and(times.start), ..times })),
-            Some(end) if times.run < Span::ZERO => Err(row.error(end, "is before the start; if the times are local, give `--time-zone`")),
+            _ if times.run > Span::ZERO => Ok(Ok(Times {
+                start: start.and(times.start),
+                ..times
+            })),
+            Some(end) if times.run < Span::ZERO => Err(row.error(
+                end,
+                "is before the start; if the times are local, give `--time-zone`",
+            )),
             // Some versions of Slurm give such a job the time of its cancellation as its start.
-            _ if state.is_some_and(|state| is_one_of(state, &TURNED_AWAY)) => Ok(Err(DropReason::NeverStarted)),
+            _ if state.is_some_and(|state| is_one_of(state, &TURNED_AWAY)) => {
+                Ok(Err(DropReason::NeverStarted))
+            }
             _ => Ok(Err(DropReason::NoRunTime)),
         }
     }
@@ -215,14 +242,20 @@ impl Columns {
     fn estimate(&self, row: &Row) -> Result<Option<Span>, Error> {
         let column = given(row, self.estimate);
         match column.zip(self.span(row, column)?) {
-            Some((column, Span::ZERO)) if self.is_plain() => Err(row.error(column, "must be positive")),
-            found => Ok(found.map(|(_, span)| span).filter(|&span| span > Span::ZERO)),
+            Some((column, Span::ZERO)) if self.is_plain() => {
+                Err(row.error(column, "must be positive"))
+            }
+            found => Ok(found
+                .map(|(_, span)| span)
+                .filter(|&span| span > Span::ZERO)),
         }
     }
 
     /// The processors requested, or else those allocated; 0 if that is unknown.
     fn width(&self, row: &Row) -> Result<u32, Error> {
-        let Some(column) = self.width else { return Ok(1) };
+        let Some(column) = self.width else {
+            return Ok(1);
+        };
         let count = |column| given(row, column).map_or(Ok(0), |column| row.integer(column));
         match self.author {
             Author::Slurm => cells::slurm_count(row, column),
@@ -237,4 +270,3 @@ impl Columns {
         }
     }
 }
-

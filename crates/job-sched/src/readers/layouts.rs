@@ -16,20 +16,54 @@ pub(super) const LAYOUTS: &[Layout] = &[
     sacct(&["JobID", "ElapsedRaw"]),
     sacct(&["JobIDRaw"]),
     sacct(&["JobID", "Submit", "Start", "End"]),
-    Layout::new(XDMOD, SACCT_FIELDS).with_header(XDMOD_HEADER).with_marks(&["JobIDRaw"]).unquoted().with_free_text(&["JobName"]),
-    Layout::new(BATSIM, BATSIM_FIELDS).with_marks(&["submission_time", "execution_time", "requested_time"]),
+    Layout::new(XDMOD, SACCT_FIELDS)
+        .with_header(XDMOD_HEADER)
+        .unquoted()
+        .with_free_text(&["JobName"]),
+    Layout::new(BATSIM, BATSIM_FIELDS).with_marks(&[
+        "submission_time",
+        "execution_time",
+        "requested_time",
+    ]),
     Layout::new(GWF, GWF_FIELDS).with_marks(&["SubmitTime", "RunTime", "NProcs"]),
-    Layout::new(LIST, &[ID, SUBMITTED, START, RUN, ELIGIBLE, WIDTH, ESTIMATE, WAIT, STATE, PRIORITY, USER, QUEUE, PARTITION, QOS]),
-    Layout::new(LIST, &[ID, RUN, SUBMIT, WIDTH, ESTIMATE, WAIT, PRIORITY, USER, QUEUE, PARTITION, QOS]),
-    Layout::new(LIST, &[ID, SUBMITTED, START, END, ELIGIBLE, WIDTH, ESTIMATE, STATE, PRIORITY, USER, QUEUE, PARTITION, QOS]),
+    Layout::new(
+        LIST,
+        &[
+            ID, SUBMITTED, START, RUN, ELIGIBLE, WIDTH, ESTIMATE, WAIT, STATE, PRIORITY, USER,
+            QUEUE, PARTITION, QOS,
+        ],
+    ),
+    Layout::new(
+        LIST,
+        &[
+            ID, SUBMITTED, START, END, ELIGIBLE, WIDTH, ESTIMATE, STATE, PRIORITY, USER, QUEUE,
+            PARTITION, QOS,
+        ],
+    ),
+    Layout::new(
+        LIST,
+        &[
+            ID, RUN, SUBMIT, WIDTH, ESTIMATE, WAIT, PRIORITY, USER, QUEUE, PARTITION, QOS,
+        ],
+    ),
 ];
 
 /// `sacct` neither quotes nor escapes what users type.
 const fn sacct(marks: &'static [&'static str]) -> Layout {
     const FREE_TEXT: &[&str] = &[
-        "JobName", "Comment", "SubmitLine", "WorkDir", "Constraints", "AdminComment", "SystemComment", "Extra",
+        "JobName",
+        "Comment",
+        "SubmitLine",
+        "WorkDir",
+        "Constraints",
+        "AdminComment",
+        "SystemComment",
+        "Extra",
     ];
-    Layout::new(SACCT, SACCT_FIELDS).with_marks(marks).unquoted().with_free_text(FREE_TEXT)
+    Layout::new(SACCT, SACCT_FIELDS)
+        .with_marks(marks)
+        .unquoted()
+        .with_free_text(FREE_TEXT)
 }
 
 const SACCT_FIELDS: &[Field] = &[
@@ -42,23 +76,53 @@ const SACCT_FIELDS: &[Field] = &[
     Field::optional("run", &["ElapsedRaw", "Elapsed"]),
     Field::defaulted("estimate", &["TimelimitRaw", "Timelimit"], ESTIMATE_STEMS),
     STATE,
-    Field::optional("user", &["UID"]),
+    Field::optional("user", &["User", "UID"]),
     PARTITION,
     QOS,
 ];
 
 const XDMOD_HEADER: &[&str] = &[
-    "JobID", "JobIDRaw", "Cluster", "Partition", "QOS", "Account", "Group", "GID", "User", "UID",
-    "Submit", "Eligible", "Start", "End", "Elapsed", "ExitCode", "State", "NNodes", "NCPUS",
-    "ReqCPUS", "ReqMem", "ReqTRES", "AllocTRES", "Timelimit", "NodeList", "JobName",
+    "JobID",
+    "JobIDRaw",
+    "Cluster",
+    "Partition",
+    "QOS",
+    "Account",
+    "Group",
+    "GID",
+    "User",
+    "UID",
+    "Submit",
+    "Eligible",
+    "Start",
+    "End",
+    "Elapsed",
+    "ExitCode",
+    "State",
+    "NNodes",
+    "NCPUS",
+    "ReqCPUS",
+    "ReqMem",
+    "ReqTRES",
+    "AllocTRES",
+    "Timelimit",
+    "NodeList",
+    "JobName",
 ];
 
-/// Batsim 3 renamed processors to resources.
+/// Older versions of Batsim speak of processors, and newer ones of resources.
 const BATSIM_FIELDS: &[Field] = &[
     Field::required("id", &["job_id"]),
     Field::required("submit", &["submission_time"]).with_unit("s"),
     Field::required("run", &["execution_time"]).with_unit("s"),
-    Field::defaulted("width", &["requested_number_of_resources", "requested_number_of_processors"], WIDTH_STEMS),
+    Field::defaulted(
+        "width",
+        &[
+            "requested_number_of_resources",
+            "requested_number_of_processors",
+        ],
+        WIDTH_STEMS,
+    ),
     Field::optional("estimate", &["requested_time"]).with_unit("s"),
     Field::optional("start", &["starting_time"]).with_unit("s"),
     Field::optional("state", &["final_state"]),
@@ -79,24 +143,56 @@ const GWF_FIELDS: &[Field] = &[
     Field::optional("partition", &["PartitionID"]),
 ];
 
-const ARRIVALS: &[&str] = &["arrival", "arrival time", "submit time", "submit_s", "submission time"];
-const ARRIVAL_STEMS: &[&str] = &["arriv", "submi", "releas", "queued", "creat", "start", "time", "date"];
-const WIDTH_STEMS: &[&str] = &["proc", "cpu", "core", "node", "slot", "thread", "task", "size", "resource"];
+const ARRIVALS: &[&str] = &[
+    "arrival",
+    "arrival time",
+    "submit time",
+    "submit_s",
+    "submission time",
+];
+const ARRIVAL_STEMS: &[&str] = &[
+    "arriv", "submi", "releas", "queued", "creat", "start", "time", "date",
+];
+const WIDTH_STEMS: &[&str] = &[
+    "proc", "cpu", "core", "node", "slot", "thread", "task", "size", "resource",
+];
 const ESTIMATE_STEMS: &[&str] = &["estim", "wall", "limit", "reqtime", "requestedtime"];
 
-const ID: Field = Field::required("id", &["job", "job id", "process id", "process", "pid", "name"]);
-const RUN: Field = Field::required("run", &["burst", "burst time", "runtime", "run_s", "duration"]);
+const ID: Field = Field::required(
+    "id",
+    &[
+        "id",
+        "job",
+        "job id",
+        "process id",
+        "process",
+        "pid",
+        "name",
+    ],
+);
+const RUN: Field = Field::required(
+    "run",
+    &["burst", "burst time", "runtime", "run_s", "duration"],
+);
 const SUBMIT: Field = Field::defaulted("submit", ARRIVALS, ARRIVAL_STEMS);
 const SUBMITTED: Field = Field::required("submit", ARRIVALS);
 const ELIGIBLE: Field = Field::optional("eligible", &["eligible time"]);
 const START: Field = Field::required("start", &["start time"]);
 const END: Field = Field::required("end", &["end time", "finish time"]);
-const WIDTH: Field = Field::defaulted("width", &["procs", "processors", "cpus", "cores", "ncpus"], WIDTH_STEMS);
-const ESTIMATE: Field = Field::defaulted("estimate", &["estimate_s", "walltime", "time limit"], ESTIMATE_STEMS);
-const WAIT: Field = Field::optional("wait", &["real wait", "real_wait_s", "wait time"]);
+const WIDTH: Field = Field::defaulted(
+    "width",
+    &["procs", "processors", "cpus", "cores", "ncpus"],
+    WIDTH_STEMS,
+);
+const ESTIMATE: Field = Field::defaulted(
+    "estimate",
+    &["estimate_s", "walltime", "time limit"],
+    ESTIMATE_STEMS,
+);
+const WAIT: Field = Field::optional("wait", &["real wait", "real_wait_s", "wait", "wait time"]);
 const PRIORITY: Field = Field::defaulted("priority", &[], &["prio"]);
 const STATE: Field = Field::optional("state", &[]);
-const USER: Field = Field::optional("user", &["user id", "user name"]);
+const USER: Field = Field::optional("user", &["user", "user id", "user name"]);
 const QUEUE: Field = Field::optional("queue", &[]);
 const PARTITION: Field = Field::optional("partition", &[]);
 const QOS: Field = Field::optional("qos", &[]);

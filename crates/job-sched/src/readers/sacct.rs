@@ -12,10 +12,10 @@ pub(super) fn drop_repeats(log: &mut Log) {
         (times, job.width, &log.names[position])
     };
     let mut order: Vec<usize> = (0..log.jobs.len()).collect();
-    // Names that were cut short may be those of different tasks of an array.
-    order.retain(|&position| !log.names[position].ends_with('+'));
     order.sort_by_key(|&position| identity(position));
-    let pairs = order.windows(2).filter(|pair| identity(pair[0]) == identity(pair[1]));
+    let pairs = order
+        .windows(2)
+        .filter(|pair| identity(pair[0]) == identity(pair[1]));
     let repeats: BTreeSet<usize> = pairs.map(|pair| pair[1]).collect();
     log.drop_where(|position, _| repeats.contains(&position).then_some(DropReason::Repeated));
 }
@@ -26,7 +26,12 @@ pub(super) fn join_components(log: &mut Log) {
     let component = |position: usize| {
         let (leader, offset) = log.names[position].split_once('+')?;
         let offset: u32 = offset.parse().ok()?;
-        Some((leader.to_owned(), log.jobs[position].submit, offset, position))
+        Some((
+            leader.to_owned(),
+            log.jobs[position].submit,
+            offset,
+            position,
+        ))
     };
     let mut components: Vec<_> = (0..log.jobs.len()).filter_map(component).collect();
     components.sort();

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io::BufRead;
 
 use cloud_tables::{Clock, Layout, Options};
+use cloud_types::Time;
 
 use super::columns::Columns;
 use super::labels::Labels;
@@ -17,7 +18,7 @@ pub(super) fn read(
     labels: &mut Labels,
 ) -> Result<Log, ReadError> {
     let mut rows = cloud_tables::open(input, layouts, options)?;
-    let columns = Columns::find(rows.table(), classes)?;
+    let columns = Columns::find(rows.table(), classes, options.time_zone())?;
     let mut log = Log::new(columns.format(), rows.table().layout().name());
     let mut users = BTreeMap::<Box<str>, u32>::new();
     let mut position = 0;
@@ -31,9 +32,9 @@ pub(super) fn read(
             }
         };
         if clock == Clock::Date {
-            log.zero_date = Some(cloud_types::Time::ZERO);
+            log.zero_date = Some(Time::ZERO);
         }
-        if let Some(label) = columns.class(&row) {
+        if let Some(label) = columns.class(&row)? {
             record.job.priority = labels.index(row.line(), label)?;
         }
         record.user = columns.user(&row).map(|name| {
