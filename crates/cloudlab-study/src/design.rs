@@ -11,6 +11,7 @@ use itertools::{Itertools, chain};
 use serde::{Deserialize, Serialize};
 use toml::Table;
 
+use crate::spelling::{assignment, counted};
 use crate::values::{MAX_RUNS, Values};
 
 const MAX_ARMS: usize = 2_000;
@@ -30,6 +31,44 @@ pub(crate) struct Design {
     pub(crate) vary: Vec<Factor>,
     pub(crate) repeat: Vec<Factor>,
     pub(crate) compare: Vec<Factor>,
+    /// Present if `repeat` holds the `from` of each period of an input.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) periods: Option<Periods>,
+}
+
+/// The days, weeks or months that a study repeats over.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Periods {
+    pub(crate) every: Period,
+    /// The `to` of each, which turns with the wheel of `repeat`.
+    pub(crate) ends: Factor,
+    /// Which periods were left out, and why.
+    pub(crate) notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Period {
+    Day,
+    Week,
+    Month,
+}
+
+impl Period {
+    pub(crate) const ALL: [Self; 3] = [Self::Day, Self::Week, Self::Month];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Day => "day",
+            Self::Week => "week",
+            Self::Month => "month",
+        }
+    }
+
+    /// As in `3 weeks`.
+    pub(crate) fn counted(self, count: usize) -> String {
+        counted(count, self.name(), &format!("{}s", self.name()))
+    }
 }
 
 /// A key of the scenario, and the values that it takes.
@@ -50,6 +89,10 @@ struct Position {
 
 impl Design {
     pub(crate) fn check_size(&self) -> Result<(), String> {
+        let starts = combinations(&self.repeat);
+        if self.ends().is_some_and(|ends| ends.values.len() != starts) {
+            return Err("each period needs a start and an end".to_owned());
+        }
         if self.factors().count() > MAX_KEYS {
             return Err(format!("a study may vary at most {MAX_KEYS} keys"));
         }
@@ -67,7 +110,11 @@ impl Design {
     }
 
     pub(crate) fn factors(&self) -> impl Iterator<Item = &Factor> {
-        self.vary.iter().chain(&self.repeat).chain(&self.compare)
+        chain!(&self.vary, &self.repeat, self.ends(), &self.compare)
+    }
+
+    fn ends(&self) -> Option<&Factor> {
+        self.periods.as_ref().map(|periods| &periods.ends)
     }
 
     pub(crate) fn runs(&self) -> usize {
@@ -137,7 +184,7 @@ impl Design {
     /// A run as messages name it: `easy, procs=8, seed 3`.
     pub(crate) fn name(&self, run: usize) -> String {
         let values = self.factors().zip(self.values(run));
-        let values = values.map(|(factor, value)| format!("{}={value}", factor.key));
+        let values = values.map(|(factor, value)| assignment(&factor.key, &value));
         let seed = format!("seed {}", self.seed(run));
         chain!(self.policy(run).map(str::to_owned), values, [seed]).join(", ")
     }
@@ -152,6 +199,7 @@ impl Design {
         let choice = at.arm / self.policies.len().max(1);
         let mut picks = pick(&self.vary, at.setting);
         picks.extend(pick(&self.repeat, at.repeat));
+        picks.extend(self.ends().map(|ends| (ends, at.repeat)));
         picks.extend(pick(&self.compare, choice));
         picks
     }
@@ -178,48 +226,100 @@ impl Design {
         }
     }
 
-    /// The first part of the design in which `other` differs.
+    /// The absolute paths that the scenario and the values name. Text that only might be a path
+    /// from the study's folder is among them.
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        let mut paths = self.parts().1;
+        let folder = self.folder.as_deref().unwrap_or(Path::new(""));
+        for factor in self.factors() {
+            let mut values = toml::Value::from(factor.values.clone());
+            each_text(&mut values, &mut |text| paths.push(folder.join(text)));
+        }
+        paths.retain(|path| path.is_absolute());
+        paths
+    }
+
+    /// The first part of the design in which `other` differs, other than in where its files lie.
     pub(crate) fn difference(&self, other: &Self) -> Option<String> {
-        let parts = |design: &Self| {
-            let mut parts = Table::try_from(design).unwrap_or_default();
-            // Filled in afresh, as a later release may have more keys with defaults.
-            let full = design.base().and_then(|base| base.to_toml());
-            let scenario = full.unwrap_or_default().parse().unwrap_or_default();
-            parts.insert("scenario".to_owned(), toml::Value::Table(scenario));
-            parts
-        };
-        first_difference(&parts(self), &parts(other))
+        first_difference(&self.parts().0, &other.parts().0)
+    }
+
+    /// The design with each absolute path left blank, and those paths.
+    fn parts(&self) -> (Table, Vec<PathBuf>) {
+        let mut parts = Table::try_from(self).unwrap_or_default();
+        // Filled in afresh, as a later release may have more keys with defaults.
+        let full = self.base().and_then(|base| base.to_toml());
+        let scenario = full.unwrap_or_default().parse().unwrap_or_default();
+        parts.insert("scenario".to_owned(), toml::Value::Table(scenario));
+        if let Some(toml::Value::Table(periods)) = parts.get_mut("periods") {
+            periods.remove("notes");
+        }
+        let mut paths = Vec::new();
+        for part in ["scenario", "folder"] {
+            let Some(part) = parts.get_mut(part) else {
+                continue;
+            };
+            each_text(part, &mut |text| {
+                if Path::new(text).is_absolute() {
+                    paths.push(std::mem::take(text).into());
+                }
+            });
+        }
+        (parts, paths)
     }
 
     /// What the intervals are taken over, if there is more than one.
     pub(crate) fn sample(&self) -> Option<String> {
         let (count, what) = match self.repeat.first() {
-            Some(factor) => (factor.values.len(), format!("values of {}", factor.key)),
-            None => (self.seeds.len(), "seeds".to_owned()),
+            Some(factor) => (factor.values.len(), self.describe_repeat(factor)),
+            None => (self.seeds.len(), format!("{} seeds", self.seeds.len())),
         };
-        (count > 1).then(|| format!("{count} {what}"))
+        (count > 1).then_some(what)
     }
 
     /// How many runs there are, and why.
     pub(crate) fn describe(&self) -> String {
-        let counted = |count: usize, one: &str, many: &str| match count {
-            1 => format!("1 {one}"),
-            _ => format!("{count} {many}"),
-        };
         let policies =
             (!self.policies.is_empty()).then(|| counted(self.policies.len(), "policy", "policies"));
-        let factors = self.factors().map(|factor| {
-            let values = counted(factor.values.len(), "value", "values");
-            format!("{values} of {}", factor.key)
-        });
-        let seeds = counted(self.seeds.len(), "seed", "seeds");
-        let parts = policies
-            .into_iter()
-            .chain(factors)
-            .chain([seeds])
-            .join(" × ");
+        let mut parts = chain!(
+            policies,
+            self.vary.iter().map(Factor::describe),
+            self.repeat
+                .iter()
+                .map(|factor| self.describe_repeat(factor)),
+            self.compare.iter().map(Factor::describe),
+            [counted(self.seeds.len(), "seed", "seeds")],
+        );
         let runs = counted(self.runs(), "run", "runs");
-        format!("{runs} of {}: {parts}", self.kind)
+        format!("{runs} of {}: {}", self.kind, parts.join(" × "))
+    }
+
+    fn describe_repeat(&self, factor: &Factor) -> String {
+        match &self.periods {
+            Some(periods) => periods.every.counted(factor.values.len()),
+            None => factor.describe(),
+        }
+    }
+}
+
+impl Factor {
+    fn describe(&self) -> String {
+        format!(
+            "{} of {}",
+            counted(self.values.len(), "value", "values"),
+            self.key
+        )
+    }
+}
+
+fn each_text(value: &mut toml::Value, visit: &mut dyn FnMut(&mut String)) {
+    match value {
+        toml::Value::String(text) => visit(text),
+        toml::Value::Array(items) => items.iter_mut().for_each(|item| each_text(item, visit)),
+        toml::Value::Table(table) => table
+            .iter_mut()
+            .for_each(|(_, item)| each_text(item, visit)),
+        _ => {}
     }
 }
 

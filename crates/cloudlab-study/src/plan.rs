@@ -1,8 +1,9 @@
 //! What a sweep's folder is for. It is plain data, so that any later release can report on it.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use cloudlab::Better;
 use serde::{Deserialize, Serialize};
@@ -22,6 +23,12 @@ pub(crate) struct Plan {
     pub(crate) version: String,
     /// The identity of the program that makes them.
     executable: String,
+    /// Whether every run records its notes, and not only the first.
+    #[serde(default)]
+    pub(crate) has_all_notes: bool,
+    /// Where each input is now, by the path that the journal has for it, if it has been moved.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) moved: BTreeMap<PathBuf, PathBuf>,
     pub(crate) design: Design,
     pub(crate) analysis: Analysis,
 }
@@ -54,6 +61,8 @@ impl Plan {
             id: format!("{:032x}", xxh3_128((text + executable).as_bytes())),
             version: env!("CARGO_PKG_VERSION").to_owned(),
             executable: executable.to_owned(),
+            has_all_notes: true,
+            moved: BTreeMap::new(),
             design: design.clone(),
             analysis: analysis.clone(),
         })
@@ -65,11 +74,15 @@ impl Plan {
             text => text.at(path)?,
         };
         let damaged = |cause: &str| Error::unreadable(path, format!("it is damaged: {cause}"));
-        check_format(
-            path,
-            toml::from_str(&text).map_err(|e| damaged(e.message()))?,
-        )?;
-        let plan: Self = toml::from_str(&text).map_err(|e| damaged(e.message()))?;
+        let at_line = |error: toml::de::Error| {
+            let before = &text.as_bytes()[..error.span().map_or(0, |span| span.start)];
+            damaged(&format!(
+                "see line {}",
+                before.split(|&byte| byte == b'\n').count()
+            ))
+        };
+        check_format(path, toml::from_str(&text).map_err(at_line)?)?;
+        let plan: Self = toml::from_str(&text).map_err(at_line)?;
         plan.design.check_size().map_err(|cause| damaged(&cause))?;
         Ok(Some(plan))
     }
@@ -77,6 +90,11 @@ impl Plan {
     pub(crate) fn write(&self, path: &Path) -> Result<(), Error> {
         let text = toml::to_string(self).map_err(cloudlab::Error::failed)?;
         write_atomically(path, &mut text.as_bytes()).at(path)
+    }
+
+    /// Where the input is now that the journal has at `path`.
+    pub(crate) fn place_of<'a>(&'a self, path: &'a Path) -> &'a Path {
+        self.moved.get(path).map_or(path, PathBuf::as_path)
     }
 
     /// Fails unless `program` is the one that makes the plan's runs.

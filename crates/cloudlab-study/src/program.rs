@@ -44,7 +44,7 @@ impl Program {
     }
 
     /// Adds arguments that a task gives before [`TASK_COMMAND`](crate::TASK_COMMAND). Tasks start
-    /// in another directory, so any path among them must be absolute.
+    /// in the directory from which they are submitted.
     pub fn with_arguments(
         mut self,
         arguments: impl IntoIterator<Item = impl Into<OsString>>,

@@ -118,8 +118,7 @@ impl Line {
             run,
             inputs: lines[0].checksum,
             rows,
-            // Notes quote a run's own figures, so the first run's stand for them all.
-            notes: if run == 0 { outcome.notes } else { Vec::new() },
+            notes: outcome.notes,
         })));
         lines
     }

@@ -1,5 +1,9 @@
 //! What a sweep keeps in its folder.
 
+use std::collections::BTreeSet;
+
+use cloudlab::InputDigest;
+
 use crate::Error;
 use crate::folder::Folder;
 use crate::journal::Journal;
@@ -21,5 +25,15 @@ impl Store {
             plan,
             journal,
         })
+    }
+
+    /// Every input that a run read, by the path that it has now.
+    pub(crate) fn inputs(&self) -> BTreeSet<InputDigest> {
+        let placed = |input: &InputDigest| {
+            let mut placed = input.clone();
+            placed.path = self.plan.place_of(&input.path).to_owned();
+            placed
+        };
+        self.journal.inputs().into_iter().map(placed).collect()
     }
 }

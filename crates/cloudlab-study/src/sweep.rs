@@ -4,13 +4,15 @@ use std::fs;
 use std::num::NonZero;
 use std::path::Path;
 
-use cloudlab::{InputDigest, Runner, TomlFile};
+use cloudlab::{InputDigest, Registry, Runner, TomlFile};
 use itertools::Itertools;
 
+use crate::design::Design;
 use crate::error::At;
 use crate::execute::execute;
 use crate::folder::{Folder, Lock, or_absent};
 use crate::plan::Plan;
+use crate::relocation::Relocation;
 use crate::slurm::{self, Batch, SlurmEvent, Waiting};
 use crate::store::Store;
 use crate::{Counts, Error, Program, Results, Study};
@@ -30,8 +32,10 @@ impl Sweep {
     /// Starts the study in `folder`, or takes it up where it stopped.
     ///
     /// Results that another design, input or executable made give [`Error::Stale`], and are left
-    /// as they are. A change of baseline, weights, metrics or Slurm settings keeps the runs.
+    /// as they are. A change of baseline, weights, metrics or Slurm settings keeps the runs, and
+    /// so does moving the study with its inputs.
     pub fn open(study: &Study, folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let study = &study.clone().with_periods(&Runner::new(&Registry::new()))?;
         let folder = Folder::new(folder.as_ref());
         let lock = folder.lock()?;
         let Some(plan) = Plan::read(&folder.plan())? else {
@@ -39,7 +43,7 @@ impl Sweep {
         };
         let mut sweep = Self::resume(plan, folder, lock)?;
         sweep.program = study.program.clone();
-        let checked = sweep.check_design(study);
+        let checked = sweep.follow_design(&study.design);
         match checked.and_then(|()| sweep.check_fresh()) {
             Ok(()) => sweep.adopt(study).map(|()| sweep),
             // With no result to lose, a corrected study can simply take the folder over.
@@ -52,6 +56,7 @@ impl Sweep {
 
     /// Starts the study in `folder`, discarding any runs that are there.
     pub fn restart(study: &Study, folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let study = &study.clone().with_periods(&Runner::new(&Registry::new()))?;
         let folder = Folder::new(folder.as_ref());
         let lock = folder.lock()?;
         Self::begin(study, folder, lock)
@@ -79,7 +84,7 @@ impl Sweep {
     /// Takes the baseline, weights, metrics, Slurm settings and program of a study that has the
     /// same runs.
     pub fn adopt(&mut self, study: &Study) -> Result<(), Error> {
-        self.check_design(study)?;
+        self.follow_design(&study.design_beside(&self.store.plan.design))?;
         self.slurm = study.slurm.clone();
         self.program = study.program.clone();
         self.file = Some(study.file.clone());
@@ -137,7 +142,7 @@ impl Sweep {
 
     /// The results so far.
     pub fn results(&self) -> Result<Results<'_>, Error> {
-        let inputs = self.store.journal.inputs();
+        let inputs = self.store.inputs();
         if let Some(path) = inputs.iter().map(|input| &input.path).duplicates().next() {
             let change = format!("{} changed between its runs", path.display());
             return Err(self.store.folder.stale(change));
@@ -150,25 +155,44 @@ impl Sweep {
         self.store
             .plan
             .check_program(&self.program, &self.store.folder)?;
-        for input in self.store.journal.inputs() {
-            let change = match InputDigest::of(&input.path) {
-                Ok(now) if now.digest == input.digest => continue,
-                Ok(_) => format!("the input {} has changed", input.path.display()),
-                Err(error) => format!("an input cannot be read now ({error})"),
-            };
-            return Err(self.store.folder.stale(change));
+        let mut inputs = self.store.inputs().into_iter();
+        match inputs.find_map(|input| change_in(&input.path, &input.digest)) {
+            Some(change) => Err(self.store.folder.stale(change)),
+            None => Ok(()),
         }
-        Ok(())
     }
 
-    fn check_design(&self, study: &Study) -> Result<(), Error> {
-        match self.store.plan.design.difference(&study.design) {
-            None => Ok(()),
-            Some(part) => Err(self
-                .store
-                .folder
-                .stale(format!("the study has changed in `{part}`"))),
+    /// Fails unless `design` has the plan's runs. If it names other paths that hold the same
+    /// inputs, the plan takes them.
+    fn follow_design(&mut self, design: &Design) -> Result<(), Error> {
+        let Store {
+            folder,
+            plan,
+            journal,
+        } = &mut self.store;
+        if let Some(part) = plan.design.difference(design) {
+            return Err(folder.stale(format!("the study has changed in `{part}`")));
         }
+        if plan.design.paths() == design.paths() {
+            return Ok(());
+        }
+        let relocation = Relocation::between(&plan.design, design);
+        let relocation = relocation.ok_or_else(|| folder.stale("the study names other files"))?;
+        let mut moved = plan.moved.clone();
+        for input in journal.inputs() {
+            let old = plan.place_of(&input.path);
+            let new = relocation.follow(old);
+            if new == old {
+                continue;
+            }
+            if change_in(&new, &input.digest).is_some() {
+                let (old, new) = (old.display(), new.display());
+                return Err(folder.stale(format!("they read {old}, and {new} is not the same")));
+            }
+            moved.insert(input.path.clone(), new);
+        }
+        (plan.design, plan.moved) = (design.clone(), moved);
+        plan.write(&folder.plan())
     }
 
     fn begin(study: &Study, folder: Folder, lock: Lock) -> Result<Self, Error> {
@@ -196,5 +220,14 @@ impl Sweep {
             file: None,
             lock,
         })
+    }
+}
+
+/// Why `path` does not have `digest`, if it does not.
+fn change_in(path: &Path, digest: &str) -> Option<String> {
+    match InputDigest::of(path) {
+        Ok(now) if now.digest == digest => None,
+        Ok(_) => Some(format!("the input {} has changed", path.display())),
+        Err(error) => Some(format!("an input cannot be read now ({error})")),
     }
 }

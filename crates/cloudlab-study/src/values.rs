@@ -4,6 +4,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use toml::{Table, Value};
 
+use crate::spelling::{brief, spelt};
+
 /// The most runs in a study, and so the most values in a range.
 pub(crate) const MAX_RUNS: usize = 10_000_000;
 /// A range reaches its end if it misses by less than this share of a step.
@@ -93,11 +95,11 @@ impl TryFrom<Value> for Values {
             Value::Table(table) => Range::new(table).map(Self::Range),
             Value::Array(values) if values.is_empty() => Err("the list is empty".to_owned()),
             Value::Array(values) => {
-                let spelt = |value: &Value| match value {
-                    Value::Float(number) => number.to_string(),
+                let plain = |value: &Value| match value {
+                    Value::Float(number) => brief(*number),
                     other => other.to_string(),
                 };
-                match values.iter().map(spelt).duplicates().next() {
+                match values.iter().map(plain).duplicates().next() {
                     Some(twice) => Err(format!("{twice} is listed twice")),
                     None => Ok(Self::List(values)),
                 }
@@ -130,7 +132,8 @@ impl Range {
             Some(&Value::Integer(n)) if (n as f64).abs() < LARGEST => Ok(Some(n as f64)),
             Some(&Value::Float(n)) if n.abs() < LARGEST => Ok(Some(n)),
             Some(other) => Err(format!(
-                "`{key}` must be a plain number under 9e15, not {other}; other values go in a list"
+                "`{key}` must be a plain number under 9e15, not {}; other values go in a list",
+                spelt(other)
             )),
         };
         let (Some(from), Some(to)) = (number("from")?, number("to")?) else {
@@ -149,6 +152,7 @@ impl Range {
             Stride::Factor(_) => f64::NAN,
         };
         if !strides.is_finite() || strides < 0.0 {
+            let (from, to) = (brief(from), brief(to));
             return Err(format!("the range never gets from {from} to {to}"));
         }
         if strides >= MAX_RUNS as f64 {
@@ -199,7 +203,7 @@ impl Range {
 mod tests {
     use super::*;
 
-    fn spelt(written: &str) -> Result<String, String> {
+    fn listed(written: &str) -> Result<String, String> {
         let values = Values::try_from(written.parse::<Value>().unwrap())?;
         Ok((0..values.len()).map(|at| values.get(at)).join(" "))
     }
@@ -216,7 +220,7 @@ mod tests {
             ("{ from = 0, to = 9999999999, step = 10000000000 }", "0"),
             ("{ from = 2, to = 2 }", "2"),
         ] {
-            assert_eq!(spelt(written).unwrap(), expected, "{written}");
+            assert_eq!(listed(written).unwrap(), expected, "{written}");
         }
     }
 
@@ -236,7 +240,7 @@ mod tests {
             ("{ from = 1, to = nan, step = 1 }", "plain number"),
             ("{ from = 0, to = 1, step = 1e-12 }", "at most"),
         ] {
-            let error = spelt(written).unwrap_err();
+            let error = listed(written).unwrap_err();
             assert!(error.contains(cause), "{written}: {error}");
         }
     }

@@ -96,7 +96,8 @@ pub(super) fn fronts(results: &Results, settings: &[Setting]) -> Vec<Chart> {
                 Series::new("beaten", Mark::Dots, points(false)),
             ],
         };
-        if rest.is_empty() && points(true).count() > 1 {
+        let has_unserved = setting.ranked().any(|(_, standing)| standing.serves_less);
+        if rest.is_empty() && !has_unserved && points(true).count() > 1 {
             let front = points(true).sorted_by(|a, b| a.x.total_cmp(&b.x));
             let front = front.map(|point| (point.x, point.y));
             series.push(Series::new("Pareto front", Mark::Reference, front));
@@ -105,6 +106,7 @@ pub(super) fn fronts(results: &Results, settings: &[Setting]) -> Vec<Chart> {
         let y_axis = fitted(axis(y), placed.iter().map(|p| p.2.y));
         let title = titled("Trade-off", results, setting, None);
         let caption = match rest.is_empty() {
+            _ if has_unserved => "No candidate is beaten by one that serves less of the demand. ",
             true => "A candidate is on the Pareto front if no other beats it on both. ",
             false => "The first two criteria; the Pareto front counts the others too. ",
         };

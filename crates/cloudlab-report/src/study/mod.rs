@@ -133,9 +133,15 @@ impl<'a> StudyReport<'a> {
 
     fn method(&self) -> String {
         let Some(sample) = &self.results.sample else {
-            return "Each figure is one observation, with no interval. To tell a difference from \
-                    noise, give the study more `seeds`, or values to `repeat` over."
-                .to_owned();
+            // A seed changes nothing in the replay of a trace.
+            let remedy = match self.results.inputs().next() {
+                Some(_) => "`repeat` over several inputs, or over the days, weeks or months of one",
+                None => "give the study more `seeds`, or values to `repeat` over",
+            };
+            return format!(
+                "Each figure is one observation, with no interval. To tell a difference from \
+                 noise, {remedy}."
+            );
         };
         let means = format!("Means over {sample}, ± half their 95 % interval.");
         match self.results.candidates.as_slice() {
@@ -152,9 +158,13 @@ impl<'a> StudyReport<'a> {
         let criteria = self.results.criteria.iter();
         let mut criteria = criteria.map(|criterion| {
             let key = &self.results.metrics[criterion.metric].key;
-            format!("{key} × {}", criterion.weight)
+            format!("{key} × {}", tables::spelt(&criterion.weight.into()))
         });
-        format!("TOPSIS ranking of the means, on {}", criteria.join(", "))
+        let method = format!("TOPSIS ranking of the means, on {}", criteria.join(", "));
+        match tables::has_unserved(&self.settings) {
+            true => method + "; whichever serves more of the demand comes first",
+            false => method,
+        }
     }
 
     fn faults(&self) -> Table {
@@ -216,6 +226,7 @@ impl<'a> Shown<'a> {
 fn titled(title: &str, results: &Results, setting: &Setting, except: Option<usize>) -> String {
     let pairs = results.varied.iter().zip(&setting.values).enumerate();
     let pairs = pairs.filter(|(position, _)| Some(*position) != except);
-    let pairs = pairs.map(|(_, (varied, value))| format!("{} = {value}", varied.key));
+    let pairs =
+        pairs.map(|(_, (varied, value))| format!("{} = {}", varied.key, tables::spelt(value)));
     std::iter::once(title.to_owned()).chain(pairs).join(", ")
 }

@@ -8,6 +8,7 @@ use super::Shown;
 
 /// An interval is itself uncertain, and more digits of it would say nothing.
 const MARGIN_DIGITS: f64 = 2.0;
+const LONGEST_NUMBER: usize = 24;
 
 /// Each candidate's mean of one metric, and its difference from the baseline.
 pub(super) fn metric(results: &Results, settings: &[Setting], metric: usize) -> Table {
@@ -40,6 +41,7 @@ pub(super) fn metric(results: &Results, settings: &[Setting], metric: usize) -> 
 
 /// Each setting's candidates from best to worst, if there is anything to rank.
 pub(super) fn ranking(results: &Results, settings: &[Setting]) -> Option<Table> {
+    let has_unserved = has_unserved(settings);
     let mut rows = Vec::new();
     for setting in settings {
         for (place, (candidate, standing)) in setting.ranked().enumerate() {
@@ -47,17 +49,45 @@ pub(super) fn ranking(results: &Results, settings: &[Setting]) -> Option<Table> 
                 standing.rank.into(),
                 ((standing.closeness * 1e3).round() / 1e3).into(),
                 if standing.on_front { "yes" } else { "no" }.into(),
+                standing
+                    .unserved
+                    .filter(|_| has_unserved)
+                    .map(|share| 100.0 * share)
+                    .into(),
             ];
             rows.push(chain(identify(results, setting, candidate, place == 0), cells).collect());
         }
     }
-    let columns = ["Rank", "Closeness", "On the Pareto front"].map(String::from);
+    let columns = [
+        "Rank",
+        "Closeness",
+        "On the Pareto front",
+        "Demand not served (%)",
+    ]
+    .map(String::from);
     (results.candidates.len() > 1 && !rows.is_empty()).then(|| assemble(results, columns, rows))
+}
+
+/// Whether any candidate is ranked lower for the demand that it left unserved.
+pub(super) fn has_unserved(settings: &[Setting]) -> bool {
+    let mut standings = settings
+        .iter()
+        .flat_map(|setting| &setting.standings)
+        .flatten();
+    standings.any(|standing| standing.serves_less)
+}
+
+/// A value as the study has it, unless that takes dozens of digits.
+pub(super) fn spelt(value: &Value) -> String {
+    match (value.to_string(), value) {
+        (long, Value::Number(number)) if long.len() > LONGEST_NUMBER => format!("{number:e}"),
+        (plain, _) => plain,
+    }
 }
 
 /// The first cells of a row. A setting is named on its first row only.
 fn identify(results: &Results, setting: &Setting, candidate: usize, is_first: bool) -> Vec<Value> {
-    let name = |value: &Value| is_first.then(|| value.to_string()).into();
+    let name = |value: &Value| is_first.then(|| spelt(value)).into();
     let label = results.candidates[candidate].label.as_str().into();
     setting.values.iter().map(name).chain([label]).collect()
 }

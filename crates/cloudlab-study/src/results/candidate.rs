@@ -4,6 +4,7 @@ use cloudlab::{Error, Value};
 use itertools::Itertools;
 
 use crate::design::Design;
+use crate::spelling::assignment;
 
 /// A policy, with one value for each key of `[compare]`.
 #[derive(Clone, Debug, PartialEq)]
@@ -22,7 +23,7 @@ impl Candidate {
         let choices = design.choices(arm);
         let named = (policy != design.kind || choices.is_empty()).then(|| policy.to_owned());
         let spelt = (design.compare.iter().zip(&choices))
-            .map(|(factor, value)| format!("{}={value}", factor.key));
+            .map(|(factor, value)| assignment(&factor.key, value));
         Self {
             label: named.into_iter().chain(spelt).join(", "),
             policy: policy.to_owned(),

@@ -7,6 +7,7 @@ use cloudlab::Value;
 use itertools::{Itertools, chain};
 use serde_json::{Map, json};
 
+use super::ranking::UNSERVED;
 use super::{Estimate, Results, Setting};
 use crate::design::Factor;
 use crate::record::Entry;
@@ -22,6 +23,7 @@ struct Row {
     /// One for each metric.
     values: Vec<Value>,
     error: Option<String>,
+    notes: Vec<String>,
 }
 
 impl Results<'_> {
@@ -74,13 +76,16 @@ impl Results<'_> {
 
     /// Writes `ranking.csv`: for each setting, its candidates from best to worst.
     pub fn write_ranking(&self, output: impl Write) -> io::Result<()> {
-        let mut csv = self.by_candidate(output, &["rank", "closeness", "pareto"])?;
+        let unserved = self.metric(UNSERVED).map(|_| UNSERVED);
+        let columns = chain!(["rank", "closeness", "pareto"], unserved).collect_vec();
+        let mut csv = self.by_candidate(output, &columns)?;
         for setting in self.settings()? {
             let setting = setting?;
             for (candidate, standing) in setting.ranked() {
                 let on_front = standing.on_front.to_string().into();
                 let cells = [standing.rank.into(), standing.closeness.into(), on_front];
-                csv.write(chain!(self.identify(&setting, candidate), cells))?;
+                let share = unserved.map(|_| standing.unserved.into());
+                csv.write(chain!(self.identify(&setting, candidate), cells, share))?;
             }
         }
         csv.0.flush()
@@ -123,6 +128,7 @@ impl Results<'_> {
                 "status": row.status,
                 "metrics": object(metrics, row.values),
                 "error": row.error,
+                "notes": row.notes,
             });
             write!(output, "{separator}\n    {run}")?;
             separator = ",";
@@ -141,12 +147,14 @@ impl Results<'_> {
                 status,
                 values: vec![Value::BLANK; self.metrics.len()],
                 error,
+                notes: Vec::new(),
             };
             match entry? {
                 Some(Entry::Done(done)) => {
                     for stored in &done.rows {
                         let mut row = blank("done", None);
                         row.label.clone_from(&stored.label);
+                        row.notes.clone_from(&done.notes);
                         for (metric, value) in self.scan.values(stored) {
                             row.values[metric] = value.clone();
                         }

@@ -2,16 +2,19 @@
 
 mod candidate;
 mod files;
+mod notes;
 mod ranking;
 mod scan;
 mod summary;
 
+use std::collections::BTreeSet;
 use std::io;
 
 use cloudlab::{Better, InputDigest, TomlFile, Value};
 use itertools::Itertools;
 
 pub use self::candidate::Candidate;
+use self::ranking::UNSERVED;
 pub use self::ranking::{Criterion, Standing};
 pub use self::scan::Fault;
 use self::scan::Scan;
@@ -25,6 +28,8 @@ use crate::{Counts, Error};
 
 /// How many metrics are shown when the study names none.
 const USUALLY_SHOWN: usize = 3;
+/// How many candidates a note names.
+const MOST_NAMED: usize = 10;
 
 /// The results of a sweep so far.
 #[derive(Debug)]
@@ -55,6 +60,7 @@ pub struct Results<'a> {
     /// What a reader needs to know about the results, a line each.
     pub notes: Vec<String>,
     store: &'a Store,
+    inputs: BTreeSet<InputDigest>,
     scan: Scan,
 }
 
@@ -115,8 +121,9 @@ impl<'a> Results<'a> {
             shown: Vec::new(),
             criteria: Vec::new(),
             faults: scan.faults.clone(),
-            notes: scan.notes(design),
+            notes: scan.notes(&store.plan, store.journal.counts().done),
             store,
+            inputs: store.inputs(),
             scan,
         };
         let side_by_side = results.candidates.len() / design.arms();
@@ -131,6 +138,10 @@ impl<'a> Results<'a> {
             // What the study names may be in the runs that failed, or are yet to be made.
             Err(error) if results.counts.done > 0 => results.notes.push(error.to_string()),
             _ => {}
+        }
+        if results.scan.has_unserved {
+            let note = results.note_on_unserved().at(&store.folder.journal())?;
+            results.notes.splice(..0, note);
         }
         Ok(results)
     }
@@ -163,11 +174,39 @@ impl<'a> Results<'a> {
 
     /// The files that the runs read.
     pub fn inputs(&self) -> impl Iterator<Item = &InputDigest> {
-        self.store.journal.inputs().into_iter()
+        self.inputs.iter()
     }
 
     fn design(&self) -> &Design {
         &self.store.plan.design
+    }
+
+    /// Names the candidates that are ranked lower for serving less, if any is.
+    fn note_on_unserved(&self) -> io::Result<Option<String>> {
+        let mut candidates = BTreeSet::new();
+        for setting in self.settings()? {
+            let setting = setting?;
+            let short = setting
+                .ranked()
+                .filter(|(_, standing)| standing.serves_less);
+            candidates.extend(short.map(|(candidate, _)| candidate));
+        }
+        let labels = candidates
+            .iter()
+            .map(|&c| format!("`{}`", self.candidates[c].label));
+        let labels = labels.take(MOST_NAMED).join(", ");
+        let more = if candidates.len() > MOST_NAMED {
+            " and others"
+        } else {
+            ""
+        };
+        Ok((!candidates.is_empty()).then(|| {
+            format!(
+                "More of the demand was left unserved by {labels}{more} than by the best. Work that is \
+                 never done flatters the other metrics, so a candidate that serves less ranks below \
+                 every one that serves more."
+            )
+        }))
     }
 
     /// Finds the baseline and the metrics that the study names.
@@ -263,7 +302,7 @@ impl<'a> Results<'a> {
         Ok(Setting {
             values: design.setting(setting),
             positions: design.positions(setting),
-            standings: ranking::standings(&self.criteria, &summaries),
+            standings: ranking::standings(&self.criteria, self.metric(UNSERVED), &summaries),
             summaries,
         })
     }

@@ -7,8 +7,11 @@ use cloudlab::Value;
 use indexmap::{IndexMap, IndexSet};
 
 use super::Candidate;
+use super::notes::Notes;
+use super::ranking::UNSERVED;
 use crate::design::Design;
 use crate::journal::Journal;
+use crate::plan::Plan;
 use crate::record::{Definition, Entry, Failed, Row};
 
 /// Causes may quote a run's own figures, so there can be as many as there are runs.
@@ -41,7 +44,9 @@ pub(super) struct Scan {
     labels: IndexSet<(usize, String)>,
     /// How many runs lack each metric, and the first reason given.
     undefined: IndexMap<String, (usize, String)>,
-    first_notes: Vec<String>,
+    notes: Notes,
+    /// Whether any run left demand unserved.
+    pub(super) has_unserved: bool,
     /// The first seed's results for each arm, until another seed is seen to change them.
     first_draw: BTreeMap<usize, Vec<Vec<Value>>>,
     seeds_matter: Option<bool>,
@@ -60,7 +65,9 @@ impl Scan {
                         scan.add_row(run % design.arms(), row, journal);
                     }
                     scan.compare_seeds(design, run, done.rows);
-                    scan.first_notes.extend(done.notes);
+                    for note in done.notes {
+                        scan.notes.add(run, note);
+                    }
                 }
                 Some(Entry::Failed(failed)) => scan.add_fault(failed, design),
                 _ => {}
@@ -91,18 +98,30 @@ impl Scan {
         self.columns[&row.metrics].iter().copied().zip(&row.values)
     }
 
-    pub(super) fn notes(&self, design: &Design) -> Vec<String> {
+    /// `done` runs have results.
+    pub(super) fn notes(&self, plan: &Plan, done: usize) -> Vec<String> {
         let mut notes = Vec::new();
         if self.seeds_matter == Some(false) {
-            notes.push("The seed changed no result: nothing in these runs is random.".to_owned());
+            let advice = match plan.design.repeat.is_empty() {
+                true => " For an interval, `repeat` over several inputs, or the periods of one.",
+                false => "",
+            };
+            notes.push(format!(
+                "The seed changed no result: nothing in these runs is random.{advice}"
+            ));
         }
+        notes.extend(
+            plan.design
+                .periods
+                .iter()
+                .flat_map(|periods| periods.notes.clone()),
+        );
         for (key, (runs, why)) in &self.undefined {
             notes.push(format!(
                 "Runs with no {key}, which are left out of its means: {runs} ({why})."
             ));
         }
-        let first = |note| format!("In the first run ({}): {note}", design.name(0));
-        notes.extend(self.first_notes.iter().map(first));
+        notes.extend(self.notes.lines(plan, done));
         notes
     }
 
@@ -121,6 +140,7 @@ impl Scan {
             if !matches!(value, Value::Text(_)) {
                 self.numeric.insert(metric);
             }
+            self.has_unserved |= self.metrics[metric].key == UNSERVED && value.as_f64() > Some(0.0);
         }
         for (key, why) in &row.undefined {
             let entry = self.undefined.entry(key.clone());

@@ -3,11 +3,11 @@
 //! A task writes only its own two files, so tasks need no locks, and can harm nothing.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::num::NonZero;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
+use std::{env, fs};
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -29,6 +29,9 @@ pub(super) struct Manifest {
     /// The runs of each task.
     pub(super) tasks: Vec<Vec<Range<usize>>>,
     pub(super) history: History,
+    /// Who submitted them. Several people may share a folder.
+    #[serde(default)]
+    user: Option<String>,
 }
 
 /// What each round hands to the next.
@@ -77,7 +80,18 @@ impl Manifest {
             threads,
             tasks,
             history,
+            user: env::var("USER").ok(),
         }
+    }
+
+    pub(super) fn is_mine(&self) -> bool {
+        self.user == env::var("USER").ok()
+    }
+
+    /// Whether `journal` has an end for every run of every task.
+    pub(super) fn has_ended(&self, journal: &Journal) -> bool {
+        let mut runs = self.tasks.iter().flatten().cloned().flatten();
+        runs.all(|run| !journal.is_missing(run))
     }
 
     pub(super) fn runs(&self, task: usize) -> impl Iterator<Item = usize> + Send {
@@ -87,7 +101,7 @@ impl Manifest {
     pub(super) fn read(folder: &Path, runs: usize) -> Result<Self, Error> {
         let path = folder.join(MANIFEST);
         let json = fs::read(&path).at(&path)?;
-        let damaged = |error| Error::unreadable(&path, format!("it is damaged: {error}"));
+        let damaged = |_| Error::unreadable(&path, "it is damaged");
         check_format(&path, serde_json::from_slice(&json).map_err(damaged)?)?;
         let manifest: Self = serde_json::from_slice(&json).map_err(damaged)?;
         match manifest
@@ -152,6 +166,11 @@ impl Batch {
 
     pub(super) fn manifest(&self, plan: &Plan) -> Result<Manifest, Error> {
         Manifest::read(&self.path, plan.design.runs())
+    }
+
+    /// Whether this user is known to have submitted it.
+    pub(super) fn is_mine(&self) -> bool {
+        Manifest::read(&self.path, usize::MAX).is_ok_and(|manifest| manifest.is_mine())
     }
 
     pub(super) fn journal(&self, task: usize) -> PathBuf {

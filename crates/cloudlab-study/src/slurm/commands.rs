@@ -1,5 +1,7 @@
 //! Slurm's own commands, and what they print.
 
+use std::collections::BTreeSet;
+use std::env;
 use std::io::ErrorKind;
 use std::process::{Command, Stdio};
 
@@ -9,10 +11,21 @@ use crate::Error;
 const USUAL_MAX_TASKS: usize = 5_000;
 /// Where arrays are disabled, each task costs a call of `sbatch`.
 const MAX_SINGLE_JOBS: usize = 100;
+/// Variables that send Slurm's commands to another cluster.
+const CLUSTER_VARIABLES: [&str; 2] = ["SBATCH_CLUSTERS", "SLURM_CLUSTERS"];
+/// Variables that would change what a sweep submits, where it logs, or when `sbatch` returns.
+const OVERRULED_VARIABLES: [&str; 4] = [
+    "SBATCH_ARRAY_INX",
+    "SBATCH_ERROR",
+    "SBATCH_WAIT",
+    "SLURM_ARRAY_TASK_ID",
+];
 
 /// What the site allows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Site {
+    /// The name of this machine's cluster.
+    pub(super) cluster: Option<String>,
     /// The most tasks in one array; 0 if arrays are disabled.
     pub(super) array_size: usize,
     /// The most tasks to queue at once, unless the study says otherwise.
@@ -20,22 +33,37 @@ pub(super) struct Site {
 }
 
 impl Site {
+    /// Fails if the environment asks for another cluster, where the tasks could not be followed.
     pub(super) fn ask() -> Result<Self, Error> {
-        Ok(Self::parse(&call(
-            Command::new("scontrol").args(["show", "config"]),
-        )?))
+        let site = Self::parse(&call(command("scontrol").args(["show", "config"]))?);
+        for variable in CLUSTER_VARIABLES {
+            let asked = env::var(variable).unwrap_or_default();
+            if !asked.is_empty() && !site.is_called(&asked) {
+                let cause = format!(
+                    "a sweep uses only this machine's cluster; unset the variable, or run the \
+                     sweep on a login node of {asked}"
+                );
+                return Err(cloudlab::Error::setting(variable, cause).into());
+            }
+        }
+        Ok(site)
+    }
+
+    pub(super) fn is_called(&self, name: &str) -> bool {
+        (self.cluster.as_ref()).is_some_and(|ours| ours.eq_ignore_ascii_case(name))
     }
 
     fn parse(config: &str) -> Self {
-        let number = |name: &str| {
+        let text = |name: &str| {
             let mut settings = config.lines().flat_map(|line| {
                 let parts = line.strip_prefix("SchedulerParameters");
                 let parts = parts.map_or(line, |rest| rest.trim_start_matches([' ', '=']));
                 parts.split(',').filter_map(|part| part.split_once('='))
             });
             let (_, value) = settings.find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
-            value.trim().parse::<usize>().ok()
+            Some(value.trim())
         };
+        let number = |name: &str| text(name)?.parse::<usize>().ok();
         let array_size = number("MaxArraySize").unwrap_or(1_001);
         let array_size = array_size.min(number("max_array_tasks").unwrap_or(array_size));
         let most = match array_size {
@@ -45,6 +73,7 @@ impl Site {
         // Every user's jobs count towards MaxJobCount.
         let max_tasks = number("MaxJobCount").map_or(most, |count| (count / 2).clamp(1, most));
         Self {
+            cluster: text("ClusterName").map(str::to_owned),
             array_size,
             max_tasks,
         }
@@ -62,16 +91,16 @@ pub(super) struct Queue {
 
 impl Queue {
     /// Jobs are found by name, so that none is forgotten if we are killed as it is submitted.
-    pub(super) fn ask(name: &str) -> Result<Self, Error> {
-        let mut squeue = Command::new("squeue");
-        // A user's preferences for the command could hide our jobs.
-        let variables = std::env::vars_os().map(|(variable, _)| variable);
-        for variable in variables.filter(|v| v.as_encoded_bytes().starts_with(b"SQUEUE_")) {
-            squeue.env_remove(variable);
-        }
-        squeue.args(["--noheader", "--all", "--array", "--states=all"]);
-        squeue.args(["--format=%T %r", &format!("--name={name}")]);
+    /// Unless they are another user's, the controller is asked for this user's jobs alone.
+    pub(super) fn ask(name: &str, are_mine: bool) -> Result<Self, Error> {
+        let mut squeue = squeue("%T %r", are_mine);
+        squeue.args(["--array", &format!("--name={name}")]);
         Ok(Self::parse(&call(&mut squeue)?))
+    }
+
+    /// All of this user's jobs, whatever submitted them.
+    pub(super) fn of_user() -> Result<Self, Error> {
+        Ok(Self::parse(&call(&mut squeue("%T %r", true))?))
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -97,29 +126,106 @@ impl Queue {
     }
 }
 
+/// The ids of this user's arrays and jobs that are called `name`, even those that have just ended.
+pub(super) fn jobs_named(name: &str) -> Result<BTreeSet<String>, Error> {
+    let listing = call(squeue("%F", true).arg(format!("--name={name}")))?;
+    Ok(listing.split_whitespace().map(str::to_owned).collect())
+}
+
+fn squeue(format: &str, only_mine: bool) -> Command {
+    let mut squeue = command("squeue");
+    squeue.args(["--noheader", "--all", "--states=all"]);
+    squeue.args(only_mine.then_some("--me"));
+    squeue.arg(format!("--format={format}"));
+    squeue
+}
+
 /// Whether this machine has Slurm's commands.
 pub(super) fn are_installed() -> bool {
-    let ended = Command::new("squeue").arg("--version").output();
+    let ended = command("squeue").arg("--version").output();
     !ended.is_err_and(|error| error.kind() == ErrorKind::NotFound)
 }
 
-/// Runs `sbatch`, and gives the id of the job; or nothing, if the queue has no room for it now.
-pub(super) fn submit(sbatch: &mut Command) -> Result<Option<String>, Error> {
-    const NO_ROOM: [&str; 4] = [
-        "MaxSubmit",
-        "GrpSubmit",
-        "queue full",
-        "Resource temporarily unavailable",
-    ];
-    match call(sbatch) {
-        // Some sites print a banner before the id, and the cluster's name after it.
-        Ok(printed) => {
-            let last = printed.lines().last().unwrap_or_default();
-            Ok(last.split(';').next().map(str::to_owned))
-        }
-        Err(error) if NO_ROOM.iter().any(|s| error.to_string().contains(s)) => Ok(None),
-        Err(error) => Err(error),
+/// What `sbatch` made of a job.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Reply {
+    Queued {
+        job: String,
+        cluster: Option<String>,
+    },
+    /// A limit on the number of jobs has been reached.
+    NoRoom(Limit),
+    /// The controller's answer was lost, so it may yet queue the job.
+    Lost(String),
+    Failed(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Limit {
+    /// In Slurm's words.
+    pub(super) reason: String,
+    /// Whether it is the controller's own, and not that of a user, an account or a QOS.
+    pub(super) is_site_wide: bool,
+}
+
+impl Reply {
+    pub(super) fn to(sbatch: &mut Command) -> Self {
+        Self::parse(call(sbatch).map_err(|error| error.to_string()))
     }
+
+    fn parse(printed: Result<String, String>) -> Self {
+        const OWN_LIMIT: [&str; 2] = ["MaxSubmit", "GrpSubmit"];
+        const SITE_LIMIT: [&str; 3] = ["queue full", "MaxJobCount", "temporarily unavailable"];
+        const LOST: [&str; 4] = ["timed out", "Zero Bytes", "send failure", "receive failure"];
+        let reason = match printed {
+            // Some sites print a banner around the id.
+            Ok(printed) => {
+                let queued = printed.lines().rev().find_map(Self::queued);
+                return queued.unwrap_or(Self::Lost("`sbatch` gave no job id".to_owned()));
+            }
+            Err(reason) => reason,
+        };
+        let says = |words: &[&str]| words.iter().any(|word| reason.contains(word));
+        let is_site_wide = !says(&OWN_LIMIT);
+        if says(&LOST) {
+            Self::Lost(reason)
+        } else if says(&OWN_LIMIT) || says(&SITE_LIMIT) {
+            Self::NoRoom(Limit {
+                reason,
+                is_site_wide,
+            })
+        } else {
+            Self::Failed(reason)
+        }
+    }
+
+    /// Reads `JOB` or `JOB;CLUSTER`.
+    fn queued(line: &str) -> Option<Self> {
+        let mut parts = line.trim().split(';').map(str::to_owned);
+        let job = parts.next().filter(|job| job.parse::<u64>().is_ok())?;
+        let cluster = parts.next();
+        Some(Self::Queued { job, cluster })
+    }
+}
+
+pub(super) fn cancel(job: &str, cluster: &str) -> Result<(), Error> {
+    call(command("scancel").args([&format!("--clusters={cluster}"), job])).map(drop)
+}
+
+/// One of Slurm's commands, without those of the user's preferences that would hide or move our jobs.
+pub(super) fn command(program: &str) -> Command {
+    let mut command = Command::new(program);
+    for (variable, _) in env::vars_os() {
+        let name = variable.to_str().unwrap_or_default();
+        if name.starts_with("SQUEUE_")
+            || name.starts_with("SCANCEL_")
+            || CLUSTER_VARIABLES.contains(&name)
+            || OVERRULED_VARIABLES.contains(&name)
+        {
+            command.env_remove(name);
+        }
+    }
+    command
 }
 
 fn call(command: &mut Command) -> Result<String, Error> {
@@ -155,6 +261,15 @@ mod tests {
         assert_eq!(limits("MaxArraySize = 0\nMaxJobCount = 9000"), (0, 100));
         assert_eq!(limits("SchedulerParameters = max_array_tasks=7,a").0, 7);
         assert_eq!(limits("SchedulerParameters = a=1,max_array_tasks=7").0, 7);
+    }
+
+    #[test]
+    fn a_job_id_is_found_among_banners_and_never_empty() {
+        let reply = |printed: &str| Reply::parse(Ok(printed.to_owned()));
+        let (job, cluster) = ("42".to_owned(), Some("west".to_owned()));
+        let queued = Reply::Queued { job, cluster };
+        assert_eq!(reply("Welcome\n42;west\n9 hours are left\n"), queued);
+        assert!(matches!(reply(""), Reply::Lost(_)));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 
 mod batch;
 mod commands;
+mod pace;
 mod settings;
 mod submit;
 mod task;
@@ -13,8 +14,10 @@ use std::time::{Duration, Instant};
 
 pub(crate) use self::batch::Batch;
 use self::batch::{History, Manifest};
-use self::commands::{Queue, Site};
+use self::commands::{Limit, Queue, Site};
+use self::pace::Pace;
 pub(crate) use self::settings::Settings;
+use self::submit::Submission;
 pub use self::task::{run_task, run_task_as};
 use crate::error::At;
 use crate::folder::{Folder, or_absent};
@@ -30,8 +33,11 @@ pub const TASK_COMMAND: &str = "sweep-task";
 const MAX_STALLED_ROUNDS: u32 = 2;
 /// A controller may be too busy to answer, or be restarting.
 const MAX_RETRIES: u32 = 5;
+/// Between looks at the tasks' files, which cost Slurm nothing.
 const SHORTEST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// The seconds before each new try at a queue that has no room: about an hour in all.
+const ROOM_PAUSES: [u64; 12] = [2, 15, 30, 60, 120, 240, 300, 300, 600, 600, 600, 600];
 
 /// Whether to wait for Slurm.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -54,7 +60,7 @@ pub enum SlurmEvent {
         /// Its number of tasks.
         tasks: usize,
     },
-    /// The queue has been looked at, and some tasks have not ended.
+    /// Some tasks had not ended when the queue was last looked at.
     #[non_exhaustive]
     Queued {
         /// How far the sweep has come.
@@ -74,15 +80,21 @@ pub enum SlurmEvent {
     },
     /// The site accepts no more tasks for now.
     QueueFull,
+    /// Why it does not. This comes before the first [`QueueFull`](Self::QueueFull).
+    #[non_exhaustive]
+    Limited {
+        /// Slurm's message.
+        reason: String,
+    },
 }
 
 /// Fails if tasks may yet write in `folder`. Gives their batch, if it has not been closed.
 pub(crate) fn check_idle(folder: &Folder) -> Result<Option<Batch>, Error> {
     let batch = Batch::open(folder)?;
     // A folder may have been copied from the cluster to a machine that has no Slurm.
-    if let Some(Batch { name, .. }) = &batch
+    if let Some(open @ Batch { name, .. }) = &batch
         && commands::are_installed()
-        && !Queue::ask(name)?.is_empty()
+        && !Queue::ask(name, open.is_mine())?.is_empty()
     {
         return Err(folder.busy(format!(
             "its tasks are in Slurm's queue; wait for them, or end them with `scancel --name={name}`"
@@ -152,7 +164,7 @@ impl Driver<'_> {
             Some(prepared) => prepared,
             None => (Site::ask()?, self.program.command(&store.folder)?),
         };
-        self.prepared = Some((site, command.clone()));
+        self.prepared = Some((site.clone(), command.clone()));
         let max_tasks = settings.max_tasks.map_or(site.max_tasks, Into::into);
         history.missing = store.journal.counts().missing();
         history.runs_per_task = Some(match settings.runs_per_task.or(history.runs_per_task) {
@@ -164,49 +176,67 @@ impl Driver<'_> {
         };
         let runs = (0..store.journal.counts().total).filter(is_wanted);
         let manifest = Manifest::pack(runs, history, settings.cpus(), max_tasks);
+        let mut tries = 0;
         loop {
-            let batch = Batch::create(&store.folder, &manifest)?;
-            let (tasks, mut is_queued) = (manifest.tasks.len(), false);
-            let mut on_event = |event| {
-                is_queued = true;
-                (self.on_event)(event);
+            let batch = Batch::create(&self.store.folder, &manifest)?;
+            let (tasks, asked) = (manifest.tasks.len(), (settings, &site));
+            let limit = match submit::submit(&batch, tasks, &command, asked, self.on_event)? {
+                Submission::Queued => return Ok(batch),
+                Submission::NoRoom(limit) => limit,
+                Submission::Refused(error) => return batch.discard().and(Err(error)),
             };
-            let ended = submit::submit(&batch, tasks, &command, (settings, site), &mut on_event);
-            if is_queued {
-                return ended.map(|()| batch);
-            }
             batch.discard()?;
-            ended?;
-            if self.waiting == Waiting::Detach {
-                return Err(Error::Slurm(
-                    "Slurm accepts no more jobs for now".to_owned(),
-                ));
-            }
-            (self.on_event)(SlurmEvent::QueueFull);
-            thread::sleep(LONGEST_PAUSE);
+            self.wait_for_room(limit, tries)?;
+            tries += 1;
         }
+    }
+
+    /// Fails if waiting is not wanted, cannot help, or has not helped in so many `tries`.
+    fn wait_for_room(&mut self, limit: Limit, tries: usize) -> Result<(), Error> {
+        let reason = limit.reason;
+        let stop = |why: &str| Err(Error::Slurm(format!("{why}. {reason}")));
+        // The first refusal may have counted jobs that have ended since.
+        if tries > 0 && !limit.is_site_wide && Queue::of_user()?.is_empty() {
+            return stop("Slurm accepts no job of yours, though you have none in its queue");
+        }
+        let pause = ROOM_PAUSES.get(tries);
+        let Some(&pause) = pause.filter(|_| self.waiting == Waiting::Follow) else {
+            return stop("Slurm accepts no more jobs for now; the same command tries again");
+        };
+        if tries == 1 {
+            (self.on_event)(SlurmEvent::Limited { reason });
+        }
+        if tries > 0 {
+            (self.on_event)(SlurmEvent::QueueFull);
+        }
+        thread::sleep(Duration::from_secs(pause));
+        Ok(())
     }
 
     /// Gives whether the batch's tasks have all ended.
     fn wait_for(&mut self, batch: &mut Batch) -> Result<bool, Error> {
-        let mut retries = 0;
+        let manifest = batch.manifest(&self.store.plan)?;
+        let is_following = self.waiting == Waiting::Follow;
+        let (began, mut pace, mut retries) = (Instant::now(), Pace::new(), 0);
+        let mut last_seen = None;
         loop {
-            let queue = Queue::ask(&batch.name);
+            let is_due = pace.is_due(began.elapsed(), manifest.has_ended(&self.store.journal));
+            let answer = is_due.then(|| Queue::ask(&batch.name, manifest.is_mine()));
             batch.gather(&mut self.store.journal)?;
-            let is_following = self.waiting == Waiting::Follow;
-            match queue {
-                Ok(queue) if queue.is_empty() => return Ok(true),
-                Ok(queue) => {
-                    retries = 0;
-                    (self.on_event)(SlurmEvent::Queued {
-                        counts: self.store.journal.counts(),
-                        running: queue.running,
-                        pending: queue.pending,
-                        reason: queue.reason,
-                    });
-                }
-                Err(_) if is_following && retries < MAX_RETRIES => retries += 1,
-                Err(error) => return Err(error),
+            match answer {
+                Some(Ok(queue)) if queue.is_empty() => return Ok(true),
+                Some(Ok(queue)) => (last_seen, retries) = (Some(queue), 0),
+                Some(Err(_)) if is_following && retries < MAX_RETRIES => retries += 1,
+                Some(Err(error)) => return Err(error),
+                None => {}
+            }
+            if let Some(queue) = &last_seen {
+                (self.on_event)(SlurmEvent::Queued {
+                    counts: self.store.journal.counts(),
+                    running: queue.running,
+                    pending: queue.pending,
+                    reason: queue.reason.clone(),
+                });
             }
             if !is_following {
                 return Ok(false);

@@ -4,11 +4,13 @@ use std::num::NonZero;
 
 use cloudlab::cloud_types::{Bytes, Span};
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Deserializer, de};
+
+use crate::spelling::spelt;
 
 /// What to ask of Slurm. Whatever is left out takes the site's default.
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(deny_unknown_fields, expecting = "a table")]
 #[schemars(rename = "Slurm")]
 pub(crate) struct Settings {
     /// The partition to run in.
@@ -17,16 +19,24 @@ pub(crate) struct Settings {
     account: Option<String>,
     /// The time limit of each task, as "30 min" or as Slurm's "0:30:00".
     pub(super) time: Option<TimeLimit>,
-    /// The memory of each task, as "2 GiB" or as Slurm's "2G".
+    /// The memory of each task, as "2 GiB" or as Slurm's "2G" or "2GB", which are the same.
     memory: Option<Memory>,
     /// The CPUs of each task, which makes a run on each. By default 1.
+    #[serde(default, deserialize_with = "cpus")]
+    #[schemars(!default)]
     cpus_per_task: Option<NonZero<u16>>,
     /// The runs in each task. By default about half a minute's worth, found by a short trial.
+    #[serde(default, deserialize_with = "count")]
+    #[schemars(!default)]
     pub(super) runs_per_task: Option<NonZero<usize>>,
     /// The most tasks to have in the queue at once. By default half the site's MaxJobCount, and at
     /// most 5000.
+    #[serde(default, deserialize_with = "count")]
+    #[schemars(!default)]
     pub(super) max_tasks: Option<NonZero<usize>>,
     /// The most tasks to have running at once.
+    #[serde(default, deserialize_with = "count")]
+    #[schemars(!default)]
     pub(super) max_running: Option<NonZero<usize>>,
     /// More arguments for sbatch, each as "--NAME" or "--NAME=VALUE".
     #[serde(default)]
@@ -47,10 +57,25 @@ impl Settings {
             ("mem", self.memory.map(|memory| format!("{}M", memory.mib))),
             ("cpus-per-task", Some(self.cpus().to_string())),
         ];
-        let spelt = |(name, value): (&str, Option<String>)| Some(format!("--{name}={}", value?));
+        let flag = |(name, value): (&str, Option<String>)| Some(format!("--{name}={}", value?));
         let options = self.options.iter().map(|option| option.0.clone());
-        options.chain(named.into_iter().filter_map(spelt)).collect()
+        options.chain(named.into_iter().filter_map(flag)).collect()
     }
+}
+
+fn cpus<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<NonZero<u16>>, D::Error> {
+    let too_many = |_| de::Error::custom(format!("give at most {}", u16::MAX));
+    let cpus = count(deserializer)?.map(NonZero::try_from);
+    cpus.transpose().map_err(too_many)
+}
+
+fn count<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<NonZero<usize>>, D::Error> {
+    let value = toml::Value::deserialize(deserializer)?;
+    let count = value
+        .as_integer()
+        .and_then(|n| NonZero::new(n.try_into().ok()?));
+    let wrong = || format!("give a whole number, 1 or more, not {}", spelt(&value));
+    count.map(Some).ok_or_else(|| de::Error::custom(wrong()))
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
@@ -103,12 +128,15 @@ impl TryFrom<String> for Memory {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let spelt = match text.ends_with(|c| "kmgtKMGT".contains(c)) {
-            true => text.to_uppercase() + "iB",
+        // To Slurm, G and GB are both 1024 M.
+        let capitals = text.trim().to_uppercase();
+        let short = capitals.strip_suffix('B').unwrap_or(&capitals);
+        let binary = match short.ends_with(['K', 'M', 'G', 'T']) {
+            true => format!("{short}iB"),
             false if text.parse::<u64>().is_ok() => format!("{text} MiB"),
             false => text.clone(),
         };
-        let bytes = spelt.parse::<Bytes>().map_err(|error| error.to_string())?;
+        let bytes = binary.parse::<Bytes>().map_err(|error| error.to_string())?;
         // Slurm takes none to mean all of a node's.
         match bytes.as_mib().ceil() as u64 {
             0 => Err(format!("a task needs more memory than {text:?}")),
@@ -125,14 +153,34 @@ impl TryFrom<String> for LongOption {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        const OURS: [&str; 8] = [
-            "array", "chdir", "clusters", "error", "job-name", "output", "wait", "wrap",
+        // These move the jobs or their logs, or keep `sbatch` from queueing a job and naming it.
+        const OURS: [&str; 14] = [
+            "array",
+            "chdir",
+            "clusters",
+            "error",
+            "help",
+            "job-name",
+            "output",
+            "quiet",
+            "test-only",
+            "uid",
+            "usage",
+            "version",
+            "wait",
+            "wrap",
         ];
         let name = text.strip_prefix("--").and_then(|t| t.split('=').next());
-        match name.filter(|name| !name.is_empty() && !name.contains(' ')) {
-            None => Err(format!("write {text:?} as --NAME or --NAME=VALUE")),
-            Some(name) if OURS.contains(&name) => Err(format!("a sweep cannot take --{name}")),
-            Some(_) => Ok(Self(text)),
+        let Some(name) = name.filter(|name| !name.is_empty() && !name.contains(' ')) else {
+            return Err(format!("write {text:?} as --NAME or --NAME=VALUE"));
+        };
+        // `sbatch` takes the start of an option's name for the whole.
+        match OURS.into_iter().find(|ours| ours.starts_with(name)) {
+            Some("clusters") => Err(format!(
+                "a sweep cannot take --{name}; run it on a login node of that cluster"
+            )),
+            Some(_) => Err(format!("a sweep cannot take --{name}")),
+            None => Ok(Self(text)),
         }
     }
 }
@@ -158,6 +206,9 @@ mod tests {
             ("time = '1-00:10'", "--time=1450"),
             ("memory = '2 GiB'", "--mem=2048M"),
             ("memory = '2g'", "--mem=2048M"),
+            ("memory = '2GB'", "--mem=2048M"),
+            ("memory = '300 mb'", "--mem=300M"),
+            ("options = ['--wait-all-nodes=1']", "--wait-all-nodes=1"),
             ("memory = '500'", "--mem=500M"),
             ("options = ['--qos=a b']", "--qos=a b"),
         ] {
@@ -176,6 +227,11 @@ mod tests {
             "options = ['script.sh']",
             "options = ['--qos high']",
             "options = ['--array=1-9']",
+            "options = ['--arr=1-9']",
+            "options = ['--cluster=west']",
+            "options = ['--quiet']",
+            "options = ['--test-only']",
+            "cpus_per_task = 70000",
             "runs_per_task = 0",
         ] {
             assert!(arguments(table).is_err(), "{table}");

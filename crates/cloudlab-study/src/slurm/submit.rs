@@ -1,5 +1,6 @@
 //! Sizing tasks, and handing them to `sbatch`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::num::NonZero;
 use std::path::{Path, PathBuf};
@@ -8,7 +9,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use super::batch::{Batch, History, Manifest};
-use super::commands::{self, Site};
+use super::commands::{self, Limit, Reply, Site};
 use super::{Settings, SlurmEvent, TASK_COMMAND};
 use crate::Error;
 use crate::error::At;
@@ -22,6 +23,8 @@ const TASK_SECONDS: f64 = 30.0;
 const TIME_SHARE: f64 = 0.25;
 const TRIAL_TIME: Duration = Duration::from_secs(2);
 const TRIAL_RUNS: usize = 200;
+/// The seconds before each look for a job whose submission went unanswered.
+const SEARCH_PAUSES: [u64; 3] = [0, 3, 10];
 
 /// All that varies comes as arguments, so no name is ever read as shell. The shell stays, to log
 /// the signal that kills the task.
@@ -84,24 +87,38 @@ fn trial(store: &Store, command: &CommandLine) -> Result<f64, Error> {
     Ok(done as f64 / seconds)
 }
 
-/// Submits as many of the batch's `tasks` as the queue has room for.
+/// How a submission ended.
+#[derive(Debug)]
+pub(super) enum Submission {
+    /// As many tasks are in the queue as it has room for.
+    Queued,
+    /// It has room for none.
+    NoRoom(Limit),
+    /// None is in the queue, or ever will be.
+    Refused(Error),
+}
+
+/// Submits the batch's `tasks`. After an error, some of them may be in the queue.
 pub(super) fn submit(
     batch: &Batch,
     tasks: usize,
     command: &CommandLine,
-    (settings, site): (&Settings, Site),
+    (settings, site): (&Settings, &Site),
     on_event: &mut dyn FnMut(SlurmEvent),
-) -> Result<(), Error> {
+) -> Result<Submission, Error> {
     let folder = absolute(&batch.path)?;
-    let logs = as_pattern(&folder)?;
+    let logs = match as_pattern(&folder) {
+        Ok(logs) => logs,
+        Err(error) => return Ok(Submission::Refused(error)),
+    };
     let script = folder.join("task.sh");
     fs::write(&script, SCRIPT).at(&script)?;
     let (mut first, mut most) = (0, site.array_size.max(1));
-    let mut previous: Option<String> = None;
+    let mut jobs: Vec<String> = Vec::new();
     while first < tasks && most > 0 {
         let count = most.min(tasks - first);
-        let mut sbatch = Command::new("sbatch");
-        sbatch.env_remove("SLURM_ARRAY_TASK_ID");
+        // Tasks start in this directory, from which an input may name other files.
+        let mut sbatch = commands::command("sbatch");
         sbatch.args(settings.arguments());
         sbatch.args([
             "--parsable",
@@ -109,7 +126,6 @@ pub(super) fn submit(
             "--job-name",
             &batch.name,
         ]);
-        sbatch.arg("--chdir").arg(&folder);
         // Each array counts from 0, as MaxArraySize caps the index.
         if site.array_size > 0 {
             let throttle = settings.max_running.map(|most| format!("%{most}"));
@@ -120,21 +136,76 @@ pub(super) fn submit(
             sbatch.arg(format!("--output={logs}/{first}.log"));
         }
         // A throttle holds within one array, so each waits for the one before.
-        if let Some(job) = previous.as_ref().filter(|_| settings.max_running.is_some()) {
+        if let Some(job) = jobs.last().filter(|_| settings.max_running.is_some()) {
             sbatch.arg(format!("--dependency=afterany:{job}"));
         }
         sbatch.arg(&script).arg(first.to_string());
         sbatch.arg(&command.executable).args(&command.arguments);
-        match commands::submit(sbatch.arg(TASK_COMMAND).arg(&folder))? {
-            None => most = count / 2,
-            Some(job) => {
-                previous = Some(job.clone());
-                first += count;
-                on_event(SlurmEvent::Submitted { job, tasks: count });
+        let reply = Reply::to(sbatch.arg(TASK_COMMAND).arg(&folder));
+        let job = match confirm(reply, batch, &jobs)? {
+            Reply::Queued { job, cluster } => check_cluster(job, cluster, site)?,
+            Reply::NoRoom(limit) if count == 1 && jobs.is_empty() => {
+                return Ok(Submission::NoRoom(limit));
             }
+            Reply::NoRoom(_) => {
+                most = count / 2;
+                continue;
+            }
+            Reply::Failed(reason) if jobs.is_empty() => {
+                return Ok(Submission::Refused(Error::Slurm(reason)));
+            }
+            Reply::Failed(reason) => return Err(Error::Slurm(reason)),
+            Reply::Lost(reason) => return Err(unsure(&reason)),
+        };
+        jobs.push(job.clone());
+        first += count;
+        on_event(SlurmEvent::Submitted { job, tasks: count });
+    }
+    Ok(Submission::Queued)
+}
+
+/// `sbatch` can fail and still have queued its job, which is then the one that is not `known`.
+fn confirm(reply: Reply, batch: &Batch, known: &[String]) -> Result<Reply, Error> {
+    let (reason, pauses) = match &reply {
+        Reply::Lost(reason) => (reason, &SEARCH_PAUSES[..]),
+        Reply::Failed(reason) => (reason, &SEARCH_PAUSES[..1]),
+        _ => return Ok(reply),
+    };
+    let mut listed = Ok(BTreeSet::new());
+    for &pause in pauses {
+        thread::sleep(Duration::from_secs(pause));
+        listed = commands::jobs_named(&batch.name);
+        if let Some(job) = listed.iter().flatten().find(|job| !known.contains(job)) {
+            let (job, cluster) = (job.clone(), None);
+            return Ok(Reply::Queued { job, cluster });
         }
     }
-    Ok(())
+    match listed {
+        Ok(_) => Ok(reply),
+        Err(_) => Err(unsure(reason)),
+    }
+}
+
+fn unsure(reason: &str) -> Error {
+    Error::Slurm(format!(
+        "{reason}\nThe tasks may have been queued. The same command follows them if so, and \
+         otherwise submits them."
+    ))
+}
+
+/// A site's own filter may send a job elsewhere, where its end would go unseen.
+fn check_cluster(job: String, cluster: Option<String>, site: &Site) -> Result<String, Error> {
+    let Some(other) = cluster.filter(|name| site.cluster.is_some() && !site.is_called(name)) else {
+        return Ok(job);
+    };
+    let fate = match commands::cancel(&job, &other) {
+        Ok(()) => "it has been cancelled".to_owned(),
+        Err(error) => error.to_string(),
+    };
+    Err(Error::Slurm(format!(
+        "Slurm sent job {job} to the cluster {other}, and {fate}; run the sweep on a login node of \
+         {other}"
+    )))
 }
 
 /// A path as Slurm's `--output` takes it, where `%` starts a field and a backslash turns them off.

@@ -1,6 +1,6 @@
 //! The study file. These types are its format, and their comments its schema.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use cloudlab::{Better, Error};
 use indexmap::IndexMap;
@@ -8,9 +8,11 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use toml::{Table, Value};
 
-use crate::design::Factor;
+use super::pattern;
+use crate::design::{Factor, Period};
 use crate::plan::Objective;
 use crate::slurm;
+use crate::spelling::{brief, spelt};
 use crate::values::{Range, Values};
 
 type Object = serde_json::Map<String, serde_json::Value>;
@@ -37,7 +39,8 @@ pub(super) struct StudyFile {
     #[serde(default)]
     pub(super) metrics: Vec<String>,
     /// Circumstances: keys of the scenario, each with a list of values or a range such as
-    /// `{ from = 0.5, to = 0.9, step = 0.1 }`. Each combination is reported apart.
+    /// `{ from = 0.5, to = 0.9, step = 0.1 }`, or files such as
+    /// `{ glob = "logs/*.swf" }`. Each combination is reported apart.
     #[serde(default)]
     #[schemars(with = "Object")]
     pub(super) vary: Table,
@@ -46,8 +49,9 @@ pub(super) struct StudyFile {
     #[serde(default)]
     #[schemars(with = "Object")]
     pub(super) compare: Table,
-    /// One key, written as in `vary`, whose values are samples of one circumstance, such as days
-    /// of a trace. Intervals are then taken over those values.
+    /// One key, written as in `vary`, whose values are samples of one circumstance, such as
+    /// several traces; or `every = "day"`, `"week"` or `"month"`, for the periods of one trace.
+    /// Intervals are then taken over those.
     #[serde(default)]
     #[schemars(with = "Object")]
     pub(super) repeat: Table,
@@ -72,14 +76,29 @@ pub(super) enum Source {
 #[serde(
     untagged,
     deny_unknown_fields,
-    expecting = r#"expected a number, or a table such as {{ weight = 1, better = "lower" }}"#
+    expecting = r#"expected a number, or a table such as { weight = 1, better = "lower" }"#
 )]
 enum Weight {
     Plain(f64),
     Directed { weight: f64, better: Better },
 }
 
+/// The key of `[repeat]` that asks for periods.
+pub(super) const EVERY: &str = "every";
+
 impl StudyFile {
+    pub(super) fn every(&self) -> Result<Option<Period>, Error> {
+        let Some(written) = self.repeat.get(EVERY) else {
+            return Ok(None);
+        };
+        let mut periods = Period::ALL.into_iter();
+        let period = periods.find(|period| written.as_str() == Some(period.name()));
+        period.map(Some).ok_or_else(|| {
+            let cause = format!(r#"give "day", "week" or "month", not {}"#, spelt(written));
+            Error::setting(format!("repeat.{EVERY}"), cause)
+        })
+    }
+
     pub(super) fn objectives(&self) -> Result<Vec<Objective>, Error> {
         let mut objectives = Vec::new();
         for (metric, written) in &self.weights {
@@ -88,7 +107,7 @@ impl StudyFile {
                 Weight::Directed { weight, better } => (weight, Some(better)),
             };
             if !(0.0..=1e12).contains(&weight) {
-                let cause = format!("a weight must be from 0 to 1e12, not {weight}");
+                let cause = format!("a weight must be from 0 to 1e12, not {}", brief(weight));
                 return Err(Error::setting(format!("weights.{metric}"), cause));
             }
             if weight > 0.0 {
@@ -107,7 +126,13 @@ impl StudyFile {
 }
 
 /// The keys of `[section]`. TOML turns `a.b = [1]` into nested tables, which are undone here.
-pub(super) fn factors(section: &str, prefix: &str, table: &Table) -> Result<Vec<Factor>, Error> {
+/// Globs start from `folder`.
+pub(super) fn factors(
+    section: &str,
+    prefix: &str,
+    table: &Table,
+    folder: &Path,
+) -> Result<Vec<Factor>, Error> {
     let is_range = |table: &Table| {
         let is_bound = |key: &&str| table.get(*key).is_some_and(|value| !value.is_array());
         table.is_empty() || Range::KEYS.iter().any(is_bound)
@@ -119,8 +144,17 @@ pub(super) fn factors(section: &str, prefix: &str, table: &Table) -> Result<Vec<
         match (key.as_str(), value) {
             ("seed" | "seeds", _) => return Err(wrong(at_the_top("seeds"))),
             ("policy" | "policies", _) => return Err(wrong(at_the_top("policies"))),
+            (EVERY, _) if section == "repeat" => {}
+            (EVERY, _) => return Err(wrong("periods go under [repeat]".to_owned())),
+            (_, Value::Table(inner)) if inner.contains_key(pattern::KEY) => {
+                let values = pattern::matches(inner, folder).map_err(wrong)?;
+                found.push(Factor { key, values });
+            }
+            (_, Value::String(text)) if text.contains(['*', '?']) => {
+                return Err(wrong(format!("write a pattern as {{ glob = {value} }}")));
+            }
             (_, Value::Table(inner)) if !is_range(inner) => {
-                found.extend(factors(section, &format!("{key}."), inner)?);
+                found.extend(factors(section, &format!("{key}."), inner, folder)?);
             }
             _ => {
                 let values = Values::try_from(value.clone()).map_err(wrong)?;
@@ -146,7 +180,7 @@ pub(super) fn seeds(written: Option<&Value>, first: i64) -> Result<Values, Error
     match seeds.samples().iter().find(|value| !is_seed(value)) {
         None => Ok(seeds),
         Some(value) => {
-            let cause = format!("a seed is a whole number, 0 or more, not {value}");
+            let cause = format!("a seed is a whole number, 0 or more, not {}", spelt(value));
             Err(Error::setting("seeds", cause))
         }
     }

@@ -1,16 +1,18 @@
 //! Reading and checking a study.
 
 mod file;
+mod pattern;
+mod periods;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
 use cloudlab::{Error, Runner, Scenario, TomlFile};
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use schemars::generate::SchemaSettings;
 use toml::{Table, Value};
 
-use crate::design::{Design, Factor};
+use crate::design::{Design, Factor, Period};
 use crate::plan::Analysis;
 use crate::results::Candidate;
 use crate::{Program, slurm};
@@ -24,6 +26,8 @@ const FORMAT: i64 = 1;
 pub struct Study {
     pub(crate) file: TomlFile,
     scenario: Scenario,
+    /// The periods that it repeats over, until they have been found and put in `design`.
+    every: Option<Period>,
     pub(crate) design: Design,
     pub(crate) analysis: Analysis,
     pub(crate) slurm: slurm::Settings,
@@ -50,9 +54,46 @@ impl Study {
         generator.into_root_schema_for::<StudyFile>().to_value()
     }
 
-    /// The number of runs.
+    /// The number of runs. Periods count as one until [`with_periods`](Self::with_periods) has
+    /// found them.
     pub fn runs(&self) -> usize {
         self.design.runs()
+    }
+
+    /// The files and folders that the study names, with its own file and its scenario's.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        let scenario = self.file.table().get("scenario").and_then(Value::as_str);
+        let scenario = scenario.map(|path| self.file.folder().join(path));
+        let paths = chain!([self.file.path().to_owned()], scenario, self.design.paths());
+        let folder = self.design.folder.as_ref();
+        paths
+            .filter(|path| Some(path) != folder && path.exists())
+            .collect()
+    }
+
+    /// Reads the input for the days, weeks or months that the study repeats over, if it does.
+    ///
+    /// A [`Sweep`](crate::Sweep) does this itself if need be, with the built-in policies. Call it
+    /// first, and `runner` keeps the input for the runs.
+    pub fn with_periods(mut self, runner: &Runner) -> Result<Self, crate::Error> {
+        if let Some(every) = self.every.take() {
+            let cut = periods::cut(&self.design, every, runner).map_err(|error| match &error {
+                Error::Setting { key, .. } if key.starts_with("repeat.") => error,
+                _ => within("scenario", error),
+            });
+            self.design = cut.map_err(|error| self.file.locate(error))?;
+        }
+        Ok(self)
+    }
+
+    /// Its design, with the periods of `stored` if its own have yet to be found.
+    pub(crate) fn design_beside(&self, stored: &Design) -> Design {
+        let mut design = self.design.clone();
+        if let (Some(every), Some(periods)) = (self.every, &stored.periods) {
+            design.repeat.clone_from(&stored.repeat);
+            design.periods.insert(periods.clone()).every = every;
+        }
+        design
     }
 
     /// Sets a key of the scenario, as [`Scenario::with_assignment`] does. A key that the study
@@ -63,6 +104,7 @@ impl Study {
         let is_set = match key {
             "seed" => written.get("seeds").is_some_and(|s| !s.is_integer()),
             "policies" => written.contains_key(key),
+            "from" | "to" if self.design.periods.is_some() => false,
             _ => self.design.factors().any(|factor| factor.key == key),
         };
         if is_set {
@@ -120,12 +162,13 @@ impl Study {
         let written: StudyFile = file.read()?;
         let parts = design(&written, &scenario, file.folder()).and_then(|design| {
             let analysis = analysis(&written, &design)?;
-            Ok((design, analysis))
+            Ok((design, analysis, written.every()?))
         });
-        let (design, analysis) = parts.map_err(|error| file.locate(error))?;
+        let (design, analysis, every) = parts.map_err(|error| file.locate(error))?;
         Ok(Self {
             file,
             scenario,
+            every,
             design,
             analysis,
             slurm: written.slurm,
@@ -170,12 +213,19 @@ fn design(written: &StudyFile, scenario: &Scenario, folder: &Path) -> Result<Des
         folder: None,
         policies: policies.map_err(Error::failed)?.unwrap_or_default(),
         seeds: file::seeds(written.seeds.as_ref(), first_seed.unwrap_or_default())?,
-        vary: file::factors("vary", "", &written.vary)?,
-        repeat: file::factors("repeat", "", &written.repeat)?,
-        compare: file::factors("compare", "", &written.compare)?,
+        vary: file::factors("vary", "", &written.vary, folder)?,
+        repeat: file::factors("repeat", "", &written.repeat, folder)?,
+        compare: file::factors("compare", "", &written.compare, folder)?,
+        periods: None,
     };
-    if design.repeat.len() > 1 {
+    let has_periods = written.every()?.is_some();
+    if design.repeat.len() + usize::from(has_periods) > 1 {
         let cause = "give one key; combinations of several are not independent samples";
+        return Err(Error::setting("repeat", cause));
+    }
+    let is_varied = |key: &&str| design.factors().any(|factor| factor.key == *key);
+    if has_periods && let Some(key) = ["from", "to", "time_zone"].into_iter().find(is_varied) {
+        let cause = format!("the periods depend on `{key}`, so it cannot be varied as well");
         return Err(Error::setting("repeat", cause));
     }
     design.check_size().map_err(|c| Error::setting(".", c))?;
