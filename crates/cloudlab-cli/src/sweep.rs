@@ -14,10 +14,9 @@ use indicatif::ProgressBar;
 use crate::common::CommonOptions;
 use crate::execute::progress_bar;
 use crate::failure::print_message;
-use crate::out_dir::{Contents, OutDir, REPORT, RESULTS};
+use crate::out_dir::{Contents, Inputs, OutDir, REPORT, SWEEP_FILES};
 use crate::{Failure, print, print_with};
 
-const FILES: [&str; 5] = ["runs.csv", "summary.csv", "ranking.csv", RESULTS, REPORT];
 const MAX_THREADS: i64 = 4_096;
 
 #[derive(Debug, clap::Args)]
@@ -58,7 +57,8 @@ impl Arguments {
         for assignment in self.common.assignments() {
             study = study.with_assignment(&assignment)?;
         }
-        let out = OutDir::check_for(self.out.clone(), &FILES)?;
+        let inputs = Inputs::new(study.paths());
+        let out = OutDir::check_for_sweep(self.out.clone(), &inputs)?;
         if self.collect {
             let mut sweep = Sweep::load(&self.out)?;
             sweep.adopt(&study)?;
@@ -66,6 +66,7 @@ impl Arguments {
         }
 
         let runner = Runner::new(registry).with_detail(false);
+        let study = study.with_periods(&runner)?;
         study.check(&runner)?;
         let mut sweep = match self.restart {
             true => Sweep::restart(&study, &self.out)?,
@@ -73,7 +74,7 @@ impl Arguments {
         };
         match sweep.counts() {
             // Files of an earlier study must not be taken for this one's if it is stopped.
-            Counts { done: 0, .. } => out.replace(&BTreeMap::new())?,
+            Counts { done: 0, .. } => out.replace(&BTreeMap::new(), &inputs)?,
             Counts { done, total, .. } => {
                 print_message(&format!("Keeping {done} of {total} runs."))
             }
@@ -105,6 +106,7 @@ impl Arguments {
                 say(format!("Submitted job {job}; tasks: {tasks}."));
             }
             SlurmEvent::Resubmitting { runs, .. } => say(format!("Runs still missing: {runs}.")),
+            SlurmEvent::Limited { reason, .. } => say(reason),
             SlurmEvent::QueueFull => say("Slurm's queue is full; waiting for room.".to_owned()),
             SlurmEvent::Queued {
                 counts,
@@ -143,7 +145,9 @@ impl Arguments {
             Box::new(|file| results.write_json(file)),
             Box::new(|file| file.write_all(report.to_html().as_bytes())),
         ];
-        out.replace(&FILES.map(String::from).into_iter().zip(contents).collect())?;
+        let files = SWEEP_FILES.map(String::from).into_iter().zip(contents);
+        let inputs = Inputs::new(results.inputs().map(|input| &input.path));
+        out.replace(&files.collect(), &inputs)?;
         match self.common.json {
             true => print_with(|output| results.write_json(output))?,
             false => {

@@ -8,12 +8,17 @@ mod sandbox;
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use cloudlab_study::{Program, Study, Sweep, Waiting};
 use sandbox::Sandbox;
 
 const SWEEP: &str = "sweep study.toml --out out --slurm";
+const PASSED_ON: &str = r#"real "$@""#;
+const SITE: (&str, &str) = ("scontrol", "echo 'ClusterName = here'");
+const TIMED_OUT: &str = "echo 'sbatch: error: Batch job submission failed: \
+                         Socket timed out on send/recv operation' >&2; exit 1";
 const QUEUE: &str = "scenario = { kind = 'jobs', procs = 8, synthetic.jobs = 50 }
 policies = ['fcfs', 'easy']
 seeds = 10
@@ -48,12 +53,51 @@ fn assert_as_if_local(sandbox: &Sandbox, folder: &str) {
     }
 }
 
+/// Runs the sweep with `variables` set, and gives its messages. Each of `scripts` stands for one
+/// of Slurm's commands, and can call the real one as `real`.
+fn sweep_with(
+    sandbox: &Sandbox,
+    scripts: &[(&str, &str)],
+    variables: &[(&str, &str)],
+    status: i32,
+) -> String {
+    let path = std::env::var("PATH").unwrap();
+    let _ = fs::remove_dir_all(sandbox.path("bin"));
+    for (name, script) in scripts {
+        let real = format!("real() {{ PATH=$REAL_PATH {name} \"$@\"; }}");
+        let file = format!("bin/{name}");
+        sandbox.write(
+            &file,
+            format!("#!/bin/sh\n{real}\necho \"$*\" >>{name}.calls\n{script}\n"),
+        );
+        fs::set_permissions(sandbox.path(&file), fs::Permissions::from_mode(0o755)).unwrap();
+    }
+    let mut command = sandbox.command(SWEEP);
+    command.env("PATH", format!("{}:{path}", sandbox.path("bin").display()));
+    let ended = command
+        .env("REAL_PATH", path)
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    let messages = String::from_utf8(ended.stderr).unwrap();
+    assert_eq!(ended.status.code(), Some(status), "{messages}");
+    messages
+}
+
+fn batches(sandbox: &Sandbox) -> usize {
+    let entries = fs::read_dir(sandbox.path("out/.cloudlab-sweep/slurm"));
+    let entries = entries.into_iter().flatten().flatten();
+    entries
+        .filter(|entry| entry.path().join("batch.json").exists())
+        .count()
+}
+
 #[test]
 #[ignore = "needs Slurm"]
 fn short_runs_share_a_task_and_names_stay_text() {
     let sandbox = Sandbox::new();
     let slurm = "[slurm]\npartition = 'other'\naccount = 'a$(id);b'\ntime = '7 min'
-                 memory = '300 MiB'\ncpus_per_task = 2";
+                 memory = '300MB'\ncpus_per_task = 2";
     sandbox.write("study.toml", format!("{QUEUE}{slurm}"));
     let folder = "it's $(touch x) `id` \"%j\"\n#SBATCH";
     let quoted = shlex::try_quote(folder).unwrap();
@@ -183,4 +227,132 @@ fn tasks_run_the_program_that_is_named() {
     assert!(sweep.run_on_slurm(Waiting::Follow, &mut |_| {}).unwrap());
     assert_eq!(sweep.counts().done, 20);
     assert!(sandbox.read("started here").contains("task"));
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn another_cluster_is_refused_before_anything_is_submitted() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "study.toml",
+        format!("{QUEUE}slurm.options = ['--cluster=west']"),
+    );
+    sandbox.refuses(SWEEP, &["cannot take --cluster"]);
+    sandbox.write("study.toml", QUEUE);
+    let scripts = [("sbatch", PASSED_ON)];
+    for variable in ["SBATCH_CLUSTERS", "SLURM_CLUSTERS"] {
+        let message = sweep_with(&sandbox, &scripts, &[(variable, "loopback,west")], 2);
+        assert!(message.contains(variable), "{message}");
+    }
+    assert!(!sandbox.path("sbatch.calls").exists());
+    sweep_with(&sandbox, &scripts, &[("SLURM_CLUSTERS", "loopback")], 0);
+}
+
+#[test]
+fn a_job_that_the_site_sends_to_another_cluster_is_cancelled() {
+    let sandbox = Sandbox::new();
+    sandbox.write("study.toml", format!("{QUEUE}slurm.runs_per_task = 9"));
+    let scripts = [
+        SITE,
+        ("sbatch", "echo '7;west'"),
+        ("scancel", ""),
+        ("squeue", ""),
+    ];
+    let message = sweep_with(&sandbox, &scripts, &[], 1);
+    assert!(message.contains("job 7 to the cluster west"), "{message}");
+    assert_eq!(sandbox.read("scancel.calls"), "--clusters=west 7\n");
+    assert_eq!(sandbox.read("sbatch.calls").lines().count(), 1);
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn jobs_that_sbatch_queued_before_it_timed_out_are_found_and_followed() {
+    let sandbox = Sandbox::new();
+    sandbox.write("study.toml", format!("{QUEUE}slurm.runs_per_task = 4"));
+    let sbatch = format!("{PASSED_ON} >>ids; {TIMED_OUT}");
+    let messages = sweep_with(&sandbox, &[("sbatch", &sbatch)], &[], 0);
+    let ids = sandbox.read("ids");
+    assert_eq!(
+        submitted(&messages),
+        Vec::from_iter(ids.lines().zip([4, 1]))
+    );
+    assert_as_if_local(&sandbox, "out");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn a_job_that_may_be_queued_is_followed_by_the_next_command() {
+    let sandbox = Sandbox::new();
+    sandbox.write("study.toml", format!("{QUEUE}slurm.runs_per_task = 20"));
+    let sbatch = format!("{PASSED_ON}; {TIMED_OUT}");
+    let message = sweep_with(
+        &sandbox,
+        &[("sbatch", &sbatch), ("squeue", "exit 1")],
+        &[],
+        1,
+    );
+    assert!(message.contains("may have been queued"), "{message}");
+    assert_eq!(batches(&sandbox), 1);
+    assert!(submitted(&sandbox.expect(SWEEP, 0).1).is_empty());
+    assert_as_if_local(&sandbox, "out");
+}
+
+/// The first task to start dies before its first run.
+#[test]
+#[ignore = "needs Slurm"]
+fn the_users_preferences_for_sbatch_lose_no_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("study.toml", format!("{QUEUE}slurm.runs_per_task = 5"));
+    let sbatch = r#"for word; do case $word in */task.sh)
+                      sed -i '1a mkdir died 2>/dev/null && kill -9 $$' "$word";; esac; done
+                    real "$@""#;
+    let variables = [
+        ("SBATCH_WAIT", "1"),
+        ("SBATCH_ERROR", "errors"),
+        ("SQUEUE_USERS", "nobody"),
+    ];
+    let messages = sweep_with(&sandbox, &[("sbatch", sbatch)], &variables, 0);
+    assert_eq!(sizes(&messages), [4, 1]);
+    assert!(!sandbox.path("errors").exists());
+    assert_as_if_local(&sandbox, "out");
+}
+
+#[test]
+fn a_submit_limit_of_zero_stops_the_sweep_with_slurms_reason() {
+    let sandbox = Sandbox::new();
+    sandbox.write("study.toml", format!("{QUEUE}slurm.runs_per_task = 5"));
+    let sbatch = "echo 'sbatch: error: AssocMaxSubmitJobLimit' >&2; exit 1";
+    let message = sweep_with(
+        &sandbox,
+        &[SITE, ("sbatch", sbatch), ("squeue", "")],
+        &[],
+        1,
+    );
+    assert!(message.contains("AssocMaxSubmitJobLimit"), "{message}");
+    assert_eq!(batches(&sandbox), 0);
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn the_queue_is_asked_seldom_and_for_one_users_jobs() {
+    let sandbox = Sandbox::new();
+    let slurm = "[slurm]\nruns_per_task = 20\noptions = ['--begin=now+10']";
+    sandbox.write("study.toml", format!("{QUEUE}{slurm}"));
+    sweep_with(&sandbox, &[("squeue", PASSED_ON)], &[], 0);
+    let calls = sandbox.read("squeue.calls");
+    assert!(calls.lines().count() <= 8, "{calls}");
+    assert!(calls.lines().all(|call| call.contains(" --me ")), "{calls}");
+}
+
+#[test]
+#[ignore = "needs Slurm"]
+fn an_input_may_name_files_from_the_working_directory() {
+    let sandbox = Sandbox::new();
+    let study = "scenario = { kind = 'lease', config = 'in/h.conf', hosts = 2 }";
+    sandbox
+        .write("study.toml", study)
+        .write("data/j.csv", "id,burst\na,50\nb,30\n");
+    sandbox.write("in/h.conf", "[tracefile]\ntracefile: data/j.csv\n");
+    sandbox.run(SWEEP);
+    assert_as_if_local(&sandbox, "out");
 }

@@ -176,3 +176,57 @@ fn a_full_disk_is_reported() {
     assert_eq!(ended.status.code(), Some(1));
     assert!(String::from_utf8_lossy(&ended.stderr).contains("No space left"));
 }
+
+#[test]
+fn out_neither_removes_nor_replaces_an_input_of_its_run() {
+    let sandbox = Sandbox::new();
+    sandbox.run("jobs --set synthetic.jobs=20 --policy easy,fcfs --out j");
+    let jobs = sandbox.read("j/easy/jobs.csv");
+    sandbox.run("balance j/easy/../easy/jobs.csv --out ./j");
+    assert!(!sandbox.path("j/fcfs").exists());
+    sandbox.run("run j/scenario.toml --out j");
+    let again = "jobs j/easy/jobs.csv --procs 999 --policy easy --out j";
+    sandbox.refuses(again, &["jobs.csv is an input"]);
+    assert_eq!(sandbox.read("j/easy/jobs.csv"), jobs);
+
+    sandbox.run("place --vms 12 --out p");
+    let placement = sandbox.read("p/place/placement.csv");
+    let again = "place --vms 12 --current p/place/placement.csv --out p";
+    sandbox.refuses(again, &["placement.csv is an input"]);
+    assert_eq!(sandbox.read("p/place/placement.csv"), placement);
+}
+
+#[test]
+#[cfg(unix)]
+fn an_input_is_known_through_a_link() {
+    let sandbox = Sandbox::new();
+    sandbox.run("jobs --set synthetic.jobs=20 --policy easy --out j");
+    std::os::unix::fs::symlink("j/easy/jobs.csv", sandbox.path("link.csv")).unwrap();
+    sandbox.run("balance link.csv --out j");
+    assert!(sandbox.path("link.csv").exists());
+}
+
+#[test]
+fn whatever_is_in_the_way_is_found_before_anything_is_exchanged() {
+    for obstacle in ["out/sjf", "out/sjf/jobs.csv/mine"] {
+        let sandbox = Sandbox::new();
+        sandbox
+            .write("j.csv", JOBS)
+            .run("jobs j.csv --policy fcfs --out out");
+        let files = [
+            "results.json",
+            "report.html",
+            "fcfs/jobs.csv",
+            ".cloudlab-files",
+        ];
+        let contents = || files.map(|name| sandbox.read(&format!("out/{name}")));
+        let earlier = contents();
+        sandbox.write(obstacle, "mine");
+        sandbox.refuses(
+            "jobs j.csv --policy easy,sjf --out out",
+            &["sjf", "not be replaced"],
+        );
+        assert!(contents() == earlier && !sandbox.path("out/easy").exists());
+        assert_eq!(sandbox.read(obstacle), "mine");
+    }
+}

@@ -248,6 +248,25 @@ fn a_studys_faults_name_their_line() {
         ("vary.policy = ['sjf']", "at the top"),
         ("weights.mean_wait_s = -1", "from 0"),
         ("slurm.time = 'soon'", "slurm.time"),
+        (
+            "slurm.cpus_per_task = 0",
+            "a whole number, 1 or more, not 0",
+        ),
+        ("slurm.cpus_per_task = 70000", "at most 65535"),
+        ("slurm.max_tasks = 1e308", "1 or more, not 1e308"),
+        ("slurm.options = ['--quiet']", "cannot take --quiet"),
+        ("slurm = 3", "expected a table"),
+        ("weights.mean_wait_s = 1e308", "not 1e308"),
+        ("weights.mean_wait_s = 'x'", "such as { weight = 1,"),
+        ("seeds = [1e308]", "not 1e308"),
+        ("vary.procs = { from = 1, to = 1e308 }", "not 1e308;"),
+        ("vary.trace = '*.swf'", "{ glob = "),
+        ("repeat.trace = { glob = '*.swf' }", "nothing matches"),
+        ("repeat.trace = { glob = '[' }", "not a pattern"),
+        ("repeat.every = 'year'", "\"week\" or \"month\""),
+        ("repeat = { every = 'day', procs = [1, 2] }", "give one key"),
+        ("repeat.every = 'day'\nseeds = 2", "use `seeds` alone"),
+        ("vary.every = 'day'", "under [repeat]"),
         ("format = 2", "reads format 1"),
         ("metrics = ['wait']", "The runs are kept"),
         ("weights.jobs = 1", "which way is better"),
@@ -322,6 +341,232 @@ fn the_schema_describes_every_key_of_the_new_study() {
         );
     }
     assert!(schema["definitions"]["Slurm"]["properties"]["partition"].is_object());
+}
+
+#[test]
+fn a_sweep_takes_neither_a_runs_folder_nor_its_own_input() {
+    let sandbox = with_study("scenario = 'day/scenario.toml'");
+    sandbox.run("jobs j.csv --policy fcfs --out day");
+    let results = sandbox.read("day/results.json");
+    for other in ["", "--restart"] {
+        sandbox.refuses(
+            &format!("sweep study.toml --out day {other}"),
+            &["a single run"],
+        );
+    }
+    sandbox.run("run day/scenario.toml --out day");
+    assert_eq!(sandbox.read("day/results.json"), results);
+
+    sandbox.run(SWEEP);
+    let runs = sandbox.read("out/runs.csv");
+    for keys in [
+        "scenario.matrix = 'out/runs.csv'",
+        "vary.matrix = ['out/runs.csv']",
+    ] {
+        sandbox.write("study.toml", format!("scenario.kind = 'rank'\n{keys}"));
+        sandbox.refuses(&format!("{SWEEP} --restart"), &["runs.csv is an input"]);
+    }
+    assert_eq!(sandbox.read("out/runs.csv"), runs);
+}
+
+#[test]
+fn a_project_that_is_moved_whole_resumes() {
+    let jobs = "scenario = { kind = 'jobs', trace = 'j.csv' }\nvary.trace = ['j.csv', 'late.csv']";
+    let sandbox = Sandbox::new();
+    let sweep = |at: &str| format!("sweep {at}/study.toml --out {at}/out");
+    let rename = |from, to| fs::rename(sandbox.path(from), sandbox.path(to)).unwrap();
+    sandbox.write("a/study.toml", jobs).write("a/j.csv", JOBS);
+    sandbox.expect(&sweep("a"), 1);
+
+    sandbox.write("deep/er", "").write("a/late.csv", JOBS);
+    rename("a", "deep/b");
+    assert_eq!(
+        sandbox.expect(&sweep("deep/b"), 0).1,
+        "Keeping 1 of 2 runs.\n"
+    );
+    rename("deep/b", "c");
+    assert_eq!(sandbox.expect(&sweep("c"), 0).1, "Keeping 2 of 2 runs.\n");
+    sandbox.run("sweep c/study.toml --out out");
+    assert_same_files(&sandbox, "c/out");
+
+    rename("c", "d");
+    sandbox.write("d/j.csv", JOBS.replace('5', "6"));
+    sandbox.refuses(&sweep("d"), &["j.csv is not the same"]);
+
+    // A Haizea configuration names its trace itself.
+    let lease = "scenario = { kind = 'lease', config = 'in/h.conf', hosts = 2 }";
+    sandbox
+        .write("e/study.toml", lease)
+        .write("e/in/data/j.csv", JOBS);
+    sandbox.write("e/in/h.conf", "[tracefile]\ntracefile: data/j.csv\n");
+    sandbox.run(&sweep("e"));
+    rename("e", "f");
+    assert_eq!(sandbox.expect(&sweep("f"), 0).1, "Keeping 1 of 1 runs.\n");
+    sandbox.write("f/in/data/j.csv", JOBS.replace('5', "6"));
+    sandbox.refuses(&sweep("f"), &["j.csv has changed"]);
+}
+
+#[test]
+fn a_note_of_any_run_is_kept_with_its_count() {
+    let sandbox = with_study(&format!("{LIST}vary.trace = ['j.csv', 'odd.csv']"));
+    sandbox.write("odd.csv", "id,burst,colour\na,5,red\n");
+    let printed = sandbox.run(SWEEP);
+    let note = printed.lines().find(|line| line.contains("colour"));
+    let start = "Note: In 2 of 4 runs (the first: fcfs, trace=odd.csv, seed 1): ";
+    assert!(
+        note.is_some_and(|note| note.starts_with(start)),
+        "{printed}"
+    );
+    assert!(
+        sandbox.json(SWEEP)["runs"][3]["notes"]
+            .to_string()
+            .contains("colour")
+    );
+}
+
+#[test]
+fn more_seeds_are_advised_only_for_a_generated_workload() {
+    assert!(with_study(QUEUE).run(SWEEP).contains("more `seeds`"));
+    let printed = with_study(LIST).run(SWEEP);
+    assert!(
+        !printed.contains("seeds") && printed.contains("`repeat` over"),
+        "{printed}"
+    );
+}
+
+#[test]
+fn a_glob_repeats_over_its_files_from_the_studys_folder() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "a[1]/study.toml",
+        format!("{LIST}repeat.trace = {{ glob = 'logs/*.csv' }}"),
+    );
+    for (name, first) in [
+        ("b.csv", "7"),
+        ("a.csv", "5"),
+        (".a.csv", "1"),
+        ("c.txt", "1"),
+    ] {
+        sandbox.write(&format!("a[1]/logs/{name}"), JOBS.replace('5', first));
+    }
+    sandbox.run("sweep a[1]/study.toml --out out");
+    let runs = sandbox.read("out/runs.csv");
+    assert!(
+        runs.lines()
+            .nth(1)
+            .unwrap()
+            .starts_with("fcfs,logs/a.csv,1,done,")
+    );
+    assert!(
+        sandbox
+            .read("out/summary.csv")
+            .contains("\nfcfs,total_wait_s,2,15,")
+    );
+}
+
+/// The `from`, `to` and number of jobs of each run.
+fn periods(sandbox: &Sandbox, arguments: &str) -> Vec<String> {
+    sandbox.run(&format!("{SWEEP} --restart {arguments}"));
+    let runs = sandbox.read("out/runs.csv");
+    assert!(
+        runs.starts_with("policy,from,to,seed,status,jobs,"),
+        "{runs}"
+    );
+    let cells = |line: &str| {
+        [1, 2, 5]
+            .map(|at| line.split(',').nth(at).unwrap())
+            .join(" ")
+    };
+    runs.lines().skip(1).map(cells).collect()
+}
+
+/// Berlin's clocks go forward on Sunday 31 March 2024.
+#[test]
+fn a_log_is_repeated_over_its_whole_periods_in_its_time_zone() {
+    let study = |every| {
+        let scenario = "scenario = { kind = 'jobs', trace = 'j.csv', time_zone = 'Europe/Berlin' }";
+        format!("{scenario}\npolicies = ['fcfs']\nrepeat.every = '{every}'")
+    };
+    let sandbox = with_study(&study("day"));
+    let log = |times: &[&str]| {
+        let rows = times
+            .iter()
+            .map(|time| format!("{time},2024-{time}:00,60\n"));
+        sandbox.write(
+            "j.csv",
+            format!("id,submit,run\n{}", String::from_iter(rows)),
+        );
+    };
+    log(&[
+        "03-29 12:00",
+        "03-30 00:00",
+        "03-30 23:59",
+        "03-31 00:30",
+        "04-02 08:00",
+        "04-03 09:00",
+    ]);
+    let days = [
+        "2024-03-30T00:00:00+01:00 2024-03-31T00:00:00+01:00 2",
+        "2024-03-31T00:00:00+01:00 2024-04-01T00:00:00+02:00 1",
+        "2024-04-02T00:00:00+02:00 2024-04-03T00:00:00+02:00 1",
+    ];
+    assert_eq!(periods(&sandbox, ""), days);
+    let (printed, message) = sandbox.expect(SWEEP, 0);
+    assert_eq!(message, "Keeping 3 of 3 runs.\n");
+    for words in [
+        "Means over 3 days",
+        "2 days covered only in part",
+        "1 day with nothing to run, from 2024-04-01",
+    ] {
+        assert!(printed.contains(words), "{printed}");
+    }
+    assert_eq!(periods(&sandbox, "--from 2024-03-30T00:01"), days[1..]);
+    assert_eq!(periods(&sandbox, "--from 2024-03-30 --to 3d"), days[..2]);
+    sandbox.write("study.toml", study("week"));
+    sandbox.refuses(SWEEP, &["line 3", "no whole week"]);
+
+    log(&["02-01 00:07", "02-06 10:00", "02-29 10:00", "03-05 10:00"]);
+    let weeks = [
+        "2024-02-05T00:00:00+01:00 2024-02-12T00:00:00+01:00 1",
+        "2024-02-26T00:00:00+01:00 2024-03-04T00:00:00+01:00 1",
+    ];
+    assert_eq!(periods(&sandbox, ""), weeks);
+    sandbox.write("study.toml", study("month"));
+    assert_eq!(
+        periods(&sandbox, ""),
+        ["2024-02-01T00:00:00+01:00 2024-03-01T00:00:00+01:00 3"]
+    );
+    fs::remove_file(sandbox.path("j.csv")).unwrap();
+    sandbox.run(&format!("{SWEEP} --collect"));
+
+    sandbox.write(
+        "j.csv",
+        "id,submit,run\na,0,5\nb,90000,5\nc,100000,5\nd,200000,5\n",
+    );
+    sandbox.refuses(SWEEP, &["no months"]);
+    sandbox.write("study.toml", study("day"));
+    assert_eq!(periods(&sandbox, ""), ["0 d 1 d 1", "1 d 2 d 2"]);
+}
+
+/// One processor cannot run the wide job, and so no job waits for it.
+#[test]
+fn a_candidate_that_serves_less_ranks_lower_and_the_report_says_why() {
+    let study = "scenario = { kind = 'jobs', trace = 'j.csv' }\npolicies = ['fcfs']
+                 compare.procs = [1, 2]\nweights.mean_wait_s = 1";
+    let sandbox = with_study(study);
+    let printed = sandbox
+        .write("j.csv", "id,burst,procs\na,45,2\nb,10,1\n")
+        .run(SWEEP);
+    let expected =
+        "policy,procs,rank,closeness,pareto,unserved\nfcfs,2,1,0,true,0\nfcfs,1,2,1,true,0.9\n";
+    assert_eq!(sandbox.read("out/ranking.csv"), expected);
+    assert!(printed.contains("left unserved by `fcfs, procs=1`"));
+    for report in [printed, sandbox.read("out/report.html")] {
+        assert!(
+            report.contains("a candidate that serves less ranks below"),
+            "{report}"
+        );
+    }
 }
 
 /// These files were written by the first release. Never change them.
