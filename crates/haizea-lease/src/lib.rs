@@ -33,7 +33,7 @@ pub use settings::{
     Backfilling, Exclusion, Mechanism, Migration, Placement, Rules, Settings, Suspension, Transfers,
 };
 pub use sim_core::Simulate;
-pub use site::{HostClass, Site};
+pub use site::{HostClass, NodeType, Site};
 pub use summary::Summary;
 pub use tiles::Tile;
 pub use {cloud_types, sim_core};

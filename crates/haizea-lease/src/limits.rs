@@ -6,6 +6,8 @@ use cloud_types::{OutOfRange, Span, Time, require};
 pub const MAX_NODES: u32 = 1_000_000;
 /// The most groups of VMs in a lease, and the most choices.
 pub const MAX_SETS: usize = 1_000;
+/// The most types of resource that Haizea's files may define.
+pub const MAX_RESOURCE_TYPES: usize = 1_000;
 /// The largest amount of one resource in a host or a VM.
 pub const MAX_AMOUNT: u64 = 1_000_000_000_000;
 /// The longest duration or overhead, and the latest time that a lease may name.

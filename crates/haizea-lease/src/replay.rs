@@ -3,11 +3,11 @@
 use std::collections::VecDeque;
 use std::convert::Infallible;
 
-use cloud_types::Time;
+use cloud_types::{Span, Time};
 use sim_core::Simulate;
 
 use crate::limits::check_time;
-use crate::{Calendar, Change, Error, Event, Lease, LeaseKind, Record};
+use crate::{Calendar, Change, Error, Event, Lease, LeaseKind, Record, Start};
 
 /// A lease, and when it is asked for.
 #[derive(Clone, Debug, PartialEq)]
@@ -16,6 +16,26 @@ pub struct Request {
     pub arrival: Time,
     /// What it asks for.
     pub lease: Lease,
+}
+
+impl Request {
+    /// The request on a clock whose zero is `from`, if it arrives from then on and before `to`.
+    pub fn within(mut self, from: Time, to: Option<Time>) -> Option<Self> {
+        if self.arrival < from || to.is_some_and(|to| self.arrival >= to) {
+            return None;
+        }
+        let moved = |time: Time| Time::ZERO + (time - from).max(Span::ZERO);
+        self.arrival = moved(self.arrival);
+        self.lease.deadline = self.lease.deadline.map(moved);
+        if let Start::At(start) = self.lease.start {
+            self.lease.start = Start::At(moved(start));
+            // No time is negative, but a reservation that came too late must still do so.
+            if start < from && self.lease.kind() == LeaseKind::Reservation {
+                self.arrival = self.arrival.max(Time::ZERO + Span::from_micros(1));
+            }
+        }
+        Some(self)
+    }
 }
 
 /// When a [`Replay`] stops: Haizea's `stop-when`.

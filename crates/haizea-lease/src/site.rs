@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use cloud_types::HostId;
+use itertools::{Either, Itertools};
 
 use crate::limits::{check_nodes, check_number};
 use crate::{Capacity, Error};
@@ -13,6 +14,17 @@ pub struct Site {
     classes: Vec<HostClass>,
     /// The first host of each class, then the number of hosts.
     firsts: Vec<u32>,
+    node_types: Vec<NodeType>,
+}
+
+/// A name for some classes of a site, to which a lease can be [held](crate::Lease::node_type).
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct NodeType {
+    /// What it is called.
+    pub name: String,
+    /// Its classes, in ascending order.
+    pub classes: Vec<usize>,
 }
 
 /// Identical hosts: a `node-set` of Haizea's site.
@@ -69,7 +81,11 @@ impl Site {
             next += class.hosts;
             firsts.push(next);
         }
-        Ok(Self { classes, firsts })
+        Ok(Self {
+            classes,
+            firsts,
+            node_types: Vec::new(),
+        })
     }
 
     /// A site of identical hosts.
@@ -78,6 +94,48 @@ impl Site {
     /// As for [`new`](Self::new).
     pub fn uniform(hosts: u32, capacity: Capacity) -> Result<Self, Error> {
         Self::new([HostClass::new(hosts, capacity)])
+    }
+
+    /// Adds a node type after any others. Classes that the site lacks are left out of it.
+    #[must_use]
+    pub fn with_node_type(
+        mut self,
+        name: impl Into<String>,
+        classes: impl IntoIterator<Item = usize>,
+    ) -> Self {
+        let known = classes
+            .into_iter()
+            .filter(|&class| class < self.classes.len());
+        let classes = known.sorted_unstable().dedup().collect();
+        self.node_types.push(NodeType {
+            name: name.into(),
+            classes,
+        });
+        self
+    }
+
+    /// The same node types, on as many `classes` of other sizes.
+    #[cfg(feature = "readers")]
+    pub(crate) fn with_classes(&self, classes: Vec<HostClass>) -> Result<Self, Error> {
+        Ok(Self {
+            node_types: self.node_types.clone(),
+            ..Self::new(classes)?
+        })
+    }
+
+    /// The node types, in order. A class may be in several, or in none.
+    pub fn node_types(&self) -> &[NodeType] {
+        &self.node_types
+    }
+
+    /// The classes that a lease of this node type, or of none, may use.
+    pub(crate) fn classes_for(&self, node_type: Option<usize>) -> impl Iterator<Item = usize> {
+        match node_type.map(|position| self.node_types.get(position)) {
+            None => Either::Left(0..self.classes.len()),
+            Some(known) => {
+                Either::Right(known.into_iter().flat_map(|known| &known.classes).copied())
+            }
+        }
     }
 
     /// The classes, in order.

@@ -43,6 +43,11 @@ impl Tile {
                 let whole = site
                     .class_of(host)
                     .map_or(1, |class| site.classes()[class].capacity.cpu());
+                let cpu = if records[record].lease.exclusive {
+                    whole
+                } else {
+                    cpu
+                };
                 let height = |cpu: u64| f64::from(host.0) + cpu as f64 / whole.max(1) as f64;
                 let taken = taken.entry(host).or_default();
                 taken.retain(|&(_, free)| free > run.from);

@@ -21,6 +21,7 @@ mod repack;
 mod sample;
 mod solution;
 mod solver;
+mod sorted;
 
 pub use check::{HostUse, Placement, Violation};
 #[cfg(feature = "readers")]

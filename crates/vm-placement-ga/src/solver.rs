@@ -10,10 +10,34 @@ use crate::model::Model;
 use crate::packing::Packing;
 use crate::record::Record;
 use crate::repack::{Repacking, closest_to};
+use crate::sorted::Sorted;
 use crate::{Error, Greedy, Problem, Proof, Solution, exact, genetic};
 
 /// How long repacking looks near the current placement before it tries a fresh one.
 const NEARBY_STEPS: u64 = 200_000;
+
+/// A placement to start from, and how many VMs may leave it.
+#[derive(Clone, Copy)]
+struct Start<'a> {
+    current: &'a [usize],
+    max_migrations: usize,
+}
+
+impl Start<'_> {
+    /// Whether there is so much freedom that a placement made afresh may be within reach.
+    fn is_loose(self) -> bool {
+        self.max_migrations > 0 && self.max_migrations >= self.current.len() / 2
+    }
+
+    /// Offers the arrangement of `fresh` that moves the fewest VMs, if that is few enough.
+    fn offer(self, model: &Model, fresh: &[usize], record: &mut Record, budget: &Budget) {
+        let packing = closest_to(model, fresh, self.current);
+        let hosts = packing.host_of().iter().zip(self.current);
+        if hosts.filter(|(new, old)| new != old).count() <= self.max_migrations {
+            record.offer(&packing, budget);
+        }
+    }
+}
 
 /// Finds a cheap placement.
 ///
@@ -24,6 +48,7 @@ pub struct Solver {
     seed: u64,
     crossover: bool,
     relaxations: bool,
+    sorting: bool,
     steps: Option<u64>,
     time_limit: Option<Duration>,
     stop: Option<StopFlag>,
@@ -35,6 +60,7 @@ impl Default for Solver {
             seed: 0,
             crossover: true,
             relaxations: true,
+            sorting: false,
             steps: None,
             time_limit: None,
             stop: None,
@@ -62,7 +88,7 @@ impl Solver {
     }
 
     /// Stops the search by the wall clock, so that results may differ from run to run. Steps are
-    /// then unlimited unless they are set too.
+    /// then unlimited unless they are set too. The greedy start is always completed.
     #[must_use]
     pub fn with_time_limit(mut self, limit: Duration) -> Self {
         self.time_limit = Some(limit);
@@ -93,6 +119,15 @@ impl Solver {
         self
     }
 
+    /// Sorts the hosts and VMs before the search, so that their order does not steer it. Order then
+    /// decides only among those that are alike, and in the [`Greedy`] placements, which the answer
+    /// is still never worse than. It is off by default.
+    #[must_use]
+    pub fn with_sorting(mut self, on: bool) -> Self {
+        self.sorting = on;
+        self
+    }
+
     /// Places every VM.
     ///
     /// # Errors
@@ -114,10 +149,7 @@ impl Solver {
         problem: &Problem,
         mut progress: impl FnMut(f64),
     ) -> Result<Solution, Error> {
-        let mut budget = self.budget();
-        let model = Model::new(problem);
-        self.search(&model, &mut budget, &mut progress)?
-            .into_solution(&model, &budget)
+        self.run(problem, None, &mut progress)
     }
 
     /// Improves on `current`, the host of each VM, moving at most `max_migrations` of them.
@@ -151,33 +183,101 @@ impl Solver {
         mut progress: impl FnMut(f64),
     ) -> Result<Solution, Error> {
         problem.check(current).map_err(Error::InvalidStart)?;
+        self.run(
+            problem,
+            Some(Start {
+                current,
+                max_migrations,
+            }),
+            &mut progress,
+        )
+    }
+
+    fn run(
+        &self,
+        problem: &Problem,
+        start: Option<Start>,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<Solution, Error> {
         let mut budget = self.budget();
         let model = Model::new(problem);
-        let mut record = Record::new(&model)?;
-        record.offer(&Packing::of(&model, current), &budget);
-        if max_migrations == 0 {
-            return record.into_solution(&model, &budget);
-        }
-        let is_free = max_migrations >= model.vms();
-        let end = if is_free { NEARBY_STEPS } else { u64::MAX };
-        Repacking::new(&model, current, max_migrations, self.seed, &mut budget).improve(
-            &mut record,
-            end,
-            &mut progress,
-        );
-        // With so much freedom, a placement made afresh may be within reach.
-        if max_migrations >= model.vms() / 2 && !record.is_optimal() && !budget.is_spent() {
-            let fresh = self.search(&model, &mut budget, &mut progress)?;
-            record.bound = fresh.bound;
-            if let Some(best) = fresh.best {
-                let packing = closest_to(&model, &best, current);
-                let hosts = packing.host_of().iter().zip(current);
-                if hosts.filter(|(new, old)| new != old).count() <= max_migrations {
-                    record.offer(&packing, &budget);
+        let record = match self.sorting {
+            true => self.improve_sorted(&model, start, &mut budget, progress)?,
+            false => self.improve(&model, start, &mut budget, progress)?,
+        };
+        record.into_solution(&model, &budget)
+    }
+
+    fn improve_sorted(
+        &self,
+        model: &Model,
+        start: Option<Start>,
+        budget: &mut Budget,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<Record, Error> {
+        // A proof that names a VM must do so by the caller's position.
+        Record::new(model)?;
+        let sorted = Sorted::new(model.problem, start.map(|start| start.current));
+        let current = start.map_or(Vec::new(), |start| sorted.sort(start.current));
+        let sorted_start = start.map(|start| Start {
+            current: &current,
+            ..start
+        });
+        let mut record =
+            self.improve(&Model::new(&sorted.problem), sorted_start, budget, progress)?;
+        record.best = record.best.map(|best| sorted.restore(&best));
+        if !record.is_optimal() && start.is_none_or(Start::is_loose) {
+            let order = largest_first(model);
+            for method in Greedy::ALL {
+                match (method.pack(model, &order, budget), start) {
+                    (Some(fresh), Some(start)) => {
+                        start.offer(model, fresh.host_of(), &mut record, budget)
+                    }
+                    (Some(fresh), None) => record.offer(&fresh, budget),
+                    (None, _) => {}
                 }
             }
         }
-        record.into_solution(&model, &budget)
+        Ok(record)
+    }
+
+    /// Looks near the start if there is one, and afresh if that may be of use.
+    fn improve(
+        &self,
+        model: &Model,
+        start: Option<Start>,
+        budget: &mut Budget,
+        progress: &mut dyn FnMut(f64),
+    ) -> Result<Record, Error> {
+        let Some(
+            start @ Start {
+                current,
+                max_migrations,
+            },
+        ) = start
+        else {
+            return self.search(model, budget, progress);
+        };
+        let mut record = Record::new(model)?;
+        record.offer(&Packing::of(model, current), budget);
+        if max_migrations == 0 {
+            return Ok(record);
+        }
+        let is_free = max_migrations >= model.vms();
+        let end = if is_free { NEARBY_STEPS } else { u64::MAX };
+        Repacking::new(model, current, max_migrations, self.seed, budget).improve(
+            &mut record,
+            end,
+            progress,
+        );
+        if start.is_loose() && !record.is_optimal() {
+            let fresh = self.search(model, budget, progress)?;
+            record.bound = fresh.bound;
+            if let Some(best) = fresh.best {
+                start.offer(model, &best, &mut record, budget);
+            }
+        }
+        Ok(record)
     }
 
     /// Tries the greedy methods, then every arrangement if there are few, then evolution.
@@ -190,8 +290,7 @@ impl Solver {
         let mut record = Record::new(model)?;
         let order = largest_first(model);
         for method in Greedy::ALL {
-            let is_over = budget.is_stopped() || (record.best.is_some() && budget.is_late());
-            if record.is_optimal() || is_over {
+            if record.is_optimal() || budget.is_stopped() {
                 return Ok(record);
             }
             if let Some(packing) = method.pack(model, &order, budget) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
-    /// An LWF file, or a job log such as SWF [default: the configuration's, or random leases]
+    /// An LWF file, a table of reservations or a job log [default: the configuration's, or random leases]
     workload: Option<PathBuf>,
     /// A Haizea configuration file
     #[arg(short, long, visible_alias = "conf", value_name = "HAIZEA.conf")]
@@ -18,7 +18,7 @@ pub(crate) struct Keys {
     /// So many hosts of one core and 1024 MB, in place of the workload's site
     #[arg(long, value_name = "N")]
     hosts: Option<u32>,
-    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    /// The hosts: a table of them, or a TOML file with a fleet
     #[arg(long, value_name = "FILE")]
     fleet: Option<PathBuf>,
 }

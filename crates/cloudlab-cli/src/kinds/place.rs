@@ -4,12 +4,12 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
-    /// Hosts and VMs as CSV, TOML or JSON, or a .vbp or BPPLIB file [default: 200 random VMs]
+    /// Hosts and VMs as a table, TOML or JSON, or a .vbp or BPPLIB file [default: 200 random VMs]
     instance: Option<PathBuf>,
-    /// A CSV file of hosts, when INSTANCE is a CSV file of VMs alone
+    /// A table of hosts, when INSTANCE is a table of VMs alone
     #[arg(long, value_name = "FILE")]
     host_list: Option<PathBuf>,
-    /// CSV columns that are resources besides cpu, ram and storage, such as gpu
+    /// Columns that are resources besides cpu, ram, storage and gpu, such as iops
     #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
     resources: Option<Vec<String>>,
     /// What to minimise: power or host-count [default: power, if the hosts give it]
@@ -38,7 +38,7 @@ pub(crate) struct Keys {
     #[arg(long, value_name = "N", conflicts_with = "instance")]
     #[serde(rename = "generate.vms")]
     vms: Option<u32>,
-    /// The hosts: a CSV file of them, or a TOML file with a fleet
+    /// The hosts: a table of them, or a TOML file with a fleet
     #[arg(long, value_name = "FILE")]
     fleet: Option<PathBuf>,
 }

@@ -111,9 +111,9 @@ fn an_invalid_current_placement_is_never_passed_over_in_silence() {
 #[test]
 fn a_further_resource_binds_once_it_is_named() {
     let sandbox = Sandbox::new();
-    sandbox.write("all.csv", "kind,count,cpu,gpu\nhost,4,8,1\nvm,3,1,1\n");
-    assert!(sandbox.run("place all.csv").contains("not read: gpu"));
-    let results = sandbox.json("place all.csv --resources gpu");
+    sandbox.write("all.csv", "kind,count,cpu,iops\nhost,4,8,1\nvm,3,1,1\n");
+    assert!(sandbox.run("place all.csv").contains("not read: iops"));
+    let results = sandbox.json("place all.csv --resources iops");
     assert_eq!(of(&results, "hosts_used"), 3.0);
 }
 
@@ -156,7 +156,7 @@ fn settings_that_cannot_be_met_are_refused() {
     let sandbox = with_files();
     for (arguments, cause) in [
         ("bins.txt --objective power", "idle_w"),
-        ("bins.txt --host-list hosts.csv", "CSV"),
+        ("bins.txt --host-list hosts.csv", "a table"),
         ("--method best-fit --max-migrations 3", "genetic"),
         ("--vms 4000000000", "100000"),
         ("--vms 0", "at least 1"),
@@ -165,4 +165,177 @@ fn settings_that_cannot_be_met_are_refused() {
     ] {
         sandbox.refuses(&format!("place {arguments}"), &[cause]);
     }
+}
+
+#[test]
+fn no_time_to_search_is_no_worse_than_the_greedy_methods() {
+    let sandbox = Sandbox::new();
+    sandbox.run("place --vms 30 --method first-fit --out start");
+    for start in ["", "--current start/place/placement.csv"] {
+        let results = sandbox.json(&format!("place --vms 30 --time-limit 0s {start}"));
+        assert!(of(&results, "saving") > -1e-9, "{start}");
+    }
+}
+
+#[test]
+fn a_vm_that_fits_nowhere_names_the_resource() {
+    let sandbox = Sandbox::new();
+    for (vm, cause) in [
+        ("4,99", "99 of ram, and no host has more than 64"),
+        ("8,64", "8 of cpu and 64 of ram together"),
+    ] {
+        sandbox.write(
+            "all.csv",
+            format!("kind,cpu,ram\nhost,8,32\nhost,4,64\nvm,{vm}\n"),
+        );
+        sandbox.refuses("place all.csv", &[cause]);
+    }
+}
+
+#[test]
+fn a_column_that_could_change_the_answer_is_read_or_left_out_by_name() {
+    let sandbox = Sandbox::new();
+    for (heading, field) in [
+        ("Memory wanted", "memory"),
+        ("Anti-affinity", "group"),
+        ("GPU count", "gpu"),
+    ] {
+        let host = if field == "group" { "" } else { "1" };
+        sandbox.write(
+            "all.csv",
+            format!("kind,count,cpu,{heading}\nhost,4,8,{host}\nvm,3,1,1\n"),
+        );
+        sandbox.refuses("place all.csv", &[heading, &format!("--column {field}=")]);
+        let used = |heading| {
+            of(
+                &sandbox.json(&format!("place all.csv --column '{field}={heading}'")),
+                "hosts_used",
+            )
+        };
+        assert_eq!((used(heading), used("")), (3.0, 1.0), "{field}");
+    }
+}
+
+/// The pods fill a node exactly: 2,000m of CPU, and 10^9 + 2^29 + 2^27 bytes.
+#[test]
+fn kubernetes_quantities_mix_in_one_column() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "vms.csv",
+        "name,cpu,memory\na,250m,512Mi\nb,1.5,1G\nc,250m,134217728\nd,<none>,<none>\n",
+    );
+    for (node, used) in [
+        ("2000m,1671088640", 1.0),
+        ("1999m,2Gi", 2.0),
+        ("2,1631922Ki", 2.0),
+    ] {
+        sandbox.write(
+            "hosts.csv",
+            format!("name,cpu,memory\nn1,{node}\nn2,{node}\n"),
+        );
+        assert_eq!(of(&sandbox.json(TABLES), "hosts_used"), used, "{node}");
+    }
+}
+
+#[test]
+fn names_that_only_look_different_are_one_or_are_refused() {
+    let sandbox = Sandbox::new();
+    let inventory = |group: &str, second_host: &str| {
+        let hosts =
+            format!(r#"[{{"name": "h", "cpu": 8}}, {{"name": "{second_host}", "cpu": 8}}]"#);
+        let vms = format!(
+            r#"[{{"cpu": 1, "group": "é", "host": "H"}}, {{"cpu": 1, "group": "{group}", "host": "i"}}]"#
+        );
+        sandbox.write("all.json", format!(r#"{{"hosts": {hosts}, "vms": {vms}}}"#));
+    };
+    inventory("e\u{301}", "i");
+    let results = sandbox.json("place all.json");
+    assert_eq!(
+        (of(&results, "hosts_used"), of(&results, "migrations")),
+        (2.0, 0.0)
+    );
+    inventory("É", "i");
+    sandbox.refuses("place all.json", &["`é` and `É`"]);
+    inventory("é", "H");
+    sandbox.refuses("place all.json", &["`h` and `H`"]);
+}
+
+#[test]
+fn sockets_are_not_cores_and_only_running_vms_are_placed() {
+    let sandbox = Sandbox::new();
+    let vms = "VM,Powerstate,Template,CPUs,Memory,Cluster\n\
+        a,poweredOn,False,4,4096,x\nb,poweredOn,False,4,4096,x\nc,poweredOff,False,8,4096,x\nt,poweredOff,True,8,4096,x\n";
+    sandbox.write("vms.csv", vms);
+    sandbox.write(
+        "hosts.csv",
+        "Host,# CPU,Cores per CPU,# Memory\ne1,2,4,8192\ne2,2,4,8192\n",
+    );
+    for command in [TABLES, "place vms.csv --fleet hosts.csv"] {
+        let results = sandbox.json(command);
+        assert_eq!(
+            (of(&results, "hosts_used"), of(&results, "vms")),
+            (1.0, 2.0)
+        );
+    }
+    assert!(
+        sandbox
+            .run(TABLES)
+            .contains("VMs that are off (1), templates (1)")
+    );
+    sandbox.write(
+        "hosts.csv",
+        "Host,# CPU,# Cores,Memory (MiB)\ne1,2,8,8192\n",
+    );
+    sandbox.refuses(TABLES, &["hosts.csv", "`# Cores`", "--column"]);
+    sandbox.write("vms.csv", vms.replacen(",x", ",y", 1));
+    sandbox.refuses(TABLES, &["line 3", "--column cluster="]);
+}
+
+#[test]
+fn the_order_of_the_rows_does_not_steer_the_search() {
+    let sandbox = Sandbox::new();
+    let mut hosts: Vec<_> = (0..30)
+        .map(|n| {
+            format!(
+                "h{n},{},{},{},200\n",
+                16 + n % 3 * 8,
+                64 + n % 4 * 32,
+                60 + n
+            )
+        })
+        .collect();
+    let mut vms: Vec<_> = (0..60)
+        .map(|n| format!("v{n},{},{},g{}\n", 1 + n * 7 % 9, 2 + n * 11 % 29, n % 25))
+        .collect();
+    let mut run = || {
+        hosts.reverse();
+        vms.reverse();
+        sandbox.write(
+            "hosts.csv",
+            format!("name,cpu,ram,idle_w,max_w\n{}", hosts.concat()),
+        );
+        sandbox.write("vms.csv", format!("name,cpu,ram,group\n{}", vms.concat()));
+        let results = sandbox.json(&format!("{TABLES} --steps 60000"));
+        assert!(
+            of(&results, "saving") > 0.0,
+            "a greedy method, whose ties go by order, gave the answer"
+        );
+        ["hosts_used", "power_w", "lower_bound", "steps"]
+            .map(|key| (of(&results, key) * 1e6).round())
+    };
+    assert_eq!(run(), run());
+}
+
+#[test]
+fn a_placement_follows_its_names_when_the_lists_are_reordered() {
+    let sandbox = with_files();
+    sandbox.run(&format!("{TABLES} --out out"));
+    let mut rows: Vec<_> = VMS.lines().collect();
+    rows[1..].reverse();
+    sandbox.write("vms.csv", rows.join("\n"));
+    let results = sandbox.json(&format!("{TABLES} --current out/place/placement.csv"));
+    assert_eq!(
+        (of(&results, "power_before_w"), of(&results, "migrations")),
+        (POWER_W, 0.0)
+    );
 }

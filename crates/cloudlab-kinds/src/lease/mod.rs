@@ -6,6 +6,7 @@ mod present;
 mod run;
 mod settings;
 mod tables;
+mod workload;
 
 use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
 

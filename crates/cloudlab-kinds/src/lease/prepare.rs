@@ -1,24 +1,30 @@
 //! The site and the leases, from files or drawn at random.
 
-use std::convert::Infallible;
+use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::path::Path;
 
-use cloud_types::Bytes;
+use cloud_types::{Bytes, Span, Time};
 use cloudlab_core::{Context, Error};
-use haizea_lease::formats::{Config, Inputs, JobLog, LoadError, LoadProblem, Loader, capacity};
-use haizea_lease::{HostClass, Request, Site};
-use job_sched::LogReader;
+use haizea_lease::formats::{Config, Loader, TraceFormat, capacity};
+use haizea_lease::{HostClass, LeaseId, Request, Site};
+use itertools::Itertools;
 
 use super::settings::{Class, Settings};
+use super::workload::{self, Workload};
 use crate::parts::fleet::{HostGroup, Hosts};
-use crate::parts::job_log;
 
 pub(super) struct Setup {
     pub(super) settings: Settings,
     pub(super) config: Config,
     pub(super) site: Site,
     pub(super) leases: usize,
+    /// What the workload calls the leases, where that is not their number.
+    pub(super) names: BTreeMap<LeaseId, String>,
+    /// The share of the work that is too wide to become leases.
+    pub(super) too_wide: f64,
+    /// The end of the warm-up.
+    pub(super) measured_from: Time,
     pub(super) notes: Vec<String>,
     pub(super) detail: bool,
 }
@@ -29,24 +35,38 @@ impl Setup {
         settings: Settings,
         context: &Context,
     ) -> Result<(Self, Vec<Request>), Error> {
+        let mut loader = settings.loader(context)?;
+        let (config, format) = (loader.config().clone(), workload::format(&loader, context)?);
         let mut notes = Vec::new();
-        let loader = settings.loader(context, &mut notes)?;
-        let inputs = load(&loader, context, &mut notes)?;
-        let (site, mut requests) = (inputs.site, inputs.requests);
-        notes.extend(inputs.notes);
-        if loader.trace().is_none() {
+        if let Some(hosts) = settings.own_hosts(format, context)? {
+            loader = loader.with_site(site_of(&hosts)?);
+            notes = hosts.notes;
+        }
+        let Workload {
+            site,
+            mut requests,
+            names,
+            too_wide,
+            notes: more,
+        } = workload::load(loader, format, context)?;
+        notes.extend(more);
+        if format.is_none() {
             let drawn =
                 (settings.synthetic.unwrap_or_default()).requests(&site, context.streams().seed());
-            requests = drawn.map_err(|error| Error::setting("synthetic", error))?;
+            let drawn = drawn.map_err(|error| Error::setting("synthetic", error))?;
+            requests = workload::cut(drawn, Path::new("the synthetic workload"), context)?;
         }
         if requests.is_empty() {
             notes.push("The workload has no leases.".into());
         }
         let setup = Self {
             settings,
-            config: loader.config().clone(),
+            config,
             site,
             leases: requests.len(),
+            names,
+            too_wide,
+            measured_from: end_of_warm_up(context.warm_up(), &requests)?,
             notes,
             detail: context.wants_detail(),
         };
@@ -54,9 +74,19 @@ impl Setup {
     }
 }
 
+fn end_of_warm_up(warm_up: Span, requests: &[Request]) -> Result<Time, Error> {
+    let last = requests.iter().map(|request| request.arrival).max();
+    let last = last.unwrap_or_default() - Time::ZERO;
+    if warm_up > last {
+        let cause = format!("it leaves no lease to measure, since the last arrives after {last}");
+        return Err(Error::setting("warm_up", cause));
+    }
+    Ok(Time::ZERO + warm_up)
+}
+
 impl Settings {
     /// The configuration, or the defaults that stand for one, with the scenario's own files.
-    fn loader(&self, context: &Context, notes: &mut Vec<String>) -> Result<Loader, Error> {
+    fn loader(&self, context: &Context) -> Result<Loader, Error> {
         let config = match (&self.config, &self.workload) {
             (Some(path), _) => Config::clone(&*context.read_text(path, "", Config::parse)?),
             (None, Some(_)) => Config::default(),
@@ -67,10 +97,6 @@ impl Settings {
         loader = self.workload.iter().fold(loader, Loader::with_trace);
         loader = self.injections.iter().fold(loader, Loader::with_injections);
         loader = self.site.iter().fold(loader, Loader::with_site_file);
-        if let Some(hosts) = self.own_hosts(context)? {
-            loader = loader.with_site(site_of(&hosts)?);
-            notes.extend(hosts.notes);
-        }
         match (loader.trace(), &self.synthetic, &self.config) {
             (Some(_), Some(_), _) => Err(Error::setting(
                 "synthetic",
@@ -85,11 +111,18 @@ impl Settings {
     }
 
     /// The hosts that the scenario describes itself, if it does.
-    fn own_hosts(&self, context: &Context) -> Result<Option<Hosts>, Error> {
+    fn own_hosts(
+        &self,
+        format: Option<TraceFormat>,
+        context: &Context,
+    ) -> Result<Option<Hosts>, Error> {
         let count = self.hosts.map(NonZeroU32::get).map(|hosts| hosts as usize);
         Ok(Some(
             match (&self.site, &self.fleet, count, &self.classes[..]) {
                 (_, None, None, []) => return Ok(None),
+                (None, Some(fleet), _, []) if format == Some(TraceFormat::Reservations) => {
+                    fleet.load(context)?.by_node_type().scaled(count)
+                }
                 (None, Some(fleet), _, []) => fleet.load(context)?.scaled(count),
                 (None, None, Some(count), []) => Hosts::new(
                     "hosts",
@@ -123,31 +156,10 @@ fn site_of(hosts: &Hosts) -> Result<Site, Error> {
             HostClass::new(count, capacity(spec.cores, spec.memory))
                 .with_cost(group.price.unwrap_or(0.0))
         });
-    Site::new(classes).map_err(|error| hosts.error(error))
-}
-
-fn load(loader: &Loader, context: &Context, notes: &mut Vec<String>) -> Result<Inputs, Error> {
-    let read_text = |path: &Path| {
-        let text = context.read_text(path, "", |text| Ok::<_, Infallible>(text.to_owned()));
-        Ok(String::clone(&*text?))
-    };
-    let read_log = |path: &Path, on_another_site| {
-        let reader = match on_another_site {
-            true => LogReader::default().with_processors(u32::MAX),
-            false => LogReader::default(),
-        };
-        let log = job_log::read(context, path, &reader)?;
-        notes.extend(job_log::notes(&log));
-        let processors = log.processors();
-        Ok(JobLog::new(log, processors))
-    };
-    let loaded = loader.load(read_text, read_log);
-    loaded.map_err(|LoadError { path, problem, .. }| match problem {
-        LoadProblem::Open(error) => error,
-        LoadProblem::NoSite => {
-            let remedy = "give `--hosts N`, `--fleet FILE`, `--site FILE` or a configuration with `resources`";
-            Error::input(path, format!("{problem}; {remedy}"))
-        }
-        _ => Error::input(path, problem),
-    })
+    let site = Site::new(classes).map_err(|error| hosts.error(error))?;
+    let types = hosts.groups.iter().map(HostGroup::node_type);
+    let mut classes = (types.clone().zip(0..)).into_group_map();
+    Ok(types.flatten().unique().fold(site, |site, name| {
+        site.with_node_type(name, classes.remove(&Some(name)).unwrap_or_default())
+    }))
 }

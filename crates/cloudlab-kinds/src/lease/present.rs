@@ -1,7 +1,7 @@
 //! Lease records as metrics.
 
 use cloudlab_core::{Chart, Error, Findings, Metric, Run, Value};
-use haizea_lease::{LeaseKind, Record, Site, Summary};
+use haizea_lease::{LeaseKind, Record, Summary};
 
 use super::prepare::Setup;
 use super::{charts, tables};
@@ -40,17 +40,24 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findi
 
 pub(super) fn keep(setup: &Setup, label: &str, records: &[Record]) -> Kept {
     let (site, detail) = (&setup.site, setup.detail);
-    let by_kind = by_kind(site, records);
+    let by_kind = by_kind(setup, records);
+    let from = setup.measured_from;
+    let is_typed = records
+        .iter()
+        .any(|record| record.lease.node_type.is_some());
+    let types = is_typed
+        .then(|| tables::node_types(site, &Summary::by_node_type(site, records, from)).headline());
     let table = |by_lease| match by_lease {
-        true => tables::decisions(records),
+        true => tables::decisions(setup, records),
         false => tables::kinds(&by_kind),
     };
     let few = records.len() <= FEW_LEASES;
-    let details = detail.then(|| [tables::leases(records), table(!few)]);
+    let details = detail.then(|| [tables::leases(setup, records), table(!few)]);
     Kept {
-        run: Run::new(label, metrics(&Summary::new(site, records)))
+        run: Run::new(label, metrics(&Summary::since(site, records, from), setup))
             .with_tables([table(few).headline()])
-            .with_tables(details.into_iter().flatten()),
+            .with_tables(details.into_iter().flatten())
+            .with_tables(types),
         schedule: detail
             .then(|| charts::schedule(label, site, records))
             .flatten(),
@@ -58,7 +65,9 @@ pub(super) fn keep(setup: &Setup, label: &str, records: &[Record]) -> Kept {
     }
 }
 
-fn metrics(summary: &Summary) -> Vec<Metric> {
+fn metrics(summary: &Summary, setup: &Setup) -> Vec<Metric> {
+    let (from, too_wide) = (setup.measured_from, setup.too_wide);
+    let unserved = (summary.unserved).map(|share| too_wide + (1.0 - too_wide) * share);
     let wait = |seconds| Value::or_undefined(seconds, "no lease of a kind that waits has started");
     let acceptance = Value::or_undefined(summary.acceptance, "there are no leases");
     let slowdown = Value::or_undefined(summary.mean_slowdown, "no best-effort lease is done");
@@ -101,22 +110,36 @@ fn metrics(summary: &Summary) -> Vec<Metric> {
         Metric::new("lost_work_vm_h", "Lost work", summary.lost_vm_hours)
             .with_unit("VM-h")
             .lower_is_better(),
-        Metric::new("makespan_s", "Makespan", summary.end.as_secs_f64())
-            .with_unit("s")
-            .lower_is_better(),
+        Metric::new(
+            "makespan_s",
+            "Makespan",
+            (summary.end.max(from) - from).as_secs_f64(),
+        )
+        .with_unit("s")
+        .lower_is_better(),
+        Metric::new(
+            "unserved",
+            "Demand not served",
+            Value::or_undefined(unserved, "there are no leases"),
+        )
+        .fraction()
+        .lower_is_better(),
     ]
 }
 
 /// The summary of each kind that occurs.
-fn by_kind(site: &Site, records: &[Record]) -> Vec<(LeaseKind, Summary)> {
+fn by_kind(setup: &Setup, records: &[Record]) -> Vec<(LeaseKind, Summary)> {
     let of_kind = |kind| {
         records
             .iter()
             .filter(move |record| record.lease.kind() == kind)
     };
-    let summaries = LeaseKind::ALL
-        .iter()
-        .map(|&kind| (kind, Summary::new(site, of_kind(kind))));
+    let summaries = LeaseKind::ALL.iter().map(|&kind| {
+        (
+            kind,
+            Summary::since(&setup.site, of_kind(kind), setup.measured_from),
+        )
+    });
     summaries
         .filter(|(_, summary)| summary.leases > 0)
         .collect()

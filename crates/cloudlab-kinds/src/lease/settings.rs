@@ -15,8 +15,8 @@ use crate::parts::fleet::FleetKey;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
-    /// The leases: an LWF file, or a job log (.swf, .csv or .txt) whose jobs become best-effort
-    /// leases. By default the configuration's `tracefile`, or else synthetic leases.
+    /// The leases: an LWF file, a table of reservations, or a job log whose jobs become
+    /// best-effort leases. By default the configuration's `tracefile`, or else synthetic leases.
     pub(super) workload: Option<PathBuf>,
     /// A Haizea configuration file. Any key that is set here overrides it.
     pub(super) config: Option<PathBuf>,
@@ -27,6 +27,7 @@ pub(super) struct Settings {
     /// So many hosts of one core and 1024 MB, in place of that site; or so many of the `fleet`.
     pub(super) hosts: Option<NonZeroU32>,
     /// The hosts, in place of that site. Each group is a class, with its cores, memory and `price`.
+    /// Its `name` is its node type.
     pub(super) fleet: Option<FleetKey>,
     /// An earlier spelling of `fleet`.
     #[schemars(extend("deprecated" = true))]

@@ -2,9 +2,10 @@
 
 use cloud_types::Time;
 use cloudlab_core::{Table, Value};
-use haizea_lease::{LeaseKind, Record, State, Summary};
+use haizea_lease::{LeaseKind, Record, Site, State, Summary};
 use itertools::Itertools;
 
+use super::prepare::Setup;
 use crate::parts::wording::seconds;
 
 pub(super) fn kinds(by_kind: &[(LeaseKind, Summary)]) -> Table {
@@ -32,7 +33,40 @@ pub(super) fn kinds(by_kind: &[(LeaseKind, Summary)]) -> Table {
     .with_rows(rows)
 }
 
-pub(super) fn leases(records: &[Record]) -> Table {
+/// Acceptance and use, for each node type of the site.
+pub(super) fn node_types(site: &Site, summaries: &[Summary]) -> Table {
+    let columns = [
+        "node_type",
+        "hosts",
+        "leases",
+        "rejected",
+        "acceptance",
+        "utilisation",
+        "unserved",
+    ];
+    let rows = site
+        .node_types()
+        .iter()
+        .zip(summaries)
+        .map(|(node_type, summary)| {
+            let hosts = node_type
+                .classes
+                .iter()
+                .map(|&class| site.hosts_of(class).len());
+            [
+                node_type.name.as_str().into(),
+                hosts.sum::<usize>().into(),
+                summary.leases.into(),
+                (summary.rejected + summary.rejected_by_user).into(),
+                summary.acceptance.into(),
+                summary.utilisation.into(),
+                summary.unserved.into(),
+            ]
+        });
+    Table::new("node_types", columns).with_rows(rows)
+}
+
+pub(super) fn leases(setup: &Setup, records: &[Record]) -> Table {
     let columns = [
         "lease_id",
         "type",
@@ -43,7 +77,7 @@ pub(super) fn leases(records: &[Record]) -> Table {
         "suspensions",
         "runs",
     ];
-    Table::new("leases", columns).with_rows(records.iter().map(|record| {
+    by_lease("leases", setup, records, columns, |record| {
         [
             record.lease.id.0.into(),
             record.lease.kind().name().into(),
@@ -54,11 +88,11 @@ pub(super) fn leases(records: &[Record]) -> Table {
             record.suspensions().into(),
             record.runs.iter().join(";").into(),
         ]
-    }))
+    })
 }
 
 /// What each lease got, at what price, or why it got nothing. Choices and classes count from 1.
-pub(super) fn decisions(records: &[Record]) -> Table {
+pub(super) fn decisions(setup: &Setup, records: &[Record]) -> Table {
     let columns = [
         "lease_id",
         "type",
@@ -70,7 +104,7 @@ pub(super) fn decisions(records: &[Record]) -> Table {
         "price",
         "reason",
     ];
-    Table::new("decisions", columns).with_rows(records.iter().map(|record| {
+    by_lease("decisions", setup, records, columns, |record| {
         let reason = match record.state {
             State::Rejected(rejection) => Some(rejection.to_string()),
             _ => None,
@@ -86,7 +120,38 @@ pub(super) fn decisions(records: &[Record]) -> Table {
             reason.is_none().then_some(record.price).into(),
             reason.into(),
         ]
-    }))
+    })
+}
+
+/// A row for each lease. Its own name and its node type follow the `cells`, if any lease has one.
+fn by_lease<const N: usize>(
+    name: &str,
+    setup: &Setup,
+    records: &[Record],
+    columns: [&str; N],
+    cells: impl Fn(&Record) -> [Value; N],
+) -> Table {
+    let is_named = !setup.names.is_empty();
+    let is_typed = records
+        .iter()
+        .any(|record| record.lease.node_type.is_some());
+    let more = [is_named.then_some("name"), is_typed.then_some("node_type")];
+    let row = |record: &Record| {
+        let lease = &record.lease;
+        let name = || (setup.names.get(&lease.id).cloned()).unwrap_or_else(|| lease.id.to_string());
+        let node_type =
+            (lease.node_type).map(|position| setup.site.node_types()[position].name.as_str());
+        let more = [
+            is_named.then(|| name().into()),
+            is_typed.then(|| node_type.into()),
+        ];
+        cells(record)
+            .into_iter()
+            .chain(more.into_iter().flatten())
+            .collect_vec()
+    };
+    Table::new(name, columns.into_iter().chain(more.into_iter().flatten()))
+        .with_rows(records.iter().map(row))
 }
 
 fn instant(time: Time) -> Value {

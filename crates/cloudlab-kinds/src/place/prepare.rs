@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use cloud_types::Span;
 use cloudlab_core::{Context, Error, TomlFile};
+use itertools::Itertools;
 use vm_placement_ga::read::{self, FleetHost, Format, Instance, Inventory, List, ReadError};
 use vm_placement_ga::{self as ga, Objective, Placement};
 
@@ -26,6 +27,8 @@ pub(super) struct Setup {
     /// Where the VMs are now, if that is known and valid.
     pub(super) current: Option<Placement>,
     pub(super) notes: Vec<String>,
+    /// Whether the user listed the hosts or VMs, so that their order means nothing.
+    pub(super) is_listed: bool,
     pub(super) seed: u64,
     pub(super) stop: Arc<AtomicBool>,
     /// How long reading took, which counts against a time limit.
@@ -60,6 +63,7 @@ impl Setup {
             }
         };
         let mut setup = Self {
+            is_listed: fleet.is_some() || instance.is_inventory(),
             settings,
             instance,
             current: None,
@@ -74,6 +78,13 @@ impl Setup {
                 "Columns not read: {:.300}. Name any that is a resource in `resources`.",
                 setup.instance.unread_columns.join(", ")
             ));
+        }
+        if !setup.instance.left_out.is_empty() {
+            let mut counts =
+                (setup.instance.left_out.iter()).map(|(what, count)| format!("{what} ({count})"));
+            setup
+                .notes
+                .push(format!("Left out: {}.", counts.join(", ")));
         }
         if let Some(objective) = setup.settings.objective {
             if objective == Objective::Power && !setup.has_power() {
@@ -109,9 +120,13 @@ impl Setup {
     fn find_current(&mut self, context: &Context) -> Result<(), Error> {
         let problem = &self.instance.problem;
         if let Some(path) = &self.settings.current {
-            let vms = problem.vms().len();
-            let host_of =
-                context.read(path, &vms.to_string(), |text| read::placement(text, vms))?;
+            let instance = &self.instance;
+            let vms = (0..problem.vms().len()).map(|vm| instance.vm_name(vm));
+            let hosts = (0..problem.hosts().len()).map(|host| instance.host_name(host));
+            let names = format!("{:?}", [vms.collect_vec(), hosts.collect_vec()]);
+            let host_of = context.read_table(path, &names, |input, options| {
+                instance.read_placement(input, options)
+            })?;
             let checked = problem.check(&host_of).map_err(ga::Error::InvalidStart);
             self.current =
                 Some(checked.map_err(|e| Error::input(path, self.instance.explain(&e)))?);
@@ -190,20 +205,26 @@ fn read_instance(
     fleet: Option<&[FleetHost]>,
     context: &Context,
 ) -> Result<Instance, Error> {
-    let text = context.read_text(path, "", |text| Ok::<_, Infallible>(text.to_owned()))?;
-    let format = Format::of(path, &text);
-    if format != Format::Csv {
-        refuse_table_keys(settings)?;
-    }
+    let format = *context.read(path, "", |input| {
+        let mut bytes = Vec::new();
+        input
+            .read_to_end(&mut bytes)
+            .map(|_| Format::of_bytes(path, &bytes))
+    })?;
+    let text = match format {
+        Format::Csv => Arc::default(),
+        _ => {
+            refuse_table_keys(settings)?;
+            context.read_text(path, "", |text| Ok::<_, Infallible>(text.to_owned()))?
+        }
+    };
     let complete = |inventory: Inventory| match fleet {
         Some(fleet) => inventory.with_fleet(fleet)?.into_instance(),
         None => inventory.into_instance(),
     };
     let instance = match format {
-        Format::Csv if fleet.is_none() => return read_tables(path, &text, settings, context),
-        Format::Csv => {
-            read::csv(text.as_bytes(), Some(List::Vms), &settings.resources).and_then(complete)
-        }
+        Format::Csv if fleet.is_none() => return read_tables(path, settings, context),
+        Format::Csv => complete(read_table(path, Some(List::Vms), settings, context)?),
         Format::Toml => {
             let file = TomlFile::parse(text.as_str(), path)?;
             let blame =
@@ -220,26 +241,30 @@ fn read_instance(
     instance.map_err(|error| Error::input(path, error))
 }
 
-fn read_tables(
-    path: &Path,
-    text: &str,
-    settings: &Settings,
-    context: &Context,
-) -> Result<Instance, Error> {
-    let (further, host_list) = (&settings.resources, settings.host_list.as_deref());
-    let mut inventory = read::csv(text.as_bytes(), host_list.map(|_| List::Vms), further)
-        .map_err(|error| Error::input(path, error))?;
+fn read_tables(path: &Path, settings: &Settings, context: &Context) -> Result<Instance, Error> {
+    let host_list = settings.host_list.as_deref();
+    let mut inventory = read_table(path, host_list.map(|_| List::Vms), settings, context)?;
     if let Some(host_list) = host_list {
-        let hosts = context.read(host_list, &format!("{further:?}"), |text| {
-            read::csv(text, Some(List::Hosts), further)
-        })?;
-        inventory = Inventory::clone(&hosts).with(inventory);
+        inventory = read_table(host_list, Some(List::Hosts), settings, context)?.with(inventory);
     }
     let file_of = |error: &ReadError| {
         let is_about_hosts = error.key().is_some_and(|key| key.starts_with("hosts"));
         host_list.filter(|_| is_about_hosts).unwrap_or(path)
     };
     (inventory.into_instance()).map_err(|error| Error::input(file_of(&error), error))
+}
+
+fn read_table(
+    path: &Path,
+    list: Option<List>,
+    settings: &Settings,
+    context: &Context,
+) -> Result<Inventory, Error> {
+    let further = &settings.resources;
+    let read = context.read_table(path, &format!("{list:?} {further:?}"), |input, options| {
+        read::table(input, list, further, options)
+    });
+    read.map(Arc::unwrap_or_clone)
 }
 
 fn refuse_table_keys(settings: &Settings) -> Result<(), Error> {
@@ -250,6 +275,6 @@ fn refuse_table_keys(settings: &Settings) -> Result<(), Error> {
     };
     Err(Error::setting(
         key,
-        "this needs an `instance` that is a CSV file",
+        "this needs an `instance` that is a table",
     ))
 }

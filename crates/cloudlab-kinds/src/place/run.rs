@@ -45,6 +45,7 @@ fn solver(setup: &Setup, start: Instant) -> Solver {
     let mut solver = Solver::default()
         .with_seed(setup.seed)
         .with_stop_flag(Arc::clone(&setup.stop))
+        .with_sorting(setup.is_listed)
         .with_crossover(settings.crossover)
         .with_relaxations(settings.relaxations);
     if let Some(steps) = settings.steps {

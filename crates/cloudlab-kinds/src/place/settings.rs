@@ -12,12 +12,12 @@ use crate::parts::fleet::FleetKey;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
-    /// The hosts and VMs as CSV, TOML or JSON, or a `.vbp` or BPPLIB benchmark. Without it, they
+    /// The hosts and VMs as a table, TOML or JSON, or a `.vbp` or BPPLIB benchmark. Without it, they
     /// are generated.
     pub(super) instance: Option<PathBuf>,
-    /// A CSV file of hosts, when `instance` is a CSV file of VMs alone.
+    /// A table of hosts, when `instance` is a table of VMs alone.
     pub(super) host_list: Option<PathBuf>,
-    /// Columns of those CSV files that hold further resources, such as `gpu`.
+    /// Columns of those tables that hold further resources, such as `bandwidth`.
     pub(super) resources: Vec<String>,
     /// What to minimise. By default power, or hosts if the instance gives no power.
     pub(super) objective: Option<Objective>,

@@ -77,8 +77,8 @@ impl Calendar {
         if entry.lease().is_economy() {
             entry.offers = self.market.offers(&self.table.site, entry.lease())?;
         } else if !shape.is_uniform() {
-            entry.shape.fallback = Some(self.first_fit(shape).ok_or(Rejection::TooLarge)?);
-        } else if !self.could_hold(shape) {
+            entry.shape.fallback = Some(self.first_fit(entry).ok_or(Rejection::TooLarge)?);
+        } else if !self.could_hold(entry) {
             return Err(Rejection::TooLarge);
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cloud_types::{HostId, Time};
 
 use super::Calendar;
-use super::entry::{Entry, Shape};
+use super::entry::Entry;
 use super::timeline::{Step, blocked};
 use crate::Capacity;
 use crate::policy::HostView;
@@ -63,12 +63,15 @@ impl Calendar {
         if !shape.total.fits_in(&free) {
             return None;
         }
-        self.fill(shape, &self.best_first(entry, usable, window.start), window)
+        self.fill(entry, &self.best_first(entry, usable, window.start), window)
     }
 
     /// Every lane that the lease may use, in the order that the policy gives at `start`.
     pub(super) fn lane_order(&self, entry: &Entry, start: Time) -> Vec<HostId> {
-        let lanes = self.table.lanes(entry.shape.class).iter();
+        let lanes = self
+            .table
+            .lanes_for(entry.shape.class, entry.lease().node_type)
+            .iter();
         let lanes = lanes.map(|&lane| (lane, self.table.timeline(lane).from(start)));
         self.best_first(entry, lanes.collect(), start)
     }
@@ -90,7 +93,8 @@ impl Calendar {
     }
 
     /// Lets each lane in turn take VMs, the largest first, until one does not fit.
-    pub(super) fn fill(&self, shape: &Shape, order: &[HostId], window: Window) -> Option<Mapping> {
+    pub(super) fn fill(&self, entry: &Entry, order: &[HostId], window: Window) -> Option<Mapping> {
+        let shape = &entry.shape;
         let Window { start, mut end, .. } = window;
         let mut vms = shape.largest_first().peekable();
         let mut hosts = vec![HostId(0); shape.count];
@@ -105,9 +109,12 @@ impl Calendar {
                 &room
             };
             let mut load = Capacity::ZERO;
-            while let Some((vm, &need)) =
-                vms.next_if(|&(_, need)| (load + *need).fits_in(&room) && need.fits_in(largest))
+            while let Some(&(vm, need)) = vms.peek()
+                && let need = self.takes(entry, need, lane)
+                && (load + need).fits_in(&room)
+                && need.fits_in(largest)
             {
+                vms.next();
                 hosts[vm] = lane;
                 load += need;
             }
@@ -129,6 +136,15 @@ impl Calendar {
         None
     }
 
+    /// What a VM takes of `lane`. The host's size is looked up only if it matters.
+    #[inline]
+    fn takes(&self, entry: &Entry, need: &Capacity, lane: HostId) -> Capacity {
+        match entry.lease() {
+            lease if lease.exclusive => lease.takes(need, self.table.size_of(lane)),
+            _ => *need,
+        }
+    }
+
     /// Maps the lease onto exactly `hosts`, if they have room for the whole window.
     pub(super) fn map_onto(
         &self,
@@ -138,8 +154,8 @@ impl Calendar {
     ) -> Option<Mapping> {
         let Window { start, end, .. } = window;
         let mut loads: BTreeMap<HostId, Capacity> = BTreeMap::new();
-        for (&lane, &need) in hosts.iter().zip(entry.lease().each_vm()) {
-            *loads.entry(lane).or_default() += need;
+        for (&lane, need) in hosts.iter().zip(entry.lease().each_vm()) {
+            *loads.entry(lane).or_default() += self.takes(entry, need, lane);
         }
         let free = |(lane, load): (&HostId, _)| {
             self.table
@@ -157,35 +173,42 @@ impl Calendar {
     }
 
     /// Whether the empty site has room for so many identical VMs.
-    pub(super) fn could_hold(&self, shape: &Shape) -> bool {
+    pub(super) fn could_hold(&self, entry: &Entry) -> bool {
+        let (site, lease, shape) = (&self.table.site, entry.lease(), &entry.shape);
         let mut room = 0u64;
-        self.table.site.classes().iter().any(|class| {
-            room += shape.least.copies_in(&class.capacity) * u64::from(class.hosts);
+        site.classes_for(lease.node_type).any(|class| {
+            let class = &site.classes()[class];
+            let vm = lease.takes(&shape.least, &class.capacity);
+            room += vm.copies_in(&class.capacity) * u64::from(class.hosts);
             room >= shape.count as u64
         })
     }
 
     /// Packs VMs of several sizes onto the empty site, each on the first host with room.
-    pub(super) fn first_fit(&self, shape: &Shape) -> Option<Arc<[HostId]>> {
-        let classes = self.table.site.classes().iter();
-        let mut untouched = classes.flat_map(|class| (0..class.hosts).map(|_| class.capacity));
-        let mut rooms: Vec<Capacity> = Vec::new();
+    pub(super) fn first_fit(&self, entry: &Entry) -> Option<Arc<[HostId]>> {
+        let (site, shape) = (&self.table.site, &entry.shape);
+        let classes = site.classes_for(entry.lease().node_type);
+        let mut untouched = classes
+            .flat_map(|class| site.hosts_of(class))
+            .map(HostId::from_index);
+        let mut rooms: Vec<(HostId, Capacity)> = Vec::new();
         let mut hosts = vec![HostId(0); shape.count];
         for (first, group) in &shape.groups {
-            let mut host = 0;
+            let mut next = 0;
             for place in &mut hosts[*first..first + group.count as usize] {
-                while !rooms
-                    .get(host)
-                    .is_some_and(|room| group.capacity.fits_in(room))
-                {
-                    if host == rooms.len() {
-                        rooms.push(untouched.next()?);
-                    } else {
-                        host += 1;
+                *place = loop {
+                    if next == rooms.len() {
+                        let host = untouched.next()?;
+                        rooms.push((host, *self.table.size_of(host)));
                     }
-                }
-                rooms[host] -= group.capacity;
-                *place = self.table.lane_of(HostId::from_index(host));
+                    let (host, room) = &mut rooms[next];
+                    let need = self.takes(entry, &group.capacity, *host);
+                    if need.fits_in(room) {
+                        *room -= need;
+                        break self.table.lane_of(*host);
+                    }
+                    next += 1;
+                };
             }
         }
         Some(hosts.into())

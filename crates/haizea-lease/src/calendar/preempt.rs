@@ -49,7 +49,7 @@ impl Calendar {
                 .table
                 .surely_blocked(&entry.shape.total, start, window.end)
                 .is_none()
-                && let Some(mapping) = self.fill(&entry.shape, &order, window)
+                && let Some(mapping) = self.fill(entry, &order, window)
             {
                 let booking = self.lay_out(entry, mapping, entry.unbooked())?;
                 self.append(slot, [booking]);

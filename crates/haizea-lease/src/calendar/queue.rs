@@ -29,12 +29,17 @@ struct Block {
     vm: Capacity,
     count: usize,
     length: Span,
+    node_type: Option<usize>,
+    exclusive: bool,
 }
 
 impl Block {
     /// Whether finding no room for this means that there is none for `other`.
     fn rules_out(&self, other: &Self) -> bool {
-        self.count <= other.count && self.length <= other.length && self.vm.fits_in(&other.vm)
+        (self.node_type, self.exclusive) == (other.node_type, other.exclusive)
+            && self.count <= other.count
+            && self.length <= other.length
+            && self.vm.fits_in(&other.vm)
     }
 }
 
@@ -113,6 +118,8 @@ impl Calendar {
             vm: shape.least,
             count: shape.count,
             length: entry.unbooked() + shape.shutdown,
+            node_type: entry.lease().node_type,
+            exclusive: entry.lease().exclusive,
         })
     }
 

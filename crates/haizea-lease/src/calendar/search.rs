@@ -33,7 +33,11 @@ impl<'a> WindowSearch<'a> {
             Some(hosts) if calendar.settings.migration == Migration::No => {
                 hosts.iter().copied().sorted_unstable().dedup().collect()
             }
-            _ => Cow::Borrowed(calendar.table.lanes(shape.class)),
+            _ => Cow::Borrowed(
+                calendar
+                    .table
+                    .lanes_for(shape.class, entry.lease().node_type),
+            ),
         };
         let length =
             work + shape.shutdown + previous.map_or(Span::ZERO, |_| shape.resume_allowance);

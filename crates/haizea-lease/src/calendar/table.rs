@@ -7,7 +7,7 @@ use cloud_types::{HostId, Time};
 use super::Slot;
 use super::booking::Part;
 use super::timeline::{Claim, Direction, Timeline};
-use crate::{Activity, Capacity, Placement, Site};
+use crate::{Activity, Capacity, NodeType, Placement, Site};
 
 /// A timeline for each lane, and one for their sum.
 ///
@@ -17,6 +17,8 @@ pub(super) struct Table {
     pub site: Site,
     pub pooled: bool,
     lanes: Vec<HostId>,
+    /// The lanes of each node type.
+    typed_lanes: Vec<Vec<HostId>>,
     /// By host. Those of hosts that are not lanes stay empty.
     timelines: Vec<Timeline>,
     total: Timeline,
@@ -39,14 +41,32 @@ impl Table {
         }
         let capacity = site.total();
         let total = Timeline::new(capacity);
-        Self {
+        let mut table = Self {
             site,
             pooled,
             lanes,
+            typed_lanes: Vec::new(),
             timelines,
             total,
             down: BTreeSet::new(),
             capacity,
+        };
+        let lanes_of = |node_type: &NodeType| {
+            let classes = node_type.classes.iter();
+            classes
+                .flat_map(|&class| table.lanes(Some(class)))
+                .copied()
+                .collect()
+        };
+        table.typed_lanes = table.site.node_types().iter().map(lanes_of).collect();
+        table
+    }
+
+    /// The lanes of the class that a lease is held to, or else of its node type, or else all.
+    pub(super) fn lanes_for(&self, class: Option<usize>, node_type: Option<usize>) -> &[HostId] {
+        match (class, node_type) {
+            (None, Some(position)) => self.typed_lanes.get(position).map_or(&[], Vec::as_slice),
+            _ => self.lanes(class),
         }
     }
 

@@ -45,13 +45,13 @@ impl Market {
         let choices = lease.choices.iter().take(tried);
         let mut offers = Vec::new();
         for (number, choice) in choices.clone().enumerate() {
-            offers.extend(self.rank(site, choice, self.shortlist(site, number, choice)));
+            offers.extend(self.rank(site, choice, self.shortlist(site, lease, number)));
         }
         if !offers.is_empty() {
             Ok(offers)
         } else if choices
             .into_iter()
-            .all(|choice| self.capable(site, choice, f64::INFINITY).is_empty())
+            .all(|choice| self.capable(site, lease, choice, f64::INFINITY).is_empty())
         {
             Err(Rejection::TooLarge)
         } else {
@@ -72,16 +72,20 @@ impl Market {
     }
 
     /// The classes that match `choice` and have hosts enough. None that costs up to `cost` is missed.
-    fn capable(&self, site: &Site, choice: &Choice, cost: f64) -> Vec<usize> {
+    fn capable(&self, site: &Site, lease: &Lease, choice: &Choice, cost: f64) -> Vec<usize> {
         let vm = choice.vms.capacity;
         let query = match self.settings.matching {
             Matching::AtLeast => Query::AtLeast(vm, cost),
             Matching::Exact => Query::Exactly(vm),
         };
         let mut classes = self.catalogue.find(&query).classes;
+        if lease.node_type.is_some() {
+            classes.retain(|&class| site.classes_for(lease.node_type).any(|own| own == class));
+        }
         classes.retain(|&class| {
             let class = &site.classes()[class];
-            let room = vm
+            let room = lease
+                .takes(&vm, &class.capacity)
                 .copies_in(&class.capacity)
                 .saturating_mul(class.hosts.into());
             room >= choice.vms.count.into()
@@ -90,7 +94,8 @@ impl Market {
     }
 
     /// The offers within the budget, the cheapest first.
-    fn shortlist(&self, site: &Site, number: usize, choice: &Choice) -> Vec<Offer> {
+    fn shortlist(&self, site: &Site, lease: &Lease, number: usize) -> Vec<Offer> {
+        let choice = &lease.choices[number];
         let units = f64::from(choice.vms.count)
             * match self.settings.billing {
                 Billing::PerLease => 1.0,
@@ -98,7 +103,7 @@ impl Market {
             };
         let limit = choice.budget * (1.0 + ROUNDING);
         // Demand only ever adds to a class's cost, so the catalogue can be searched by cost.
-        let classes = self.capable(site, choice, limit / units * (1.0 + ROUNDING));
+        let classes = self.capable(site, lease, choice, limit / units * (1.0 + ROUNDING));
         let priced = classes.into_iter().filter_map(|class| {
             let share =
                 f64::from(self.recent_counts[class]) / f64::from(self.settings.recent_requests);

@@ -14,9 +14,11 @@ const USER: Value<Option<u64>> = Value {
 };
 
 /// Reads a request. A lease without an id takes `next_id`, which then moves on.
+/// `id_offset` is added to either.
 pub(super) fn request(
     request: Element<'_>,
     next_id: &mut u64,
+    id_offset: u64,
     types: &mut Types,
     ignored: &mut Ignored,
 ) -> Result<Request, ReadError> {
@@ -32,7 +34,12 @@ pub(super) fn request(
         .optional("id", &WHOLE)?
         .unwrap_or_else(|| std::mem::replace(next_id, *next_id + 1));
 
-    let mut lease = resources(element, LeaseId(id), types, ignored)?;
+    let mut lease = resources(
+        element,
+        LeaseId(id.saturating_add(id_offset)),
+        types,
+        ignored,
+    )?;
     lease.preemptible = element.get("preemptible", &BOOLEAN)?;
     lease.user = element.optional("user", &USER)?.flatten();
     lease.real_duration = time_of(request, "realduration")?;
@@ -115,14 +122,17 @@ fn resources(
     let economy = nodes
         .all("node-set")
         .any(|set| set.0.has_attribute("budget"));
-    let (mut groups, mut choices) = (Vec::new(), Vec::new());
+    let (mut groups, mut choices, mut unplaced) = (Vec::new(), Vec::new(), Vec::new());
     for set in nodes.all("node-set") {
         set.expect(&["numnodes", "budget", "duration", "res"], ignored);
         let NodeSet {
             count,
             capacity,
             numbers,
+            further,
+            ..
         } = types.node_set(set, Owner::Lease, ignored)?;
+        unplaced.push(further);
         let own_duration = set.optional("duration", &TIME)?;
         if economy {
             let duration = own_duration
@@ -139,6 +149,9 @@ fn resources(
         } else {
             groups.push(VmGroup { count, capacity });
         }
+    }
+    if unplaced.iter().any(|further| !further.is_empty()) {
+        types.defined.of_leases.insert(id, unplaced);
     }
     if let Some(first) = choices.first().cloned() {
         return Ok(Lease {

@@ -1,13 +1,17 @@
 //! A configuration with all the files that it names.
 
+use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cloud_types::{Bytes, Job};
+use cloud_types::{Bytes, Job, Time};
 
-use super::{Config, ReadError, SiteSource, WorkloadReader, capacity, example_site};
-use crate::{Lease, Request, Site};
+use super::{
+    Config, Problem, ReadError, Reservations, SiteSource, TraceFormat, WorkloadReader, capacity,
+    example_site,
+};
+use crate::{Lease, LeaseId, Request, Site};
 
 /// Finds the files of a run and reads them in order: trace, site, injections, annotations.
 ///
@@ -30,6 +34,9 @@ pub struct Loader {
     config: Config,
     config_file: Option<PathBuf>,
     trace: Option<PathBuf>,
+    /// What the trace holds, if its name is not to decide.
+    format: Option<TraceFormat>,
+    reservations: Option<Reservations>,
     site_file: Option<PathBuf>,
     injections: Option<PathBuf>,
     annotations: Option<PathBuf>,
@@ -48,13 +55,18 @@ pub struct Inputs {
     pub requests: Vec<Request>,
     /// What was ignored or put right, in words.
     pub notes: Vec<String>,
+    /// The leases that came from the injection file.
+    pub injected: BTreeSet<LeaseId>,
 }
 
 /// The jobs of a log, each to become a best-effort lease with a VM for each processor.
+///
+/// They keep their ids if those rise with arrival, and are otherwise numbered from 1 in that order.
 #[derive(Clone)]
 pub struct JobLog {
     jobs: Arc<dyn AsRef<[Job]> + Send + Sync>,
     processors: Option<u32>,
+    origin: Time,
 }
 
 /// Why a run's files could not be loaded. `E` is the error of the caller's own functions.
@@ -116,6 +128,8 @@ impl Loader {
             injections: config.injections.as_ref().map(find),
             annotations: config.annotations.as_ref().map(find),
             site: None,
+            format: None,
+            reservations: None,
             job_memory: Bytes::from_gib(1),
             config,
         }
@@ -125,6 +139,20 @@ impl Loader {
     #[must_use]
     pub fn with_trace(mut self, path: impl Into<PathBuf>) -> Self {
         self.trace = Some(path.into());
+        self
+    }
+
+    /// Says what the trace holds, which is otherwise told from its name.
+    #[must_use]
+    pub fn with_format(mut self, format: TraceFormat) -> Self {
+        self.format = Some(format);
+        self
+    }
+
+    /// Takes these for the contents of the trace, which is then not opened.
+    #[must_use]
+    pub fn with_reservations(mut self, reservations: Reservations) -> Self {
+        self.reservations = Some(reservations);
         self
     }
 
@@ -175,6 +203,11 @@ impl Loader {
         self.trace.as_deref()
     }
 
+    /// The injection file that will be read, if there is one.
+    pub fn injections(&self) -> Option<&Path> {
+        self.injections.as_deref()
+    }
+
     /// Reads the files. `read_text` turns a path into text.
     ///
     /// `read_log` is called only if the trace is a [job log](is_job_log). Its second argument is
@@ -194,14 +227,15 @@ impl Loader {
             read(reader, &text).map_err(|error| LoadProblem::Read(error).at(path))
         };
         let mut default_site = None;
-        match self.trace() {
-            Some(path) if is_job_log(path) => {
+        match (self.trace(), &self.reservations) {
+            (_, Some(table)) => reader.add_rows(table.untyped().collect()),
+            (Some(path), None) if self.holds_jobs(path) => {
                 let log = read_log(path, self.has_site());
                 let log = log.map_err(|error| LoadProblem::Open(error).at(path))?;
                 default_site = log.add_to(&mut reader, self.job_memory);
             }
-            Some(path) => read(&mut reader, path, WorkloadReader::read_trace)?,
-            None => default_site = Some(example_site()),
+            (Some(path), None) => read(&mut reader, path, WorkloadReader::read_trace)?,
+            (None, None) => default_site = Some(example_site()),
         }
         if let Some(path) = &self.site_file {
             read(&mut reader, path, WorkloadReader::read_site)?;
@@ -218,14 +252,32 @@ impl Loader {
         if let Some(site) = &self.site {
             reader.set_site(site.clone());
         }
-        let workload = (self.config.complete(reader))
+        let mut workload = (self.config.complete(reader))
             .map_err(|error| LoadProblem::Read(error).at(self.main_file()))?;
         let site = workload.site.or(default_site);
+        let site = site.ok_or_else(|| LoadProblem::NoSite.at(self.main_file()))?;
+        if let Some(table) = &self.reservations {
+            let own = (workload.requests.iter_mut())
+                .filter(|request| !workload.injected.contains(&request.lease.id));
+            table.hold_to_types(&site, own).map_err(|error| {
+                let problem = Problem::Table(error.cause().to_owned());
+                LoadProblem::Read(ReadError::new(Some(error.line()), problem)).at(self.main_file())
+            })?;
+            workload.notes.extend(table.notes());
+        }
         Ok(Inputs {
-            site: site.ok_or_else(|| LoadProblem::NoSite.at(self.main_file()))?,
+            site,
+            injected: workload.injected,
             requests: workload.requests,
             notes: workload.notes,
         })
+    }
+
+    fn holds_jobs(&self, trace: &Path) -> bool {
+        match self.format {
+            Some(format) => matches!(format, TraceFormat::Jobs | TraceFormat::JobsWithStarts),
+            None => is_job_log(trace),
+        }
     }
 
     /// Whether something other than the trace describes the site.
@@ -245,16 +297,27 @@ impl Loader {
 impl JobLog {
     /// These jobs, from a machine of so many processors if the log says.
     pub fn new(jobs: Arc<dyn AsRef<[Job]> + Send + Sync>, processors: Option<u32>) -> Self {
-        Self { jobs, processors }
+        Self {
+            jobs,
+            processors,
+            origin: Time::ZERO,
+        }
+    }
+
+    /// Sets the instant on the log's clock that is the run's time zero.
+    #[must_use]
+    pub fn with_origin(self, origin: Time) -> Self {
+        Self { origin, ..self }
     }
 
     /// Adds the jobs as leases, and returns the log's machine as a site.
     fn add_to(&self, reader: &mut WorkloadReader, memory: Bytes) -> Option<Site> {
         let vm = capacity(1, memory);
-        reader.add_requests((*self.jobs).as_ref().iter().map(|job| Request {
-            arrival: job.submit,
+        let request = |job: &Job| Request {
+            arrival: Time::ZERO + (job.submit - self.origin),
             lease: Lease::from_job(job, vm),
-        }));
+        };
+        reader.add_rows((*self.jobs).as_ref().iter().map(request).collect());
         Site::uniform(self.processors?, vm).ok()
     }
 }
@@ -264,6 +327,7 @@ impl fmt::Debug for JobLog {
         f.debug_struct("JobLog")
             .field("jobs", &(*self.jobs).as_ref())
             .field("processors", &self.processors)
+            .field("origin", &self.origin)
             .finish()
     }
 }

@@ -1,4 +1,5 @@
-//! Haizea's files: workloads (LWF), sites, annotations and the configuration.
+//! Haizea's files: workloads (LWF), sites, annotations and the configuration. Also tables of
+//! [`Reservations`].
 //!
 //! A [`Loader`] reads a configuration with all the files that it names. The readers under it take text:
 //!
@@ -27,12 +28,15 @@ mod config;
 mod ini;
 mod lease;
 mod load;
+mod node_types;
 mod nodes;
 mod policies;
 mod policy_name;
+mod reservations;
 mod settings;
 mod sizes;
 mod time;
+mod trace_format;
 mod workload;
 mod xml;
 
@@ -43,7 +47,9 @@ use cloud_types::Span;
 pub use config::{Config, SiteSource};
 pub use load::{Inputs, JobLog, LoadError, LoadProblem, Loader, is_job_log};
 pub use policy_name::PolicyName;
+pub use reservations::Reservations;
 pub use sizes::{capacity, example_site, megabytes};
+pub use trace_format::TraceFormat;
 pub use workload::{Workload, WorkloadReader};
 
 /// Why a file could not be read.
@@ -92,6 +98,9 @@ pub enum Problem {
     /// A lease, site or setting is out of range.
     #[error(transparent)]
     Invalid(#[from] crate::Error),
+    /// A row of a table cannot be used.
+    #[error("{0}")]
+    Table(String),
 }
 
 impl ReadError {

@@ -1,25 +1,31 @@
 //! Node sets, which describe both hosts and VMs.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
+
+use super::node_types::{Defined, Further};
 use super::xml::{Element, Ignored};
 use super::{COUNT, NUMBER, Problem, ReadError, WHOLE};
+use crate::limits::MAX_RESOURCE_TYPES;
 use crate::{Capacity, HostClass, Resource, Site};
 
 /// What Haizea gives each host of a standard resource that the site does not list.
 const AMPLE: u64 = 1_000_000;
+const STANDARD: usize = Resource::STANDARD_NAMES.len();
 
-/// The resource types met so far, which a site and its workloads must agree on.
+/// The resource types met so far, which a site and its workloads must agree on. Each is known by
+/// its position, the standard ones first.
 #[derive(Debug, Default)]
 pub(super) struct Types {
-    custom: Vec<String>,
+    pub defined: Defined,
     /// Those that the site lists.
-    listed: BTreeSet<Resource>,
+    listed: BTreeSet<usize>,
     /// The sizes of the instances, such as cores, that hosts have and that VMs ask for.
-    host_instances: [BTreeSet<u64>; Resource::COUNT],
-    vm_instances: [BTreeSet<u64>; Resource::COUNT],
+    host_instances: BTreeMap<usize, BTreeSet<u64>>,
+    vm_instances: BTreeMap<usize, BTreeSet<u64>>,
     /// Those of which some host has several instances.
-    divided: BTreeSet<Resource>,
+    divided: BTreeSet<usize>,
 }
 
 /// Whose node set it is.
@@ -35,31 +41,56 @@ pub(super) struct NodeSet {
     pub capacity: Capacity,
     /// The `cost` of a host's resources, or the `weight` of a VM's.
     pub numbers: Vec<(Resource, f64)>,
+    /// The sum of those, and of the further types'.
+    total: f64,
+    pub further: Further,
+}
+
+impl NodeSet {
+    fn new(count: u32) -> Self {
+        Self {
+            count,
+            capacity: Capacity::ZERO,
+            further: Further::new(),
+            numbers: Vec::new(),
+            total: 0.0,
+        }
+    }
+
+    fn set(&mut self, resource: usize, amount: u64) {
+        match Resource::all().nth(resource) {
+            Some(resource) => self.capacity = self.capacity.with(resource, amount),
+            None => self.further.push((resource - STANDARD, amount)),
+        }
+    }
 }
 
 impl Types {
-    pub(super) fn resource(&mut self, name: &str) -> Result<Resource, Problem> {
-        let mut names = Resource::STANDARD_NAMES
-            .iter()
-            .copied()
-            .chain(self.custom.iter().map(String::as_str));
-        let known = names.position(|other| other.eq_ignore_ascii_case(name.trim()));
-        let index = known.unwrap_or(Resource::STANDARD_NAMES.len() + self.custom.len());
-        let resource = Resource::all()
-            .nth(index)
-            .ok_or_else(|| Problem::Unsupported {
-                what: format!("the resource type {name:?}"),
-                why: "there can be three types besides CPU, Memory, Disk, Net-in and Net-out",
-            })?;
-        if known.is_none() {
-            self.custom.push(name.trim().into());
+    fn resource(&mut self, name: &str) -> Result<usize, Problem> {
+        let (name, defined) = (name.trim(), &mut self.defined.names);
+        let names = Resource::STANDARD_NAMES.iter().copied();
+        let mut names = names.chain(defined.iter().map(String::as_str));
+        if let Some(known) = names.position(|other| other.eq_ignore_ascii_case(name)) {
+            return Ok(known);
         }
-        Ok(resource)
+        if defined.len() == MAX_RESOURCE_TYPES {
+            return Err(Problem::Unsupported {
+                what: format!("the resource type {name:?}"),
+                why: "there can be 1,000 types",
+            });
+        }
+        defined.push(name.into());
+        Ok(STANDARD + defined.len() - 1)
     }
 
-    pub(super) fn name(&self, resource: Resource) -> &str {
-        let standard = Resource::STANDARD_NAMES.get(resource.index()).copied();
-        standard.unwrap_or_else(|| &self.custom[resource.index() - Resource::STANDARD_NAMES.len()])
+    fn name(&self, resource: usize) -> &str {
+        let standard = Resource::STANDARD_NAMES.get(resource).copied();
+        standard.unwrap_or_else(|| {
+            self.defined
+                .names
+                .get(resource - STANDARD)
+                .map_or("", |name| name)
+        })
     }
 
     pub(super) fn node_set(
@@ -73,17 +104,13 @@ impl Types {
         } else {
             "weight"
         };
-        let mut nodes = NodeSet {
-            count: set.get("numnodes", &COUNT)?,
-            capacity: Capacity::ZERO,
-            numbers: Vec::new(),
-        };
-        let mut seen = [false; Resource::COUNT];
+        let mut nodes = NodeSet::new(set.get("numnodes", &COUNT)?);
+        let mut seen = BTreeSet::new();
         for res in set.all("res") {
             res.expect(&["type", "amount", "instance", number], ignored);
             let name = res.text("type")?;
             let resource = self.resource(name).map_err(|problem| res.error(problem))?;
-            if std::mem::replace(&mut seen[resource.index()], true) {
+            if !seen.insert(resource) {
                 return Err(res.error(Problem::Repeated(format!("the resource {name}"))));
             }
             if owner == Owner::Site && !self.listed.contains(&resource) {
@@ -93,13 +120,13 @@ impl Types {
                     "one of the site's resource-types",
                 )));
             }
-            nodes.capacity = nodes
-                .capacity
-                .with(resource, self.amount(res, resource, owner)?);
-            nodes.numbers.extend(
-                res.optional(number, &NUMBER)?
-                    .map(|number| (resource, number)),
-            );
+            nodes.set(resource, self.amount(res, resource, owner)?);
+            if let Some(number) = res.optional(number, &NUMBER)? {
+                nodes.total += number;
+                nodes
+                    .numbers
+                    .extend(Resource::all().nth(resource).zip(Some(number)));
+            }
         }
         Ok(nodes)
     }
@@ -108,12 +135,12 @@ impl Types {
     fn amount(
         &mut self,
         res: Element<'_>,
-        resource: Resource,
+        resource: usize,
         owner: Owner,
     ) -> Result<u64, ReadError> {
         let sizes = match owner {
-            Owner::Site => &mut self.host_instances[resource.index()],
-            Owner::Lease => &mut self.vm_instances[resource.index()],
+            Owner::Site => self.host_instances.entry(resource).or_default(),
+            Owner::Lease => self.vm_instances.entry(resource).or_default(),
         };
         let instances = res.all("instance").count();
         if owner == Owner::Site && instances > 1 {
@@ -147,13 +174,10 @@ impl Types {
         let mut classes = Vec::new();
         for set in nodes.all("node-set") {
             set.expect(&["numnodes", "demand", "res"], ignored);
-            let NodeSet {
-                count,
-                capacity,
-                numbers,
-            } = self.node_set(set, Owner::Site, ignored)?;
-            let class = HostClass::new(count, capacity)
-                .with_cost(numbers.iter().fold(0.0, |sum, &(_, cost)| sum + cost))
+            let hosts = self.node_set(set, Owner::Site, ignored)?;
+            self.defined.of_hosts.push(hosts.further);
+            let class = HostClass::new(hosts.count, hosts.capacity)
+                .with_cost(hosts.total)
                 .with_demand(set.optional("demand", &COUNT)?.unwrap_or(0));
             Site::new([class]).map_err(|error| set.error(error))?;
             classes.push(class);
@@ -168,57 +192,64 @@ impl Types {
         self.forget_site();
         let mut words = text.split([' ', '\t', ',']).filter(|word| !word.is_empty());
         let hosts = words.next().and_then(COUNT.parse).ok_or_else(unreadable)?;
-        let mut capacity = Capacity::ZERO;
+        let mut nodes = NodeSet::new(hosts);
         for word in words {
             let (name, amount) = word.split_once(':').ok_or_else(unreadable)?;
             let resource = self.resource(name)?;
-            capacity = capacity.with(resource, (WHOLE.parse)(amount).ok_or_else(unreadable)?);
+            nodes.set(resource, (WHOLE.parse)(amount).ok_or_else(unreadable)?);
             self.listed.insert(resource);
         }
-        Ok(Site::uniform(hosts, capacity)?)
+        self.defined.of_hosts.push(nodes.further);
+        Ok(Site::uniform(nodes.count, nodes.capacity)?)
     }
 
     pub(super) fn adopt(&mut self, site: &Site) {
         self.forget_site();
         let total = site.total();
         self.listed
-            .extend(Resource::all().filter(|&resource| total.get(resource) > 0));
+            .extend(Resource::all().positions(|resource| total.get(resource) > 0));
     }
 
     fn forget_site(&mut self) {
         (self.listed, self.divided, self.host_instances) = Default::default();
+        self.defined.of_hosts.clear();
     }
 
     /// Gives the hosts the disk and network that VMs ask for and the site does not list, and
     /// checks that it has every other type that they ask for.
     pub(super) fn complete(&self, site: &Site) -> Result<Site, Problem> {
         let mut classes = site.classes().to_vec();
-        for resource in Resource::all() {
-            let (asked, offered) = (
-                &self.vm_instances[resource.index()],
-                &self.host_instances[resource.index()],
-            );
-            if asked.is_empty() {
-                continue;
-            }
+        for (&resource, asked) in self
+            .vm_instances
+            .iter()
+            .filter(|(_, asked)| !asked.is_empty())
+        {
             let name = self.name(resource);
             if !self.listed.contains(&resource) {
-                if ![Resource::DISK, Resource::NET_IN, Resource::NET_OUT].contains(&resource) {
-                    let what = format!("the resource type {name}, which a lease asks for");
+                let ample = [Resource::DISK, Resource::NET_IN, Resource::NET_OUT];
+                let Some(ample) = ample.into_iter().find(|ample| ample.index() == resource) else {
+                    let listed = self
+                        .listed
+                        .iter()
+                        .map(|&listed| self.name(listed))
+                        .join(", ");
                     return Err(Problem::Missing {
                         within: "the site".into(),
-                        what,
+                        what: format!(
+                            "the resource type {name}, which a lease asks for; it has {listed:.300}"
+                        ),
                     });
-                }
+                };
                 classes
                     .iter_mut()
-                    .for_each(|class| class.capacity = class.capacity.with(resource, AMPLE));
+                    .for_each(|class| class.capacity = class.capacity.with(ample, AMPLE));
             }
+            let offered = self.host_instances.get(&resource).into_iter().flatten();
             // Adding instances up is exact if no demand can leave a piece of one unusable.
             let exact = asked.len() == 1
                 && asked
                     .iter()
-                    .all(|&piece| offered.iter().all(|size| size % piece == 0));
+                    .all(|&piece| offered.clone().all(|size| size % piece == 0));
             if self.divided.contains(&resource) && !exact {
                 return Err(Problem::Unsupported {
                     what: format!("this mix of <instance> sizes of {name}"),
@@ -226,6 +257,6 @@ impl Types {
                 });
             }
         }
-        Ok(Site::new(classes)?)
+        Ok(site.with_classes(classes)?)
     }
 }

@@ -20,6 +20,8 @@ pub struct Workload {
     pub requests: Vec<Request>,
     /// What was ignored or put right, in words.
     pub notes: Vec<String>,
+    /// The leases that came from an injection file.
+    pub injected: BTreeSet<LeaseId>,
 }
 
 /// Reads the files of one run, which share their resource types and lease ids.
@@ -30,6 +32,9 @@ pub struct WorkloadReader {
     site: Option<Site>,
     requests: Vec<Request>,
     ids: BTreeSet<LeaseId>,
+    injected: BTreeSet<LeaseId>,
+    /// The new id of each job of a log, if they had to be numbered afresh.
+    renumbered: BTreeMap<LeaseId, LeaseId>,
     /// How many leases have been numbered for want of an id.
     numbered: u64,
     /// How many requests stood behind a later one in their file.
@@ -100,6 +105,29 @@ impl WorkloadReader {
         self.requests.sort_by_key(|request| request.arrival);
     }
 
+    /// As [`add_requests`](Self::add_requests), for rows whose ids may repeat or be in any order.
+    ///
+    /// The scheduler breaks ties by id. So unless the ids rise with arrival, the leases are numbered
+    /// from 1 in that order. Annotations still name them by the ids that they came with.
+    pub(super) fn add_rows(&mut self, mut requests: Vec<Request>) {
+        requests.sort_by_key(|request| request.arrival);
+        if !requests.is_sorted_by(|a, b| a.lease.id < b.lease.id) {
+            for (request, id) in requests.iter_mut().zip((1..).map(LeaseId)) {
+                let own = std::mem::replace(&mut request.lease.id, id);
+                self.renumbered.entry(own).or_insert(id);
+            }
+        }
+        self.add_requests(requests);
+    }
+
+    /// The lease that a file means by `id`.
+    fn meant_by(&self, id: LeaseId) -> Option<LeaseId> {
+        match self.renumbered.is_empty() || self.injected.contains(&id) {
+            true => Some(id),
+            false => self.renumbered.get(&id).copied(),
+        }
+    }
+
     /// Applies an annotation file to the leases read so far: by id or, without ids, in order.
     ///
     /// # Errors
@@ -123,7 +151,8 @@ impl WorkloadReader {
                 &mut self.ignored,
             );
             let place = if by_id {
-                places.get(&LeaseId(annotation.get("id", &WHOLE)?)).copied()
+                let id = self.meant_by(LeaseId(annotation.get("id", &WHOLE)?));
+                id.and_then(|id| places.get(&id).copied())
             } else {
                 Some(number)
             };
@@ -145,9 +174,16 @@ impl WorkloadReader {
     ///
     /// # Errors
     /// If the leases ask for a type of resource that the site lacks, or cannot be fitted to its instances exactly.
-    pub fn finish(self) -> Result<Workload, ReadError> {
+    pub fn finish(mut self) -> Result<Workload, ReadError> {
         const LISTED: usize = 10;
-        let site = self.site.map(|site| self.types.complete(&site)).transpose();
+        let leases = self.requests.iter_mut().map(|request| &mut request.lease);
+        let site = (self.site)
+            .map(|site| {
+                self.types
+                    .defined
+                    .apply(&self.types.complete(&site)?, leases)
+            })
+            .transpose();
         let ignored = self.ignored.0.iter().take(LISTED);
         let mut notes: Vec<_> = ignored
             .map(|(what, count)| format!("Ignored {what} ({count} in all)."))
@@ -168,6 +204,7 @@ impl WorkloadReader {
             site: site.map_err(|problem| ReadError::new(None, problem))?,
             requests: self.requests,
             notes,
+            injected: self.injected,
         })
     }
 
@@ -187,9 +224,15 @@ impl WorkloadReader {
         let mut next_id = self.numbered + 1;
         let mut latest = None;
         for element in list.all("lease-request") {
-            let mut request =
-                lease::request(element, &mut next_id, &mut self.types, &mut self.ignored)?;
-            request.lease.id.0 = request.lease.id.0.saturating_add(id_offset);
+            let request = lease::request(
+                element,
+                &mut next_id,
+                id_offset,
+                &mut self.types,
+                &mut self.ignored,
+            )?;
+            self.injected
+                .extend((id_offset > 0).then_some(request.lease.id));
             if !self.ids.insert(request.lease.id) {
                 return Err(element.error(Error::DuplicateLease(request.lease.id)));
             }

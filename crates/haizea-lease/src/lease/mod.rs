@@ -44,6 +44,11 @@ pub struct Lease {
     pub user_rate: Option<f64>,
     /// The alternatives of an economy lease, the preferred one first; otherwise none.
     pub choices: Vec<Choice>,
+    /// The position, among the site's [node types](crate::Site::node_types), of the only one whose
+    /// hosts it may use.
+    pub node_type: Option<usize>,
+    /// Whether each VM takes the whole of its host, however little it needs.
+    pub exclusive: bool,
 }
 
 /// Identical VMs: a `node-set` of Haizea's lease.
@@ -139,6 +144,8 @@ impl Lease {
             user: None,
             user_rate: None,
             choices: Vec::new(),
+            node_type: None,
+            exclusive: false,
         }
     }
 
@@ -230,6 +237,19 @@ impl Lease {
         }
     }
 
+    /// Holds it to the hosts of the site's node type at this position.
+    pub fn with_node_type(self, position: usize) -> Self {
+        Self {
+            node_type: Some(position),
+            ..self
+        }
+    }
+
+    /// Sets whether each VM takes the whole of its host.
+    pub fn with_exclusive(self, exclusive: bool) -> Self {
+        Self { exclusive, ..self }
+    }
+
     /// What it is promised.
     pub fn kind(&self) -> LeaseKind {
         match (self.start, self.deadline) {
@@ -293,6 +313,16 @@ impl Lease {
         check_number("the user's rate", self.user_rate.unwrap_or_default())?;
         let size = self.image.as_ref().map_or(0, |image| image.size_mb);
         require(size <= MAX_AMOUNT, "the image's size", size, "at most 1e12")
+    }
+
+    /// What a VM that needs `need` takes of a host of `size`. It fits no host that `need` does not.
+    #[inline]
+    pub(crate) fn takes(&self, need: &Capacity, size: &Capacity) -> Capacity {
+        if self.exclusive {
+            need.most(size)
+        } else {
+            *need
+        }
     }
 
     /// The time before which it may not start.

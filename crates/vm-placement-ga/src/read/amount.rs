@@ -20,6 +20,8 @@ const COUNTS: [&str; 9] = [
 pub(super) struct Amount {
     value: f64,
     pub unit: String,
+    /// Whether it was written with a suffix that only Kubernetes uses.
+    pub is_kubernetes: bool,
 }
 
 impl Amount {
@@ -28,7 +30,7 @@ impl Amount {
             return Err("must be from 0 to 2^53".to_owned());
         }
         let (value, unit) = (value.abs(), unit.trim());
-        let text = format!("{value} {unit}");
+        let (text, written) = (format!("{value} {unit}"), unit);
         let (value, unit) = if COUNTS.iter().any(|count| count.eq_ignore_ascii_case(unit)) {
             (value, "")
         } else if let Ok(Bytes(bytes)) = text.parse() {
@@ -46,7 +48,41 @@ impl Amount {
         Ok(Self {
             value,
             unit: unit.to_owned(),
-        })
+            is_kubernetes: false,
+        }
+        .written_in(written))
+    }
+
+    /// Takes note of the unit that the file has.
+    pub(super) fn written_in(self, unit: &str) -> Self {
+        let is_kubernetes = ["m", "Ki", "Mi", "Gi", "Ti"].contains(&unit);
+        Self {
+            is_kubernetes,
+            ..self
+        }
+    }
+
+    /// Turns thousandths of a core into cores.
+    pub(super) fn settle_as_cpu(&mut self) {
+        if self.unit == "m" {
+            (self.value, self.unit) = (self.value / 1000.0, String::new());
+        }
+    }
+
+    /// Reads a size as Kubernetes does: `k`, `M`, `G` and `T` count in thousands, and a plain number
+    /// is bytes. One under a MiB is more likely a slip, and is left to be refused.
+    pub(super) fn settle_as_kubernetes_size(&mut self) {
+        let bytes = match self.unit.as_str() {
+            "" if self.value >= f64::from(1 << 20) => 1.0,
+            "k" => 1e3,
+            "M" => 1e6,
+            "G" => 1e9,
+            "T" => 1e12,
+            _ => return,
+        };
+        if let Ok(size) = Self::new((self.value * bytes).round(), "B") {
+            *self = size;
+        }
     }
 
     pub(super) fn is_zero(&self) -> bool {

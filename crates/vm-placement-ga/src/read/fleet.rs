@@ -118,6 +118,7 @@ impl Inventory {
             });
         }
         check(hosts)?;
+        self.settle_units();
         for (index, vm) in self.vms.iter().enumerate() {
             check_measures(vm).map_err(|cause| self.vm_error(index, cause))?;
         }
@@ -127,7 +128,11 @@ impl Inventory {
                 host.speed("a VM asks for a `core_speed`")?;
             }
         }
-        let cpu = self.vms.iter().find_map(|vm| vm.cpu.as_ref());
+        let cpu = self
+            .vms
+            .iter()
+            .flat_map(|vm| &vm.cpu)
+            .find(|cpu| !cpu.is_zero());
         let cpu_is_speed = cpu.is_some_and(|cpu| cpu.unit == "MIPS");
         let entries = hosts.iter().map(|host| host.entry(cpu_is_speed));
         self.hosts = entries.collect::<Result<_, _>>()?;
@@ -207,6 +212,7 @@ fn check_measures(vm: &Entry) -> Result<(), String> {
     ];
     for (name, units, fix) in measures {
         if let Some(amount) = vm.amount(name)
+            && !amount.is_zero()
             && !units.contains(&amount.unit.as_str())
         {
             let measure = amount.measure();

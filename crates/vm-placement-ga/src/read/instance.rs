@@ -1,5 +1,7 @@
 //! A problem with the names and units that its file gave it.
 
+use std::collections::BTreeMap;
+
 use super::amount::Scale;
 use crate::{Error, Problem, Proof, Violation};
 
@@ -15,6 +17,8 @@ pub struct Instance {
     pub current: Vec<Option<usize>>,
     /// The columns of a table that were not read.
     pub unread_columns: Vec<String>,
+    /// How many of a table's hosts and VMs were left out, by what they are, such as `templates`.
+    pub left_out: BTreeMap<&'static str, usize>,
     pub(super) scales: Vec<Scale>,
     /// Empty if the file names none.
     pub(super) host_names: Vec<String>,
@@ -30,9 +34,15 @@ impl Instance {
             problem,
             resources: resources.into_iter().map(Into::into).collect(),
             unread_columns: Vec::new(),
+            left_out: BTreeMap::new(),
             host_names: Vec::new(),
             vm_names: Vec::new(),
         }
+    }
+
+    /// Whether it came from an [`Inventory`](super::Inventory), and not from a benchmark.
+    pub fn is_inventory(&self) -> bool {
+        !self.vm_names.is_empty()
     }
 
     /// Whether the file names any host or VM.
@@ -71,7 +81,11 @@ impl Instance {
 
     fn explain_proof(&self, proof: &Proof) -> String {
         match *proof {
-            Proof::VmFitsNowhere { vm } => format!("VM {} fits on no host", self.vm_name(vm)),
+            Proof::VmFitsNowhere { vm } => format!(
+                "VM {} fits on no host{}",
+                self.vm_name(vm),
+                self.obstacle(vm)
+            ),
             Proof::NotEnough {
                 resource,
                 demand,
@@ -90,6 +104,45 @@ impl Instance {
                 )
             }
             _ => proof.to_string(),
+        }
+    }
+
+    /// Why a VM fits nowhere: what it needs more of than any host has, or else what no one host
+    /// has together.
+    fn obstacle(&self, vm: usize) -> String {
+        let Some(vm) = self.problem.vms().get(vm) else {
+            return String::new();
+        };
+        let hosts = self.problem.hosts();
+        let (mut beyond_all, mut beyond_some) = (Vec::new(), Vec::new());
+        for (resource, &need) in vm.demand().iter().enumerate() {
+            let free = hosts
+                .iter()
+                .map(|host| host.capacity[resource] - host.resident_load(resource));
+            let most = free.clone().max().unwrap_or(0);
+            let [need_text, most_text] =
+                [need, most].map(|amount| self.amount(resource, amount.into()));
+            if need > most {
+                beyond_all.push(format!(
+                    "{need_text}, and no host has more than {most_text}"
+                ));
+            } else if free.min() < Some(need) {
+                beyond_some.push(need_text);
+            }
+        }
+        let too_slow = hosts
+            .iter()
+            .filter(|host| host.core_speed < vm.core_speed)
+            .count();
+        if too_slow == hosts.len() {
+            beyond_all.push("a `core_speed` that no host has".to_owned());
+        } else if too_slow > 0 {
+            beyond_some.push("its `core_speed`".to_owned());
+        }
+        match (&beyond_all[..], &beyond_some[..]) {
+            ([], [] | [_]) => ": it may not run on those that have room".to_owned(),
+            ([], needs) => format!(": none has {} together", needs.join(" and ")),
+            (needs, _) => format!(": it needs {}", needs.join("; and ")),
         }
     }
 

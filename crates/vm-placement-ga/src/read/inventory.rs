@@ -1,4 +1,4 @@
-//! Lists of hosts and VMs, which JSON, TOML and CSV all spell.
+//! Lists of hosts and VMs, which JSON, TOML and tables all spell.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
@@ -8,6 +8,7 @@ use power_model::{PowerCurve, catalogue};
 use serde::Deserialize;
 
 use super::amount::{Amount, Scale};
+use super::names::{Index, folded, normal};
 use super::{Instance, ReadError};
 use crate::{Error, Host, Objective, Problem, Vm};
 
@@ -40,8 +41,8 @@ pub fn json(text: &str) -> Result<Inventory, ReadError> {
 /// | `idle_w`, `max_w` | hosts | The power when idle and at full load. |
 /// | `server` | hosts | A name in `power-model`'s catalogue, to take those two from. |
 /// | `extra_cost` | hosts | See [`Host::with_extra_cost`]. |
-/// | `group` | VMs | A number or name. VMs with the same one never share a host. |
-/// | `host` | VMs | The name of the host that it is on now. |
+/// | `group` | VMs | A number or name, in one letter case. VMs with the same one never share a host. |
+/// | `host` | VMs | The name of the host that it is on now, in any letter case. |
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Inventory {
@@ -50,6 +51,8 @@ pub struct Inventory {
     pub(super) vms: Vec<Entry>,
     #[serde(skip)]
     pub(super) unread_columns: Vec<String>,
+    #[serde(skip)]
+    pub(super) left_out: BTreeMap<&'static str, usize>,
 }
 
 /// One of the two lists of an [`Inventory`].
@@ -124,7 +127,28 @@ impl Inventory {
         self.hosts.extend(other.hosts);
         self.vms.extend(other.vms);
         self.unread_columns.extend(other.unread_columns);
+        for (reason, count) in other.left_out {
+            *self.left_out.entry(reason).or_default() += count;
+        }
         self
+    }
+
+    /// Reads the quantities of Kubernetes, in each list that has any.
+    pub(super) fn settle_units(&mut self) {
+        for entries in [&mut self.hosts, &mut self.vms] {
+            let amounts = entries
+                .iter()
+                .flat_map(|entry| STANDARD.map(|name| entry.amount(name)));
+            let is_kubernetes = amounts.flatten().any(|amount| amount.is_kubernetes);
+            if !is_kubernetes {
+                continue;
+            }
+            for entry in entries {
+                entry.cpu.iter_mut().for_each(Amount::settle_as_cpu);
+                (entry.ram.iter_mut().chain(&mut entry.storage))
+                    .for_each(Amount::settle_as_kubernetes_size);
+            }
+        }
     }
 
     /// An error about one of the VMs' entries.
@@ -139,7 +163,8 @@ impl Inventory {
     ///
     /// If the entries disagree on their resources or units, one lacks what others give, or a limit
     /// is passed.
-    pub fn into_instance(self) -> Result<Instance, ReadError> {
+    pub fn into_instance(mut self) -> Result<Instance, ReadError> {
+        self.settle_units();
         let (host_names, vm_names) = (self.names(List::Hosts)?, self.names(List::Vms)?);
         let resources = self.resources()?;
         let has_power = self
@@ -177,6 +202,7 @@ impl Inventory {
             resources,
             current,
             unread_columns: self.unread_columns,
+            left_out: self.left_out,
             scales,
             host_names,
             vm_names,
@@ -255,6 +281,8 @@ impl Inventory {
         let mut resources = Vec::new();
         for name in names {
             let amounts = all.clone().filter_map(|placed| placed.entry.amount(name));
+            // Nothing is nothing in any unit.
+            let amounts = amounts.filter(|amount| !amount.is_zero());
             let first = amounts.clone().next();
             for placed in all.clone() {
                 match (placed.entry.amount(name), first) {
@@ -262,7 +290,7 @@ impl Inventory {
                         return Err(placed
                             .error(format!("this {} has no `{name}`", placed.list.singular())));
                     }
-                    (Some(own), Some(first)) if own.unit != first.unit => {
+                    (Some(own), Some(first)) if own.unit != first.unit && !own.is_zero() => {
                         let (own, first) = (own.measure(), first.measure());
                         return Err(placed.error(format!(
                             "`{name}` is {own} here, but {first} where it is first given"
@@ -278,23 +306,27 @@ impl Inventory {
 
     /// Where each VM is now, where it says.
     fn current(&self, host_names: &[String]) -> Result<Vec<Option<usize>>, ReadError> {
-        let mut named: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
-        host_names
-            .iter()
-            .enumerate()
-            .for_each(|(host, name)| named.entry(name).or_default().push(host));
+        let named = Index::new(host_names);
+        if let Some((first, second)) = named.near_twins() {
+            let mut hosts = (self.entries(List::Hosts))
+                .flat_map(|host| std::iter::repeat_n(host, host.count()));
+            let (first, name) = (&host_names[first], &host_names[second]);
+            return Err(hosts.nth(second).expect("each name has an entry").error(format!(
+                "the hosts `{first:.60}` and `{name:.60}` differ only in letter case or Unicode form; remove or rename one"
+            )));
+        }
         let mut current = Vec::new();
         for vm in self.entries(List::Vms) {
             let Some(name) = vm.entry.host.as_ref().map(Label::text) else {
                 current.extend(std::iter::repeat_n(None, vm.count()));
                 continue;
             };
-            match named.get(name.as_str()).map(Vec::as_slice) {
-                Some(&[host]) => current.extend(std::iter::repeat_n(Some(host), vm.count())),
-                Some(_) => {
+            match named.find(&name) {
+                &[host] => current.extend(std::iter::repeat_n(Some(host), vm.count())),
+                [_, _, ..] => {
                     return Err(vm.error(format!("more than one host is named `{name:.60}`")));
                 }
-                None => return Err(vm.error(format!("no host is named `{name:.60}`"))),
+                [] => return Err(vm.error(format!("no host is named `{name:.60}`"))),
             }
         }
         Ok(current)
@@ -391,7 +423,7 @@ impl Placed<'_> {
     fn vm(
         &self,
         resources: &[(String, Scale)],
-        groups: &mut BTreeMap<String, u64>,
+        groups: &mut BTreeMap<String, (String, u64)>,
     ) -> Result<Vm, ReadError> {
         let entry = self.entry;
         self.refuse([
@@ -402,18 +434,17 @@ impl Placed<'_> {
         ])?;
         let vm = Vm::new(self.sizes(resources, Scale::demand))
             .with_core_speed(entry.core_speed.map_or(0, speed));
+        let group = entry.group.as_ref().map(|group| normal(&group.text()));
+        let Some(group) = group.filter(|group| !group.is_empty()) else {
+            return Ok(vm);
+        };
         let next = groups.len() as u64;
-        Ok(
-            match entry
-                .group
-                .as_ref()
-                .map(Label::text)
-                .filter(|group| !group.is_empty())
-            {
-                Some(group) => vm.with_group(*groups.entry(group).or_insert(next)),
-                None => vm,
-            },
-        )
+        match groups.entry(folded(&group)).or_insert((group.clone(), next)) {
+            (first, number) if *first == group => Ok(vm.with_group(*number)),
+            (first, _) => Err(self.error(format!(
+                "the groups `{first:.60}` and `{group:.60}` differ only in letter case; spell them alike, or rename one"
+            ))),
+        }
     }
 }
 

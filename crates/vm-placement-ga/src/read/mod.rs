@@ -13,20 +13,24 @@
 
 mod amount;
 mod benchmarks;
+mod current;
 mod fleet;
 mod format;
 mod instance;
 mod inventory;
+mod layouts;
+mod names;
 mod tables;
 
 use std::fmt::{self, Display};
 
 pub use benchmarks::{bpplib, vbp};
+pub use current::placement;
 pub use fleet::FleetHost;
 pub use format::Format;
 pub use instance::Instance;
 pub use inventory::{Inventory, List, json};
-pub use tables::{csv, placement};
+pub use tables::{csv, table};
 
 /// What is wrong with an input, and where.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -1,25 +1,39 @@
-//! Hosts, VMs and placements as rows of CSV.
+//! Hosts and VMs as the rows of a table.
 
 use std::io::BufRead;
 
-use cloud_tables::{Column, Row, Table};
+use cloud_tables::{Column, Error, Options, Row, Table};
 use cloud_types::{Bandwidth, Bytes, Mips};
 
 use super::amount::{Amount, split_unit};
 use super::inventory::{Entry, Label};
-use super::{Inventory, List, ReadError};
+use super::names::folded;
+use super::{Inventory, List, ReadError, layouts};
 use crate::Problem;
 
-const KIND: &[&str] = &["kind", "type"];
-const CPU: &[&str] = &["cpu", "cpus", "vcpu", "vcpus", "mips", "cores"];
-const RAM: &[&str] = &["ram", "memory", "mem"];
-const STORAGE: &[&str] = &["storage", "disk"];
 /// Units that may end a heading without brackets, as in `ram_gb`.
-const SUFFIXES: [&str; 6] = ["MB", "MiB", "GB", "GiB", "TB", "TiB"];
+const SUFFIXES: [&str; 7] = ["MB", "MiB", "GB", "GiB", "TB", "TiB", "MIPS"];
+/// What `kubectl` prints where a pod has no request or no node.
+const NONE: &str = "<none>";
 
-/// Reads a table whose columns are the keys of an [`Inventory`], and the `further` resources.
-///
-/// It holds one `list`, or with `None`, both: a `kind` column then says `host` or `vm`.
+/// The words that a column may hold: those that leave a row out, and those that keep it.
+type Words = [&'static [&'static str]; 2];
+const IS_OFF: Words = [
+    &[
+        "poweredoff",
+        "off",
+        "stopped",
+        "shutoff",
+        "suspended",
+        "succeeded",
+        "completed",
+        "failed",
+    ],
+    &["poweredon", "on", "running", "active", "pending"],
+];
+const IS_TRUE: Words = [&["true", "yes", "1"], &["false", "no", "0"]];
+
+/// As [`table`], with the default options.
 ///
 /// # Errors
 ///
@@ -29,175 +43,237 @@ pub fn csv(
     list: Option<List>,
     further: &[String],
 ) -> Result<Inventory, ReadError> {
-    let table = Table::read(input, &[CPU])?;
-    let kind = if list.is_none() {
-        table.column(KIND)?
-    } else {
-        None
-    };
-    let columns = Columns::find(&table, list, further)?;
-    let mut inventory = Inventory::default();
-    for row in table.rows() {
-        let row = row?;
-        let list = match (list, kind) {
-            (Some(list), _) => list,
-            (None, Some(kind)) => match row.text(kind)?.to_lowercase().as_str() {
-                "host" | "hosts" => List::Hosts,
-                "vm" | "vms" => List::Vms,
-                _ => return Err(row.error(kind, "is neither `host` nor `vm`").into()),
-            },
-            (None, None) => {
-                let cause = "no `kind` column says which rows are hosts and which VMs; add one, or give the hosts in a file of their own";
-                return Err(ReadError::at(table.header_line(), cause));
-            }
-        };
-        let entries = if list == List::Hosts {
-            &mut inventory.hosts
-        } else {
-            &mut inventory.vms
-        };
-        if entries.len() == Problem::MAX_COUNT {
-            return Err(ReadError::at(
-                row.line(),
-                format!("there are more than {} {}", entries.len(), list.plural()),
-            ));
-        }
-        entries.push(columns.entry(&row)?);
-    }
-    inventory.unread_columns = table
-        .unread_columns()
-        .into_iter()
-        .map(str::to_owned)
-        .collect();
-    Ok(inventory)
+    table(input, list, further, &Options::default())
 }
 
-/// Reads the host of each of so many VMs from the columns `vm` and `host`, which count from 0.
+/// Reads a table whose columns are the keys of an [`Inventory`], `gpu`, and the `further` resources.
+///
+/// It holds one `list`, or with `None`, both: a `kind` column then says `host` or `vm`. VMs that are
+/// off, templates and hosts in maintenance are [left out](super::Instance::left_out).
 ///
 /// # Errors
 ///
-/// If a cell cannot be read, or a VM is unknown, listed twice or left out.
-pub fn placement(input: impl BufRead, vms: usize) -> Result<Vec<usize>, ReadError> {
-    let table = Table::read(input, &[&["vm"], &["host"]])?;
-    let (vm, host) = (table.require(&["vm"])?, table.require(&["host"])?);
-    let mut host_of = vec![None; vms];
-    for row in table.rows() {
-        let row = row?;
-        let unknown = || {
-            row.error(
-                vm,
-                format!("is not among the {vms} VMs, which count from 0"),
-            )
+/// If a column is missing, a cell cannot be read, or the rows are of several clusters.
+pub fn table(
+    input: impl BufRead,
+    list: Option<List>,
+    further: &[String],
+    options: &Options,
+) -> Result<Inventory, ReadError> {
+    // `count=` is meant for the VMs, and must not leave out the column of the hosts.
+    let options = &match list {
+        Some(List::Hosts) => options.clone().with_column("count", "count"),
+        _ => options.clone(),
+    };
+    let mut rows = cloud_tables::open(input, layouts::of(list), options)?;
+    let columns = Columns::find(rows.table(), further)?;
+    columns.check_cpu(rows.table(), list, options)?;
+    let (mut inventory, mut cluster) = (Inventory::default(), None);
+    while let Some(row) = rows.next_row()? {
+        let list = list.map_or_else(|| list_of(&row), Ok)?;
+        if let Some(reason) = reason_to_leave_out(&row, list)? {
+            *inventory.left_out.entry(reason).or_default() +=
+                columns.count(&row)?.unwrap_or(1).min(Problem::MAX_COUNT);
+            continue;
+        }
+        check_cluster(&row, &mut cluster)?;
+        let entries = match list {
+            List::Hosts => &mut inventory.hosts,
+            List::Vms => &mut inventory.vms,
         };
-        if host_of
-            .get_mut(row.integer::<usize>(vm)?)
-            .ok_or_else(unknown)?
-            .replace(row.integer(host)?)
-            .is_some()
-        {
-            return Err(row.error(vm, "is listed twice").into());
+        if entries.len() == Problem::MAX_COUNT {
+            let cause = format!("there are more than {} {}", entries.len(), list.plural());
+            return Err(ReadError::at(row.line(), cause));
+        }
+        entries.push(columns.entry(&row)?);
+    }
+    let unread = rows.table().unread_columns().into_iter();
+    inventory.unread_columns = unread.map(str::to_owned).collect();
+    Ok(inventory)
+}
+
+fn list_of(row: &Row) -> Result<List, Error> {
+    let Some(kind) = row.table().field("kind") else {
+        let cause = "no `kind` column says which rows are hosts and which VMs; add one, or give the hosts in a file of their own";
+        return Err(Error::new(row.table().header_line(), cause));
+    };
+    match row.text(kind)?.to_lowercase().as_str() {
+        "host" | "hosts" => Ok(List::Hosts),
+        "vm" | "vms" => Ok(List::Vms),
+        _ => Err(row.error(kind, "is neither `host` nor `vm`")),
+    }
+}
+
+fn reason_to_leave_out(row: &Row, list: List) -> Result<Option<&'static str>, Error> {
+    let reasons: &[(&str, Words, &str)] = match list {
+        List::Hosts => &[
+            ("maintenance", IS_TRUE, "hosts in maintenance"),
+            ("state", IS_OFF, "hosts that are off"),
+        ],
+        List::Vms => &[
+            ("template", IS_TRUE, "templates"),
+            ("state", IS_OFF, "VMs that are off"),
+        ],
+    };
+    for &(field, [out, kept], reason) in reasons {
+        let Some(column) = row.given(row.table().field(field)) else {
+            continue;
+        };
+        let word = row
+            .text(column)?
+            .to_lowercase()
+            .replace([' ', '-', '_'], "");
+        if out.contains(&word.as_str()) {
+            return Ok(Some(reason));
+        } else if !kept.contains(&word.as_str()) {
+            let (out, kept) = (out[0], kept[0]);
+            let problem = format!(
+                "is not a word such as `{kept}` or `{out}`; to keep every row, add `--column {field}=`"
+            );
+            return Err(row.error(column, problem));
         }
     }
-    let found = |(vm, host): (usize, Option<usize>)| {
-        host.ok_or_else(|| ReadError::new(format!("VM {vm} has no row")))
+    Ok(None)
+}
+
+/// Refuses a second cluster, since the search would move VMs between them.
+fn check_cluster(row: &Row, first: &mut Option<String>) -> Result<(), Error> {
+    let Some(column) = row.given(row.table().field("cluster")) else {
+        return Ok(());
     };
-    host_of.into_iter().enumerate().map(found).collect()
+    let name = row.text(column)?;
+    let first = first.get_or_insert_with(|| name.to_owned());
+    if folded(first) == folded(name) {
+        return Ok(());
+    }
+    let fix = "give one cluster at a time, or let VMs move between them with `--column cluster=`";
+    Err(row.error(
+        column,
+        format!("is a second cluster, after `{first:.60}`; {fix}"),
+    ))
 }
 
 /// A column of amounts, and the unit of its plain numbers.
 type Measured = Option<(Column, String)>;
 
 struct Columns {
-    name: Option<Column>,
     count: Option<Column>,
     cpu: Measured,
     ram: Measured,
     storage: Measured,
     further: Vec<(String, Measured)>,
-    core_speed: Option<Column>,
-    idle_w: Option<Column>,
-    max_w: Option<Column>,
-    server: Option<Column>,
-    extra_cost: Option<Column>,
-    group: Option<Column>,
-    host: Option<Column>,
 }
 
 impl Columns {
-    fn find(table: &Table, list: Option<List>, further: &[String]) -> Result<Self, ReadError> {
-        let only_for = |own, names| {
-            if list.is_none_or(|list| list == own) {
-                table.column(names)
-            } else {
-                Ok(None)
-            }
-        };
-        let names: &[&str] = match list {
-            Some(List::Hosts) => &["name", "host", "hostname", "id"],
-            _ => &["name", "vm", "id"],
-        };
-        let further = further.iter().map(|name| {
-            let column = measured(table, &[name])?;
-            if column.is_none() {
-                table.require(&[name])?;
-            }
-            Ok((name.clone(), column))
-        });
+    fn find(table: &Table, names: &[String]) -> Result<Self, Error> {
+        let mut further = Vec::new();
+        for name in names {
+            let suffixed = SUFFIXES.map(|unit| format!("{name}_{unit}"));
+            let column = match table.field(name) {
+                Some(column) => column,
+                None => (table.column(&[name]))?
+                    .or(table.column(&suffixed.each_ref().map(String::as_str))?)
+                    .map_or_else(|| table.require(&[name]), Ok)?,
+            };
+            further.push((name.clone(), measured(table, Some(column))));
+        }
+        let gpu = measured(table, table.field("gpu"));
+        if gpu.is_some() && further.iter().all(|(_, named)| *named != gpu) {
+            further.push(("gpu".to_owned(), gpu));
+        }
         Ok(Self {
-            name: table.column(names)?,
-            count: table.column(&["count", "copies", "quantity"])?,
-            cpu: measured(table, CPU)?,
-            ram: measured(table, RAM)?,
-            storage: measured(table, STORAGE)?,
-            further: further.collect::<Result<_, ReadError>>()?,
-            core_speed: table.column(&["core_speed"])?,
-            idle_w: only_for(List::Hosts, &["idle_w", "idle", "idle_power"])?,
-            max_w: only_for(List::Hosts, &["max_w", "max", "max_power", "peak_w"])?,
-            server: only_for(List::Hosts, &["server"])?,
-            extra_cost: only_for(List::Hosts, &["extra_cost"])?,
-            group: only_for(List::Vms, &["group"])?,
-            host: only_for(List::Vms, &["host"])?,
+            count: table.field("count").or(table.field("hosts")),
+            cpu: measured(table, table.field("cpu")),
+            ram: measured(table, table.field("memory")),
+            storage: measured(table, table.field("disk")),
+            further,
         })
     }
 
-    fn entry(&self, row: &Row) -> Result<Entry, ReadError> {
-        let text = |column| {
-            row.filled(column)
+    /// Refuses a `cpu` that could count sockets, or the cores of one, unless the user named it.
+    fn check_cpu(&self, table: &Table, list: Option<List>, options: &Options) -> Result<(), Error> {
+        let Some((column, _)) = self.cpu else {
+            return Ok(());
+        };
+        let heading = table.name(column);
+        let is_named = |(field, named): (&str, &str)| {
+            field == "cpu" && folded(named).starts_with(&folded(heading))
+        };
+        let is_total = ["cpus", "vcpu", "mips"]
+            .iter()
+            .any(|word| folded(heading).contains(word));
+        let could_be_cores = |other: &&str| {
+            ["core", "socket"]
+                .iter()
+                .any(|word| folded(other).contains(word))
+        };
+        let doubt = match table.unread_columns().into_iter().find(could_be_cores) {
+            _ if is_total || options.columns().any(is_named) => return Ok(()),
+            Some(other) => format!("beside `{other:.60}`, `{heading}` may not count all the cores"),
+            None if list == Some(List::Hosts) && heading == "# CPU" => {
+                "`# CPU` counts sockets in RVTools".to_owned()
+            }
+            None => return Ok(()),
+        };
+        let fix =
+            format!("name the column that counts all the cores, as in `--column 'cpu={heading}'`");
+        Err(Error::new(table.header_line(), format!("{doubt}; {fix}")))
+    }
+
+    fn count(&self, row: &Row) -> Result<Option<usize>, Error> {
+        row.filled(self.count)
+            .map(|column| row.integer(column))
+            .transpose()
+    }
+
+    fn cpu(&self, row: &Row) -> Result<Option<Amount>, Error> {
+        let field = |name| row.table().field(name);
+        let Some((sockets, each)) = field("sockets").zip(field("cores_per_socket")) else {
+            return amount(row, &self.cpu);
+        };
+        let cores = f64::from(row.integer::<u32>(sockets)?) * f64::from(row.integer::<u32>(each)?);
+        Amount::new(cores, "")
+            .map(Some)
+            .map_err(|problem| row.error(each, problem))
+    }
+
+    fn entry(&self, row: &Row) -> Result<Entry, Error> {
+        let filled = |name| row.filled(row.table().field(name));
+        let text = |name| {
+            filled(name)
                 .map(|column| row.text(column).map(str::to_owned))
                 .transpose()
         };
-        let watts = |column| {
-            row.filled(column)
+        let label = |name| {
+            Ok::<_, Error>(
+                text(name)?
+                    .filter(|text| !is_placeholder(text))
+                    .map(Label::Text),
+            )
+        };
+        let watts = |name| {
+            filled(name)
                 .map(|column| row.quantity(column, "W"))
                 .transpose()
         };
         let mut entry = Entry {
             line: Some(row.line()),
-            name: text(self.name)?.map(Label::Text),
-            count: row
-                .filled(self.count)
-                .map(|column| row.integer(column))
-                .transpose()?,
-            cpu: amount(row, &self.cpu)?,
+            name: text("name")?.map(Label::Text),
+            count: self.count(row)?,
+            cpu: self.cpu(row)?,
             ram: amount(row, &self.ram)?,
             storage: amount(row, &self.storage)?,
-            core_speed: row
-                .filled(self.core_speed)
+            core_speed: filled("core_speed")
                 .map(|column| row.quantity(column, "MIPS"))
                 .transpose()?,
-            idle_w: watts(self.idle_w)?,
-            max_w: watts(self.max_w)?,
-            server: text(self.server)?,
-            extra_cost: row
-                .filled(self.extra_cost)
+            idle_w: watts("idle_w")?,
+            max_w: watts("max_w")?,
+            server: text("server")?,
+            extra_cost: filled("extra_cost")
                 .map(|column| row.number(column))
                 .transpose()?,
-            group: text(self.group)?
-                .filter(|group| !is_placeholder(group))
-                .map(Label::Text),
-            host: text(self.host)?
-                .filter(|host| !is_placeholder(host))
-                .map(Label::Text),
+            group: label("group")?,
+            host: label("host")?,
             ..Entry::default()
         };
         for (name, column) in &self.further {
@@ -212,58 +288,63 @@ impl Columns {
 /// What exports and typists put in a cell that has no value. As a group, it would keep every such
 /// VM apart from the others.
 fn is_placeholder(text: &str) -> bool {
-    ["-", "na", "n/a", "#n/a", "nan", "none", "null"]
+    ["-", "na", "n/a", "#n/a", "nan", "none", "null", NONE]
         .iter()
         .any(|word| word.eq_ignore_ascii_case(text))
 }
 
-fn measured(table: &Table, names: &[&str]) -> Result<Measured, ReadError> {
-    for name in names {
-        if let Some(column) = table.column(&[name])? {
-            let implied = if *name == "mips" { "MIPS" } else { "" };
-            return Ok(Some((
-                column,
-                table.unit(column).unwrap_or(implied).to_owned(),
-            )));
-        }
-        for unit in SUFFIXES {
-            if let Some(column) = table.column(&[&format!("{name}_{}", unit.to_lowercase())])? {
-                return Ok(Some((column, unit.to_owned())));
-            }
-        }
-    }
-    Ok(None)
+fn measured(table: &Table, column: Option<Column>) -> Measured {
+    let heading = table.name(column?).to_lowercase();
+    let suffix = SUFFIXES
+        .into_iter()
+        .find(|unit| heading.ends_with(&unit.to_lowercase()));
+    let unit = table.unit(column?).or(suffix).unwrap_or_default();
+    Some((column?, unit.to_owned()))
 }
 
-fn amount(row: &Row, measured: &Measured) -> Result<Option<Amount>, ReadError> {
-    let Some((column, unit)) = measured
+fn amount(row: &Row, measured: &Measured) -> Result<Option<Amount>, Error> {
+    let Some(&(column, ref unit)) = measured
         .as_ref()
         .filter(|(column, _)| row.filled(*column).is_some())
     else {
         return Ok(None);
     };
-    let column = *column;
-    let amount = match split_unit(row.text(column)?) {
-        // The table reads the number, so that `1,5 GiB` is settled as `1,5` would be.
-        Some((number, own_unit)) if !number.is_empty() && !own_unit.is_empty() => {
-            let size = row
-                .quantity(column, "")
-                .map(|Bytes(bytes)| (bytes as f64, "B"));
-            let speed = || row.quantity(column, "").map(|Mips(mips)| (mips, "MIPS"));
-            let rate = || {
-                row.quantity(column, "")
-                    .map(|Bandwidth(rate)| (rate, "bit/s"))
-            };
-            let count = || number.parse::<u32>().map(|count| (count.into(), own_unit));
-            let read = size
-                .or_else(|_| speed())
-                .or_else(|_| rate())
-                .or_else(|_| count());
-            let (value, unit) =
-                read.map_err(|_| row.error(column, "is not a number or a quantity such as 4 GiB"))?;
-            Amount::new(value, unit)
-        }
-        _ => Amount::new(row.number(column)?, unit),
+    let amount = match row.text(column)? {
+        NONE => Amount::new(0.0, unit),
+        text => match split_unit(text) {
+            Some((number, own_unit)) if !number.is_empty() && !own_unit.is_empty() => {
+                let (value, unit) = quantity(row, column)
+                    .or_else(|| Some((plain(number, own_unit)?, own_unit)))
+                    .ok_or_else(|| {
+                        row.error(column, "is not a number or a quantity such as 4 GiB")
+                    })?;
+                Amount::new(value, unit).map(|amount| amount.written_in(own_unit))
+            }
+            _ => Amount::new(row.number(column)?, unit),
+        },
     };
-    Ok(Some(amount.map_err(|problem| row.error(column, problem))?))
+    amount
+        .map(Some)
+        .map_err(|problem| row.error(column, problem))
+}
+
+/// The table reads the number, so that `1,5 GiB` is settled as `1,5` would be.
+fn quantity(row: &Row, column: Column) -> Option<(f64, &'static str)> {
+    let size = row
+        .quantity(column, "")
+        .map(|Bytes(bytes)| (bytes as f64, "B"));
+    let speed = |_| row.quantity(column, "").map(|Mips(mips)| (mips, "MIPS"));
+    let rate = |_| {
+        row.quantity(column, "")
+            .map(|Bandwidth(rate)| (rate, "bit/s"))
+    };
+    size.or_else(speed).or_else(rate).ok()
+}
+
+/// A whole number, or a fraction before one of Kubernetes' letters, where a point marks decimals.
+fn plain(number: &str, unit: &str) -> Option<f64> {
+    match unit.len() {
+        1 => number.parse().ok(),
+        _ => number.parse::<u32>().ok().map(f64::from),
+    }
 }

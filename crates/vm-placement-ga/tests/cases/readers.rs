@@ -79,7 +79,7 @@ fn hosts_and_vms_may_come_in_two_tables() {
     let error = Solver::default().solve(&instance.problem).unwrap_err();
     assert_eq!(
         instance.explain(&error),
-        "no placement exists: VM v fits on no host"
+        "no placement exists: VM v fits on no host: it needs 5.000 GiB of ram, and no host has more than 4.000 GiB of ram"
     );
 }
 
@@ -241,6 +241,7 @@ fn the_extension_or_else_the_text_tells_the_format() {
         ("a.toml", JSON, Format::Toml),
         ("a.vbp", VBP, Format::Vbp),
         ("a", JSON, Format::Json),
+        ("a.json", r#"[{"cpu": 1}]"#, Format::Csv),
         ("a.txt", CSV, Format::Csv),
         ("a.txt", BPPLIB, Format::Bpplib),
     ] {

@@ -1,10 +1,12 @@
 //! One group of like hosts.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use cloud_types::{Bandwidth, Bytes, HostSpec, Mips, SubnetId};
 use cloudlab_core::{Context, Error, unknown};
 use datacenter_sim::HostType;
+use itertools::Itertools;
 use power_model::{PowerCurve, catalogue};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -43,6 +45,9 @@ pub(crate) struct HostGroup {
     /// The name of each host, where a table lists them.
     #[serde(skip)]
     pub(super) listed: Vec<String>,
+    /// The node type of each host, where a table lists them. It is empty for a host with none.
+    #[serde(skip)]
+    pub(super) listed_types: Vec<String>,
 }
 
 fn one() -> usize {
@@ -81,6 +86,31 @@ impl HostGroup {
             Some(name) => name.clone(),
             None => self.listed.get(host).cloned().unwrap_or_default(),
         })
+    }
+
+    /// What a reservation calls these hosts, if they are all of one type.
+    pub(crate) fn node_type(&self) -> Option<&str> {
+        let listed = self.listed_types.iter().all_equal_value().ok();
+        (listed.or(self.name.as_ref()).map(String::as_str)).filter(|name| !name.is_empty())
+    }
+
+    /// The same hosts, in a group for each node type.
+    pub(super) fn split_by_node_type(mut self) -> Vec<Self> {
+        let (names, types) = (take(&mut self.listed), take(&mut self.listed_types));
+        if types.is_empty() {
+            return vec![self];
+        }
+        let mut names = types.iter().zip(names).into_group_map();
+        let part = |node_type: &String| {
+            let listed = names.remove(node_type).unwrap_or_default();
+            Self {
+                count: listed.len(),
+                listed_types: vec![node_type.clone(); listed.len()],
+                listed,
+                ..self.clone()
+            }
+        };
+        types.iter().unique().map(part).collect()
     }
 
     pub(super) fn cores(&self, key: &str) -> Result<u32, Error> {

@@ -16,7 +16,7 @@ use super::group::HostGroup;
 pub(crate) enum FleetKey {
     /// Groups of like hosts.
     Groups(Vec<HostGroup>),
-    /// A CSV file with a group's keys as its columns, or a TOML file with a `fleet`.
+    /// A table with a group's keys as its columns, or a TOML file with a `fleet`.
     File(PathBuf),
 }
 

@@ -55,7 +55,7 @@ impl FleetKey {
                 Ok(Hosts { origin, ..hosts })
             }
             Self::File(path) => {
-                let read = context.read(path, "", table::read)?;
+                let read = context.read_table(path, "", table::read)?;
                 Ok(Hosts {
                     origin: Origin::Table(path.clone(), read.lines.clone()),
                     notes: read.notes.clone(),
@@ -97,6 +97,25 @@ impl Hosts {
             group.count = due - std::mem::replace(&mut given, due);
         }
         self.is_scaled = true;
+        self
+    }
+
+    /// Splits each group of a table whose hosts are alike but for their node types.
+    pub(crate) fn by_node_type(mut self) -> Self {
+        if let Origin::Table(_, lines) = &mut self.origin {
+            let split = |(group, line): (HostGroup, u64)| {
+                group
+                    .split_by_node_type()
+                    .into_iter()
+                    .map(move |part| (part, line))
+            };
+            (self.groups, *lines) = self
+                .groups
+                .into_iter()
+                .zip(lines.clone())
+                .flat_map(split)
+                .unzip();
+        }
         self
     }
 

@@ -1,0 +1,141 @@
+//! The leases of a file, laid on the scenario's calendar.
+
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+use std::path::Path;
+
+use cloud_types::Time;
+use cloudlab_core::{Context, Error};
+use haizea_lease::formats::{
+    Inputs, JobLog, LoadError, LoadProblem, Loader, Reservations, TraceFormat,
+};
+use haizea_lease::{LeaseId, Request, Site};
+use job_sched::{Format, Log, LogReader};
+
+use crate::parts::job_log;
+
+pub(super) struct Workload {
+    pub(super) site: Site,
+    pub(super) requests: Vec<Request>,
+    /// What the file calls the leases, where that is not their number.
+    pub(super) names: BTreeMap<LeaseId, String>,
+    /// The share of a log's work after the warm-up that is too wide for its own machine, and so
+    /// makes no leases.
+    pub(super) too_wide: f64,
+    pub(super) notes: Vec<String>,
+}
+
+/// What the loader's trace holds, if it has one.
+pub(super) fn format(loader: &Loader, context: &Context) -> Result<Option<TraceFormat>, Error> {
+    let of = |path| context.read_table(path, "", |input, options| TraceFormat::of(input, options));
+    Ok(loader.trace().map(of).transpose()?.map(|format| *format))
+}
+
+pub(super) fn load(
+    mut loader: Loader,
+    format: Option<TraceFormat>,
+    context: &Context,
+) -> Result<Workload, Error> {
+    let (mut names, mut notes, mut too_wide) = (Vec::new(), Vec::new(), 0.0);
+    if let (Some(path), Some(TraceFormat::Reservations)) = (loader.trace(), format) {
+        let table = reservations(path, context)?;
+        names = table.names().map(str::to_owned).collect();
+        loader = loader.with_reservations(table);
+    }
+    let loader = format.into_iter().fold(loader, Loader::with_format);
+    let read_text = |path: &Path| {
+        let text = context.read_text(path, "", |text| Ok::<_, Infallible>(text.to_owned()));
+        Ok(String::clone(&*text?))
+    };
+    let read_log = |path: &Path, on_another_site| {
+        let reader = match on_another_site {
+            true => LogReader::default().with_processors(u32::MAX),
+            false => LogReader::default(),
+        };
+        let log = job_log::read(context, path, &reader)?;
+        notes.extend(job_log::notes(&log));
+        if format == Some(TraceFormat::JobsWithStarts) && log.format() == Format::List {
+            return Err(Error::input(path, LIST_WITH_STARTS));
+        }
+        names = job_names(&log);
+        too_wide = log.unserved(log.origin() + context.warm_up()..);
+        let (processors, origin) = (log.processors(), log.origin());
+        Ok(JobLog::new(log, processors).with_origin(origin))
+    };
+    let Inputs {
+        site,
+        requests,
+        injected,
+        notes: more,
+        ..
+    } = loader.load(read_text, read_log).map_err(explain)?;
+    notes.extend(more);
+
+    let (mut own, injected): (Vec<_>, _) =
+        (requests.into_iter()).partition(|request| !injected.contains(&request.lease.id));
+    let names = own.iter().map(|request| request.lease.id).zip(names);
+    let names = names
+        .filter(|(id, name)| name.parse() != Ok(id.0))
+        .collect();
+    if let (Some(path), Some(TraceFormat::Lwf)) = (loader.trace(), format) {
+        own = cut(own, path, context)?;
+    }
+    if let Some(path) = loader.injections() {
+        own.extend(cut(injected, path, context)?);
+    }
+    Ok(Workload {
+        site,
+        requests: own,
+        names,
+        too_wide,
+        notes,
+    })
+}
+
+const LIST_WITH_STARTS: &str = "this job list has a `start`, but jobs queue until there is room; \
+    to reserve those times, name the run time with `--column duration=HEADING`; \
+    to queue the jobs, leave it out with `--column start=`";
+
+/// Those of `requests` that arrive in the window. They have no dates, and are those of `name`.
+pub(super) fn cut(
+    requests: Vec<Request>,
+    name: &Path,
+    context: &Context,
+) -> Result<Vec<Request>, Error> {
+    let last = requests.iter().map(|request| request.arrival).max();
+    let window = context.window(name, Time::ZERO..=last.unwrap_or_default(), None)?;
+    let within = |request: Request| request.within(window.from, window.to);
+    Ok(requests.into_iter().filter_map(within).collect())
+}
+
+fn reservations(path: &Path, context: &Context) -> Result<Reservations, Error> {
+    let table = context.read_table(path, "", |input, options| {
+        Reservations::read(input, options)
+    })?;
+    let window = context.window(
+        path,
+        table.arrivals(),
+        table.is_dated().then_some(Time::ZERO),
+    )?;
+    Ok(table.within(window.from, window.to))
+}
+
+fn job_names(log: &Log) -> Vec<String> {
+    let jobs = log.jobs().iter().enumerate();
+    jobs.map(|(position, job)| {
+        log.name(position)
+            .map_or_else(|| job.id.0.to_string(), str::to_owned)
+    })
+    .collect()
+}
+
+fn explain(LoadError { path, problem, .. }: LoadError<Error>) -> Error {
+    match problem {
+        LoadProblem::Open(error) => error,
+        LoadProblem::NoSite => {
+            let remedy = "give `--hosts N`, `--fleet FILE`, `--site FILE` or a configuration with `resources`";
+            Error::input(path, format!("{problem}; {remedy}"))
+        }
+        _ => Error::input(path, problem),
+    }
+}
