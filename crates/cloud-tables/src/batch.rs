@@ -1,6 +1,6 @@
 //! Rows of cells in one buffer, which is filled again and again.
 
-use std::fmt::{self, Write};
+use std::fmt;
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -83,9 +83,10 @@ impl Batch {
         self.end_cell(kind);
     }
 
+    #[cfg(any(feature = "parquet", feature = "xlsx"))]
     pub(crate) fn push_typed(&mut self, value: impl fmt::Display) {
         // Writing to a string cannot fail.
-        let _ = write!(self.text, "{value}");
+        let _ = fmt::write(&mut self.text, format_args!("{value}"));
         self.end_cell(Kind::Typed);
     }
 
@@ -106,12 +107,12 @@ impl Batch {
         }
     }
 
-    pub(crate) fn push_record(&mut self, record: Record) {
-        for index in 0..record.len {
+    /// Adds a record's cells, from the one at `first` on, to the row being built.
+    pub(crate) fn push_cells(&mut self, record: Record, first: usize) {
+        for index in first..record.len {
             self.text.push_str(record.cell(index));
             self.end_cell(record.kind(index));
         }
-        self.end_row(record.line);
     }
 
     /// Keeps this many rows, and nothing of a row being built.

@@ -139,7 +139,7 @@ impl<'a> Context<'a> {
         parse: impl FnOnce(&mut dyn BufRead, &cloud_tables::Options) -> Result<T, E>,
     ) -> Result<Arc<T>, Error> {
         self.load(path, options, |tables| {
-            file::read(path, |input| parse(input, tables))
+            file::read_table(path, |input| parse(input, tables))
         })
     }
 

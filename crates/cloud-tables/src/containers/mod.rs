@@ -1,7 +1,14 @@
 //! The kinds of file that hold tables.
 
 mod contents;
+mod json;
+#[cfg(feature = "parquet")]
+mod parquet;
 mod text;
+#[cfg(any(feature = "parquet", feature = "xlsx"))]
+mod typed;
+#[cfg(feature = "xlsx")]
+mod xlsx;
 
 use std::io::{BufRead, Cursor, Read};
 
@@ -54,6 +61,17 @@ pub(crate) fn open<'a>(
     let container = Container::of(&first_bytes);
     let input: Box<dyn BufRead + 'a> = Box::new(Cursor::new(first_bytes).chain(input));
     match container {
-        _ => text::open(input, wanted, options),
+        Container::Text => text::open(input, wanted, options),
+        Container::Json => json::open(input, wanted, options),
+        #[cfg(feature = "xlsx")]
+        Container::Xlsx => xlsx::open(input, wanted, options),
+        #[cfg(feature = "parquet")]
+        Container::Parquet => parquet::open(input, wanted, options),
+        #[cfg(not(all(feature = "parquet", feature = "xlsx")))]
+        other => {
+            let feature = format!("{other:?}").to_lowercase();
+            let cause = format!("reading this file needs the feature `{feature}` of cloud-tables");
+            Err(Error::new(1, cause))
+        }
     }
 }

@@ -423,10 +423,14 @@ impl Table {
         *self.timing(column).holds_elapsed.get_or_init(any)
     }
 
+    /// Whether the column starts with a date that has no time of day, or has midnight.
     fn holds_dates(&self, column: Column) -> bool {
-        self.first_cells(column)
-            .next()
-            .is_some_and(|cell| !cell.contains(':'))
+        *self.timing(column).holds_dates.get_or_init(|| {
+            let is_midnight = |date: Written| date.local == midnight(date.local);
+            self.first_cells(column).next().is_some_and(|cell| {
+                !cell.contains(':') || dates::readings(cell).into_iter().flatten().any(is_midnight)
+            })
+        })
     }
 
     /// Whether the column's numbers stay within a day, while the dates beside them move on.
@@ -457,7 +461,7 @@ impl Table {
                     .find(|&other| other != column && is_named(self.name(other), &[name]))
             };
             let first = self.first_cells(column).next()?;
-            if !first.contains(':') && (own.contains(DATE) || own == "day") {
+            if self.holds_dates(column) && (own.contains(DATE) || own == "day") {
                 let times = named(&own.replace(DATE, "time")).or_else(|| named("time"))?;
                 return self.holds_times_of_day(times).then_some(times.0);
             }

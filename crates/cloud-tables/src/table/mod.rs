@@ -57,7 +57,7 @@ impl Table {
             input,
             Wanted::Named(required),
             &Options::default(),
-            usize::MAX,
+            rows::WHOLE,
         )?
         .into_table()
     }
@@ -65,7 +65,7 @@ impl Table {
     /// Reads a table of two or more columns with any names, such as a matrix of numbers.
     /// It is held whole; [`open_any`] reads a row at a time.
     pub fn read_any(input: impl BufRead) -> Result<Self, Error> {
-        Rows::new(input, Wanted::Any, &Options::default(), usize::MAX)?.into_table()
+        Rows::new(input, Wanted::Any, &Options::default(), rows::WHOLE)?.into_table()
     }
 
     fn new(header: Header, head: Batch, options: &Options) -> Self {

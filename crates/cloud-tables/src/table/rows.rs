@@ -11,6 +11,8 @@ use crate::{Error, Layout, Options, containers};
 
 /// The memory for the first rows, which settle the table's conventions and are kept.
 const HEAD: usize = 16 << 20;
+/// The memory for a table that is held whole.
+pub(super) const WHOLE: usize = 2 << 30;
 /// The memory for each later batch.
 const BATCH: usize = 1 << 20;
 
@@ -93,6 +95,10 @@ impl<'a> Rows<'a> {
     }
 
     pub(super) fn into_table(self) -> Result<Table, Error> {
+        if let Some(last) = self.table.head.last().filter(|_| self.next.has_more) {
+            let cause = "the table takes over 2 GiB of memory, which is the limit";
+            return Err(Error::new(last.line, cause));
+        }
         self.feed.fault.map_or(Ok(self.table), Err)
     }
 

@@ -26,6 +26,7 @@ pub(super) struct Timing {
     pub(super) note: OnceCell<Note>,
     pub(super) holds_day_numbers: OnceCell<bool>,
     pub(super) holds_compact_dates: OnceCell<bool>,
+    pub(super) holds_dates: OnceCell<bool>,
     pub(super) holds_elapsed: OnceCell<bool>,
     /// The column that holds the other half of a date and time.
     pub(super) partner: OnceCell<Option<usize>>,

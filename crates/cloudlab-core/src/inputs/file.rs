@@ -6,14 +6,17 @@ use std::fs::{self, File};
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
+use cloud_tables::Container;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
+use flate2::bufread::GzDecoder;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::Error;
 
-/// The most text that one file may hold, once unzipped.
-const MAX_BYTES: u64 = 1 << 30;
+/// The longest text that may be held whole, once unzipped.
+const MAX_HELD_BYTES: u64 = 1 << 30;
+/// The longest table, which is read a few rows at a time.
+const MAX_STREAMED_BYTES: u64 = 64 << 30;
 /// Real logs unzip to some tens of times their size.
 const MAX_EXPANSION: u64 = 200;
 /// Smaller files may expand as much as they like.
@@ -26,14 +29,40 @@ pub(crate) fn read<T, E: Display>(
     path: &Path,
     parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
 ) -> Result<(T, u128), Error> {
+    read_as(Content::Text, path, parse)
+}
+
+/// As [`read`], but a workbook or Parquet file is given as it is, and a text may be far longer.
+pub(crate) fn read_table<T, E: Display>(
+    path: &Path,
+    parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
+) -> Result<(T, u128), Error> {
+    read_as(Content::Table, path, parse)
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Content {
+    Text,
+    Table,
+}
+
+fn read_as<T, E: Display>(
+    content: Content,
+    path: &Path,
+    parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
+) -> Result<(T, u128), Error> {
     let failed = |error: io::Error| Error::input(path, error);
     let file = File::open(path).map_err(failed)?;
     let metadata = file.metadata().map_err(failed)?;
     if metadata.is_dir() {
         return Err(Error::input(path, "this is a folder, not a file"));
     }
-    if metadata.len() > MAX_BYTES {
-        return Err(failed(too_large()));
+    let limit = match content {
+        Content::Text => MAX_HELD_BYTES,
+        Content::Table => MAX_STREAMED_BYTES,
+    };
+    if metadata.len() > limit {
+        return Err(failed(too_large(limit)));
     }
     // A folder of traces has thousands of tiny files, which should not each clear a large buffer.
     let buffer = metadata.len().clamp(1 << 10, 1 << 16) as usize;
@@ -41,18 +70,41 @@ pub(crate) fn read<T, E: Display>(
     let mut raw = BufReader::with_capacity(buffer, Digesting::new(file, &stored));
     let zipped = raw.fill_buf().map_err(failed)?.starts_with(&GZIP_SIGNATURE);
 
-    let bytes: Box<dyn Read> = match zipped {
-        true => Box::new(Unzipping(MultiGzDecoder::new(&mut raw))),
+    let mut bytes: Box<dyn BufRead> = match zipped {
+        true => {
+            let unzipping = Unzipping(Some(GzDecoder::new(&mut raw)));
+            Box::new(BufReader::with_capacity(buffer, unzipping))
+        }
         false => Box::new(&mut raw),
     };
-    let text = DecodeReaderBytesBuilder::new()
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(bytes);
-    let mut text = BufReader::with_capacity(buffer, Limited::new(text, &stored));
-    let value = parse(&mut text).map_err(|error| Error::input(path, error))?;
-    io::copy(&mut text, &mut io::sink()).map_err(failed)?;
-    drop(text);
+    let binary = match Container::of(bytes.fill_buf().map_err(failed)?) {
+        Container::Xlsx => Some("a workbook or another zip archive"),
+        Container::Parquet => Some("a Parquet file"),
+        _ => None,
+    };
+    let decoded: Box<dyn Read> = match binary {
+        Some(what) if content == Content::Text => {
+            let cause = format!("this is {what}, but only a text file can be read here");
+            return Err(Error::input(path, cause));
+        }
+        Some(_) => bytes,
+        None => {
+            let mut decoding = DecodeReaderBytesBuilder::new();
+            Box::new(OnlyText(
+                decoding.utf8_passthru(true).strip_bom(true).build(bytes),
+            ))
+        }
+    };
+    let limited = Limited {
+        bytes: decoded,
+        given: 0,
+        limit,
+        stored: &stored,
+    };
+    let mut input = Input(BufReader::with_capacity(buffer, limited));
+    let value = parse(&mut input).map_err(|error| Error::input(path, error))?;
+    io::copy(&mut input, &mut io::sink()).map_err(failed)?;
+    drop(input);
     Ok((value, raw.get_ref().hasher.digest128()))
 }
 
@@ -93,13 +145,20 @@ pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
 pub(crate) fn digest(path: &Path) -> Result<u128, Error> {
     let failed = |error: io::Error| Error::input(path, error);
     let count = Cell::new(0);
-    let mut file = Digesting::new(File::open(path).map_err(failed)?, &count);
-    io::copy(&mut (&mut file).take(MAX_BYTES + 1), &mut io::sink()).map_err(failed)?;
+    let file = File::open(path).map_err(failed)?;
+    // A device has no length, and may have no end.
+    let length = file.metadata().map_err(failed)?.len();
+    let limit = length.clamp(MAX_HELD_BYTES, MAX_STREAMED_BYTES);
+    let mut file = Digesting::new(file, &count);
+    io::copy(&mut (&mut file).take(limit + 1), &mut io::sink()).map_err(failed)?;
     Ok(file.hasher.digest128())
 }
 
-fn too_large() -> io::Error {
-    io::Error::other("the file holds over 1 GiB of text, which is the limit")
+fn too_large(limit: u64) -> io::Error {
+    let gib = limit >> 30;
+    io::Error::other(format!(
+        "the file holds over {gib} GiB of text, which is the limit"
+    ))
 }
 
 struct Digesting<'a> {
@@ -128,50 +187,110 @@ impl Read for Digesting<'_> {
     }
 }
 
-struct Unzipping<R>(MultiGzDecoder<R>);
+/// The members of a gzip file, one after another. Tapes and archivers pad them with zeros.
+struct Unzipping<R>(Option<GzDecoder<R>>);
 
 impl<R: BufRead> Read for Unzipping<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).map_err(|error| {
-            io::Error::other(format!("the gzip data is damaged or truncated ({error})"))
-        })
+        while let Some(member) = &mut self.0 {
+            let length = member.read(buffer).map_err(|error| {
+                io::Error::other(format!("the gzip data is damaged or truncated ({error})"))
+            })?;
+            if length > 0 || buffer.is_empty() {
+                return Ok(length);
+            }
+            let has_more = skip_zeros(member.get_mut())?;
+            let ended = self.0.take().filter(|_| has_more);
+            self.0 = ended.map(|member| GzDecoder::new(member.into_inner()));
+        }
+        Ok(0)
     }
 }
 
-/// Stops at the limits, and at what cannot be text.
-struct Limited<'a, R> {
-    text: R,
-    given: u64,
-    stored: &'a Cell<u64>,
-}
-
-impl<'a, R> Limited<'a, R> {
-    fn new(text: R, stored: &'a Cell<u64>) -> Self {
-        Self {
-            text,
-            given: 0,
-            stored,
+/// Tells whether anything follows them.
+fn skip_zeros(input: &mut impl BufRead) -> io::Result<bool> {
+    loop {
+        let buffer = input.fill_buf()?;
+        match buffer.iter().take_while(|&&byte| byte == 0).count() {
+            0 => return Ok(!buffer.is_empty()),
+            zeros => input.consume(zeros),
         }
     }
 }
 
-impl<R: Read> Read for Limited<'_, R> {
+/// Stops at what cannot be text.
+struct OnlyText<R>(R);
+
+impl<R: Read> Read for OnlyText<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let length = self.text.read(buffer)?;
-        self.given += length as u64;
-        if self.given > MAX_BYTES {
-            return Err(too_large());
-        }
-        if self.given > SMALL_BYTES.max(MAX_EXPANSION * self.stored.get()) {
-            return Err(io::Error::other(format!(
-                "the file unzips to over {MAX_EXPANSION} times its size, which is the limit"
-            )));
-        }
+        let length = self.0.read(buffer)?;
         if memchr::memchr(0, &buffer[..length]).is_some() {
             return Err(io::Error::other(
                 "this is not a text file; save it as UTF-8 text (from a spreadsheet, as CSV)",
             ));
         }
         Ok(length)
+    }
+}
+
+/// Stops at the limits.
+struct Limited<'a, R> {
+    bytes: R,
+    given: u64,
+    limit: u64,
+    stored: &'a Cell<u64>,
+}
+
+impl<R: Read> Read for Limited<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = self.bytes.read(buffer)?;
+        self.given += length as u64;
+        if self.given > self.limit {
+            return Err(too_large(self.limit));
+        }
+        if self.given > SMALL_BYTES.max(MAX_EXPANSION * self.stored.get()) {
+            return Err(io::Error::other(format!(
+                "the file unzips to over {MAX_EXPANSION} times its size, which is the limit"
+            )));
+        }
+        Ok(length)
+    }
+}
+
+/// What a parser is given. One that asks for all of it at once has the lower limit.
+struct Input<R>(R);
+
+impl<R: Read> Read for Input<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+
+    fn read_to_end(&mut self, bytes: &mut Vec<u8>) -> io::Result<usize> {
+        held((&mut self.0).take(MAX_HELD_BYTES + 1).read_to_end(bytes)?)
+    }
+
+    fn read_to_string(&mut self, text: &mut String) -> io::Result<usize> {
+        held(
+            (&mut self.0)
+                .take(MAX_HELD_BYTES + 1)
+                .read_to_string(text)?,
+        )
+    }
+}
+
+impl<R: BufRead> BufRead for Input<R> {
+    fn fill_buf(&mut self) -> io::Result<&[u8]> {
+        self.0.fill_buf()
+    }
+
+    fn consume(&mut self, amount: usize) {
+        self.0.consume(amount);
+    }
+}
+
+fn held(length: usize) -> io::Result<usize> {
+    match length as u64 > MAX_HELD_BYTES {
+        true => Err(too_large(MAX_HELD_BYTES)),
+        false => Ok(length),
     }
 }

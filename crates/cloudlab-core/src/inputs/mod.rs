@@ -48,7 +48,9 @@ pub(crate) fn read_folder<T, E: Display>(
     folder: &Path,
     mut parse: impl FnMut(&Path, &mut dyn BufRead) -> Result<T, E>,
 ) -> Result<(Vec<T>, u128), Error> {
-    each_file(folder, |path| file::read(path, |input| parse(path, input)))
+    each_file(folder, |path| {
+        file::read_table(path, |input| parse(path, input))
+    })
 }
 
 fn each_file<T>(
