@@ -24,8 +24,11 @@ pub const MAX_FLEET: usize = 2_000_000;
 pub struct FailureLog {
     nodes: Vec<String>,
     fleet: Option<usize>,
-    records: usize,
+    /// When each record began and ended, in order.
+    records: Vec<(Time, Time)>,
     outages: Vec<Outage>,
+    /// When each node left service, or [`Time::MAX`].
+    retired: Vec<Time>,
     end: Time,
 }
 
@@ -56,10 +59,16 @@ impl FailureLog {
             outages.push(Outage::new(host, down, up));
         }
         let times = outages.iter().flat_map(|outage| [outage.down, outage.up]);
+        let mut spans: Vec<_> = outages
+            .iter()
+            .map(|outage| (outage.down, outage.up))
+            .collect();
+        spans.sort_unstable();
         let log = Self {
+            retired: vec![Time::MAX; names.len()],
             nodes: names.into_iter().map(str::to_owned).collect(),
             fleet: None,
-            records: records.len(),
+            records: spans,
             end: times.filter(|&t| t < Time::MAX).max().unwrap_or_default(),
             outages: merge(outages),
         };
@@ -70,17 +79,53 @@ impl FailureLog {
     }
 
     /// Moves time zero to the first failure, as suits a log whose times are dates.
-    pub fn starting_at_first_failure(mut self) -> Self {
+    pub fn starting_at_first_failure(self) -> Self {
         let first = self.outages.first().map_or(Time::ZERO, |first| first.down);
+        self.starting_at(first)
+    }
+
+    /// The part of the log from `from`, which becomes time zero, until just before `to`.
+    ///
+    /// An outage that was under way at `from` is kept, with a `down` before zero, but is not among
+    /// the [repairs](Self::repairs). One that lasts beyond `to` has not ended. The nodes and the
+    /// fleet stay those of the whole log.
+    pub fn within(mut self, from: Time, to: Option<Time>) -> Self {
+        let to = to.unwrap_or(Time::MAX);
+        let is_seen = |down, up| down < to && (down >= from || up > from);
+        self.records.retain(|&(down, up)| is_seen(down, up));
+        self.outages
+            .retain(|outage| is_seen(outage.down, outage.up));
+        for outage in self.outages.iter_mut().filter(|outage| outage.up > to) {
+            outage.up = Time::MAX;
+        }
+        self.end = self.end.min(to).max(from);
+        self.starting_at(from)
+    }
+
+    /// Sets when `node` left service, which is when its last uptime stops being observed. A name
+    /// that is not in the log is ignored.
+    pub fn with_retirement(mut self, node: &str, time: Time) -> Self {
+        if let Ok(node) = self.nodes.binary_search_by(|name| name.as_str().cmp(node)) {
+            self.retired[node] = time;
+        }
+        self
+    }
+
+    fn starting_at(mut self, zero: Time) -> Self {
         let shift = |time: &mut Time| {
             if *time < Time::MAX {
-                *time = Time::ZERO + (*time - first);
+                *time = Time::ZERO + (*time - zero);
             }
         };
         for outage in &mut self.outages {
             shift(&mut outage.down);
             shift(&mut outage.up);
         }
+        for (down, up) in &mut self.records {
+            shift(down);
+            shift(up);
+        }
+        self.retired.iter_mut().for_each(shift);
         shift(&mut self.end);
         self
     }
@@ -116,7 +161,7 @@ impl FailureLog {
 
     /// The number of records before those that overlap were merged.
     pub fn records(&self) -> usize {
-        self.records
+        self.records.len()
     }
 
     /// The merged outages, in order of time.
@@ -132,11 +177,16 @@ impl FailureLog {
     /// The share of the fleet's time for which its hosts were up, if the log covers any time.
     pub fn availability(&self) -> Option<f64> {
         let host_hours = self.fleet() as f64 * self.end.as_hours_f64();
-        let down = |outage: &Outage| outage.length_before(self.end).as_hours_f64();
-        (host_hours > 0.0).then(|| 1.0 - self.outages.iter().map(down).sum::<f64>() / host_hours)
+        let seen = |outage: &Outage| (outage.down.max(Time::ZERO), outage.up.min(self.end));
+        // The order of a sum must not depend on the nodes' names.
+        let mut spans: Vec<_> = self.outages.iter().map(seen).collect();
+        spans.sort_unstable();
+        let down = spans.iter().map(|&(down, up)| (up - down).as_hours_f64());
+        (host_hours > 0.0).then(|| 1.0 - down.sum::<f64>() / host_hours)
     }
 
-    /// The times from a repair to the same node's next failure, censored at the log's end.
+    /// The times from a repair to the same node's next failure, censored at the log's end or the
+    /// node's [retirement](Self::with_retirement).
     ///
     /// The time before a node's first failure is left out, because its start is unknown.
     pub fn uptimes(&self) -> Sample {
@@ -146,14 +196,17 @@ impl FailureLog {
             Some(outage.down - since)
         };
         let events: Vec<Span> = self.outages.iter().filter_map(ended).collect();
-        let running = repaired.into_iter().flatten().map(|since| self.end - since);
+        let running = (repaired.into_iter().zip(&self.retired))
+            .filter_map(|(since, &retired)| Some(self.end.min(retired) - since?));
         Sample::new(events, running)
     }
 
     /// The lengths of the outages, censored for nodes that were still down at the log's end.
     pub fn repairs(&self) -> Sample {
         let lengths = |ended: bool| {
-            let chosen = move |outage: &&Outage| (outage.up < Time::MAX) == ended;
+            let chosen = move |outage: &&Outage| {
+                outage.down >= Time::ZERO && (outage.up < Time::MAX) == ended
+            };
             let outages = self.outages.iter().filter(chosen);
             outages.map(|outage| outage.length_before(self.end))
         };
@@ -164,7 +217,8 @@ impl FailureLog {
     ///
     /// A log's own order can give away which nodes fail, and a policy that prefers low host
     /// numbers would gain or lose by it. With fewer hosts than the log's [fleet](Self::fleet),
-    /// they are a random sample of it. With more, the extra hosts never fail.
+    /// they are a random sample of it. With more, the extra hosts never fail. The nodes' names
+    /// play no part.
     ///
     /// # Errors
     ///
@@ -172,11 +226,28 @@ impl FailureLog {
     pub fn replay(&self, hosts: usize, streams: &Streams) -> Result<Vec<Outage>, Error> {
         let mut host_of: Vec<usize> = (0..within_limit(hosts)?.max(self.fleet())).collect();
         streams.stream("failure log", 0).shuffle(&mut host_of);
+        let ranks = self.ranks();
         let moved = |outage: &Outage| {
-            let host = host_of[outage.host.index()];
+            let host = host_of[ranks[outage.host.index()]];
             (host < hosts).then(|| Outage::new(HostId::from_index(host), outage.down, outage.up))
         };
         Ok(merge(self.outages.iter().filter_map(moved).collect()))
+    }
+
+    /// Each node's position when they are sorted by their outages. Nodes that tie are alike.
+    fn ranks(&self) -> Vec<usize> {
+        let mut histories: Vec<_> = (0..self.nodes.len()).map(|n| (Vec::new(), n)).collect();
+        for outage in &self.outages {
+            histories[outage.host.index()]
+                .0
+                .push((outage.down, outage.up));
+        }
+        histories.sort_unstable();
+        let mut ranks = vec![0; histories.len()];
+        for (rank, (_, node)) in histories.into_iter().enumerate() {
+            ranks[node] = rank;
+        }
+        ranks
     }
 }
 

@@ -52,6 +52,17 @@ impl Sample {
         Some(lower + (upper - lower).mul_f64(0.5))
     }
 
+    /// The median by the [Kaplan–Meier estimate](Self::survival_curve), which counts the times that
+    /// had not ended. `None` if the curve stays above one half.
+    pub fn median(&self) -> Option<Span> {
+        const ROUNDING: f64 = 1e-9;
+        let curve = self.survival_curve();
+        let first_under = |level| curve.iter().find(|step| step.1 < level).map(|step| step.0);
+        let lower = first_under(0.5 + ROUNDING)?;
+        let upper = first_under(0.5 - ROUNDING).unwrap_or(lower);
+        Some(lower + (upper - lower).mul_f64(0.5))
+    }
+
     /// The Kaplan–Meier estimate: each time at which something ended, and the share left after it.
     pub fn survival_curve(&self) -> Vec<(Span, f64)> {
         let mut running = self.events.len();

@@ -9,10 +9,14 @@ mod read;
 mod specpower;
 mod tariff;
 
+#[cfg(feature = "readers")]
+pub use cloud_tables;
 pub use cloud_types;
 pub use curve::{DEFAULT_IDLE_SHARE, Formula, PowerCurve, Shape, Table};
 pub use error::Error;
 pub use meter::{Meter, Reading};
 #[cfg(feature = "readers")]
-pub use read::{ReadError, read_tariff};
+pub use read::{
+    Calendar, CalendarError, Measure, Point, ReadError, Series, read_series, read_tariff,
+};
 pub use tariff::Tariff;

@@ -3,7 +3,7 @@
 use cloud_types::{Energy, Job, Span, Time};
 use datacenter_sim::Results;
 use failure_model::Outage;
-use haizea_lease::{Record, State};
+use haizea_lease::{Record, Start, State};
 
 use crate::Breach;
 
@@ -14,7 +14,10 @@ const SHORTEST_JOB: Span = Span::from_secs(10);
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Report {
-    /// The time covered, from 0.
+    /// The end of the [warm-up](datacenter_sim::Settings::warm_up), or 0. The lists cover the whole
+    /// run, but `moves`, `classes` and every method count from here.
+    pub start: Time,
+    /// When the run ends.
     pub end: Time,
     /// Every lease that arrived, by id.
     pub leases: Vec<Record>,
@@ -47,6 +50,8 @@ pub struct JobRecord {
     pub restarts: u32,
     /// The work that this undid, summed over its processes.
     pub lost_work: Span,
+    /// The time that it has run for, since it was last killed.
+    pub ran: Span,
 }
 
 /// Where a job stands.
@@ -85,6 +90,20 @@ impl JobRecord {
 }
 
 impl Report {
+    /// The leases that arrived after the warm-up.
+    pub fn measured_leases(&self) -> impl Iterator<Item = &Record> {
+        self.leases
+            .iter()
+            .filter(|lease| lease.arrival >= self.start)
+    }
+
+    /// The jobs that arrived after the warm-up.
+    pub fn measured_jobs(&self) -> impl Iterator<Item = &JobRecord> {
+        self.jobs
+            .iter()
+            .filter(|record| record.job.submit >= self.start)
+    }
+
     /// What the hosts drew.
     pub fn energy(&self) -> Energy {
         self.classes.iter().map(|class| class.energy).sum()
@@ -111,8 +130,7 @@ impl Report {
     /// What the leases that are done have paid.
     pub fn revenue(&self) -> f64 {
         let done = self
-            .leases
-            .iter()
+            .measured_leases()
             .filter(|lease| lease.state == State::Done);
         done.map(|lease| lease.price).sum()
     }
@@ -120,23 +138,80 @@ impl Report {
     /// The share of leases that were not rejected, if any arrived.
     pub fn acceptance(&self) -> Option<f64> {
         let accepted = |lease: &Record| f64::from(!matches!(lease.state, State::Rejected(_)));
-        mean(self.leases.iter().map(accepted))
+        mean(self.measured_leases().map(accepted))
     }
 
-    /// The share of the time for which the calendar let VMs that they ran, if it let any.
+    /// The share of the time for which the calendar let VMs that they ran, if it let any. The
+    /// time that a failed lease was promised, and never got, counts as let.
     pub fn availability(&self) -> Option<f64> {
         let (mut ran, mut owed) = (0_i128, 0_i128);
         for vm in self.classes.iter().flat_map(|class| &class.tasks) {
             ran += i128::from(vm.uptime.as_micros());
-            owed += i128::from((vm.ended.unwrap_or(self.end) - vm.arrival).as_micros());
+            owed +=
+                i128::from((vm.ended.unwrap_or(self.end) - vm.arrival.max(self.start)).as_micros());
         }
+        let failed = self
+            .measured_leases()
+            .filter(|lease| lease.state == State::Failed);
+        owed += failed
+            .map(|lease| self.demand_of(lease).missing)
+            .sum::<i128>();
         (owed > 0).then(|| ran as f64 / owed as f64)
+    }
+
+    /// The share of the work asked for that was never served: the VM time of leases and the
+    /// processor time of jobs, rejected ones included.
+    ///
+    /// Each asks for what it would have had by the end if it had started as early as it could. One
+    /// that finished was served in full, however late.
+    pub fn unserved(&self) -> f64 {
+        let job = |record: &JobRecord| {
+            let due = record.job.run.min(self.end - record.job.submit);
+            let served = if record.state == JobState::Finished {
+                due
+            } else {
+                record.ran
+            };
+            Demand::new(record.job.width.into(), due, served)
+        };
+        let leases = self.measured_leases().map(|lease| self.demand_of(lease));
+        let (due, missing) = (leases.chain(self.measured_jobs().map(job)))
+            .fold((0, 0), |(due, missing), one| {
+                (due + one.due, missing + one.missing)
+            });
+        if due > 0 {
+            missing as f64 / due as f64
+        } else {
+            0.0
+        }
+    }
+
+    fn demand_of(&self, record: &Record) -> Demand {
+        let lease = &record.lease;
+        let earliest = match lease.start {
+            Start::At(start) => start.max(record.arrival),
+            _ => record.arrival,
+        };
+        let length = lease.duration.min(lease.real_duration.unwrap_or(Span::MAX));
+        let due = length.min(self.end - earliest).max(Span::ZERO);
+        let runs = record
+            .runs
+            .iter()
+            .map(|run| run.to.min(self.end) - run.from);
+        let served = match record.state {
+            State::Done | State::Cancelled => due,
+            _ => runs.sum(),
+        };
+        Demand::new(lease.vm_count() as i128, due, served)
     }
 
     /// The mean [slowdown](JobRecord::slowdown), if a job was accepted. Unfinished jobs count, so
     /// that starving some does not improve it.
     pub fn mean_slowdown(&self) -> Option<f64> {
-        mean(self.jobs.iter().filter_map(|job| job.slowdown(self.end)))
+        mean(
+            self.measured_jobs()
+                .filter_map(|job| job.slowdown(self.end)),
+        )
     }
 
     /// The mean seconds from when an accepted lease could first have started until it did, or
@@ -146,7 +221,27 @@ impl Report {
             let waits = record.lease.kind().is_best_effort() && !record.state.is_final();
             record.wait().or(waits.then(|| self.end - record.arrival))
         };
-        mean(self.leases.iter().filter_map(wait).map(Span::as_secs_f64))
+        mean(
+            self.measured_leases()
+                .filter_map(wait)
+                .map(Span::as_secs_f64),
+        )
+    }
+}
+
+/// What a lease or a job asked for and did not get, in microseconds of one VM or process.
+struct Demand {
+    due: i128,
+    missing: i128,
+}
+
+impl Demand {
+    fn new(width: i128, due: Span, served: Span) -> Self {
+        let of_all = |span: Span| width * i128::from(span.as_micros());
+        Self {
+            due: of_all(due),
+            missing: of_all((due - served).max(Span::ZERO)),
+        }
     }
 }
 

@@ -6,7 +6,8 @@ use crate::Error;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
-    /// Sleep, migration, takeover, restart and the meter. Overcommit and checkpoints play no part.
+    /// Sleep, migration, takeover, restart, the meter and the warm-up. Overcommit and checkpoints
+    /// play no part.
     pub datacenter: datacenter_sim::Settings,
     /// Interference on shared cores, and the cost of moving a process.
     pub cores: assign_route::Settings,

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
-    /// A CSV of node, down and up, or the Los Alamos or InfiniteHBD log [default: an example]
+    /// A table of node, down and up, sacctmgr's events, or a public log [default: an example]
     log: Option<PathBuf>,
-    /// Which system to read, from a log of several
+    /// Which system or cluster to read, from a log of several
     #[arg(long, value_name = "S")]
     system: Option<String>,
     /// The size of the fleet, with the hosts that never failed

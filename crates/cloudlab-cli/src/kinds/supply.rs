@@ -10,7 +10,7 @@ pub(crate) struct Keys {
     /// The number of hosts [default: 300, or the log's fleet]
     #[arg(long, value_name = "N")]
     hosts: Option<u32>,
-    /// Outages to replay: a CSV of node, down and up, or the Los Alamos or InfiniteHBD log
+    /// Outages to replay: a table of node, down and up, sacctmgr's events, or a public log
     #[arg(long, value_name = "FILE")]
     failure_log: Option<PathBuf>,
     /// Which system to read, from a log of several

@@ -160,3 +160,55 @@ fn bad_settings_are_refused_by_key() {
         &["number of jobs"],
     );
 }
+
+#[test]
+fn jobs_and_outages_share_one_calendar() {
+    let sandbox = Sandbox::new();
+    let jobs = "1,2024-07-01 00:00,600,1\n2,2024-07-01 06:00,600,1\n3,2024-07-01 09:00,600,1\n";
+    sandbox.write("jobs.csv", format!("id,arrival,runtime,procs\n{jobs}"));
+    let log =
+        "node,down,up\na,2024-06-01 00:00,2024-07-01 01:00\nb,2024-07-01 07:00,2024-07-01 08:00\n";
+    sandbox
+        .write("log.csv", log)
+        .write("old.csv", log.replace("2024", "2023"));
+    let command = "cloud --policy full --trace jobs.csv --failure-log";
+    let times = |options: &str| {
+        sandbox.run(&format!("{command} log.csv {options} --out out"));
+        let cells = |line: &str| {
+            Vec::from_iter(
+                line.split(',')
+                    .skip(3)
+                    .take(2)
+                    .map(|cell| cell.parse::<f64>().unwrap() / 3600.0),
+            )
+        };
+        Vec::from_iter(
+            sandbox
+                .read("out/full/outages.csv")
+                .lines()
+                .skip(1)
+                .flat_map(cells),
+        )
+    };
+    assert_eq!(times(""), [0.0, 1.0, 7.0, 8.0]);
+    assert_eq!(
+        times("--from 2024-07-01T05:00 --to 2024-07-01T08:30"),
+        [2.0, 3.0]
+    );
+
+    let warm = sandbox.json(&format!("{command} log.csv --warm-up 2h"));
+    assert_eq!(
+        ["jobs", "outages"].map(|key| metric(&warm, "full", key)),
+        [2.0, 1.0]
+    );
+    sandbox.refuses(
+        &format!("{command} old.csv"),
+        &["old.csv", "2023-06-01", "2024-07-01"],
+    );
+}
+
+#[test]
+fn jobs_that_no_vm_serves_are_unserved() {
+    let results = Sandbox::new().json("cloud --policy full --duration 2h --set leases.load=0");
+    assert_eq!(metric(&results, "full", "unserved"), 1.0);
+}

@@ -60,3 +60,15 @@ fn bad_input_is_refused_with_its_cause() {
     sandbox.refuses("failures log.csv --system 20", &["no systems"]);
     sandbox.refuses("failures --system 20", &["`system`", "no log"]);
 }
+
+#[test]
+fn a_window_cuts_the_log_and_censors_what_outlasts_it() {
+    let sandbox = Sandbox::new();
+    let rows =
+        "a,2024-01-01,1\nb,2024-02-01,2\nc,2024-02-02,4\nd,2024-02-03,2000\ne,2024-06-01,1\n";
+    sandbox.write("log.csv", format!("box,down,duration (h)\n{rows}"));
+    let results =
+        sandbox.json("failures log.csv --column node=box --from 2024-02-01 --to 2024-03-01");
+    assert_eq!(metric(&results, "failures", "outages"), 3.0);
+    assert_eq!(metric(&results, "failures", "median_repair_h"), 4.0);
+}

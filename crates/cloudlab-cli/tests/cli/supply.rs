@@ -167,3 +167,68 @@ fn a_run_that_no_failure_reached_says_so() {
         "run one.toml --set recovery.checkpoint_interval=3h"
     ));
 }
+
+/// One task of 2 h, which draws 1 kW.
+const ONE_KILOWATT: &str = r#"
+kind = "supply"
+policies = ["fr"]
+tasks = 1
+whole_hosts = true
+task_length = "2 h"
+task_lengths = "fixed"
+failures = []
+energy = { carbon_file = "grid.csv" }
+fleet = [{ count = 1, server = "dell-r730", power = "linear:idle=1000 W:peak=1000 W" }]
+"#;
+
+fn one_kilowatt() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let rows = "2024-07-01 00:00,100\n2024-07-01 01:00,200\n2024-07-01 02:00,400\n";
+    sandbox.write("grid.csv", format!("time,carbon\n{rows}"));
+    sandbox.write("s.toml", ONE_KILOWATT);
+    sandbox
+}
+
+fn assert_carbon(sandbox: &Sandbox, options: &str, kilograms: f64) {
+    let found = metric(
+        &sandbox.json(&format!("run s.toml {options}")),
+        "fr",
+        "carbon_kg",
+    );
+    assert!((found - kilograms).abs() < 1e-9, "{options}: {found}");
+}
+
+#[test]
+fn a_tariff_must_cover_what_a_batch_really_ran() {
+    let sandbox = one_kilowatt();
+    assert_carbon(&sandbox, "", 0.3);
+    assert_carbon(&sandbox, "--from 2024-07-01T01:00", 0.6);
+    assert_carbon(&sandbox, "--from 2024-06-30T23:00 --warm-up 1h", 0.1);
+    sandbox.refuses(
+        "run s.toml --from 2024-07-01T02:00",
+        &["grid.csv", "03:00", "04:00"],
+    );
+    sandbox.refuses("run s.toml --warm-up 2h", &["shorter than the run"]);
+    sandbox.refuses(
+        "supply --set energy.carbon=-1",
+        &["energy.carbon", "0 or more"],
+    );
+}
+
+#[test]
+fn a_dated_log_gives_the_run_its_dates_after_the_history() {
+    let sandbox = one_kilowatt();
+    let rows = "a,2024-07-01 00:00,2024-07-01 00:00\na,2024-07-01 03:00,2024-07-01 03:00\n";
+    sandbox.write("log.csv", format!("node,down,up\n{rows}"));
+    let log = "--set failure_log=log.csv --set history=1h";
+    assert_carbon(&sandbox, log, 0.6);
+    assert_carbon(&sandbox, &format!("{log} --to 2024-07-01T02:00"), 0.2);
+    assert_carbon(&sandbox, &format!("{log} --from 2024-07-01T02:00"), 0.4);
+}
+
+#[test]
+fn work_that_never_ran_is_unserved_and_unavailable() {
+    let results = one_kilowatt().json("run s.toml --set tasks=2 --to 2h");
+    assert_eq!(metric(&results, "fr", "unserved"), 0.5);
+    assert_eq!(metric(&results, "fr", "availability"), 0.5);
+}

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cloud_types::{Job, Span, Time};
-use cloudlab_core::{Context, Error};
+use cloudlab_core::{Context, Error, Window};
 use failure_model::Outage;
 use haizea_lease::formats::WorkloadReader;
 use haizea_lease::{Request, Start};
@@ -12,7 +12,7 @@ use job_sched::LogReader;
 use whole_cloud::{Class, Site, Workload};
 
 use super::settings::{Datacenter, Settings};
-use crate::parts::checks::{at_least_one, not_both, out_of_range};
+use crate::parts::checks::{at_least_one, check_warm_up, generated_window, not_both, out_of_range};
 use crate::parts::energy::Accounting;
 use crate::parts::fleet::Hosts;
 use crate::parts::job_log;
@@ -54,7 +54,11 @@ impl Setup {
         }
         let (workload, end) = settings.workload(context, &site, &mut notes)?;
         Ok(Self {
-            physics: settings.datacenter.to_settings(context, &settings.energy)?,
+            physics: settings.datacenter.to_settings(
+                context,
+                &settings.energy,
+                end - Time::ZERO,
+            )?,
             settings,
             hosts,
             site: Arc::new(site),
@@ -95,20 +99,32 @@ impl Settings {
         let offer = site
             .on_offer(self.backups)
             .map_err(|error| Error::setting("backups", error))?;
-        let leases = self
-            .workload
-            .as_ref()
-            .map(|path| read_leases(context, path, notes))
-            .transpose()?;
+        // The first of these with dates fixes those of the run.
         let jobs = self
             .trace
             .as_ref()
-            .map(|path| read_jobs(context, path, notes))
+            .map(|path| read_jobs(context, path, notes));
+        let (jobs, of_jobs) = jobs.transpose()?.unzip();
+        let leases = self
+            .workload
+            .as_ref()
+            .map(|path| read_leases(context, path, notes));
+        let (leases, of_leases) = leases.transpose()?.unzip();
+        let log = NamedLog::read(context, self.failure_log.as_deref(), self.system.as_ref())?;
+        let of_log = log
+            .as_ref()
+            .map(|log| log.window(context, Span::ZERO))
             .transpose()?;
+        let window = match of_jobs.or(of_leases).or(of_log) {
+            Some(window) => window,
+            None => generated_window(context, self.duration.unwrap_or(USUAL_DURATION))?,
+        };
         let end = self.end(
             leases.as_deref().unwrap_or(&[]),
             jobs.as_deref().unwrap_or(&[]),
+            window,
         )?;
+        let outages = self.outages(context, site, log.zip(of_log), end, notes);
 
         let seed = context.streams().seed();
         let leases = leases.map_or_else(|| self.leases.draw(&offer, end, seed), Ok);
@@ -116,7 +132,7 @@ impl Settings {
         let workload = Workload::default()
             .with_leases(leases.map_err(|error| in_table("leases", error))?)
             .with_jobs(jobs.map_err(|error| in_table("jobs", error))?)
-            .with_outages(self.outages(context, site, end, notes)?);
+            .with_outages(outages?);
 
         let leases = workload
             .leases()
@@ -136,8 +152,9 @@ impl Settings {
         Ok((workload, end))
     }
 
-    /// The duration, or else the midnight after the files' last lease or job could end.
-    fn end(&self, leases: &[Request], jobs: &[Job]) -> Result<Time, Error> {
+    /// The end of the window or the duration, or else the midnight after the files' last lease or
+    /// job could end.
+    fn end(&self, leases: &[Request], jobs: &[Job], window: Window) -> Result<Time, Error> {
         let lease_end = |Request { arrival, lease }: &Request| match lease.start {
             Start::At(start) => start.max(*arrival) + lease.duration,
             _ => *arrival + lease.duration,
@@ -148,9 +165,11 @@ impl Settings {
             .chain(jobs.iter().map(|job| job.submit + job.run))
             .max();
         let needed = last.map(|last| Span::from_days(last.as_secs() / 86_400 + 1));
-        let duration = self.duration.or(needed).unwrap_or(USUAL_DURATION);
+        let room = window.to.map(|to| to - window.from);
+        let given = self.duration.into_iter().chain(room).min();
+        let duration = given.or(needed).unwrap_or(USUAL_DURATION);
         if duration <= Span::ZERO || duration > MAX_DURATION {
-            let what = if self.duration.is_some() {
+            let what = if given.is_some() {
                 "it is"
             } else {
                 "the files cover"
@@ -166,12 +185,22 @@ impl Settings {
         &self,
         context: &Context,
         site: &Site,
+        log: Option<(NamedLog, Window)>,
         end: Time,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Outage>, Error> {
-        let log = NamedLog::read(context, self.failure_log.as_deref(), self.system.as_ref())?;
+        let cut = |(mut log, window): (NamedLog, Window)| {
+            log.check_meets(context, window.from, end - Time::ZERO)?;
+            log.cut(window.from, window.to);
+            Ok::<_, Error>(log)
+        };
+        let log = log.map(cut).transpose()?;
         let (failures, hosts) = (self.failures.as_deref(), site.hosts());
-        let outages = outages::assemble(context, failures, log.as_ref(), &hosts, Span::ZERO, end)?;
+        let mut outages =
+            outages::assemble(context, failures, log.as_ref(), &hosts, Span::ZERO, end)?;
+        for outage in &mut outages {
+            outage.down = outage.down.max(Time::ZERO);
+        }
         if let Some(source) = log {
             let (log, hosts) = (source.log(), hosts.len());
             notes.extend(source.notes(true));
@@ -185,11 +214,12 @@ impl Settings {
     }
 }
 
+/// The leases that arrive in the window, on the run's clock.
 fn read_leases(
     context: &Context,
     path: &Path,
     notes: &mut Vec<String>,
-) -> Result<Vec<Request>, Error> {
+) -> Result<(Vec<Request>, Window), Error> {
     let file = context.read_text(path, "leases alone", |text| {
         let mut reader = WorkloadReader::default();
         reader.read_trace(text)?;
@@ -199,17 +229,39 @@ fn read_leases(
     if file.site.is_some() {
         notes.push("The workload's site is not used: the hosts are those of `classes`.".to_owned());
     }
-    Ok(file.requests.clone())
+    let last = file.requests.iter().map(|request| request.arrival).max();
+    let window = context.window(path, Time::ZERO..=last.unwrap_or_default(), None)?;
+    let skipped = window.from - Time::ZERO;
+    let mut requests = file.requests.clone();
+    requests.retain(|request| window.contains(request.arrival));
+    for Request { arrival, lease } in &mut requests {
+        *arrival -= skipped;
+        lease.deadline = lease.deadline.map(|deadline| deadline - skipped);
+        if let Start::At(start) = &mut lease.start {
+            *start -= skipped;
+        }
+    }
+    Ok((requests, window))
 }
 
-/// The log's clock is set so that its first job arrives at zero.
-fn read_jobs(context: &Context, path: &Path, notes: &mut Vec<String>) -> Result<Vec<Job>, Error> {
+/// The jobs that arrive in the window, on the run's clock. With no dates and no window, the first
+/// arrives at zero.
+fn read_jobs(
+    context: &Context,
+    path: &Path,
+    notes: &mut Vec<String>,
+) -> Result<(Vec<Job>, Window), Error> {
     let log = job_log::read(context, path, &LogReader::default())?;
     notes.extend(job_log::notes(&log));
+    let window = context.window(path, log.arrivals(), log.zero_date())?;
+    let zero = match log.zero_date().is_some() || window.cuts() {
+        true => log.origin(),
+        false => *log.arrivals().start(),
+    };
     let mut jobs = log.jobs().to_vec();
-    let offset = jobs.iter().map(|job| job.submit).min().unwrap_or_default() - Time::ZERO;
-    jobs.iter_mut().for_each(|job| job.submit -= offset);
-    Ok(jobs)
+    jobs.iter_mut()
+        .for_each(|job| job.submit -= zero - Time::ZERO);
+    Ok((jobs, window))
 }
 
 impl Datacenter {
@@ -217,7 +269,9 @@ impl Datacenter {
         &self,
         context: &Context,
         energy: &Accounting,
+        length: Span,
     ) -> Result<whole_cloud::Settings, Error> {
+        check_warm_up(context.warm_up(), length)?;
         let mut energy = energy.clone();
         energy.price.get_or_insert(PRICE_PER_KWH);
         energy.carbon.get_or_insert(GRAMS_PER_KWH);
@@ -228,7 +282,8 @@ impl Datacenter {
             .with_backup_load(self.backup_load)
             .with_takeover_time(self.takeover_time)
             .with_restart_time(self.restart_time)
-            .with_meter(energy.to_meter(context)?);
+            .with_warm_up(context.warm_up())
+            .with_meter(energy.to_meter(context, length)?);
         let cores = assign_route::Settings::default()
             .with_interference(self.interference)
             .with_move_cost(self.move_cost);

@@ -7,6 +7,7 @@ use whole_cloud::{JobState, Report};
 use super::prepare::Setup;
 use super::run::Simulated;
 use super::{charts, tables};
+use crate::parts::job_log;
 
 pub(super) fn findings(setup: &Setup, runs: Vec<(String, Simulated)>) -> Result<Findings, Error> {
     let runs: Vec<Simulated> = runs.into_iter().map(|(_, run)| run).collect();
@@ -37,8 +38,9 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Simulated)>) -> Result<
 
 /// Says so if the results rest on a queue that was still growing, or on work that could never run.
 fn notes(runs: &[Simulated]) -> Vec<String> {
-    let behind =
-        |run: &&Simulated| jobs_in(&run.report, &[JobState::Waiting]) * 10 > run.report.jobs.len();
+    let behind = |run: &&Simulated| {
+        jobs_in(&run.report, &[JobState::Waiting]) * 10 > run.report.measured_jobs().count()
+    };
     let behind: Vec<&str> = runs
         .iter()
         .filter(behind)
@@ -119,8 +121,7 @@ fn headline(report: &Report) -> Vec<Metric> {
 fn counts(report: &Report) -> Vec<Metric> {
     use JobState::{Finished, Rejected, Running, Waiting};
     let lost_work: f64 = report
-        .jobs
-        .iter()
+        .measured_jobs()
         .map(|job| job.lost_work.as_secs_f64())
         .sum();
     let migrations: usize = report
@@ -131,15 +132,23 @@ fn counts(report: &Report) -> Vec<Metric> {
     let leases =
         |key, title, test: fn(State) -> bool| Metric::new(key, title, leases_in(report, test));
     let jobs = |key, title, states| Metric::new(key, title, jobs_in(report, states));
+    let breaches = report
+        .breaches
+        .iter()
+        .filter(|breach| breach.time >= report.start);
+    let outages = report
+        .outages
+        .iter()
+        .filter(|outage| outage.down >= report.start);
     vec![
-        Metric::new("broken_promises", "Broken promises", report.breaches.len()).lower_is_better(),
+        Metric::new("broken_promises", "Broken promises", breaches.count()).lower_is_better(),
         Metric::new("lost_work_s", "Work lost", lost_work)
             .with_unit("s")
             .lower_is_better(),
         Metric::new("migrations", "VM migrations", migrations).lower_is_better(),
         Metric::new("process_moves", "Process moves", report.moves).lower_is_better(),
-        Metric::new("outages", "Outages", report.outages.len()),
-        Metric::new("leases", "Leases", report.leases.len()),
+        Metric::new("outages", "Outages", outages.count()),
+        Metric::new("leases", "Leases", report.measured_leases().count()),
         leases("leases_done", "Leases done", |state| state == State::Done).higher_is_better(),
         leases("leases_rejected", "Leases rejected", |state| {
             matches!(state, State::Rejected(_))
@@ -152,25 +161,24 @@ fn counts(report: &Report) -> Vec<Metric> {
         leases("leases_unfinished", "Leases unfinished", |state| {
             !state.is_final()
         }),
-        Metric::new("jobs", "Jobs", report.jobs.len()),
+        Metric::new("jobs", "Jobs", report.measured_jobs().count()),
         jobs("jobs_finished", "Jobs finished", &[Finished][..]).higher_is_better(),
         jobs("jobs_rejected", "Jobs too wide", &[Rejected]).lower_is_better(),
         jobs("jobs_unfinished", "Jobs unfinished", &[Waiting, Running]),
+        job_log::unserved(report.unserved()),
     ]
 }
 
 fn leases_in(report: &Report, test: impl Fn(State) -> bool) -> usize {
     report
-        .leases
-        .iter()
+        .measured_leases()
         .filter(|lease| test(lease.state))
         .count()
 }
 
 fn jobs_in(report: &Report, states: &[JobState]) -> usize {
     report
-        .jobs
-        .iter()
+        .measured_jobs()
         .filter(|job| states.contains(&job.state))
         .count()
 }

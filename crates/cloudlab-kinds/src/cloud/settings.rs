@@ -30,7 +30,7 @@ pub(super) struct Settings {
     pub(super) workload: Option<PathBuf>,
     /// A job log, in place of `jobs`: SWF, the output of `sacct --parsable2`, or a CSV job list.
     pub(super) trace: Option<PathBuf>,
-    /// Outages to replay: a CSV of node, down and up, the Los Alamos CSV or the InfiniteHBD JSON.
+    /// Outages to replay, in any layout that `failures` reads.
     pub(super) failure_log: Option<PathBuf>,
     /// Which system to read, from a failure log of several.
     pub(super) system: Option<SystemName>,

@@ -235,7 +235,7 @@ impl Settings {
         let settings = (self.datacenter.to_settings()?)
             .with_warm_up(warm_up)
             .with_sample_interval(workload.interval())
-            .with_meter(self.energy.to_meter(context)?);
+            .with_meter(self.energy.to_meter(context, length)?);
         if !context.wants_detail() {
             return Ok(settings);
         }

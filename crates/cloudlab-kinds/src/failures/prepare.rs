@@ -1,6 +1,6 @@
 //! The log to fit: a file, or an example.
 
-use cloud_types::{Bytes, HostSpec, Mips, Time};
+use cloud_types::{Bytes, HostSpec, Mips, Span, Time};
 use cloudlab_core::{Context, Error};
 use failure_model::{Cause, FailureLog, MAX_FLEET, generate};
 
@@ -27,16 +27,24 @@ impl Setup {
         };
         let named = NamedLog::read(context, settings.log.as_deref(), settings.system.as_ref())?;
         let (mut log, notes, name) = match named {
-            Some(named) => (
-                named.log().clone(),
-                named.notes(hosts.is_some()),
-                named.name,
-            ),
-            None => (
-                example(context, hosts)?,
-                Vec::new(),
-                EXAMPLE_NAME.to_owned(),
-            ),
+            Some(mut named) => {
+                let window = named.window(context, Span::ZERO)?;
+                named.cut(window.from.max(Time::ZERO), window.to);
+                (
+                    named.log().clone(),
+                    named.notes(hosts.is_some()),
+                    named.name,
+                )
+            }
+            None => {
+                let log = example(context, hosts)?;
+                let window = context.window("the example", Time::ZERO..=log.end(), None)?;
+                (
+                    log.within(window.from, window.to),
+                    Vec::new(),
+                    EXAMPLE_NAME.to_owned(),
+                )
+            }
         };
         if let Some(hosts) = hosts {
             log = log

@@ -3,6 +3,7 @@
 use cloud_types::Span;
 use cloudlab_core::{Error, Findings, Metric, Run, Snippet, Value};
 use failure_model::{FailureLog, Fit, Lifetime, Sample};
+use itertools::Itertools;
 
 use super::prepare::Setup;
 use super::run::Fitted;
@@ -24,7 +25,11 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, [Fitted; 2])>) -> Resul
             "{}: {} outages on {} of {} hosts in {:.1} days",
             setup.name,
             log.outages().len(),
-            log.nodes().len(),
+            log.outages()
+                .iter()
+                .map(|outage| outage.host)
+                .unique()
+                .count(),
             log.fleet(),
             log.end().as_hours_f64() / 24.0,
         ),
@@ -41,8 +46,11 @@ fn metrics(log: &FailureLog, uptimes: &Sample, repairs: &Sample) -> Vec<Metric> 
         _ => (None, None),
     };
     let fitted = |value| Value::or_undefined(value, "too few nodes failed again after a repair");
-    let median = repairs.median_event().map(Span::as_hours_f64);
-    let median = Value::or_undefined(median, "no repair took any time");
+    let median = repairs.median().map(Span::as_hours_f64);
+    let median = match repairs.censored() {
+        [] => Value::or_undefined(median, "no repair took any time"),
+        _ => Value::or_undefined(median, "too many outages go on when the log ends"),
+    };
     let availability = Value::or_undefined(log.availability(), "the log covers no time");
     let (ended, censored) = (uptimes.events().len(), uptimes.censored().len());
     vec![

@@ -11,10 +11,10 @@ use crate::parts::outages::SystemName;
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
-    /// A CSV of node, down and up; the Los Alamos CSV; or the InfiniteHBD JSON. Without one, a
-    /// log is drawn from a model as an example.
+    /// A table of node, down and up; `sacctmgr show events`; or the log of Los Alamos or
+    /// InfiniteHBD. Without one, a log is drawn from a model as an example.
     pub(super) log: Option<PathBuf>,
-    /// Which system to read, from a log of several.
+    /// Which system or cluster to read, from a log of several.
     pub(super) system: Option<SystemName>,
     /// The size of the fleet, with the hosts that never failed. It changes availability, not the
     /// fits. By default it is what the log states, or else the number of nodes that it names.

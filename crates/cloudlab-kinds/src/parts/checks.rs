@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use cloud_types::Span;
-use cloudlab_core::Error;
+use cloud_types::{Span, Time};
+use cloudlab_core::{Context, Error, Window};
 
 /// The most ticks or samples in a run: nineteen years of five minutes.
 pub(crate) const MAX_TICKS: f64 = 2e6;
@@ -38,4 +38,26 @@ pub(crate) fn within_steps(key: &str, length: Span, step: Span, most: f64) -> Re
     (length / step <= most)
         .then_some(())
         .ok_or_else(|| Error::setting(key, cause()))
+}
+
+/// Refuses a warm-up that leaves nothing of a run of `length`.
+pub(crate) fn check_warm_up(warm_up: Span, length: Span) -> Result<(), Error> {
+    match warm_up > Span::ZERO && warm_up >= length {
+        true => Err(out_of_range(
+            "warm_up",
+            warm_up,
+            &format!("shorter than the run, {length}"),
+        )),
+        false => Ok(()),
+    }
+}
+
+/// The window of a workload that is drawn to fill the run, and so has no start to skip.
+pub(crate) fn generated_window(context: &Context, length: Span) -> Result<Window, Error> {
+    let window = context.window("the workload", Time::ZERO..=Time::ZERO + length, None)?;
+    let cause = "the workload is drawn at random, so there is no start to skip; use --warm-up";
+    match window.from == Time::ZERO {
+        true => Ok(window),
+        false => Err(Error::setting("from", cause)),
+    }
 }

@@ -1,13 +1,17 @@
 //! Cooling, money and carbon, as scenarios describe them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use cloud_types::Span;
+use cloud_tables::Clock;
+use cloud_types::{Span, Time};
 use cloudlab_core::{Context, Error, Metric};
 use datacenter_sim::Results;
-use power_model::{Meter, Tariff, read_tariff};
+use power_model::{Calendar, CalendarError, Measure, Meter, Series, Tariff, read_series};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+use super::checks::out_of_range;
 
 /// The keys of the table that are paths.
 pub(crate) const PATHS: &[&str] = &["energy.price_file", "energy.carbon_file"];
@@ -20,13 +24,14 @@ pub(crate) struct Accounting {
     pub(crate) pue: f64,
     /// The price of a kilowatt-hour, in any currency.
     pub(crate) price: Option<f64>,
-    /// In its place, a CSV file with the columns `time` and `price`.
+    /// In its place, a table with the columns `time` and `price`, or ENTSO-E's export.
     pub(crate) price_file: Option<PathBuf>,
     /// The grams of CO₂ in a kilowatt-hour.
     pub(crate) carbon: Option<f64>,
-    /// In their place, a CSV file with the columns `time` and `carbon`.
+    /// In their place, a table with the columns `time` and `carbon`, or an export of Electricity
+    /// Maps, the British grid or OpenDC.
     pub(crate) carbon_file: Option<PathBuf>,
-    /// Repeats the files with this period, such as a day. By default their last value holds.
+    /// Repeats the files with this period, such as a day. By default only times of day repeat.
     pub(crate) repeat: Option<Span>,
 }
 
@@ -44,30 +49,129 @@ impl Default for Accounting {
 }
 
 impl Accounting {
-    /// The meter. A file overrides a constant.
-    pub(crate) fn to_meter(&self, context: &Context) -> Result<Meter, Error> {
-        let blame = |name| move |error| Error::setting(format!("energy.{name}"), error);
-        let tariff = |name, constant: Option<f64>, file: &Option<PathBuf>| {
-            let Some(file) = file else {
-                return constant
-                    .map(Tariff::constant)
-                    .transpose()
-                    .map_err(blame(name));
+    /// The meter for a run of `length`, which the files must cover. A file overrides a constant.
+    ///
+    /// Call it once the run's other inputs are on the calendar.
+    pub(crate) fn to_meter(&self, context: &Context, length: Span) -> Result<Meter, Error> {
+        let (meter, files) = self.to_unchecked_meter(context, length)?;
+        files.check_cover(Time::ZERO + length)?;
+        Ok(meter)
+    }
+
+    /// The meter for a run of at most `longest`, and its files, to check when the run has ended.
+    pub(crate) fn to_unchecked_meter(
+        &self,
+        context: &Context,
+        longest: Span,
+    ) -> Result<(Meter, TariffFiles), Error> {
+        if let Some(grams) = self.carbon.filter(|&grams| grams < 0.0) {
+            return Err(out_of_range(
+                "energy.carbon",
+                format!("{grams:?}"),
+                "0 or more",
+            ));
+        }
+        let mut files = Vec::new();
+        let mut tariff = |measure: Measure, constant: Option<f64>, path: &Option<PathBuf>| {
+            let Some(path) = path else {
+                let blame = |error| Error::setting(format!("energy.{}", measure.field()), error);
+                return constant.map(Tariff::constant).transpose().map_err(blame);
             };
-            let series = Tariff::clone(&*context.read(file, "", |input| read_tariff(input))?);
-            match self.repeat {
-                Some(period) => series.repeating(period).map(Some).map_err(blame("repeat")),
-                None => Ok(Some(series)),
-            }
+            let file = TariffFile::read(context, path, measure, self.repeat)?;
+            let tariff = file.series.to_tariff(&file.calendar, longest);
+            let tariff = tariff.map_err(|error| file.blame(&error))?;
+            files.push(file);
+            Ok(Some(tariff))
         };
-        let mut meter = Meter::default().with_pue(self.pue).map_err(blame("pue"))?;
-        if let Some(price) = tariff("price", self.price, &self.price_file)? {
+        let meter = Meter::default().with_pue(self.pue);
+        let mut meter = meter.map_err(|error| Error::setting("energy.pue", error))?;
+        if let Some(price) = tariff(Measure::Price, self.price, &self.price_file)? {
             meter = meter.with_price(price);
         }
-        if let Some(carbon) = tariff("carbon", self.carbon, &self.carbon_file)? {
+        if let Some(carbon) = tariff(Measure::Carbon, self.carbon, &self.carbon_file)? {
             meter = meter.with_carbon(carbon);
         }
-        Ok(meter)
+        let from = Time::ZERO + context.warm_up();
+        Ok((meter, TariffFiles { files, from }))
+    }
+}
+
+/// The files behind a meter.
+pub(crate) struct TariffFiles {
+    files: Vec<TariffFile>,
+    /// The end of the warm-up, before which nothing is charged.
+    from: Time,
+}
+
+impl TariffFiles {
+    /// Checks that each has values for a run that ends at `end`.
+    pub(crate) fn check_cover(&self, end: Time) -> Result<(), Error> {
+        self.files.iter().try_for_each(|file| {
+            let covers = file.series.check_covers(&file.calendar, self.from..end);
+            covers.map_err(|error| file.blame(&error))
+        })
+    }
+
+    /// Checks that each has a value when the run starts.
+    pub(crate) fn check_start(&self) -> Result<(), Error> {
+        self.check_cover(self.from + Span::from_secs(1))
+    }
+}
+
+struct TariffFile {
+    path: PathBuf,
+    series: Arc<Series>,
+    calendar: Calendar,
+}
+
+impl TariffFile {
+    fn read(
+        context: &Context,
+        path: &Path,
+        measure: Measure,
+        repeat: Option<Span>,
+    ) -> Result<Self, Error> {
+        let series = context.read_table(path, measure.field(), |input, options| {
+            read_series(input, measure, options)
+        })?;
+        // A tariff follows the run's dates, but gives none to a run that has none.
+        let origin = context.origin();
+        let is_dated = origin.is_some() && series.clock() != Clock::Elapsed;
+        let window = context.window(
+            path,
+            Time::ZERO..=Time::ZERO,
+            is_dated.then_some(Time::ZERO),
+        )?;
+        let skipped = if is_dated {
+            Span::ZERO
+        } else {
+            window.from - Time::ZERO
+        };
+        let calendar = Calendar::default()
+            .with_origin(origin)
+            .with_time_zone(context.time_zone().clone())
+            .with_skipped(skipped)
+            .with_repeat(repeat);
+        Ok(Self {
+            path: path.to_owned(),
+            series,
+            calendar,
+        })
+    }
+
+    fn blame(&self, error: &CalendarError) -> Error {
+        let fix = match error {
+            CalendarError::Outside { .. } => {
+                "; give a file of those dates, choose others with --from and --to, or repeat this \
+                 one with `energy.repeat`"
+            }
+            CalendarError::Gap { .. } => "; fill it in, or avoid it with --from and --to",
+            CalendarError::Tariff(power_model::Error::TariffPeriod { .. }) => {
+                return Error::setting("energy.repeat", error);
+            }
+            _ => "",
+        };
+        Error::input(&self.path, format!("{error}{fix}"))
     }
 }
 

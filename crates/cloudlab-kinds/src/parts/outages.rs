@@ -1,11 +1,12 @@
 //! How hosts fail: the log that a scenario names, and the causes that it lists.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use cloud_types::{HostSpec, Span, Time};
-use cloudlab_core::{Context, Error};
-use failure_model::{Cause, FailureLog, LogFile, Outage, read_log};
+use cloudlab_core::{Context, Error, Window};
+use failure_model::{Cause, FailureLog, LogFile, Outage, read_log_with};
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -20,7 +21,12 @@ pub(crate) enum SystemName {
 /// A failure log, and what to call it.
 pub(crate) struct NamedLog {
     pub(crate) name: String,
+    path: PathBuf,
     file: Arc<LogFile>,
+    /// The part that is run, if that is not all.
+    part: Option<FailureLog>,
+    /// How long before the log that part begins.
+    lead: Span,
 }
 
 /// The outages of `hosts` from `history` before time zero until at least `until`: those of the
@@ -62,15 +68,66 @@ impl NamedLog {
             let error = || Error::setting("system", "there is no log to choose a system from");
             return system.map_or(Ok(None), |_| Err(error()));
         };
-        let parse = |text: &str| read_log(text, system.as_deref());
-        let file = context.read_text(path, &format!("{system:?}"), parse)?;
+        let file = context.read_table(path, &format!("{system:?}"), |input, options| {
+            read_log_with(input, system.as_deref(), options)
+        })?;
         let mut name = path.file_name().unwrap_or_default().display().to_string();
         name.extend(system.map(|system| format!(", system {system}")));
-        Ok(Some(Self { name, file }))
+        Ok(Some(Self {
+            name,
+            path: path.to_owned(),
+            file,
+            part: None,
+            lead: Span::ZERO,
+        }))
     }
 
+    /// The log, as far as it has been [cut](Self::cut).
     pub(crate) fn log(&self) -> &FailureLog {
-        &self.file.log
+        self.part.as_ref().unwrap_or(&self.file.log)
+    }
+
+    /// Lays the log on the scenario's calendar. Unless the user says otherwise, the run starts
+    /// `history` into it.
+    pub(crate) fn window(&self, context: &Context, history: Span) -> Result<Window, Error> {
+        let (end, origin) = (self.file.log.end(), self.file.origin);
+        if origin.is_some() {
+            return context.window(&self.path, Time::ZERO + history..=end, origin);
+        }
+        let mut window = context.window(&self.path, Time::ZERO..=end - history, None)?;
+        window.from += history;
+        window.to = window.to.map(|to| to + history);
+        Ok(window)
+    }
+
+    /// Keeps the part from `from`, which becomes time zero, to `to`.
+    pub(crate) fn cut(&mut self, from: Time, to: Option<Time>) {
+        self.lead = Time::ZERO - from;
+        let is_whole = from == Time::ZERO && to.is_none();
+        self.part = (!is_whole).then(|| self.file.log.clone().within(from, to));
+    }
+
+    /// Refuses a run of `length` that starts at `from` on the log's clock, and shares no time with
+    /// it. A log is taken to cover the time from its first failure to its last record.
+    pub(crate) fn check_meets(
+        &self,
+        context: &Context,
+        from: Time,
+        length: Span,
+    ) -> Result<(), Error> {
+        let end = self.file.log.end();
+        if from <= end && from + length > Time::ZERO {
+            return Ok(());
+        }
+        let [start, end, from, to] = [Time::ZERO, end, from, from + length].map(|time| {
+            let date = |origin| context.time_zone().format(origin + (time - Time::ZERO));
+            self.file.origin.map_or_else(|| time.to_string(), date)
+        });
+        let cause = format!(
+            "its outages cover {start} to {end}, but the run is from {from} to {to}; give a log \
+             of that time, or the `[[failures]]` that `cloudlab failures` fits to this one"
+        );
+        Err(Error::input(&self.path, cause))
     }
 
     /// What the reader left out or assumed, and whether the fleet's size is in doubt.
@@ -85,13 +142,29 @@ impl NamedLog {
             let rows = file.without_node;
             notes.push(format!("Records that name no node were left out: {rows}."));
         }
+        if !file.other_states.is_empty() {
+            let mut counts = (file.other_states.iter()).map(|(state, n)| format!("{n} {state}"));
+            let counts = counts.join(", ");
+            notes.push(format!(
+                "Events that are not outages were left out: {counts}."
+            ));
+        }
+        if self.lead > Span::ZERO {
+            let days = self.lead.as_hours_f64() / 24.0;
+            notes.push(format!(
+                "The log's first failure is {days:.1} days in; it adds no earlier one."
+            ));
+        }
+        if file.assumed_one_node {
+            notes.push("The log names no nodes, so every outage is taken to be of one.".to_owned());
+        }
         if file.assumed_seconds {
             let fix = "For another unit, put it in each heading, as in `down (h)`.";
             notes.push(format!(
                 "The log's plain numbers were read as seconds. {fix}"
             ));
         }
-        if !fleet_given && file.log.stated_fleet().is_none() {
+        if !fleet_given && !file.assumed_one_node && file.log.stated_fleet().is_none() {
             let named = file.log.nodes().len();
             notes.push(format!(
                 "The fleet is taken to be the nodes that failed: {named}. \

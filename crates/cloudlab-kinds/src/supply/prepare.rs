@@ -13,8 +13,10 @@ use sim_core::Distribution;
 
 use super::settings::{CpuUse, Lengths, Settings};
 use crate::parts::checks::{
-    MAX_PERIODS, MAX_TICKS, above_zero, at_least_one, not_both, out_of_range, within_steps,
+    MAX_PERIODS, MAX_TICKS, above_zero, at_least_one, check_warm_up, generated_window, not_both,
+    out_of_range, within_steps,
 };
+use crate::parts::energy::TariffFiles;
 use crate::parts::fleet::{HostGroup, Hosts};
 use crate::parts::outages::{self, NamedLog};
 use crate::parts::vm_types::VmType;
@@ -24,6 +26,8 @@ use crate::parts::vm_types::VmType;
 const BATCH_PATIENCE: i64 = 50;
 /// Under the default failures, a fleet with no history would start with a burst of them.
 const USUAL_HISTORY: Span = Span::from_days(30);
+/// How long tasks are kept requested at a given load, with no log to say.
+const USUAL_DURATION: Span = Span::from_days(7);
 
 pub(super) struct Setup {
     pub(super) settings: Settings,
@@ -41,13 +45,18 @@ pub(super) struct Setup {
     pub(super) limit: Time,
     pub(super) requests: Vec<Request>,
     pub(super) physics: datacenter_sim::Settings,
+    /// A batch can be checked against them only when it has ended.
+    pub(super) tariffs: TariffFiles,
     pub(super) notes: Vec<String>,
     pub(super) detail: bool,
 }
 
 impl Setup {
     pub(super) fn new(given: Settings, context: &Context) -> Result<Self, Error> {
-        let named = NamedLog::read(context, given.failure_log.as_deref(), given.system.as_ref())?;
+        let mut named =
+            NamedLog::read(context, given.failure_log.as_deref(), given.system.as_ref())?;
+        let history = given.history(named.as_ref())?;
+        let (duration, room) = given.lay_out(context, named.as_mut(), history)?;
         let log = named.as_ref();
         let (fleet, notes) = given.fleet(context, log)?;
         let whole_hosts = (given.whole_hosts).unwrap_or(log.is_some() && given.vm_types.is_none());
@@ -55,15 +64,11 @@ impl Setup {
         let tasks = given.task_count(&fleet, &sizes, log.is_some())?;
         let profile = given.profile(whole_hosts)?;
         let (task_length, tick) = (profile.task_length, profile.tick);
-        let history = given.history(log)?;
-        let duration = (given.duration)
-            .or(log.map(|source| source.log().end() - Time::ZERO - history))
-            .or(given.load.map(|_| Span::from_days(7)))
-            .map(|duration| above_zero("duration", duration))
-            .transpose()?;
         let rounds = i64::try_from(tasks / fleet.host_count()).unwrap_or(i64::MAX);
         let longest = duration.unwrap_or(task_length * BATCH_PATIENCE * rounds.saturating_add(1));
+        let longest = longest.min(room.unwrap_or(Span::MAX));
         let limit = Time::ZERO + longest;
+        check_warm_up(context.warm_up(), longest)?;
 
         let must_queue = tasks > Workload::tasks_for_load(1.0, &fleet, &sizes, 0);
         let mut workload = Workload::new(tasks, sizes, profile.seconds)
@@ -81,6 +86,11 @@ impl Setup {
         if let CpuUse::Random = profile.cpu_use {
             within_steps("cpu_use", longest, physics.sample_interval, MAX_TICKS)?;
         }
+        let (meter, tariffs) = given.energy.to_unchecked_meter(context, longest)?;
+        match duration {
+            Some(_) => tariffs.check_cover(limit)?,
+            None => tariffs.check_start()?,
+        }
         let requests = (workload.requests(&fleet, &context.streams()))
             .map_err(|error| Error::setting("tasks", error))?;
         let hosts: Vec<_> = fleet.ids().map(|host| fleet.spec(host)).collect();
@@ -97,7 +107,8 @@ impl Setup {
             duration,
             tick,
             limit,
-            physics,
+            physics: physics.with_meter(meter),
+            tariffs,
             notes,
             detail: context.wants_detail(),
         })
@@ -119,6 +130,37 @@ struct TaskProfile {
 }
 
 impl Settings {
+    /// Lays the run on the calendar, and cuts the log to it and its `history`. Gives the time for
+    /// which tasks are kept requested, unless they are one batch, and the length of the window.
+    fn lay_out(
+        &self,
+        context: &Context,
+        log: Option<&mut NamedLog>,
+        history: Span,
+    ) -> Result<(Option<Span>, Option<Span>), Error> {
+        let (window, usual) = match log {
+            Some(log) => {
+                let window = log.window(context, history)?;
+                let logged = log.log().end() - window.from;
+                let usual = window.to.map_or(logged, |to| logged.min(to - window.from));
+                if window.from < Time::ZERO {
+                    log.check_meets(context, window.from, self.duration.unwrap_or(usual))?;
+                }
+                log.cut(window.from - history, window.to);
+                (window, Some(usual))
+            }
+            None => {
+                let window = generated_window(context, self.duration.unwrap_or(USUAL_DURATION))?;
+                let usual = window.to.map_or(USUAL_DURATION, |to| to - window.from);
+                (window, self.load.map(|_| usual))
+            }
+        };
+        let room = window.to.map(|to| to - window.from);
+        let duration = (self.duration.or(usual))
+            .map(|duration| above_zero("duration", duration.min(room.unwrap_or(duration))));
+        Ok((duration.transpose()?, room))
+    }
+
     /// The fleet, and any notes on reading it.
     fn fleet(
         &self,
@@ -231,7 +273,7 @@ impl Settings {
     ) -> Result<datacenter_sim::Settings, Error> {
         let physics = self.datacenter.to_settings()?;
         let physics = self.recovery.apply(physics)?;
-        let physics = physics.with_meter(self.energy.to_meter(context)?);
+        let physics = physics.with_warm_up(context.warm_up());
         let step = usual
             .mul_f64(1.0 / 200.0)
             .max(longest.mul_f64(2.0 / MAX_PERIODS));

@@ -1,14 +1,15 @@
 //! The runs as metrics and notes.
 
-use cloud_types::Span;
+use cloud_types::{Span, Time};
 use cloudlab_core::{Error, Findings, Metric, Run, Value};
-use datacenter_sim::{Results, TaskRecord, TaskState};
+use datacenter_sim::{Length, Results, TaskRecord, TaskState};
 use fr_supply::Report;
 
 use super::prepare::Setup;
 use super::{charts, tables};
+use crate::parts::checks::check_warm_up;
 use crate::parts::outages::NamedLog;
-use crate::parts::{energy, periods};
+use crate::parts::{energy, job_log, periods};
 
 pub(super) fn findings(setup: &Setup, runs: Vec<(String, Report)>) -> Result<Findings, Error> {
     let (tasks, hosts) = (setup.tasks, setup.fleet.host_count());
@@ -27,12 +28,15 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Report)>) -> Result<Fin
         findings.summary += &format!(", kept requested for {days:.1} days");
     }
     for (label, Report { results, .. }) in &runs {
+        check_warm_up(setup.physics.warm_up, results.end - Time::ZERO)?;
+        setup.tariffs.check_cover(results.end)?;
         let tables = (setup.detail).then(|| [tables::tasks(results), periods::timeline(results)]);
-        let run = Run::new(label, metrics(results)).with_tables(tables.into_iter().flatten());
+        let run =
+            Run::new(label, metrics(setup, results)).with_tables(tables.into_iter().flatten());
         findings.runs.push(run);
         findings.notes.extend(shortfall(setup, label, results));
     }
-    if runs.iter().all(|(_, run)| run.interruptions.is_empty()) {
+    if runs.iter().all(|(_, run)| run.results.interruptions() == 0) {
         let note = "No host failed under a running task, so this run says nothing of reliability. \
                     Keep the fleet busy for longer, as with --load 0.5.";
         findings.notes.push(note.to_owned());
@@ -47,13 +51,16 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Report)>) -> Result<Fin
     Ok(findings)
 }
 
-fn metrics(results: &Results) -> Vec<Metric> {
+fn metrics(setup: &Setup, results: &Results) -> Vec<Metric> {
     let seconds = |key, title, value: Value| Metric::new(key, title, value).with_unit("s");
     let total = |span: fn(&TaskRecord) -> Span| results.total_secs(span);
     let (interruptions, hours) = (results.interruptions(), total(|task| task.uptime) / 3600.0);
     let rate = (hours > 0.0).then(|| 1000.0 * interruptions as f64 / hours);
     let rate = Value::or_undefined(rate, "no task ran");
-    let availability = Value::or_undefined(results.availability(), "no task ran");
+    let availability = Value::or_undefined(
+        availability(results, setup.physics.wake_time),
+        "no task was due to run",
+    );
     let process_time = results.mean_process_time().map(Span::as_secs_f64);
     let process_time = Value::or_undefined(process_time, "no task finished");
     let cpu = Value::or_undefined(results.cpu_utilisation, "no host was ever on");
@@ -92,7 +99,7 @@ fn metrics(results: &Results) -> Vec<Metric> {
         seconds(
             "makespan_s",
             "Length of the run",
-            results.end.as_secs_f64().into(),
+            (results.end - results.start).as_secs_f64().into(),
         ),
         Metric::new("cpu_utilisation", "CPU use of active hosts", cpu).fraction(),
         Metric::new(
@@ -103,8 +110,24 @@ fn metrics(results: &Results) -> Vec<Metric> {
         Metric::new("migrations", "Migrations", results.migrations.len()).lower_is_better(),
         Metric::new("tasks", "Tasks", results.tasks.len()),
         Metric::new("tasks_finished", "Tasks finished", finished(results)),
+        job_log::unserved(results.unfinished_work),
     ]);
     metrics
+}
+
+/// The share of their time that tasks ran. Waiting for a first host counts against it only for a
+/// task that is unfinished at the end, and for no longer than its work.
+fn availability(results: &Results, wake_time: Span) -> Option<f64> {
+    let denied = |task: &TaskRecord| match task.length {
+        Length::Work(work) if task.state.is_live() => {
+            let due = (task.arrival + wake_time).max(results.start);
+            (task.started.unwrap_or(results.end) - due).clamp(Span::ZERO, work)
+        }
+        _ => Span::ZERO,
+    };
+    let up = results.total_secs(|task| task.uptime);
+    let down = results.total_secs(|task| task.downtime + denied(task));
+    (up + down > 0.0).then(|| up / (up + down))
 }
 
 fn finished(results: &Results) -> usize {

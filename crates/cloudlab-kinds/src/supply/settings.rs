@@ -20,7 +20,7 @@ pub(super) struct Settings {
     /// The policies to compare: `fr`, `fr-hazard`, `blind`, or any of `consolidate`. By default
     /// those three, and without a log `iqr-mmt` and `lr-mmt` too.
     pub(super) policies: Option<Policies>,
-    /// Outages to replay: a CSV of node, down and up, the Los Alamos CSV or the InfiniteHBD JSON.
+    /// Outages to replay, in any layout that `failures` reads.
     pub(super) failure_log: Option<PathBuf>,
     /// Which system to read, from a log of several.
     pub(super) system: Option<SystemName>,

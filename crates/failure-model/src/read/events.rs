@@ -1,88 +1,106 @@
-//! The InfiniteHBD format: a JSON array of faults that start and end.
+//! Logs with a row for each start and end of a fault, as InfiniteHBD's is.
 
 use std::collections::BTreeMap;
 
+use cloud_tables::{Clock, Column, Error, Row, Table};
 use cloud_types::Time;
-use serde::Deserialize;
-use serde_json::value::RawValue;
 
-use super::ReadError;
-use crate::FailureLog;
+use super::file::LogFile;
 
 /// About 2,700 years. A larger time is in another unit.
 const MAX_DAYS: f64 = 1e6;
 
-#[derive(Deserialize)]
+pub(super) struct Reader {
+    node: Column,
+    time: Column,
+    kind: Column,
+    is_dated: bool,
+    events: Vec<Event>,
+}
+
+/// Starts sort before the ends of their instant.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Event {
-    node_id: String,
-    event_time: f64,
-    event_type: Kind,
+    time: Time,
+    is_end: bool,
+    line: u64,
+    node: String,
 }
 
-#[derive(Deserialize, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-#[serde(rename_all = "snake_case")]
-enum Kind {
-    FaultStart,
-    FaultEnd,
-}
-
-/// A table's title may begin with a bracket too, but not with a bracket and a brace.
-pub(super) fn looks_like_json(text: &str) -> bool {
-    let mut marks = text.chars().filter(|mark| !mark.is_whitespace());
-    matches!(
-        (marks.next(), marks.next()),
-        (Some('['), Some('{' | ']')) | (Some('{'), Some('"'))
-    )
-}
-
-pub(super) fn read(text: &str) -> Result<FailureLog, ReadError> {
-    let items: Vec<&RawValue> = serde_json::from_str(text).map_err(|error| at(1, &error))?;
-    let line_of = |item: &RawValue| {
-        let offset = item.get().as_ptr().addr() - text.as_ptr().addr();
-        1 + text[..offset].matches('\n').count() as u64
-    };
-    let mut events = Vec::with_capacity(items.len());
-    for item in items {
-        let event: Event =
-            serde_json::from_str(item.get()).map_err(|error| at(line_of(item), &error))?;
-        let days = event.event_time;
-        if !(0.0..=MAX_DAYS).contains(&days) {
-            let cause = format!("event_time is {days}, but must be 0 to {MAX_DAYS} days");
-            return Err(ReadError::new(line_of(item), cause));
-        }
-        events.push((Time::from_hours_f64(days * 24.0), event, item));
-    }
-    events.sort_by_key(|(time, event, _)| (*time, event.event_type));
-
-    // Which start an end is paired with does not matter, since overlapping faults are merged.
-    let mut open = BTreeMap::<&str, Vec<Time>>::new();
-    let mut records = Vec::new();
-    for (time, event, item) in &events {
-        let node = event.node_id.as_str();
-        let starts = open.entry(node).or_default();
-        if event.event_type == Kind::FaultStart {
-            starts.push(*time);
-        } else if let Some(start) = starts.pop() {
-            records.push((node, start, *time));
-        } else {
-            let cause = format!("a fault ends on node {node:.60}, where none has started");
-            return Err(ReadError::new(line_of(item), cause));
+impl Reader {
+    pub(super) fn new(table: &Table) -> Self {
+        let field = |name| table.field(name).expect("the layout requires it");
+        Self {
+            node: field("node"),
+            time: field("time"),
+            kind: field("event"),
+            is_dated: false,
+            events: Vec::new(),
         }
     }
-    for (node, starts) in open {
-        records.extend(starts.into_iter().map(|start| (node, start, Time::MAX)));
-    }
-    if records.is_empty() {
-        return Err(ReadError::new(1, "the log holds no outages"));
-    }
-    FailureLog::new(records).map_err(|error| ReadError::new(1, error))
-}
 
-/// A JSON error in text that begins on `first_line`.
-fn at(first_line: u64, error: &serde_json::Error) -> ReadError {
-    let message = error.to_string();
-    let cause = message
-        .rsplit_once(" at line ")
-        .map_or(&*message, |(cause, _)| cause);
-    ReadError::new(first_line + error.line().saturating_sub(1) as u64, cause)
+    pub(super) fn add(&mut self, row: &Row) -> Result<(), Error> {
+        let is_end = match row.text(self.kind)?.to_lowercase().as_str() {
+            "fault_start" => false,
+            "fault_end" => true,
+            _ => return Err(row.error(self.kind, "is not `fault_start` or `fault_end`")),
+        };
+        let (time, is_dated) = self.time_of(row)?;
+        if is_dated != self.is_dated && !self.events.is_empty() {
+            return Err(row.error(self.time, "mixes dates with days; write all times alike"));
+        }
+        self.is_dated = is_dated;
+        self.events.push(Event {
+            time,
+            is_end,
+            line: row.line(),
+            node: row.text(self.node)?.to_owned(),
+        });
+        Ok(())
+    }
+
+    /// The time, and whether it is a date.
+    fn time_of(&self, row: &Row) -> Result<(Time, bool), Error> {
+        let is_in_days = !row.table().has_unit(self.time);
+        match row.number(self.time) {
+            Ok(days) if is_in_days && (0.0..=MAX_DAYS).contains(&days) => {
+                Ok((Time::from_hours_f64(days * 24.0), false))
+            }
+            Ok(_) if is_in_days => Err(row.error(
+                self.time,
+                format!("must be 0 to {MAX_DAYS} days; for another unit, end the heading with it"),
+            )),
+            _ => (row.instant(self.time)).map(|at| (at.time, at.clock == Clock::Date)),
+        }
+    }
+
+    pub(super) fn finish(mut self, header: u64) -> Result<LogFile, Error> {
+        self.events.sort_unstable();
+        // Which start an end is paired with does not matter, since overlapping faults are merged.
+        let mut open = BTreeMap::<&str, Vec<Time>>::new();
+        let mut records = Vec::new();
+        for event in &self.events {
+            let node = event.node.as_str();
+            let starts = open.entry(node).or_default();
+            if !event.is_end {
+                starts.push(event.time);
+            } else if let Some(start) = starts.pop() {
+                records.push((node.to_owned(), start, event.time));
+            } else {
+                let cause = format!("a fault ends on node {node:.60}, where none has started");
+                return Err(Error::new(event.line, cause));
+            }
+        }
+        for (node, starts) in open {
+            records.extend(
+                starts
+                    .into_iter()
+                    .map(|start| (node.to_owned(), start, Time::MAX)),
+            );
+        }
+        if records.is_empty() {
+            return Err(Error::new(header, "the log holds no outages"));
+        }
+        LogFile::of(records, self.is_dated).map_err(|error| Error::new(header, error.to_string()))
+    }
 }

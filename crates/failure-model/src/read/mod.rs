@@ -1,89 +1,77 @@
 //! Readers of failure logs.
 
+mod error;
 mod events;
+mod file;
+mod layouts;
+mod retirement;
+mod slurm;
+mod systems;
 mod table;
 
-use crate::FailureLog;
+use std::io::BufRead;
 
-/// A log as read from a file.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct LogFile {
-    /// The outages.
-    pub log: FailureLog,
-    /// The rows left out because they belong to other systems.
-    pub other_systems: usize,
-    /// The rows left out because they name no node, as some of Los Alamos's do.
-    pub without_node: usize,
-    /// Whether some times were plain numbers with no unit, and so were taken as seconds.
-    pub assumed_seconds: bool,
-}
+use cloud_tables::{Error, Options};
 
-/// Why a log could not be read.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}")]
-pub struct ReadError {
-    line: u64,
-    cause: String,
-}
+pub use self::error::ReadError;
+pub use self::file::LogFile;
+use self::systems::Systems;
 
-impl ReadError {
-    fn new(line: u64, cause: impl ToString) -> Self {
-        let cause = cause.to_string();
-        Self { line, cause }
-    }
-
-    /// The line at fault, counted from 1.
-    pub fn line(&self) -> u64 {
-        self.line
-    }
-
-    /// What is wrong there.
-    pub fn cause(&self) -> &str {
-        &self.cause
-    }
-}
-
-impl From<cloud_tables::Error> for ReadError {
-    fn from(error: cloud_tables::Error) -> Self {
-        Self::new(error.line(), error.cause())
-    }
-}
-
-/// Reads a failure log in any of three formats, which it tells apart by their content.
+/// Reads a failure log in any of four layouts, which it tells apart by their headings.
 ///
-/// | format | what it has |
+/// | layout | what it has |
 /// |---|---|
-/// | a plain table | columns `node`, `down` and `up` (or `duration`), and optionally `system` |
-/// | Los Alamos (LA-UR-05-7318) | columns `System`, `nodes`, `nodenumz`, `Prob Started`, `Prob Fixed` |
-/// | InfiniteHBD | a JSON array of `node_id`, `event_time` in days, and `event_type` |
+/// | a plain table | `down` and `up` (or `duration`), and optionally `node`, `system` and `retired` |
+/// | Los Alamos (LA-UR-05-7318) | `System`, `nodes`, `nodenumz`, `node decom`, `Prob Started`, `Prob Fixed` |
+/// | InfiniteHBD | `node_id`, `event_time` in days, and `event_type` |
+/// | `sacctmgr show events` | `Cluster`, `NodeName`, `TimeStart`, `TimeEnd`, `State` |
 ///
-/// In a table, times are dates, quantities such as `36 h`, or numbers in the unit of their heading
-/// (`down (h)`) and otherwise seconds. A log of dates starts at its first failure. An empty `up`
-/// means still down. `system` chooses one system, and is needed if the table holds several.
+/// Times are dates, quantities such as `36 h`, or numbers in the unit of their heading
+/// (`down (h)`) and otherwise seconds. A log of dates starts at its first failure, which is its
+/// [origin](LogFile::origin). An `up` that is empty or `Unknown` means still down. `system` chooses
+/// one system or cluster, and is needed if the table holds several.
 ///
 /// ```
-/// let file = failure_model::read_log("node,down,up\nn1,5 h,7 h\nn1,6 h,9 h\n", None)?;
+/// use failure_model::cloud_tables::Options;
+///
+/// let text = "box,down,up\nn1,5 h,7 h\nn1,6 h,9 h\n";
+/// let options = Options::default().with_column("node", "box");
+/// let file = failure_model::read_log_with(text.as_bytes(), None, &options)?;
 /// assert_eq!((file.log.records(), file.log.outages().len()), (2, 1));
 /// # Ok::<(), failure_model::ReadError>(())
 /// ```
 ///
 /// # Errors
 ///
-/// If a record is malformed or ends before it starts, there is none, or `system` is not there.
+/// If a record is malformed or ends before it starts, there is none, `system` is not there, or no
+/// column is headed as the node while one could be it.
+pub fn read_log_with(
+    input: impl BufRead,
+    system: Option<&str>,
+    options: &Options,
+) -> Result<LogFile, ReadError> {
+    let mut rows = cloud_tables::open(input, layouts::LAYOUTS, options)?;
+    let header = rows.table().header_line();
+    if rows.table().layout().name() == layouts::INFINITEHBD {
+        (Systems::new(None, system).check()).map_err(|cause| Error::new(header, cause))?;
+        let mut reader = events::Reader::new(rows.table());
+        while let Some(row) = rows.next_row()? {
+            reader.add(&row)?;
+        }
+        return Ok(reader.finish(header)?);
+    }
+    let mut reader = table::Reader::new(rows.table(), system, options);
+    while let Some(row) = rows.next_row()? {
+        reader.add(&row)?;
+    }
+    Ok(reader.finish(header)?)
+}
+
+/// As [`read_log_with`], for text with the usual headings and times in UTC.
+///
+/// # Errors
+///
+/// As for [`read_log_with`].
 pub fn read_log(text: &str, system: Option<&str>) -> Result<LogFile, ReadError> {
-    let text = text.trim_start_matches('\u{feff}');
-    if !events::looks_like_json(text) {
-        return table::read(text, system);
-    }
-    if let Some(system) = system {
-        let cause = format!("this log has no systems, so system {system} cannot be chosen");
-        return Err(ReadError::new(1, cause));
-    }
-    Ok(LogFile {
-        log: events::read(text)?,
-        other_systems: 0,
-        without_node: 0,
-        assumed_seconds: false,
-    })
+    read_log_with(text.as_bytes(), system, &Options::default())
 }

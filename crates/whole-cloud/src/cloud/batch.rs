@@ -1,6 +1,6 @@
 //! Jobs: one queue, served by all the leased VMs.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use assign_route::{Aborted, Cluster};
 use cloud_types::{Job, JobId, Span, Time, VmId};
@@ -23,7 +23,8 @@ pub(super) struct Batch<'a> {
     workload: Input<'a, Workload>,
     /// The work that each process of a job has when it next starts.
     work_left: Vec<Span>,
-    running: BTreeSet<JobId>,
+    /// When each running job last started.
+    running: BTreeMap<JobId, Time>,
     processes_per_core: u32,
     widest: u32,
     /// Whether the scheduler has been told anything since it last decided.
@@ -45,7 +46,7 @@ impl<'a> Batch<'a> {
             records: Vec::new(),
             workload,
             work_left: Vec::new(),
-            running: BTreeSet::new(),
+            running: BTreeMap::new(),
             processes_per_core: settings.processes_per_core,
             widest: site.most_virtual_cores(layers.backups) * settings.processes_per_core,
             needs_decision: false,
@@ -136,7 +137,7 @@ impl<'a> Batch<'a> {
             record.start.get_or_insert(now);
             let job = Job::new(id, now, self.work_left[position(id)]);
             self.cluster.submit(job.with_width(record.job.width))?;
-            self.running.insert(id);
+            self.running.insert(id, now);
         }
         Ok(())
     }
@@ -160,6 +161,14 @@ impl<'a> Batch<'a> {
         vms.into_iter().map(|vm| (vm, usage(vm))).collect()
     }
 
+    /// Every job that has arrived by `end`.
+    pub(super) fn into_records(mut self, end: Time) -> Vec<JobRecord> {
+        for (id, since) in self.running {
+            self.records[position(id)].ran += end - since;
+        }
+        self.records
+    }
+
     fn arrive(&mut self, job: Job) -> Result<(), Error> {
         let id = JobId(self.records.len() as u64);
         let fits = job.width <= self.widest;
@@ -174,6 +183,7 @@ impl<'a> Batch<'a> {
             end: None,
             restarts: 0,
             lost_work: Span::ZERO,
+            ran: Span::ZERO,
         });
         self.work_left.push(job.run);
         if fits { self.enqueue(id) } else { Ok(()) }
@@ -188,7 +198,7 @@ impl<'a> Batch<'a> {
                 .find_map(|process| cores.get(&process.vm?))?;
             Some((job, *outage))
         };
-        let causes: BTreeMap<JobId, usize> = self.running.iter().filter_map(cause).collect();
+        let causes: BTreeMap<JobId, usize> = self.running.keys().filter_map(cause).collect();
         let cores: Vec<VmId> = cores.keys().copied().collect();
         for Aborted {
             job: run,
@@ -208,6 +218,7 @@ impl<'a> Batch<'a> {
                 Harm::JobKilled { job, lost_work },
             );
             self.requeue(run.id, whole)?;
+            self.records[job].ran = Span::ZERO;
         }
         self.guests.retire(cores);
         Ok(())
@@ -229,10 +240,12 @@ impl<'a> Batch<'a> {
     /// A job is no longer in the cluster.
     fn leave(&mut self, id: JobId, state: JobState) -> Result<&mut JobRecord, Error> {
         self.scheduler.finish(id)?;
-        self.running.remove(&id);
+        let now = self.cluster.now();
+        let since = self.running.remove(&id).unwrap_or(now);
         self.needs_decision = true;
         let record = &mut self.records[position(id)];
         record.state = state;
+        record.ran += now - since;
         Ok(record)
     }
 }

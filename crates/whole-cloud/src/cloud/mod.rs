@@ -31,6 +31,9 @@ use crate::{Error, Harm, Layers, Report, Settings, Site, Workload};
 #[derive(Debug)]
 pub struct Cloud<'a> {
     now: Time,
+    warm_up_end: Time,
+    /// The processes that were moved before then.
+    early_moves: u64,
     leasing: Leasing<'a>,
     hosting: Hosting<'a>,
     batch: Batch<'a>,
@@ -133,6 +136,8 @@ impl<'a> Cloud<'a> {
         settings.validate()?;
         Ok(Self {
             now: Time::ZERO,
+            warm_up_end: Time::ZERO + settings.datacenter.warm_up,
+            early_moves: 0,
             ledger: Ledger::new(&site, workload.clone())?,
             leasing: Leasing::new(site.clone(), workload.clone(), &mut layers)?,
             hosting: Hosting::new(site.clone(), workload.outages(), &mut layers, &settings)?,
@@ -182,6 +187,9 @@ impl<'a> Cloud<'a> {
         for (vm, cores) in self.batch.take_usage() {
             self.hosting.set_usage(vm, cores);
         }
+        if now < self.warm_up_end {
+            self.early_moves = self.batch.cluster.moves();
+        }
         Ok(Some(now))
     }
 
@@ -208,10 +216,11 @@ impl<'a> Cloud<'a> {
         let classes = self.hosting.finish(self.now, &mut self.ledger);
         let (outages, breaches) = self.ledger.finish(self.now);
         Ok(Report {
+            start: self.warm_up_end.min(self.now),
             end: self.now,
             leases: self.leasing.calendar.into_records(),
-            moves: self.batch.cluster.moves(),
-            jobs: self.batch.records,
+            moves: self.batch.cluster.moves() - self.early_moves,
+            jobs: self.batch.into_records(self.now),
             outages,
             breaches,
             classes,

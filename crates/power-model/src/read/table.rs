@@ -1,0 +1,317 @@
+//! The rows of a table of prices or carbon intensities.
+
+use std::collections::BTreeMap;
+
+use cloud_tables::{Clock, Column, Error, Instant, Options, Row, Table};
+use cloud_types::{Span, Time};
+
+use super::layouts;
+use super::series::{Point, Series};
+use super::unit::{Measure, Unit, split_name};
+
+const DAY: Span = Span::from_days(1);
+
+pub(super) fn read(bytes: &[u8], measure: Measure, options: &Options) -> Result<Series, Error> {
+    let is_named = options.columns().any(|(field, _)| field == measure.field());
+    let (mut rows, value) = match cloud_tables::open(bytes, layouts::of(measure), options) {
+        Ok(rows) => {
+            let value = rows.table().field(measure.field());
+            (rows, value.expect("the layouts require it"))
+        }
+        Err(error) if is_named => return Err(error),
+        Err(error) => {
+            let (layouts, names) = layouts::with_unit_in_name(measure);
+            let rows = cloud_tables::open(bytes, layouts, options).map_err(|_| error.clone())?;
+            let value = with_unit_in_name(rows.table(), names, measure).ok_or(error)?;
+            (rows, value)
+        }
+    };
+    let mut reader = Reader::new(rows.table(), value, measure)?;
+    while let Some(row) = rows.next_row()? {
+        reader.add(&row)?;
+    }
+    let line = rows.table().header_line();
+    reader.finish().map_err(|cause| Error::new(line, cause))
+}
+
+/// The only column that is headed by one of `names` and a unit.
+fn with_unit_in_name(table: &Table, names: &[&str], measure: Measure) -> Option<Column> {
+    let matches = |&column: &Column| {
+        let (name, _) = split_name(without_brackets(table.name(column)), measure);
+        names.iter().any(|known| known.replace('-', " ") == name)
+    };
+    match table.columns().filter(matches).collect::<Vec<_>>()[..] {
+        [only] => table.column(&[table.name(only)]).ok().flatten(),
+        _ => None,
+    }
+}
+
+fn without_brackets(heading: &str) -> &str {
+    heading
+        .rsplit_once(['(', '['])
+        .map_or(heading, |(name, _)| name)
+}
+
+/// The unit that a column's heading states, and its text.
+fn heading_unit(table: &Table, column: Column, measure: Measure) -> Result<(Unit, String), Error> {
+    let (heading, bracketed) = (table.name(column), table.unit(column).unwrap_or_default());
+    let name = if bracketed.is_empty() {
+        heading
+    } else {
+        without_brackets(heading)
+    };
+    let (_, in_name) = split_name(name, measure);
+    let parse = |text| Unit::parse(text, measure);
+    let unit = match (parse(&in_name), parse(bracketed)) {
+        (Some(named), Some(stated)) => named.and(stated),
+        // The brackets hold a remark, such as `(direct)`.
+        (Some(named), None) if named.has_energy() && !bracketed.contains('/') => {
+            return Ok((named, as_written(name, &in_name)));
+        }
+        (None, Some(stated)) if stated.has_energy() => Some(stated),
+        _ => None,
+    };
+    let text = format!("{} {bracketed}", as_written(name, &in_name));
+    unit.map(|unit| (unit, text.trim().to_owned()))
+        .ok_or_else(|| {
+            let cause = not_understood(&format!("the unit of `{heading:.80}`"), measure);
+            let fix = format!("`--column \"{}={heading:.80} (UNIT)\"`", measure.field());
+            Error::new(
+                table.header_line(),
+                format!("{cause}, in the heading or with {fix}"),
+            )
+        })
+}
+
+/// The word of `name` that spells out `unit` with a slash, or else `unit`.
+fn as_written(name: &str, unit: &str) -> String {
+    let word = name
+        .split(' ')
+        .find(|word| word.len() > 1 && word.contains('/'));
+    word.unwrap_or(unit).to_owned()
+}
+
+fn not_understood(what: &str, measure: Measure) -> String {
+    let (field, examples) = (measure.field(), measure.example_units());
+    format!("{what} is not understood as one of {field}; write it like {examples}")
+}
+
+struct Reader {
+    measure: Measure,
+    time: Column,
+    value: Column,
+    end: Option<Column>,
+    /// Columns that must be the same in every row with a value, and what the first has in them.
+    zone: Uniform,
+    unit_cell: Uniform,
+    unit: Unit,
+    unit_name: String,
+    clock: Option<Clock>,
+    /// The value and line of each time.
+    seen: BTreeMap<Time, (f64, u64)>,
+    points: Vec<Point>,
+    blanks: Vec<Time>,
+    rows_without_value: usize,
+}
+
+impl Reader {
+    fn new(table: &Table, value: Column, measure: Measure) -> Result<Self, Error> {
+        let (unit, unit_name) = heading_unit(table, value, measure)?;
+        Ok(Self {
+            measure,
+            time: table.field("time").expect("the layouts require it"),
+            value,
+            end: table.field("end"),
+            zone: Uniform::of(table, "zone"),
+            unit_cell: Uniform::of(table, "unit"),
+            unit,
+            unit_name,
+            clock: None,
+            seen: BTreeMap::new(),
+            points: Vec::new(),
+            blanks: Vec::new(),
+            rows_without_value: 0,
+        })
+    }
+
+    fn add(&mut self, row: &Row) -> Result<(), Error> {
+        let at = row.instant(self.time);
+        if row.given(self.value).is_none() {
+            // ENTSO-E lists the hour that the clocks skip, which is no time at all.
+            self.blanks.extend(at.map(|at| at.time));
+            self.rows_without_value += 1;
+            return Ok(());
+        }
+        let at = at?;
+        self.zone.check(row)?;
+        self.unit_cell.check(row)?;
+        if self.clock.is_none() {
+            self.take_unit(row)?;
+        }
+        // Beside a time from zero, `06:00:00` is one too.
+        if self.clock != Some(Clock::Elapsed) {
+            self.clock = Some(at.clock);
+        }
+        let value = row.number(self.value)?;
+        if self.measure == Measure::Carbon && value < 0.0 {
+            return Err(row.error(self.value, "is negative, which no carbon intensity is"));
+        }
+        if !self.unit.convert(value).is_finite() {
+            return Err(row.error(self.value, "is too large"));
+        }
+        let time = self.place(row, &at, value)?;
+        let end = match row.given(self.end) {
+            Some(end) => Some(end_of(row, end, &at)?),
+            None => at.end,
+        };
+        let end = end.map(|end| match at.clock {
+            Clock::TimeOfDay if end <= at.time => end + DAY,
+            _ => end + (time - at.time),
+        });
+        // The local end of an interval can be out by an hour where the clocks go back.
+        let end = end.filter(|&end| end > time);
+        self.points.push(Point { time, end, value });
+        Ok(())
+    }
+
+    /// Adds what the first row's cell says of the unit to what the heading said.
+    fn take_unit(&mut self, row: &Row) -> Result<(), Error> {
+        if let Some(column) = row.given(self.unit_cell.column) {
+            let text = row.text(column)?;
+            let stated = Unit::parse(text, self.measure).ok_or_else(|| {
+                Error::new(
+                    row.line(),
+                    not_understood(&format!("the unit `{text:.60}`"), self.measure),
+                )
+            })?;
+            self.unit = self.unit.and(stated).ok_or_else(|| {
+                let fix = "correct one, or leave this column out with `--column unit=`";
+                row.error(
+                    column,
+                    format!("is not the heading's unit, {}; {fix}", self.unit_name),
+                )
+            })?;
+            if stated.has_energy() || self.unit_name.is_empty() {
+                text.clone_into(&mut self.unit_name);
+            }
+        }
+        if self.unit.lacks_mass(self.measure) {
+            let what = format!("the unit `{:.60}`, which names no mass,", self.unit_name);
+            return Err(Error::new(row.line(), not_understood(&what, self.measure)));
+        }
+        Ok(())
+    }
+
+    /// The row's time. Of two rows in the repeated hour of autumn, the second takes the later.
+    fn place(&mut self, row: &Row, at: &Instant, value: f64) -> Result<Time, Error> {
+        let readings = || std::iter::once(at.time).chain(at.later);
+        if let Some(free) = readings().find(|time| !self.seen.contains_key(time)) {
+            self.seen.insert(free, (value, row.line()));
+            return Ok(free);
+        }
+        readings()
+            .find(|time| self.seen[time].0 == value)
+            .ok_or_else(|| {
+                let line = self.seen[&at.time].1;
+                let fix =
+                    "keep one series in the file, or give --time-zone if the clocks went back";
+                row.error(
+                    self.time,
+                    format!("has another value on line {line}; {fix}"),
+                )
+            })
+    }
+
+    fn finish(mut self) -> Result<Series, String> {
+        let field = self.measure.field();
+        let clock = self
+            .clock
+            .ok_or(format!("no row has a value for {field}"))?;
+        self.points.sort_by_key(|point| (point.time, point.end));
+        self.blanks.sort_unstable();
+        if self.unit_name.is_empty() {
+            self.measure.usual_unit().clone_into(&mut self.unit_name);
+        }
+        let series = Series {
+            clock,
+            repeated_times: self.points.len() - self.seen.len(),
+            points: self.points,
+            unit_name: self.unit_name,
+            unit: self.unit,
+            rows_without_value: self.rows_without_value,
+            blanks: self.blanks,
+        };
+        match first_gap_of_the_day(&series) {
+            Some(gap) => Err(format!(
+                "times of day must cover the day, but there is no {field} from {:02}:{:02}",
+                gap.as_secs() / 3600 % 24,
+                gap.as_secs() / 60 % 60,
+            )),
+            None => Ok(series),
+        }
+    }
+}
+
+fn end_of(row: &Row, column: Column, start: &Instant) -> Result<Time, Error> {
+    if start.clock == Clock::TimeOfDay && row.text(column)?.starts_with("24:00") {
+        return Ok(Time::ZERO + DAY);
+    }
+    let end = row.instant(column)?;
+    match end.clock == start.clock {
+        true => Ok(end.time),
+        false => Err(row.error(
+            column,
+            "is not the same kind of time as the row's start; leave it out with `--column end=`",
+        )),
+    }
+}
+
+fn first_gap_of_the_day(series: &Series) -> Option<Time> {
+    if series.clock != Clock::TimeOfDay {
+        return None;
+    }
+    // A last minute is often left out, as in `23:59`.
+    let is_short = |&end: &Time| end + Span::from_mins(1) < series.first() + DAY;
+    let inner = series.coverage().gaps.first().map(|gap| gap.start);
+    let last = series.points.last().and_then(|point| point.end);
+    (series.blanks.first().copied())
+        .or(inner)
+        .or(last.filter(is_short))
+}
+
+/// A field whose cells must all be the same.
+struct Uniform {
+    field: &'static str,
+    column: Option<Column>,
+    first: Option<(String, u64)>,
+}
+
+impl Uniform {
+    fn of(table: &Table, field: &'static str) -> Self {
+        Self {
+            field,
+            column: table.field(field),
+            first: None,
+        }
+    }
+
+    fn check(&mut self, row: &Row) -> Result<(), Error> {
+        let Some(column) = self.column else {
+            return Ok(());
+        };
+        let (field, text) = (self.field, row.text(column).unwrap_or_default());
+        match self
+            .first
+            .get_or_insert_with(|| (text.to_owned(), row.line()))
+        {
+            (first, _) if first.eq_ignore_ascii_case(text) => Ok(()),
+            (first, line) => Err(row.error(
+                column,
+                format!(
+                    "is not the `{first:.60}` of line {line}; keep one {field} in the file, or \
+                     leave the column out with `--column {field}=` if it means something else"
+                ),
+            )),
+        }
+    }
+}
