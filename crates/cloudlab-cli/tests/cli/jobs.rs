@@ -66,7 +66,7 @@ fn a_log_is_replayed_and_every_record_accounted_for() {
     let table = sandbox.read("out/easy/jobs.csv");
     assert!(table.starts_with("job,submit_s,start_s,end_s,"), "{table}");
     assert!(
-        table.contains("\n2,10,100,140,90,40,40,4,1,95\n"),
+        table.contains("\n2,10,100,140,90,40,40,4,1,95,1\n"),
         "{table}"
     );
     assert_eq!(

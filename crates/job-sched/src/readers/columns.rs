@@ -168,11 +168,16 @@ impl Columns {
         let lacks = |column: Option<Column>| column.is_some() && given(row, column).is_none();
         // Anyone's list may give a run time and leave out the start.
         let needs_start = !self.is_plain() || given(row, self.run).is_none();
+        let marks_unknown = match self.author {
+            Author::Slurm => true,
+            Author::Program => row.given(self.submit).is_some(),
+            Author::Anyone => false,
+        };
         if state.map_or(lacks(self.end), |state| is_one_of(state, &UNFINISHED)) {
             Some(DropReason::Unfinished)
         } else if needs_start && lacks(self.start) {
             Some(DropReason::NeverStarted)
-        } else if !self.is_plain() && lacks(self.submit) {
+        } else if marks_unknown && lacks(self.submit) {
             Some(DropReason::NoSubmitTime)
         } else if self.author == Author::Program && lacks(self.run) {
             Some(DropReason::NoRunTime)

@@ -70,7 +70,12 @@ impl<'a> Fields<'a> {
 
     #[inline(always)]
     fn scan_block(&mut self) {
-        let filled = filled_bits(&self.line[self.block..]);
+        let rest = &self.line[self.block..];
+        let filled = match self.line.last_chunk::<64>() {
+            // Going over some bytes again is quicker than padding the rest.
+            Some(last) if rest.len() < 64 => filled_bits(last) >> (64 - rest.len()),
+            _ => filled_bits(rest),
+        };
         self.starts = filled & !(filled << 1 | self.open);
         self.open = filled >> 63;
     }
@@ -105,12 +110,11 @@ fn filled_bits(bytes: &[u8]) -> u64 {
         padded[..bytes.len()].copy_from_slice(bytes);
         &padded
     });
+    let flags = block.map(|byte| u8::from(byte > b' '));
     let mut bits = 0;
-    for &word in block.as_chunks::<8>().0 {
-        let word = u64::from_le_bytes(word);
-        let above_space = ((word & !HIGH_BITS) + ONES * (0x7f - b' ' as u64)) | word;
-        // The product gathers the high bit of each byte in the top byte.
-        let gathered = (above_space & HIGH_BITS).wrapping_mul(0x0002_0408_1020_4081);
+    for &word in flags.as_chunks::<8>().0 {
+        // The product gathers the low bit of each byte in the top byte.
+        let gathered = u64::from_le_bytes(word).wrapping_mul(0x0102_0408_1020_4080);
         bits = bits >> 8 | gathered & 0xff << 56;
     }
     bits

@@ -232,7 +232,7 @@ impl Log {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn keep(&mut self, line: u64, record: Record) -> Result<(), ReadError> {
         if self.jobs.len() == Replay::MAX_JOBS {
             let (what, limit) = ("jobs", Replay::MAX_JOBS);
