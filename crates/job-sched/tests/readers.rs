@@ -387,6 +387,12 @@ JobID           JobName      User              Submit    Elapsed  Timelimit     
     for text in others {
         assert_eq!(read(&text), log, "{text}");
     }
+    assert_eq!(
+        read(&aligned.replace("  02:00:00 ", "Partition+ ")).without_estimates(),
+        1
+    );
+    let cut = aligned.replace("  02:00:00 ", "10-00:00:+ ");
+    assert!(LogReader::default().read(cut.as_bytes()).is_err());
     let joined = read(&plain.repeat(2));
     assert_eq!(describe(&joined), expected);
     assert_eq!(dropped(&joined), [(DropReason::Repeated, 2)]);

@@ -18,8 +18,11 @@ pub(super) fn given(row: &Row, column: Option<Column>) -> Option<Column> {
         let is_minus_one = text.starts_with('-') && text.replace(',', ".").parse() == Ok(-1.0);
         !is_minus_one && !is_one_of(text, &NOT_GIVEN)
     };
-    row.given(column)
-        .filter(|&column| row.text(column).ok().is_none_or(is_real))
+    row.given(column).filter(|&column| match row.text(column) {
+        Ok(text) => is_real(text),
+        // Aligned output cuts `Partition_Limit` short, and nothing of value is lost.
+        Err(error) => !error.cause().contains("`Partition"),
+    })
 }
 
 pub(super) fn instant(row: &Row, column: Column) -> Result<Instant, Error> {

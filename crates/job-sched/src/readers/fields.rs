@@ -71,10 +71,15 @@ impl<'a> Fields<'a> {
     #[inline(always)]
     fn scan_block(&mut self) {
         let rest = &self.line[self.block..];
-        let filled = match self.line.last_chunk::<64>() {
+        let filled = match (rest.first_chunk(), self.line.last_chunk()) {
+            (Some(block), _) => filled_bits(block),
             // Going over some bytes again is quicker than padding the rest.
-            Some(last) if rest.len() < 64 => filled_bits(last) >> (64 - rest.len()),
-            _ => filled_bits(rest),
+            (None, Some(last)) => filled_bits(last) >> (64 - rest.len()),
+            (None, None) => {
+                let mut padded = [0; 64];
+                padded[..rest.len()].copy_from_slice(rest);
+                filled_bits(&padded)
+            }
         };
         self.starts = filled & !(filled << 1 | self.open);
         self.open = filled >> 63;
@@ -103,13 +108,8 @@ pub(super) fn small_integer(rest: &[u8]) -> Option<i64> {
     Some(((fours & 0xffff) * 10_000 + (fours >> 32)) as i64)
 }
 
-/// A bit for each of the first 64 bytes, set if the byte is above the space character.
-fn filled_bits(bytes: &[u8]) -> u64 {
-    let mut padded = [0; 64];
-    let block = bytes.first_chunk::<64>().unwrap_or_else(|| {
-        padded[..bytes.len()].copy_from_slice(bytes);
-        &padded
-    });
+/// A bit for each byte, set if it is above the space character.
+fn filled_bits(block: &[u8; 64]) -> u64 {
     let flags = block.map(|byte| u8::from(byte > b' '));
     let mut bits = 0;
     for &word in flags.as_chunks::<8>().0 {

@@ -288,7 +288,12 @@ impl Log {
         }
         let processors = self.processors.unwrap_or(u32::MAX);
         let is_wide = |job: &Job| job.width > processors;
-        self.too_wide = self.jobs.iter().copied().filter(is_wide).collect();
+        self.too_wide = self
+            .jobs
+            .iter()
+            .filter(|job| is_wide(job))
+            .copied()
+            .collect();
         if !self.too_wide.is_empty() {
             self.drop_where(|_, job| is_wide(job).then_some(DropReason::TooWide));
         }
