@@ -125,6 +125,8 @@ fn slurm_events_are_outages_only_for_nodes_that_are_out_of_service() {
         assert_eq!((file.without_node, file.other_states["IDLE~"]), (1, 1));
         assert_eq!(file.origin, TimeZone::default().parse("2025-01-02T03:00"));
     }
+    let unknown = read_log(&rows.join("\n").replace("DRAIN", "BROKEN"), None);
+    assert!(unknown.unwrap_err().cause().contains("--column state="));
     for (nodes, cause) in [
         ("a-long-name+", "cut short"),
         ("n[0-99999][0-99999]", "too long"),

@@ -208,8 +208,9 @@ fn a_booking_that_breaks_later_is_blamed_on_the_outage_of_its_class() {
             report.revenue(),
             report.availability()
         ),
-        (State::Failed, 0.0, None)
+        (State::Failed, 0.0, Some(0.0))
     );
+    assert_eq!(report.unserved(), 1.0);
 }
 
 /// With a budget for either class, TOPSIS takes the one with more CPU at 3 an hour, and the VM gets

@@ -1,15 +1,25 @@
 //! Slurm's node states and host lists.
 
-/// How the states of a node that is out of service begin. The others, such as `MAINT`, `FUTURE`
-/// and `IDLE~`, are planned, or save power.
-const OUT_OF_SERVICE: [&str; 6] = ["DOWN", "DRAIN", "DRNG", "FAIL", "INVAL", "NOT_RESPONDING"];
+/// How the states of a node that is out of service begin.
+const OUT_OF_SERVICE: &[&str] = &["DOWN", "DRAIN", "DRNG", "FAIL", "INVAL", "NOT_RESPONDING"];
+/// How those begin in which it works, is stopped as planned, or saves power.
+const OTHER_STATES: &[&str] = &[
+    "ALLOC", "BLOCK", "BOOT", "CLOUD", "COMP", "FUT", "IDLE", "MAINT", "MIX", "NPC", "PLANNED",
+    "PLND", "POW", "REBOOT", "RES", "UNK",
+];
 /// The most names in one host list.
 const MAX_NAMES: usize = 200_000;
 
-/// Whether a node's state, such as `DOWN*` or `IDLE+DRAIN`, is an outage.
-pub(super) fn is_outage(state: &str) -> bool {
-    let is_out = |part: &str| OUT_OF_SERVICE.iter().any(|out| part.starts_with(out));
-    state.contains('*') || state.to_uppercase().split('+').any(is_out)
+/// Whether a node's state, such as `DOWN*` or `IDLE+DRAIN`, is an outage, if it is one of Slurm's.
+pub(super) fn is_outage(state: &str) -> Option<bool> {
+    let state = state.to_uppercase();
+    let has = |stems: &[&str]| {
+        (state.split('+')).any(|part| stems.iter().any(|stem| part.starts_with(stem)))
+    };
+    match has(OUT_OF_SERVICE) {
+        true => Some(true),
+        false => has(OTHER_STATES).then(|| state.contains('*')),
+    }
 }
 
 /// The names in a host list such as `n[01-03,07],gpu1`, unless it is malformed or too long.

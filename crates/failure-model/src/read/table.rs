@@ -112,10 +112,14 @@ impl<'a> Reader<'a> {
             self.without_node += 1;
             return Ok(true);
         }
-        let state = row.given(self.state).map(|state| row.text(state));
-        let Some(state) = state.transpose()?.filter(|state| !slurm::is_outage(state)) else {
+        let Some(column) = row.given(self.state) else {
             return Ok(false);
         };
+        let state = row.text(column)?;
+        let unknown = "is not a state of Slurm's; to count every event, give `--column state=`";
+        if slurm::is_outage(state).ok_or_else(|| row.error(column, unknown))? {
+            return Ok(false);
+        }
         *self.other_states.entry(state.to_owned()).or_default() += 1;
         Ok(true)
     }
