@@ -119,7 +119,7 @@ impl SwfReader<'_> {
         let submit = value("submit time (field 2)", fields.take()).span()?;
         let wait = value("wait (field 3)", fields.take()).span()?;
         let run = value("run time (field 4)", fields.take()).span()?;
-        let allocated = value("allocated processor count (field 5)", fields.take()).whole()?;
+        let allocated = value("allocated processor count (field 5)", fields.take());
         let _cpu_time_and_memory = (fields.take(), fields.take());
         let requested = value("requested processor count (field 8)", fields.take()).whole()?;
         let estimate = value("requested time (field 9)", fields.take()).span()?;
@@ -128,7 +128,11 @@ impl SwfReader<'_> {
         let user = fields::small_integer(fields.take());
 
         // -1 means that a value is unknown.
-        let width = if requested > 0 { requested } else { allocated };
+        let width = if requested > 0 {
+            requested
+        } else {
+            allocated.whole()?
+        };
         let is_part = matches!(status, [b'2'..=b'4', ..=b' ', ..]) || self.parts.expects(id);
         if !is_part && (submit < Span::ZERO || run <= Span::ZERO || width <= 0) {
             self.log.skip(if submit < Span::ZERO {
