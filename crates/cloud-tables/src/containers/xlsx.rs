@@ -65,11 +65,22 @@ fn unzipped_size(bytes: &[u8]) -> Result<u64, Error> {
     let limit = SMALL
         .max(MAX_EXPANSION * bytes.len() as u64)
         .min(MAX_HELD as u64);
+    let directory = bytes
+        .get(archive.central_directory_start() as usize..)
+        .unwrap_or_default();
+    if memchr::memmem::find_iter(directory, b"PK\x01\x02").count() != archive.len() {
+        return Err(damaged("its list of parts is incomplete"));
+    }
     let (mut total, mut is_workbook) = (0_u64, false);
     for index in 0..archive.len() {
         let mut part = archive.by_index(index).map_err(damaged)?;
         let name = String::from_utf8_lossy(part.name_raw()).to_lowercase();
         is_workbook |= name.contains("workbook") && name.ends_with(".xml");
+        // No checksum covers the names, and a part that is lost, such as the styles, changes cells.
+        let own_name = bytes.get((part.header_start() as usize).saturating_add(30)..);
+        if !own_name.is_some_and(|own| own.starts_with(part.name_raw())) {
+            return Err(damaged("a part has two names"));
+        }
         let size = part.size();
         total = total.saturating_add(size);
         if total > limit || (name.ends_with("styles.xml") && size > MAX_STYLES) {

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
-    /// A CSV file with a header row and the alternatives' names in its first column [default: five
+    /// A table with a header row and the alternatives' names in its first column [default: five
     /// example hosts]
     matrix: Option<PathBuf>,
     /// One weight for each criterion from the left, or a way to derive them [default: equal]

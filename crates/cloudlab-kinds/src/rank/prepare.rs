@@ -45,8 +45,8 @@ impl Settings {
             (None, None) => reader.with_costs(EXAMPLE_COSTS),
         };
         match &self.matrix {
-            Some(path) => context.read(path, &format!("{reader:?}"), |input| {
-                reader.read(input).map_err(with_suggestion)
+            Some(path) => context.read_table(path, &format!("{reader:?}"), |input, options| {
+                reader.read_with(input, options).map_err(with_suggestion)
             }),
             None => (reader.read(EXAMPLE.as_bytes()).map(Arc::new))
                 .map_err(|error| Error::input("the example", with_suggestion(error))),

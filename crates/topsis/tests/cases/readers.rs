@@ -106,3 +106,33 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn rows_and_columns_beside_the_matrix_are_refused() {
+    let matrix = "host,cpu,price\na,16,900\nb,24,1000\nc,32,2600\n";
+    for (row, cause) in [
+        ("weights,0.4,0.6\ntype,1,-1", "--weights 0.4,0.6"),
+        ("Gewicht,0.4,0.6", "--weights 0.4,0.6"),
+        ("Impacts,+,-", "--cost"),
+        ("Richtung,1,-1", "--cost"),
+        ("Total,72,4500\nd,1,2", "totals"),
+        ("Gesamt,72,4500", "totals"),
+        ("Average,24,1500\nd,1,2", "statistics"),
+        ("Max,32,2600", "statistics"),
+    ] {
+        let read = SheetReader::default().read(format!("{matrix}{row}").as_bytes());
+        let error = read.unwrap_err().to_string();
+        assert!(error.contains("line 5") && error.contains(cause), "{error}");
+    }
+    let named_max = format!("{matrix}Max,20,950");
+    assert!(SheetReader::default().read(named_max.as_bytes()).is_ok());
+
+    let ranked = "host,cpu,Topsis Score,Rank\na,2,0,2\nb,4,1,1\n".as_bytes();
+    let error = SheetReader::default().read(ranked).unwrap_err().to_string();
+    assert!(error.contains("--ignore 'Topsis Score,Rank'"), "{error}");
+    let options = cloud_tables::Options::default().with_column("topsis score", "");
+    let sheet = SheetReader::default()
+        .with_costs(["rank"])
+        .read_with(ranked, &options);
+    assert_eq!(sheet.unwrap().headings, ["cpu", "Rank"]);
+}

@@ -1,6 +1,8 @@
+mod margins;
+
 use std::io::BufRead;
 
-use cloud_tables::{Column, Row, Table};
+use cloud_tables::{Column, Options, Row, Table};
 
 use crate::{Criterion, Matrix};
 
@@ -27,7 +29,7 @@ impl Sheet {
     pub const MAX_ALTERNATIVES: usize = 10_000_000;
 }
 
-/// Reads a spreadsheet's CSV: a header row, and the alternatives' names in the first column.
+/// Reads a table: a header row, and the alternatives' names in the first column.
 ///
 /// Every other column is a benefit, unless it is named as a cost or ignored. A column may be named
 /// in any case, and without the unit in brackets that ends its heading.
@@ -86,32 +88,46 @@ impl SheetReader {
     ///
     /// # Errors
     ///
-    /// If a named column is missing, two criteria have one heading, a cell is not a number, the
-    /// last row is named as a total or an average, there is no row or no criterion, or a limit of
-    /// [`Sheet`] is passed.
+    /// If a named column is missing, two criteria have one heading, a cell is not a number, a row
+    /// holds weights, directions or totals, a column holds an earlier ranking, there is no row or
+    /// no criterion, or a limit of [`Sheet`] is passed.
     pub fn read(&self, input: impl BufRead) -> Result<Sheet, ReadError> {
-        let table = Table::read_any(input)?;
-        let (costs, ignored) = (find(&table, &self.costs)?, find(&table, &self.ignored)?);
+        self.read_with(input, &Options::default())
+    }
+
+    /// As [`read`](Self::read), with options that leave columns out or name a workbook's sheet.
+    ///
+    /// # Errors
+    ///
+    /// As for [`read`](Self::read).
+    pub fn read_with(&self, input: impl BufRead, options: &Options) -> Result<Sheet, ReadError> {
+        let mut rows = cloud_tables::open_any(input, options)?;
+        let table = rows.table();
+        let (costs, ignored) = (find(table, &self.costs)?, find(table, &self.ignored)?);
         let mut columns = table.columns().filter(|column| !ignored.contains(column));
         let names = columns.next();
         let columns: Vec<Column> = columns.collect();
-        check_criteria(&table, &columns, &costs)?;
+        check_criteria(table, &columns, &costs)?;
+        margins::check_columns(table, &columns, &costs)?;
         let names = names.expect("the names come before the criteria");
 
         let (mut alternatives, mut lines, mut values) = (Vec::new(), Vec::new(), Vec::new());
         let mut in_percent = vec![None; columns.len()];
-        for row in table.rows() {
-            let row = row?;
+        while let Some(row) = rows.next_row()? {
             if alternatives.len() == Sheet::MAX_ALTERNATIVES {
                 let limit = Sheet::MAX_ALTERNATIVES;
                 return Err(at(row.line(), format!("the limit is {limit} alternatives")));
             }
-            alternatives.push(row.text(names)?.to_owned());
+            let name = row.text(names)?;
+            margins::check_name(&row, name, &columns)?;
+            alternatives.push(name.to_owned());
             lines.push(row.line());
             for (&column, in_percent) in columns.iter().zip(&mut in_percent) {
                 values.push(value(&row, column, in_percent)?);
             }
         }
+        margins::check_values(&alternatives, &lines, &values)?;
+        let table = rows.table();
         let criterion = |column| {
             if costs.contains(column) {
                 Criterion::Cost
@@ -122,7 +138,7 @@ impl SheetReader {
         Ok(Sheet {
             alternatives,
             lines,
-            headings: headings(&table, columns.iter().copied()),
+            headings: headings(table, columns.iter().copied()),
             criteria: columns.iter().map(criterion).collect(),
             matrix: Matrix::new(columns.len(), values)
                 .map_err(|error| at(table.header_line(), error.to_string()))?,
