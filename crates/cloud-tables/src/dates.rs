@@ -39,6 +39,9 @@ impl Written {
         if let Some(offset) = self.offset {
             return Shown::Once(self.local - offset);
         }
+        if *zone == TimeZone::UTC {
+            return Shown::Once(self.local);
+        }
         let Ok(stamp) = Timestamp::from_microsecond(self.local.as_micros()) else {
             return Shown::Once(self.local);
         };

@@ -73,6 +73,16 @@ fn a_workbook_that_unzips_hugely_is_refused_whatever_size_it_states() {
 }
 
 #[test]
+fn a_parquet_dictionary_that_lacks_a_value_is_refused() {
+    let mut file = writers::parquet_with(&writers::grid(TABLE), WriterProperties::builder());
+    // The first page is the dictionary of three names. Thrift doubles its count.
+    assert_eq!(file[10..13], [0x4c, 0x15, 6]);
+    file[12] = 8;
+    let error = cells(file).unwrap_err();
+    assert!(error.cause().contains("Not enough bytes"), "{error}");
+}
+
+#[test]
 fn a_parquet_page_that_claims_gigabytes_is_refused() {
     let mut file = writers::parquet(&writers::grid(TABLE));
     // The first page's unpacked size follows the signature and its type.

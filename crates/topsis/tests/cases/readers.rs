@@ -62,7 +62,7 @@ fn faults_name_their_line_and_cause() {
         ),
         ("n,x\na,1\nb,cheap\n", "line 3: x `cheap` is not a number"),
         (
-            "n,x\nsum,1\nb,2\nTOTAL:,3\n",
+            "n,x\na,1\nb,2\nTOTAL:,3\n",
             "line 4: `TOTAL:` looks like a row of totals",
         ),
         (

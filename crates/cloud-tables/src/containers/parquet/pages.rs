@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use flate2::read::MultiGzDecoder;
-use parquet::basic::{Compression, Encoding};
+use parquet::basic::{Compression, Encoding, Type};
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::{ParquetError, Result};
 use parquet::file::metadata::ColumnChunkMetaData;
@@ -18,6 +18,7 @@ const GZIP_EXPANSION: u64 = 1032;
 pub(super) struct Pages {
     pages: SerializedPageReader<File>,
     is_optional: bool,
+    is_text: bool,
     limit: u64,
 }
 
@@ -44,30 +45,56 @@ impl Pages {
         Ok(Self {
             pages: SerializedPageReader::new(file, chunk, rows, None)?,
             is_optional: chunk.column_descr().max_def_level() > 0,
+            is_text: chunk.column_descr().physical_type() == Type::BYTE_ARRAY,
             limit,
         })
     }
 
+    /// What follows a page's levels.
+    fn values<'a>(&self, page: &'a Page) -> Option<&'a [u8]> {
+        let bytes = &page.buffer()[..];
+        bytes.get(
+            match page {
+                Page::DataPageV2 {
+                    def_levels_byte_len,
+                    ..
+                } => *def_levels_byte_len as usize,
+                Page::DataPage { .. } if self.is_optional => {
+                    4 + u32::from_le_bytes(*bytes.first_chunk()?) as usize
+                }
+                _ => 0,
+            }..,
+        )
+    }
+
     /// The memory that a page's decoder sets aside, going by a count in the page.
     fn claim(&self, page: &Page) -> Option<u64> {
-        let bytes = &page.buffer()[..];
-        let levels = match page {
-            Page::DictionaryPage { num_values, .. } => {
-                return (*num_values as usize <= bytes.len()).then_some(8 * u64::from(*num_values));
-            }
-            _ if page.encoding() != Encoding::DELTA_LENGTH_BYTE_ARRAY || bytes.is_empty() => {
-                return Some(0);
-            }
-            Page::DataPageV2 {
-                def_levels_byte_len,
-                ..
-            } => *def_levels_byte_len as usize,
-            _ if self.is_optional => 4 + u32::from_le_bytes(*bytes.first_chunk()?) as usize,
-            _ => 0,
-        };
-        let mut header = bytes.get(levels..)?;
+        if page.is_dictionary_page() {
+            let count = page.num_values();
+            return (count as usize <= page.buffer().len()).then_some(8 * u64::from(count));
+        }
+        if page.encoding() != Encoding::DELTA_LENGTH_BYTE_ARRAY {
+            return Some(0);
+        }
+        let mut header = self.values(page)?;
         let [_block, _miniblocks, count] = [(); 3].map(|()| varint(&mut header));
         count.unwrap_or(0).checked_mul(4)
+    }
+
+    /// The decoder of plain text panics if a page ends before its last value. An impossible length
+    /// after the page makes that an error.
+    fn guard_end(&self, mut page: Page) -> Option<Page> {
+        if self.is_text && (page.is_dictionary_page() || page.encoding() == Encoding::PLAIN) {
+            let mut rest = self.values(&page)?;
+            while let Some((length, after)) = rest.split_first_chunk() {
+                rest = after.get(u32::from_le_bytes(*length) as usize..)?;
+            }
+            let (Page::DataPage { buf, .. }
+            | Page::DataPageV2 { buf, .. }
+            | Page::DictionaryPage { buf, .. }) = &mut page;
+            *buf = [&buf[..], &[0xff; 4]].concat().into();
+        }
+        Some(page)
     }
 }
 
@@ -82,8 +109,9 @@ impl PageReader for Pages {
                 "the encoding DELTA_BYTE_ARRAY".to_owned(),
             ));
         }
-        match self.claim(&page) {
-            Some(bytes) if bytes <= self.limit => Ok(Some(page)),
+        let is_small = self.claim(&page).is_some_and(|bytes| bytes <= self.limit);
+        match self.guard_end(page) {
+            Some(page) if is_small => Ok(Some(page)),
             _ => Err(fault("a page claims more values than it can hold")),
         }
     }

@@ -154,12 +154,14 @@ fn find_header(top: &str, wanted: Wanted, options: &Options) -> Result<(Dialect,
 /// Any prose splits into words, so spaces count only if the rows below agree with the header.
 fn is_credible(dialect: &Dialect, header: &Header, rows: &Batch) -> bool {
     let width = header.headings.len();
-    let body = rows.records().skip(header.rows_above);
+    let mut body = rows.records().skip(header.rows_above);
     let agreeing = body.clone().filter(|row| row.len() == width).count();
+    let most_agree = 2 * agreeing > body.clone().count();
     match dialect {
-        Dialect::Aligned(Alignment::Words) => width > 1 && 2 * agreeing > body.count(),
+        Dialect::Aligned(Alignment::Words) => width > 1 && most_agree,
+        // An empty cell leaves a row short.
         Dialect::Aligned(Alignment::Gaps(_)) => {
-            width > 1 && body.clone().all(|row| row.len() <= width) || 2 * agreeing > body.count()
+            width > 1 && (most_agree || body.all(|row| row.len() <= width))
         }
         Dialect::Aligned(_) => width > 1,
         Dialect::Delimited(_) => true,
@@ -171,10 +173,8 @@ fn first_rows(top: &str, dialect: &Dialect) -> Batch {
     let mut source: Box<dyn Source> = match dialect {
         Dialect::Delimited(separator) => {
             let mut source = Delimited::new(lines, *separator);
-            // A stray quotation mark in a job's name must not hide the rows below it.
-            source.has_quotes = *separator != b'|'
-                || top.lines().next().is_some_and(|line| line.contains("\"|"))
-                || top.contains("\"|\"");
+            // Unless cells are quoted, a stray mark in a job's name must not hide the rows below.
+            source.has_quotes = *separator != b'|' || top.contains("\"|") || top.contains("\"\n");
             Box::new(source)
         }
         Dialect::Aligned(alignment) => Box::new(Aligned::new(lines, alignment.clone())),
