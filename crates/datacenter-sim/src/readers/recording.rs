@@ -109,7 +109,7 @@ impl Recordings {
         line: u64,
     ) -> Result<usize, ReadError> {
         let position = self.positions.get(name).copied().unwrap_or_else(|| {
-            let (composed, next) = (String::from_iter(name.nfc()), self.vms.len());
+            let (composed, next) = (String::from_iter(name.nfkc()), self.vms.len());
             let position = *self.positions.entry(composed.clone()).or_insert(next);
             self.positions.insert(name.to_owned(), position);
             self.vms

@@ -19,6 +19,9 @@ const FIELD_WORDS: &[&str] = &[
     "id", "host", "machine", "server", "node", "value", "load", "usage", "cores", "memory", "mem",
 ];
 
+/// The headings of columns that count the rows or sum up the others.
+const SUMMARIES: &[&str] = &["index", "total", "sum", "average", "avg", "mean"];
+
 /// If the options say that each column is a VM, what follows their `*`.
 pub(super) fn asked_for(options: &Options) -> Option<&str> {
     let (_, heading) = (options.columns()).find(|(field, _)| field.eq_ignore_ascii_case("cpu"))?;
@@ -39,6 +42,14 @@ pub(super) fn read(
     let advice = advice(table);
     if asked.is_none() && (columns.is_empty() || has_field_headings(table, &columns)) {
         return Err(ReadError::new(header_line, advice));
+    }
+    if let Some(column) = table.column(SUMMARIES)?.filter(|_| asked.is_none()) {
+        let name = table.name(column);
+        let cause = format!(
+            "`{name:.60}` does not look like a VM; leave it out with `--column '{name:.60}='`, \
+             or add `--column 'cpu=*'` if each column is one"
+        );
+        return Err(ReadError::new(header_line, cause));
     }
     let unit = asked.map(|rest| rest.trim_matches([' ', '(', ')', '[', ']']));
     let unit = unit.filter(|name| !name.is_empty()).map(|name| {

@@ -3,7 +3,7 @@
 use cloud_tables::TimeZone;
 use cloud_types::{Bytes, Mips, Span, Time, VmSpec};
 use datacenter_sim::readers::{Options, TraceReader, Traces};
-use datacenter_sim::workload::Workload;
+use datacenter_sim::workload::{Usage, Workload};
 use sim_core::Streams;
 
 const STEP: Span = Span::from_mins(5);
@@ -245,6 +245,7 @@ fn a_table_that_is_not_of_loads_is_refused_with_the_way_out() {
             "--column time=HEADING --column vm=",
         ),
         ("time,web_cpu,web_mem\n0,1,50\n", "each column is a VM"),
+        ("time,web,db,Total\n0,5,50,55\n", "--column 'Total='"),
         ("time,web,web\n0,5,50\n", "two columns"),
         ("time,vm,cpu,n_cores\n0,a,50,4\n", "--column cores=n_cores"),
         (
@@ -279,6 +280,21 @@ fn cpu_given_as_an_amount_is_asked_for_whatever_the_vms_type() {
         let demands = [0, 1].map(|sample| (trace.load.at(sample) * spec.demand().cpu.0).round());
         assert_eq!((demands, spec.cores), ([1500.0, 500.0], cores), "{table}");
     }
+}
+
+#[test]
+fn each_series_of_a_prometheus_reply_is_a_vm_whatever_its_labels() {
+    let reply = r#"{"status":"success","data":{"resultType":"matrix","result":[
+        {"metric":{"name":"a","cpu":"total"},"values":[[1700000000,"256"],[1700000300,"128"]]},
+        {"metric":{"name":"b","cpu":"total"},"values":[[1700000000,"NaN"],[1700000300,"64"]]}]}}"#;
+    assert!(read(&[reply]).unwrap_err().contains("'cpu=value (MHz)'"));
+    let options = Options::default().with_column("cpu", "value (MHz)");
+    let read = read_with(&[reply], &options).unwrap();
+    assert_eq!(
+        lives(&read),
+        [(0, 600, &[100.0, 50.0][..]), (300, 600, &[100.0])]
+    );
+    assert_eq!(read.traces[0].peak, Some(Usage::Speed(Mips(256.0))));
 }
 
 #[test]
