@@ -315,7 +315,7 @@ fn the_order_of_the_rows_does_not_steer_the_search() {
             format!("name,cpu,ram,idle_w,max_w\n{}", hosts.concat()),
         );
         sandbox.write("vms.csv", format!("name,cpu,ram,group\n{}", vms.concat()));
-        let results = sandbox.json(&format!("{TABLES} --steps 60000"));
+        let results = sandbox.json(&format!("{TABLES} --steps 300000"));
         assert!(
             of(&results, "saving") > 0.0,
             "a greedy method, whose ties go by order, gave the answer"

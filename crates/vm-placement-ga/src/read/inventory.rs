@@ -312,7 +312,7 @@ impl Inventory {
                 .flat_map(|host| std::iter::repeat_n(host, host.count()));
             let (first, name) = (&host_names[first], &host_names[second]);
             return Err(hosts.nth(second).expect("each name has an entry").error(format!(
-                "the hosts `{first:.60}` and `{name:.60}` differ only in letter case or Unicode form; remove or rename one"
+                "the hosts `{first:.60}` and `{name:.60}` differ only in letter case or form; remove or rename one"
             )));
         }
         let mut current = Vec::new();
@@ -442,7 +442,7 @@ impl Placed<'_> {
         match groups.entry(folded(&group)).or_insert((group.clone(), next)) {
             (first, number) if *first == group => Ok(vm.with_group(*number)),
             (first, _) => Err(self.error(format!(
-                "the groups `{first:.60}` and `{group:.60}` differ only in letter case; spell them alike, or rename one"
+                "the groups `{first:.60}` and `{group:.60}` differ only in letter case or form; spell them alike, or rename one"
             ))),
         }
     }

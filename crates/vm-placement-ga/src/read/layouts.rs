@@ -59,7 +59,7 @@ const VMS: &[Layout] = &[
             MEMORY.with_unit("MiB"),
             Field::optional("disk", DISK_NAMES),
             Field::optional("gpu", &[]),
-            GROUP,
+            Field::defaulted("group", &[], &["group", "affinity", "rule name"]),
             HOST,
             STATE,
             TEMPLATE,

@@ -9,9 +9,10 @@ pub(super) fn normal(name: &str) -> String {
     name.trim().nfc().collect()
 }
 
-/// The same, and in one letter case.
+/// A name without what is rarely meant to tell two apart: letter case, width and a final stop.
 pub(super) fn folded(name: &str) -> String {
-    normal(&name.to_lowercase())
+    let name: String = name.trim().trim_end_matches('.').nfkc().collect();
+    name.to_lowercase()
 }
 
 /// The positions of names.
@@ -39,7 +40,7 @@ impl<'a> Index<'a> {
         self.by_folded.get(&folded(name)).map_or(&[], Vec::as_slice)
     }
 
-    /// Two that are spelt differently, and are the same but for letter case or Unicode form.
+    /// Two that are spelt differently, and are the same but for what [`folded`] drops.
     pub(super) fn near_twins(&self) -> Option<(usize, usize)> {
         self.by_folded.values().find_map(|alike| {
             let other = alike
