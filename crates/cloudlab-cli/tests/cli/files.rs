@@ -22,7 +22,8 @@ fn gzip(bytes: &[u8]) -> Vec<u8> {
 fn a_file_may_be_zipped_or_have_a_byte_order_mark() {
     let marked = format!("\u{feff}{JOBS}");
     let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [marked.into_bytes(), gzip(&utf16), utf16] {
+    let padded = [gzip(JOBS.as_bytes()), vec![0; 512]].concat();
+    for bytes in [marked.into_bytes(), gzip(&utf16), utf16, padded] {
         let sandbox = Sandbox::new();
         let results = sandbox
             .write("j.csv", bytes)
@@ -43,9 +44,10 @@ fn what_cannot_be_read_is_refused_with_its_cause() {
         .unwrap()
         .set_len((1 << 30) + 1)
         .unwrap();
-    sandbox.refuses("rank huge.csv", &["huge.csv", "1 GiB"]);
+    sandbox.refuses("run huge.csv", &["huge.csv", "1 GiB"]);
     sandbox.write("book.xlsx", b"PK\x03\x04\0\0");
-    sandbox.refuses("rank book.xlsx", &["not a text file"]);
+    sandbox.refuses("rank book.xlsx", &["workbook is damaged"]);
+    sandbox.refuses("run book.xlsx", &["only a text file"]);
     sandbox.refuses("rank .", &["a folder"]);
     sandbox.refuses("rank absent.csv", &["absent.csv"]);
 }

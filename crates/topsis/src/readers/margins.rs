@@ -100,6 +100,24 @@ pub(super) fn check_name(row: &Row, name: &str, criteria: &[Column]) -> Result<(
     Err(refusal(row.line(), name, &fault))
 }
 
+/// Numbers can name alternatives, but not numbers that have decimals or come twice.
+pub(super) fn check_names(table: &Table, column: Column, names: &[String]) -> Result<(), Error> {
+    let number = |name: &String| name.replace(',', ".").parse::<f64>().ok();
+    let Some(mut numbers) = names.iter().map(number).collect::<Option<Vec<_>>>() else {
+        return Ok(());
+    };
+    numbers.sort_by(f64::total_cmp);
+    let repeats = numbers.windows(2).any(|pair| pair[0] == pair[1]);
+    if !repeats && numbers.iter().all(|number| number.fract() == 0.0) {
+        return Ok(());
+    }
+    let cause = format!(
+        "`{:.60}` looks like a criterion, but the first column names the alternatives; put names before it",
+        table.name(column),
+    );
+    Err(Error::new(table.header_line(), cause))
+}
+
 /// Refuses a row whose values show that it is no alternative, in whatever language it is named.
 pub(super) fn check_values(names: &[String], lines: &[u64], values: &[f64]) -> Result<(), Error> {
     let (count, width) = (names.len(), values.len() / names.len().max(1));

@@ -128,6 +128,7 @@ impl SheetReader {
         }
         margins::check_values(&alternatives, &lines, &values)?;
         let table = rows.table();
+        margins::check_names(table, names, &alternatives)?;
         let criterion = |column| {
             if costs.contains(column) {
                 Criterion::Cost

@@ -124,6 +124,13 @@ fn rows_and_columns_beside_the_matrix_are_refused() {
         let error = read.unwrap_err().to_string();
         assert!(error.contains("line 5") && error.contains(cause), "{error}");
     }
+    let unnamed = SheetReader::default().read("cpu,price\n2.5,3\n4,5\n".as_bytes());
+    assert!(
+        unnamed
+            .unwrap_err()
+            .to_string()
+            .contains("put names before it")
+    );
     let named_max = format!("{matrix}Max,20,950");
     assert!(SheetReader::default().read(named_max.as_bytes()).is_ok());
 

@@ -101,10 +101,14 @@ fn name_of(separator: u8) -> &'static str {
 /// Enough whole lines to hold the header.
 fn read_top(input: &mut dyn BufRead) -> Result<Vec<u8>, Error> {
     let (mut top, mut breaks) = (Vec::new(), 0);
-    while breaks < 4 * SEARCHED && top.len() <= MAX_ROW {
+    while breaks < 2 * SEARCHED && top.len() <= MAX_ROW {
         let start = top.len();
         let read = input.take(1 << 13).read_to_end(&mut top);
-        breaks += memchr::memchr2_iter(b'\n', b'\r', &top[start..]).count();
+        let is_break = |byte: u8| matches!(byte, b'\n' | b'\r');
+        let pairs = top[start.saturating_sub(1)..].windows(2);
+        breaks += pairs
+            .filter(|pair| !is_break(pair[0]) && is_break(pair[1]))
+            .count();
         let line = || 1 + memchr::memchr_iter(b'\n', &top).count() as u64;
         if read.map_err(|error| Error::new(line(), error.to_string()))? == 0 {
             break;
