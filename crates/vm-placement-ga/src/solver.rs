@@ -270,7 +270,7 @@ impl Solver {
             end,
             progress,
         );
-        if start.is_loose() && !record.is_optimal() {
+        if start.is_loose() && !record.is_optimal() && !budget.is_spent() {
             let fresh = self.search(model, budget, progress)?;
             record.bound = fresh.bound;
             if let Some(best) = fresh.best {
