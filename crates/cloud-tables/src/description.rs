@@ -1,14 +1,16 @@
 //! What a table was taken to be.
 
+use crate::Layout;
+
 /// A table's layout and columns, as they were read.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Description {
     /// What held the table, such as `CSV` or `Parquet`.
     pub container: String,
-    /// The name of its layout.
-    pub layout: String,
-    /// Every column, from the left.
+    /// Its layout, unless it was opened with none.
+    pub layout: Option<&'static Layout>,
+    /// Every column from the left, except those that the options leave out.
     pub columns: Vec<ColumnUse>,
     /// The fields named in the [`Options`](crate::Options) that this table took: each was given
     /// its column, or was left out.

@@ -23,6 +23,8 @@ pub struct Calendar {
     origin: Cell<Option<Time>>,
     /// The first input that was laid.
     main: Cell<Option<InputSpan>>,
+    /// The time of day at which a main input with no dates starts.
+    pub(crate) time_of_day: Cell<Span>,
     is_warm_up_used: Cell<bool>,
 }
 
@@ -185,6 +187,14 @@ impl Calendar {
         match self.from {
             Some(Bound::Date(date)) => Some(date),
             _ => self.origin.get(),
+        }
+    }
+
+    pub(crate) fn end_date(&self) -> Option<Time> {
+        match (self.from, self.to?) {
+            (_, Bound::Date(date)) => Some(date),
+            (Some(Bound::Date(from)), Bound::After(length)) => Some(from + length),
+            _ => None,
         }
     }
 

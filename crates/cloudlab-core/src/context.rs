@@ -1,7 +1,7 @@
 //! What an experiment is given while it is prepared: its seed, its files and its policies.
 
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::io::BufRead;
 use std::ops::RangeInclusive;
@@ -9,16 +9,15 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use cloud_tables::{Description, TimeZone};
+use cloud_tables::TimeZone;
 use cloud_types::{Span, Time};
-use itertools::Itertools;
 use sim_core::Streams;
 
 use crate::inputs::{self, file};
 use crate::prepared::Record;
 use crate::signals::{Reported, Signals};
 use crate::{
-    Cache, Calendar, CancelToken, Choice, Error, InputDigest, Plan, Policies, PolicyTable,
+    Cache, Calendar, CancelToken, Choice, Columns, Error, InputDigest, Plan, Policies, PolicyTable,
     Prepared, Provenance, SharedParameters, TomlFile, Window,
 };
 
@@ -34,7 +33,7 @@ pub struct Options<'a> {
     /// Its time zone, window and warm-up.
     pub calendar: Calendar,
     /// Its `columns`: the heading of each field that the user has named.
-    pub columns: BTreeMap<String, String>,
+    pub columns: Columns,
     /// Its seed.
     pub seed: u64,
     /// Whether charts and long tables are wanted.
@@ -50,7 +49,6 @@ pub struct Options<'a> {
 pub struct Context<'a> {
     options: Options<'a>,
     inputs: RefCell<BTreeSet<InputDigest>>,
-    tables: RefCell<Vec<Description>>,
     reported: Reported,
 }
 
@@ -60,7 +58,6 @@ impl<'a> Context<'a> {
         Self {
             options,
             inputs: RefCell::default(),
-            tables: RefCell::default(),
             reported: Reported::default(),
         }
     }
@@ -104,6 +101,21 @@ impl<'a> Context<'a> {
         self.options.calendar.origin()
     }
 
+    /// The date at which the window ends, if that is known before any input is read.
+    pub fn end_date(&self) -> Option<Time> {
+        self.options.calendar.end_date()
+    }
+
+    /// Takes note that the main input has times of day but no dates, and starts at this one.
+    pub fn set_time_of_day(&self, time_of_day: Span) {
+        self.options.calendar.time_of_day.set(time_of_day);
+    }
+
+    /// The time of day at which a main input with no dates starts: midnight, unless it says.
+    pub fn time_of_day(&self) -> Span {
+        self.options.calendar.time_of_day.get()
+    }
+
     /// What local times mean.
     pub fn time_zone(&self) -> &TimeZone {
         &self.options.calendar.zone
@@ -112,11 +124,6 @@ impl<'a> Context<'a> {
     /// The start of a run that is simulated, but left out of its metrics.
     pub fn warm_up(&self) -> Span {
         self.options.calendar.warm_up()
-    }
-
-    /// The tables that have been read.
-    pub fn tables(&self) -> Vec<Description> {
-        self.tables.borrow().clone()
     }
 
     /// Parses a file, or gives what an earlier run made of it. `options` must spell out every
@@ -185,52 +192,25 @@ impl<'a> Context<'a> {
         options: &str,
         load: impl FnOnce(&cloud_tables::Options) -> Result<(T, u128), Error>,
     ) -> Result<Arc<T>, Error> {
-        let mut tables = cloud_tables::Options::default().with_time_zone(self.time_zone().clone());
-        for (field, heading) in &self.options.columns {
-            tables = tables.with_column(field, heading);
-        }
+        let tables = cloud_tables::Options::default().with_time_zone(self.time_zone().clone());
+        let tables = self.options.columns.add_to(tables, path);
         let (options, tables) = (format!("{options} {tables:?}"), tables.describing());
         let (read, digest) = self.options.inputs.get(path, &options, || {
             let (value, digest) = load(&tables)?;
             Ok(((Arc::new(value), tables.descriptions()), digest))
         })?;
         self.inputs.borrow_mut().insert(digest);
-        self.tables.borrow_mut().extend(read.1.iter().cloned());
+        self.options.columns.record(path, &read.1);
         Ok(Arc::clone(&read.0))
     }
 
-    /// Refuses a column that the user named and no table took, since it is likely a slip.
-    fn check_columns(&self) -> Result<(), Error> {
-        let tables = self.tables.borrow();
-        let is_taken = |field: &str| {
-            let mut taken = tables.iter().flat_map(|table| &table.overridden);
-            taken.any(|taken| taken.eq_ignore_ascii_case(field.trim()))
-        };
-        let Some((field, heading)) = self
-            .options
+    /// The cause of an `error` in preparing, which may be a column left out of the wrong file.
+    pub fn explain(&self, error: Error) -> Error {
+        self.options
             .columns
-            .iter()
-            .find(|(field, _)| !is_taken(field))
-        else {
-            return Ok(());
-        };
-        let columns = tables
-            .iter()
-            .flat_map(|table| &table.columns)
-            .map(|column| match &column.field {
-                Some(field) => format!("`{}` (as {field})", column.heading),
-                None => format!("`{}`", column.heading),
-            });
-        let cause = match columns.unique().join(", ") {
-            none if none.is_empty() => "no input is a table with named columns".to_owned(),
-            all if heading.is_empty() => {
-                format!("no table has such a field; the columns are {all:.600}")
-            }
-            all => format!(
-                "no table has both this field and a column `{heading}`; the columns are {all:.600}"
-            ),
-        };
-        Err(Error::setting(format!("columns.{field}"), cause))
+            .check_unambiguous()
+            .err()
+            .unwrap_or(error)
     }
 
     /// Builds the policy typed as `text`, which is the value of the setting `key`.
@@ -266,7 +246,8 @@ impl<'a> Context<'a> {
         scenario: toml::Table,
         locate: impl Fn(Error) -> Error + Send + Sync + 'static,
     ) -> Result<Prepared, Error> {
-        self.check_columns().map_err(&locate)?;
+        let columns = &self.options.columns;
+        (columns.check_unambiguous().and(columns.check_all_taken())).map_err(&locate)?;
         let calendar = self.options.calendar;
         let note = calendar.finish(kind).map_err(&locate)?;
         let provenance = Provenance {

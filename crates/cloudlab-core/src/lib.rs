@@ -2,6 +2,7 @@
 
 mod calendar;
 mod cancel;
+mod columns;
 mod context;
 mod error;
 mod experiment;
@@ -17,6 +18,7 @@ mod toml_file;
 
 pub use calendar::{Calendar, InputSpan, Window};
 pub use cancel::CancelToken;
+pub use columns::Columns;
 pub use context::{Context, Options};
 pub use error::{Error, PolicyError, ReportedError, unknown};
 pub use experiment::{Definition, Experiment};

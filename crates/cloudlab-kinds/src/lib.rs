@@ -4,6 +4,7 @@ pub mod balance;
 pub mod cloud;
 pub mod consolidate;
 pub mod failures;
+pub mod inspect;
 pub mod jobs;
 pub mod lease;
 mod parts;

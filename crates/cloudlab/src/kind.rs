@@ -12,6 +12,7 @@ static ALL: &[Kind] = &[
     Kind(cloudlab_kinds::lease::KIND),
     Kind(cloudlab_kinds::rank::KIND),
     Kind(cloudlab_kinds::cloud::KIND),
+    Kind(cloudlab_kinds::inspect::KIND),
 ];
 
 /// A kind of experiment, such as `consolidate` or `jobs`.

@@ -1,10 +1,9 @@
 //! Policies by name.
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use cloudlab_core::{
-    Cache, Calendar, CancelToken, Context, Options, PolicyTable, SharedParameters,
+    Cache, Calendar, CancelToken, Columns, Context, Options, PolicyTable, SharedParameters,
 };
 use cloudlab_kinds::Register;
 
@@ -68,7 +67,7 @@ impl Registry {
             parameters: &parameters,
             inputs: &inputs,
             calendar: Calendar::default(),
-            columns: BTreeMap::new(),
+            columns: Columns::default(),
             seed,
             detail: false,
             stays_on_thread: false,

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use cloudlab_core::{Cache, Context, Options};
+use cloudlab_core::{Cache, Columns, Context, Options};
 
 use crate::{CancelToken, Error, Outcome, Prepared, Registry, Scenario};
 
@@ -78,13 +78,14 @@ impl<'a> Runner<'a> {
             parameters: &common.parameters,
             inputs: &self.inputs,
             calendar: common.calendar().map_err(locate)?,
-            columns: common.columns.clone(),
+            columns: Columns::new(common.columns.clone()),
             seed: common.seed,
             detail: self.detail,
             stays_on_thread,
             cancel: self.cancel.clone().unwrap_or_default(),
         });
-        let plan = (kind.prepare)(scenario.settings(), &context).map_err(locate)?;
+        let plan = (kind.prepare)(scenario.settings(), &context)
+            .map_err(|error| locate(context.explain(error)))?;
         let scenario = scenario.clone();
         context.into_prepared(kind.name, plan, full, move |error| scenario.locate(error))
     }

@@ -222,6 +222,11 @@ impl TraceReader {
         self.timed.is_dated()
     }
 
+    /// Whether they are times of day, and so count from a midnight that has no date.
+    pub fn has_times_of_day(&self) -> bool {
+        self.timed.has_times_of_day
+    }
+
     /// The times of the first and the last sample in the files, on their own clock. PlanetLab's
     /// run from zero to their end. `None` if there is no sample.
     pub fn span(&self) -> Option<RangeInclusive<Time>> {

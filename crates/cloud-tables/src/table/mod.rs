@@ -136,11 +136,8 @@ impl Table {
         };
         Description {
             container,
-            layout: self.layout().name().to_owned(),
-            columns: (0..self.headings.len())
-                .map(Column)
-                .map(column_use)
-                .collect(),
+            layout: Some(self.layout()).filter(|layout| !layout.fields.is_empty()),
+            columns: self.columns().map(column_use).collect(),
             overridden: self.binding.overridden.clone(),
         }
     }

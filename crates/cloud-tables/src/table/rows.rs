@@ -65,7 +65,12 @@ impl<'a> Rows<'a> {
         let header = contents.header;
         let headings: Vec<&str> = header.headings.iter().map(String::as_str).collect();
         if let Some(cause) = header.binding.complaint(&headings, options) {
-            return Err(Error::new(header.line, cause));
+            let refusal = Error::new(header.line, cause);
+            if header.binding.fits() {
+                options
+                    .record(Table::new(header, Batch::default(), options).describe(contents.name));
+            }
+            return Err(refusal);
         }
         let mut feed = Feed {
             source: contents.body,

@@ -68,12 +68,12 @@ impl Note {
             return Self::Unit(one.as_micros() as f64);
         }
         // A pair of abbreviations is for winter and summer.
-        let place = match text {
+        let place = match text.to_uppercase().as_str() {
             "WET" | "WET/WEST" => "Europe/Lisbon",
             "CET" | "CET/CEST" => "Europe/Brussels",
             "EET" | "EET/EEST" => "Europe/Athens",
             "GMT/BST" => "Europe/London",
-            other => other,
+            _ => text,
         };
         let fixed =
             dates::offset(place).and_then(|at| Offset::from_seconds(at.as_secs() as i32).ok());

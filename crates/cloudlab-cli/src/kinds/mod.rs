@@ -5,6 +5,7 @@ mod balance;
 mod cloud;
 mod consolidate;
 mod failures;
+mod inspect;
 mod jobs;
 mod lease;
 mod place;
@@ -29,6 +30,7 @@ const FLAGS: &[Flags] = &[
     Flags::of::<lease::Keys>("lease"),
     Flags::of::<rank::Keys>("rank"),
     Flags::of::<cloud::Keys>("cloud"),
+    Flags::of::<inspect::Keys>("inspect"),
 ];
 
 /// The arguments of one kind.

@@ -12,7 +12,9 @@ use job_sched::LogReader;
 use whole_cloud::{Class, Site, Workload};
 
 use super::settings::{Datacenter, Settings};
-use crate::parts::checks::{at_least_one, check_warm_up, generated_window, not_both, out_of_range};
+use crate::parts::checks::{
+    at_least_one, check_warm_up, check_window, generated_window, not_both, out_of_range,
+};
 use crate::parts::energy::Accounting;
 use crate::parts::fleet::Hosts;
 use crate::parts::job_log;
@@ -234,6 +236,7 @@ fn read_leases(
     let skipped = window.from - Time::ZERO;
     let mut requests = file.requests.clone();
     requests.retain(|request| window.contains(request.arrival));
+    check_window(window, requests.len(), "lease")?;
     for Request { arrival, lease } in &mut requests {
         *arrival -= skipped;
         lease.deadline = lease.deadline.map(|deadline| deadline - skipped);

@@ -93,17 +93,7 @@ fn accounts(workload: &Workload, summary: &Summary) -> Vec<Metric> {
     if let Some(outside) = workload.period.outside {
         *dropped.entry(DropReason::OutsideWindow).or_default() += outside as u64;
     }
-    if !dropped.is_empty() {
-        metrics.push(Metric::new(
-            "dropped",
-            "Records dropped",
-            dropped.values().sum::<u64>(),
-        ));
-    }
-    metrics.extend(dropped.into_iter().map(|(why, count)| {
-        let key = format!("dropped_{}", why.name());
-        Metric::new(key, format!("Records {why}"), count)
-    }));
+    metrics.extend(job_log::dropped(&dropped));
     metrics
 }
 

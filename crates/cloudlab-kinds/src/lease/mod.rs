@@ -6,7 +6,6 @@ mod present;
 mod run;
 mod settings;
 mod tables;
-mod workload;
 
 use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
 

@@ -11,8 +11,8 @@ use haizea_lease::{HostClass, LeaseId, Request, Site};
 use itertools::Itertools;
 
 use super::settings::{Class, Settings};
-use super::workload::{self, Workload};
 use crate::parts::fleet::{HostGroup, Hosts};
+use crate::parts::leases::{self, Workload};
 
 pub(super) struct Setup {
     pub(super) settings: Settings,
@@ -36,7 +36,7 @@ impl Setup {
         context: &Context,
     ) -> Result<(Self, Vec<Request>), Error> {
         let mut loader = settings.loader(context)?;
-        let (config, format) = (loader.config().clone(), workload::format(&loader, context)?);
+        let (config, format) = (loader.config().clone(), leases::format(&loader, context)?);
         let mut notes = Vec::new();
         if let Some(hosts) = settings.own_hosts(format, context)? {
             loader = loader.with_site(site_of(&hosts)?);
@@ -48,13 +48,13 @@ impl Setup {
             names,
             too_wide,
             notes: more,
-        } = workload::load(loader, format, context)?;
+        } = leases::load(loader, format, context)?;
         notes.extend(more);
         if format.is_none() {
             let drawn =
                 (settings.synthetic.unwrap_or_default()).requests(&site, context.streams().seed());
             let drawn = drawn.map_err(|error| Error::setting("synthetic", error))?;
-            requests = workload::cut(drawn, Path::new("the synthetic workload"), context)?;
+            requests = leases::cut(drawn, Path::new("the synthetic workload"), context)?;
         }
         if requests.is_empty() {
             notes.push("The workload has no leases.".into());

@@ -26,6 +26,17 @@ pub(crate) fn at_least_one(key: &str, count: usize) -> Result<usize, Error> {
         .ok_or_else(|| out_of_range(key, 0, "at least 1"))
 }
 
+/// Refuses a window that the user asked for, and in which the `count` of arrivals is zero.
+pub(crate) fn check_window(window: Window, count: usize, noun: &str) -> Result<(), Error> {
+    match window.cuts() && count == 0 {
+        true => Err(Error::setting(
+            "from",
+            format!("no {noun} arrives between `from` and `to`"),
+        )),
+        false => Ok(()),
+    }
+}
+
 /// Says that `key` and `other` exclude each other.
 pub(crate) fn not_both(key: &str, other: &str) -> Error {
     Error::setting(key, format!("give this or `{other}`, not both"))

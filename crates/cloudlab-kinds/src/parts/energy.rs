@@ -144,6 +144,8 @@ impl TariffFile {
         )?;
         let skipped = if is_dated {
             Span::ZERO
+        } else if series.clock() == Clock::TimeOfDay {
+            window.from - Time::ZERO + context.time_of_day()
         } else {
             window.from - Time::ZERO
         };

@@ -1,12 +1,15 @@
 //! The jobs of a scenario, from a log or generated, on its calendar.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
 use cloud_types::{Job, Span, Time};
 use cloudlab_core::{Context, Error, Metric, Window};
 use itertools::Itertools;
-use job_sched::{Log, LogReader, Measurement};
+use job_sched::{DropReason, Log, LogReader, Measurement};
+
+use super::checks::check_window;
 
 /// Reads a job log in any format, and cuts it to the scenario's window. That starts at the log's
 /// opening, if it has one and the user asks for no other.
@@ -98,10 +101,7 @@ pub(crate) fn cut_generated(context: &Context, jobs: &mut Vec<Job>) -> Result<Pe
     let (all, last) = (jobs.len(), jobs.last().map_or(Time::ZERO, |job| job.submit));
     let window = context.window("the workload", Time::ZERO..=last, None)?;
     jobs.retain(|job| window.contains(job.submit));
-    if jobs.is_empty() {
-        let cause = format!("no job arrives in the window; they arrive from 0 s to {last}");
-        return Err(Error::setting("to", cause));
-    }
+    check_window(window, jobs.len(), "job")?;
     Ok(Period::of(window, all, jobs))
 }
 
@@ -156,6 +156,19 @@ impl Period {
             Ok((Measurement::default(), None))
         }
     }
+}
+
+/// The records that were dropped: in all, and for each reason.
+pub(crate) fn dropped(dropped: &BTreeMap<DropReason, u64>) -> impl Iterator<Item = Metric> {
+    let all = Metric::new("dropped", "Records dropped", dropped.values().sum::<u64>());
+    let each = dropped.iter().map(|(why, &count)| {
+        Metric::new(
+            format!("dropped_{}", why.name()),
+            format!("Records {why}"),
+            count,
+        )
+    });
+    (!dropped.is_empty()).then_some(all).into_iter().chain(each)
 }
 
 /// The `share` of the work that was too wide to run.

@@ -1,14 +1,18 @@
 //! What kinds share, described once.
 
 pub(crate) mod checks;
+pub(crate) mod column_totals;
+pub(crate) mod content;
 pub(crate) mod default_sizes;
 pub(crate) mod energy;
 pub(crate) mod fleet;
 pub(crate) mod job_log;
+pub(crate) mod leases;
 pub(crate) mod outages;
 pub(crate) mod periods;
 pub(crate) mod physics;
 pub(crate) mod policies;
+pub(crate) mod reading;
 pub(crate) mod traces;
 pub(crate) mod vm_types;
 pub(crate) mod wording;

@@ -23,6 +23,9 @@ pub(crate) fn read(context: &Context, path: &Path, interval: Span) -> Result<Tra
         true => Span::ZERO,
         false => *span.start() - Time::ZERO,
     };
+    if reader.has_times_of_day() {
+        context.set_time_of_day(lead);
+    }
     let records = *span.start() - lead..=*span.end() - lead;
     let window = context.window(path, records, reader.is_dated().then_some(Time::ZERO))?;
     let window = window.from + lead..window.to.map_or(Time::MAX, |to| to + lead);
@@ -61,7 +64,7 @@ pub(crate) fn cut(
 }
 
 fn load(context: &Context, path: &Path, interval: Span) -> Result<Arc<TraceReader>, Error> {
-    let (from, to) = (context.origin(), None);
+    let (from, to) = (context.origin(), context.end_date());
     let key = format!("{interval} {from:?} {to:?}");
     let empty = || TraceReader::new(interval).with_dates(from, to);
     let reader = RefCell::new(empty());

@@ -205,7 +205,7 @@ fn read_instance(
     fleet: Option<&[FleetHost]>,
     context: &Context,
 ) -> Result<Instance, Error> {
-    let format = *context.read(path, "", |input| {
+    let format = *context.read_table(path, "", |input, _| {
         let mut bytes = Vec::new();
         input
             .read_to_end(&mut bytes)

@@ -72,7 +72,10 @@ pub(super) fn start(
     )
     .map_err(|error| match error {
         datacenter_sim::Error::TooManyBackups { .. } => Error::setting("backups", error),
-        datacenter_sim::Error::FitsNoHost(_) => Error::setting("vm_types", error),
+        datacenter_sim::Error::FitsNoHost(vm) => {
+            let why = setup.fleet.misfit(&vm).unwrap_or_default();
+            Error::setting("vm_types", format!("{error}: {why}"))
+        }
         _ => Error::setting("policies", error),
     })?;
     Ok(Live::new(

@@ -8,8 +8,9 @@ use super::Summary;
 
 /// The metric that is the share of the demand that was never served.
 pub(super) const UNSERVED: &str = "unserved";
-/// Shares that differ by less than this differ only by rounding.
-const ROUNDING: f64 = 1e-9;
+/// Shares that differ by less than this count as the same. A restart or a host that is waking costs
+/// about so much, and leaving it undone saves too little to win by.
+const NEGLIGIBLE: f64 = 1e-3;
 
 /// A metric that counts in the ranking.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -89,7 +90,7 @@ fn tiers(shares: &[Option<f64>]) -> Vec<usize> {
     let smaller = |share: f64| {
         shares
             .clone()
-            .filter(|&other| other < share - ROUNDING)
+            .filter(|&other| other < share - NEGLIGIBLE)
             .count()
     };
     shares.clone().map(smaller).collect()
@@ -119,8 +120,8 @@ mod tests {
         let energy_and_unserved = [
             [1.0, 0.99],
             [90.0, 0.0],
-            [80.0, 1e-12],
-            [70.0, 0.001],
+            [80.0, 5e-4],
+            [70.0, 0.002],
             [80.0, 0.0],
         ];
         let summaries = energy_and_unserved.map(|row| row.map(summary).to_vec());

@@ -27,6 +27,7 @@ pub(super) struct Recordings {
     dates: Range<Time>,
     /// `None` before the first sample.
     is_dated: Option<bool>,
+    pub(super) has_times_of_day: bool,
     kept_samples: usize,
     pub(super) remarks: Remarks,
 }
@@ -74,6 +75,7 @@ impl Recordings {
             positions: HashMap::new(),
             dates: ALWAYS,
             is_dated: None,
+            has_times_of_day: false,
             kept_samples: 0,
             remarks: Remarks::default(),
         }
@@ -184,6 +186,7 @@ impl Recordings {
             let problem = "comes twice as the clocks go back; sort the rows by time, or give times with their offset";
             return Err(row.error(column, problem));
         };
+        self.has_times_of_day |= at.clock == Clock::TimeOfDay;
         match self.insert(vm, (time, at.clock == Clock::Date), value, row.line())? {
             Some(earlier) if earlier != value => {
                 let name = &self.vms[vm].name;

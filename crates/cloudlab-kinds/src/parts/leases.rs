@@ -12,26 +12,27 @@ use haizea_lease::formats::{
 use haizea_lease::{LeaseId, Request, Site};
 use job_sched::{Format, Log, LogReader};
 
-use crate::parts::job_log;
+use super::checks::check_window;
+use super::job_log;
 
-pub(super) struct Workload {
-    pub(super) site: Site,
-    pub(super) requests: Vec<Request>,
+pub(crate) struct Workload {
+    pub(crate) site: Site,
+    pub(crate) requests: Vec<Request>,
     /// What the file calls the leases, where that is not their number.
-    pub(super) names: BTreeMap<LeaseId, String>,
+    pub(crate) names: BTreeMap<LeaseId, String>,
     /// The share of a log's work after the warm-up that is too wide for its own machine, and so
     /// makes no leases.
-    pub(super) too_wide: f64,
-    pub(super) notes: Vec<String>,
+    pub(crate) too_wide: f64,
+    pub(crate) notes: Vec<String>,
 }
 
 /// What the loader's trace holds, if it has one.
-pub(super) fn format(loader: &Loader, context: &Context) -> Result<Option<TraceFormat>, Error> {
+pub(crate) fn format(loader: &Loader, context: &Context) -> Result<Option<TraceFormat>, Error> {
     let of = |path| context.read_table(path, "", |input, options| TraceFormat::of(input, options));
     Ok(loader.trace().map(of).transpose()?.map(|format| *format))
 }
 
-pub(super) fn load(
+pub(crate) fn load(
     mut loader: Loader,
     format: Option<TraceFormat>,
     context: &Context,
@@ -97,7 +98,7 @@ const LIST_WITH_STARTS: &str = "this job list has a `start`, but jobs queue unti
     to queue the jobs, leave it out with `--column start=`";
 
 /// Those of `requests` that arrive in the window. They have no dates, and are those of `name`.
-pub(super) fn cut(
+pub(crate) fn cut(
     requests: Vec<Request>,
     name: &Path,
     context: &Context,
@@ -105,7 +106,9 @@ pub(super) fn cut(
     let last = requests.iter().map(|request| request.arrival).max();
     let window = context.window(name, Time::ZERO..=last.unwrap_or_default(), None)?;
     let within = |request: Request| request.within(window.from, window.to);
-    Ok(requests.into_iter().filter_map(within).collect())
+    let requests: Vec<Request> = requests.into_iter().filter_map(within).collect();
+    check_window(window, requests.len(), "lease")?;
+    Ok(requests)
 }
 
 fn reservations(path: &Path, context: &Context) -> Result<Reservations, Error> {
@@ -117,7 +120,9 @@ fn reservations(path: &Path, context: &Context) -> Result<Reservations, Error> {
         table.arrivals(),
         table.is_dated().then_some(Time::ZERO),
     )?;
-    Ok(table.within(window.from, window.to))
+    let table = table.within(window.from, window.to);
+    check_window(window, table.names().count(), "lease")?;
+    Ok(table)
 }
 
 fn job_names(log: &Log) -> Vec<String> {
