@@ -8,6 +8,16 @@ use serde_json::Value;
 
 use crate::sandbox::Sandbox;
 
+/// The stored values that are wrong: the file, the place in it, and the right value.
+const CORRECTIONS: [(&str, &str, f64); 1] = [
+    // No lease's slowdown is below 1.
+    (
+        "lease.json",
+        "/runs/0/metrics/mean_slowdown",
+        2.656074487140135,
+    ),
+];
+
 #[test]
 fn scenarios_and_results_open_whole() {
     let json = |toml: &str| serde_json::to_value(toml.parse::<toml::Table>().unwrap()).unwrap();
@@ -28,6 +38,11 @@ fn scenarios_give_their_stored_results() {
         sandbox.write("stored.toml", fs::read(scenario).unwrap());
         let mut stored = read_json(&results);
         stored["provenance"]["version"] = env!("CARGO_PKG_VERSION").into();
+        for (file, place, right) in CORRECTIONS {
+            if file == name(&results) {
+                *stored.pointer_mut(place).unwrap() = right.into();
+            }
+        }
         // Notes are advice, which a later release may add to.
         stored.as_object_mut().unwrap().remove("notes");
         assert_keeps(&sandbox.json("run stored.toml"), &stored, &name(&results));

@@ -1,6 +1,8 @@
 //! The command, run as a user runs it: one test binary, with a module for each subject.
 
 mod balance;
+mod calendar;
+mod cases;
 mod cloud;
 mod consolidate;
 mod every_kind;
@@ -9,6 +11,8 @@ mod files;
 mod format_1;
 #[cfg(unix)]
 mod golden;
+mod inspect;
+mod invariance;
 mod jobs;
 mod lease;
 mod place;
