@@ -21,6 +21,12 @@ pub(crate) enum Kind {
     Typed,
     /// Cut short to fit its column.
     Cut,
+    /// A formula that was saved without its value.
+    #[cfg_attr(not(feature = "xlsx"), allow(dead_code))]
+    Uncalculated,
+    /// Covered by the cell above.
+    #[cfg_attr(not(feature = "xlsx"), allow(dead_code))]
+    Merged,
 }
 
 #[derive(Clone, Default)]
@@ -151,6 +157,11 @@ impl<'a> Record<'a> {
 
     pub(crate) fn cells(self) -> impl Iterator<Item = &'a str> + Clone {
         (0..self.len).map(move |index| self.cell(index))
+    }
+
+    /// The rows of its batch that come before it.
+    pub(crate) fn above(self) -> impl Iterator<Item = Self> {
+        (self.batch.records()).take_while(move |row| row.first < self.first)
     }
 
     pub(crate) fn len(self) -> usize {

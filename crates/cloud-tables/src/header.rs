@@ -26,6 +26,8 @@ pub(crate) struct Header {
     pub(crate) line: u64,
     /// The number of rows above the first of the body.
     pub(crate) rows_above: usize,
+    /// The cells above it, joined by spaces.
+    pub(crate) title: String,
     /// With any empty cells at the end.
     pub(crate) headings: Vec<String>,
     pub(crate) binding: Binding,
@@ -76,7 +78,9 @@ impl Candidate<'_> {
     }
 
     fn header(self, binding: Binding) -> (usize, Header) {
+        let above = self.record.above().flat_map(Record::cells);
         let header = Header {
+            title: Vec::from_iter(above.filter(|cell| !cell.is_empty())).join(" "),
             line: self.record.line,
             rows_above: self.index + 1,
             headings: self.record.cells().map(str::to_owned).collect(),
@@ -207,6 +211,7 @@ fn headerless(
     let header = Header {
         line: rows[0].record.line,
         rows_above: 0,
+        title: String::new(),
         headings: layout.header.iter().map(|&name| name.to_owned()).collect(),
         binding: Binding::new(layout, layout.header, options),
     };

@@ -38,18 +38,32 @@ pub(crate) fn split_unit(heading: &str) -> (&str, Option<&str>) {
     }
 }
 
-/// The last word of `duration_ms` or `Memory GB`, if it is a unit.
+/// The last word of `duration_ms`, `Memory GB`, `RunHours` or `Minutes`, if it is a unit.
 pub(crate) fn ending_unit(heading: &str) -> Option<&str> {
-    let (_, word) = heading.rsplit_once(['_', ' ', '-', '.'])?;
+    let last = heading.rsplit(['_', ' ', '-', '.']).next()?;
+    // On its own, `hour` or `day` is more often a reading of the clock or the calendar.
+    let is_reading = is_named(heading, &["second", "minute", "hour", "day", "week"]);
+    let pairs = last.chars().zip(last.char_indices().skip(1));
+    let humps = pairs.filter(|(before, (_, c))| before.is_lowercase() && c.is_uppercase());
+    let mut words = (!is_reading)
+        .then_some(last)
+        .into_iter()
+        .chain(humps.map(|(_, (at, _))| &last[at..]));
+    // Other single letters more often tell two columns apart.
+    words.find(|word| (word.len() > 1 || ["s", "h"].contains(word)) && is_unit(word))
+}
+
+/// Whether `word` is a unit of time, size, speed or power.
+pub(crate) fn is_unit(word: &str) -> bool {
+    if !(1..=16).contains(&word.len()) || !word.chars().all(char::is_alphabetic) {
+        return false;
+    }
     let one = format!("1 {word}");
-    let is_unit = word == "ns"
+    word == "ns"
         || one.parse::<Span>().is_ok()
         || one.parse::<Bytes>().is_ok()
         || one.parse::<Mips>().is_ok()
-        || one.parse::<Watts>().is_ok();
-    // Other single letters more often tell two columns apart.
-    let is_word = word.len() > 1 || ["s", "h"].contains(&word);
-    (is_unit && is_word && word.chars().all(char::is_alphabetic)).then_some(word)
+        || one.parse::<Watts>().is_ok()
 }
 
 /// Some headings, for a message.

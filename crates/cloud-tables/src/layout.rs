@@ -67,6 +67,7 @@ pub struct Field {
     pub(crate) is_required: bool,
     pub(crate) stems: Names,
     pub(crate) unit: Option<&'static str>,
+    pub(crate) is_daily: bool,
 }
 
 impl Field {
@@ -96,6 +97,7 @@ impl Field {
             is_required: false,
             stems,
             unit: None,
+            is_daily: false,
         }
     }
 
@@ -103,6 +105,15 @@ impl Field {
     pub const fn with_unit(self, unit: &'static str) -> Self {
         Self {
             unit: Some(unit),
+            ..self
+        }
+    }
+
+    /// Its times of day hold on every day, so they may run past midnight. Those of other fields
+    /// are refused if they do, since their days are unknown.
+    pub const fn daily(self) -> Self {
+        Self {
+            is_daily: true,
             ..self
         }
     }

@@ -98,7 +98,7 @@ fn options_name_columns_give_units_and_leave_fields_out() {
     assert_eq!(rows.table().unread_columns(), ["wall_ms", "run (h)"]);
     let description = &options.descriptions()[0];
     assert_eq!(description.overridden, ["Dauer", "width"]);
-    assert_eq!(description.columns[5].field.as_deref(), Some("width"));
+    assert_eq!(description.columns[4].field.as_deref(), Some("width"));
 }
 
 #[test]

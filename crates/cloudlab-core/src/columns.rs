@@ -28,10 +28,7 @@ impl Columns {
     pub(crate) fn add_to(&self, options: Options, path: &Path) -> Options {
         let keys = (self.headings.iter()).sorted_by_key(|(key, _)| key.contains(':'));
         keys.fold(options, |options, (key, heading)| {
-            match field_in(key, path) {
-                Some(field) => options.with_column(field, heading),
-                None => options,
-            }
+            options.with_column(field_in(key, path), heading)
         })
     }
 
@@ -92,8 +89,7 @@ impl Columns {
 
     fn files_that_took(&self, key: &str) -> Vec<PathBuf> {
         let took = |(path, table): &&(PathBuf, Description)| {
-            field_in(key, path)
-                .is_some_and(|field| table.overridden.iter().any(|taken| taken == field))
+            (table.overridden.iter()).any(|taken| taken == field_in(key, path))
         };
         let tables = self.tables.borrow();
         tables
@@ -105,10 +101,11 @@ impl Columns {
     }
 }
 
-/// The field that `key` names in the file at `path`, if it is for that file.
-fn field_in<'a>(key: &'a str, path: &Path) -> Option<&'a str> {
-    match key.rsplit_once(':') {
-        Some((file, field)) => path.ends_with(file.trim()).then_some(field.trim()),
-        None => Some(key.trim()),
-    }
+/// The field that `key` names in the file at `path`. A key that names no such file stays whole,
+/// since it may be a heading such as `node1:9100`.
+fn field_in<'a>(key: &'a str, path: &Path) -> &'a str {
+    let own = key
+        .split_once(':')
+        .filter(|(file, _)| path.ends_with(file.trim()));
+    own.map_or(key, |(_, field)| field).trim()
 }

@@ -1,16 +1,15 @@
 //! Cells read as instants.
 
+use std::borrow::Cow;
+
 use cloud_types::{Span, Time};
 use jiff::tz::TimeZone;
 
+use super::Column;
 use super::conventions::Doubt;
 use super::row::Row;
-use super::timing::{Clock, Note, Timing};
-use super::{Column, Table};
-use crate::batch::Record;
-use crate::binding::DATE;
+use super::timing::{Clock, Note};
 use crate::dates::{self, Shown, Written};
-use crate::headings::{is_named, letters, split_unit};
 use crate::{Error, numbers, spans};
 
 /// From here on, a plain number is a Unix time.
@@ -18,7 +17,7 @@ const UNIX: Time = Time::from_days(3650);
 /// The least Unix times in milli-, micro- and nanoseconds, each with the microseconds in its unit.
 /// In the unit before, each would be in the year 5138.
 const UNIX_UNITS: [(f64, f64); 3] = [(1e11, 1e3), (1e14, 1.0), (1e17, 1e-3)];
-const DAY: Span = Span::from_days(1);
+pub(super) const DAY: Span = Span::from_days(1);
 
 /// A cell's time, and what is known about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,7 +43,7 @@ enum Reading {
 impl Row<'_> {
     /// The cell as a date, a time of day or a time from zero. A column may hold only one of these.
     ///
-    /// A local date is in the heading's zone, or else the options'. A time of day is joined to the
+    /// A local date is in its [zone](Self::time_zone). A time of day is joined to the
     /// row's `date`. A plain number of 3650 days or more is a Unix time, in s, ms, µs or ns.
     pub fn instant(&self, column: Column) -> Result<Instant, Error> {
         let instant = self.any_instant(column)?;
@@ -66,6 +65,10 @@ impl Row<'_> {
     }
 
     fn check_clock(&self, column: Column, clock: Clock) -> Result<(), Error> {
+        if clock == Clock::TimeOfDay && self.table().past_midnight(column) == Some(self.line()) {
+            let problem = "could be on the next day; give each time its date, or sort the rows";
+            return Err(self.error(column, problem));
+        }
         let first = &self.table().timing(column).first;
         let (usual, line) = first.get().unwrap_or((clock, self.line()));
         first.set(Some((usual, line)));
@@ -122,7 +125,10 @@ impl Row<'_> {
         end: Option<Written>,
         instant: &mut Instant,
     ) -> Result<(), Error> {
-        let zone = self.zone(column, start)?;
+        let zone = &*match self.zone(column) {
+            Err(_) if start.offset.is_some() => Cow::Borrowed(&self.table().zone),
+            zone => zone?,
+        };
         let shown = start.in_zone(zone);
         match shown {
             Shown::Once(time) => instant.time = time,
@@ -159,22 +165,37 @@ impl Row<'_> {
         Ok(())
     }
 
-    fn zone(&self, column: Column, written: Written) -> Result<&TimeZone, Error> {
+    /// The zone of the cell's local times: the heading's, the row's own, or else the options'.
+    pub fn time_zone(&self, column: Column) -> Result<crate::TimeZone, Error> {
+        Ok(crate::TimeZone(self.zone(column)?.into_owned()))
+    }
+
+    fn zone(&self, column: Column) -> Result<Cow<'_, TimeZone>, Error> {
         let table = self.table();
         let partner = table.timing(column).partner.get().copied().flatten();
+        let fix = "name it, as in `--time-zone America/New_York`";
         let notes = [Some(column), partner.map(Column)];
         for note in notes.into_iter().flatten().map(|column| table.note(column)) {
             match note {
-                Note::Zone(zone) => return Ok(zone),
-                Note::UnclearZone if written.offset.is_none() && table.zone == TimeZone::UTC => {
-                    let problem = "is in a zone that its heading does not pin down; \
-                                   name it, as in `--time-zone America/New_York`";
-                    return Err(self.error(column, problem));
+                Note::Zone(zone) => return Ok(Cow::Borrowed(zone)),
+                Note::UnclearZone if table.zone == TimeZone::UTC => {
+                    let problem = "is in a zone that its heading does not pin down";
+                    return Err(self.error(column, format!("{problem}; {fix}")));
                 }
                 _ => {}
             }
         }
-        Ok(&table.zone)
+        if let Some(own) = self.given(table.zone_column()) {
+            table.is_read[own.0].set(true);
+            match Note::in_brackets(self.text(own)?) {
+                Note::Zone(zone) => return Ok(Cow::Owned(zone)),
+                _ if table.zone == TimeZone::UTC => {
+                    return Err(self.error(own, format!("does not pin down a zone; {fix}")));
+                }
+                _ => {}
+            }
+        }
+        Ok(Cow::Borrowed(&table.zone))
     }
 
     fn is_later(&self, column: Column, zone: &TimeZone) -> Option<bool> {
@@ -368,129 +389,6 @@ impl Row<'_> {
     }
 }
 
-fn midnight(time: Time) -> Time {
+pub(super) fn midnight(time: Time) -> Time {
     Time::from_days(time.as_micros().div_euclid(DAY.as_micros()))
-}
-
-/// The questions about a column of times that its first rows answer.
-impl Table {
-    fn timing(&self, column: Column) -> &Timing {
-        &self.timings[column.0.min(self.timings.len() - 1)]
-    }
-
-    fn note(&self, column: Column) -> &Note {
-        let note = || Note::of(self.name(column), self.unit(column));
-        self.timing(column).note.get_or_init(note)
-    }
-
-    fn first_cells(&self, column: Column) -> impl Iterator<Item = &str> + Clone {
-        let cells = self
-            .head
-            .records()
-            .map(move |row: Record| row.cell(column.0));
-        cells.filter(|cell| cell.starts_with(|c: char| c.is_ascii_digit()))
-    }
-
-    /// Whether the column could be dates that a spreadsheet saved unformatted.
-    fn holds_day_numbers(&self, column: Column) -> bool {
-        let could_be_day = |cell| match numbers::readings(cell) {
-            [None, None] => true,
-            readings => readings.into_iter().flatten().any(dates::is_day_number),
-        };
-        let all = || self.first_cells(column).all(could_be_day);
-        *self.timing(column).holds_day_numbers.get_or_init(all)
-    }
-
-    /// A few counts of seconds look like dates by chance, but not half of them.
-    fn holds_compact_dates(&self, column: Column) -> bool {
-        *self.timing(column).holds_compact_dates.get_or_init(|| {
-            let cells = self.first_cells(column);
-            let is_date =
-                |cell: &&str| dates::looks_compact(cell) && dates::compact(cell).is_some();
-            2 * cells.clone().filter(is_date).count() >= cells.count().max(1)
-        })
-    }
-
-    /// Whether the column has lengths of time that cannot be times of day.
-    fn holds_elapsed(&self, column: Column) -> bool {
-        let is_elapsed = |cell: &str| {
-            spans::time_of_day(cell).is_none()
-                && (spans::read(cell).is_some()
-                    || cell.parse::<Span>().is_ok()
-                    || numbers::is_number(cell))
-        };
-        let any = || self.first_cells(column).any(is_elapsed);
-        *self.timing(column).holds_elapsed.get_or_init(any)
-    }
-
-    /// Whether the column starts with a date that has no time of day, or has midnight.
-    fn holds_dates(&self, column: Column) -> bool {
-        *self.timing(column).holds_dates.get_or_init(|| {
-            let is_midnight = |date: Written| date.local == midnight(date.local);
-            self.first_cells(column).next().is_some_and(|cell| {
-                !cell.contains(':') || dates::readings(cell).into_iter().flatten().any(is_midnight)
-            })
-        })
-    }
-
-    /// Whether the column's numbers stay within a day, while the dates beside them move on.
-    fn restarts_daily(&self, column: Column, dates: Column) -> bool {
-        *self.timing(column).restarts_daily.get_or_init(|| {
-            let unit = match *self.note(column) {
-                Note::Unit(micros) => micros,
-                _ => 1e6,
-            };
-            let is_within = |cell| {
-                numbers::plain(cell).is_some_and(|n| n.value * unit <= DAY.as_micros() as f64)
-            };
-            let mut days = self.first_cells(dates);
-            let first = days.next();
-            first.is_some_and(|cell| {
-                dates::readings(cell) != [None; 2] || dates::looks_compact(cell)
-            }) && days.any(|day| Some(day) != first)
-                && self.first_cells(column).all(is_within)
-        })
-    }
-
-    /// The column of dates for a column of times, or the other way round.
-    fn partner(&self, column: Column) -> Option<Column> {
-        let find = || {
-            let own = letters(split_unit(self.name(column)).0);
-            let named = |name: &str| {
-                (self.columns())
-                    .find(|&other| other != column && is_named(self.name(other), &[name]))
-            };
-            let first = self.first_cells(column).next()?;
-            if self.holds_dates(column) && (own.contains(DATE) || own == "day") {
-                let times = named(&own.replace(DATE, "time")).or_else(|| named("time"))?;
-                return self.holds_times_of_day(times).then_some(times.0);
-            }
-            if dates::readings(first) != [None; 2] {
-                return None;
-            }
-            let stem = own.replace("time", "");
-            let names = [
-                own.replace("time", DATE),
-                stem + DATE,
-                DATE.to_owned(),
-                "day".to_owned(),
-            ];
-            (self.binding.date).or_else(|| Some(names.iter().find_map(|name| named(name))?.0))
-        };
-        self.timing(column).partner.get_or_init(find).map(Column)
-    }
-
-    fn holds_times_of_day(&self, column: Column) -> bool {
-        let start = self
-            .first_cells(column)
-            .next()
-            .and_then(|cell| cell.split(['-', '–']).next());
-        start.is_some_and(|start| spans::time_of_day(start.trim()).is_some())
-    }
-
-    /// The column that is read together with this one, if they are the halves of a date and time.
-    pub(super) fn other_half(&self, column: Column) -> Option<Column> {
-        let other = self.partner(column)?;
-        (self.holds_times_of_day(column) != self.holds_times_of_day(other)).then_some(other)
-    }
 }

@@ -1,6 +1,7 @@
 //! A table and its columns.
 
 mod conventions;
+mod first_rows;
 mod folds;
 mod instant;
 mod row;
@@ -29,6 +30,7 @@ use crate::{ColumnUse, Description, Error, Layout, Options, numbers};
 #[derive(Debug)]
 pub struct Table {
     header_line: u64,
+    title: String,
     headings: Vec<String>,
     units: Vec<Option<String>>,
     binding: Binding,
@@ -42,6 +44,8 @@ pub struct Table {
     dates: Convention,
     is_from_kubernetes: OnceCell<bool>,
     zone: jiff::tz::TimeZone,
+    /// The column that gives each row its own zone.
+    zone_column: OnceCell<Option<Column>>,
     timings: Vec<Timing>,
 }
 
@@ -71,6 +75,7 @@ impl Table {
     fn new(header: Header, head: Batch, options: &Options) -> Self {
         let Header {
             line,
+            title,
             mut headings,
             binding,
             ..
@@ -86,6 +91,7 @@ impl Table {
             && head.records().all(|row| row.len() + 1 == headings.len());
         let table = Self {
             header_line: line,
+            title,
             units: headings.iter().enumerate().map(unit).collect(),
             is_read: vec![Cell::new(false); headings.len()],
             least_cells: headings.len() - usize::from(ends_in_area),
@@ -98,6 +104,7 @@ impl Table {
             numbers: Convention::default(),
             dates: Convention::default(),
             is_from_kubernetes: OnceCell::new(),
+            zone_column: OnceCell::new(),
             zone: options.time_zone().0.clone(),
         };
         table
@@ -140,6 +147,11 @@ impl Table {
             columns: self.columns().map(column_use).collect(),
             overridden: self.binding.overridden.clone(),
         }
+    }
+
+    /// What is written above the header, on one line.
+    pub fn title(&self) -> &str {
+        &self.title
     }
 
     /// The layout that the table was opened by. It has no fields if none was given.

@@ -104,18 +104,39 @@ impl<'a> Row<'a> {
     #[inline]
     pub fn text(&self, column: Column) -> Result<&'a str, Error> {
         match (self.record.cell(column.0), self.record.kind(column.0)) {
-            ("", _) | (_, Kind::Cut) => Err(self.unreadable(column)),
-            (text, _) => Ok(text),
+            (text, Kind::Text | Kind::Typed) if !text.is_empty() => Ok(text),
+            _ => Err(self.unreadable(column)),
+        }
+    }
+
+    /// The cell's text, unless it is a range of names such as `n[01-04]`.
+    pub fn one_name(&self, column: Column) -> Result<&'a str, Error> {
+        let text = self.text(column)?;
+        let is_range = |rest: &str| {
+            let (numbers, _) = rest.split_once(']').unwrap_or_default();
+            numbers.contains(['-', ',']) && numbers.chars().all(|c| "0123456789-,".contains(c))
+        };
+        let problem = "names several; give their number in a column `count`, or a row for each";
+        match text.split('[').skip(1).any(is_range) {
+            true => Err(self.error(column, problem)),
+            false => Ok(text),
         }
     }
 
     #[cold]
     fn unreadable(&self, column: Column) -> Error {
-        if self.record.kind(column.0) == Kind::Cut {
-            let fix = "export the table again with `--parsable2`, or with wider columns";
-            return self.error(column, format!("was cut short to fit its column; {fix}"));
-        }
-        let cause = format!("the cell under `{}` is empty", self.table.name(column));
+        let problem = match self.record.kind(column.0) {
+            Kind::Cut => {
+                let fix = "export the table again with `--parsable2`, or with wider columns";
+                return self.error(column, format!("was cut short to fit its column; {fix}"));
+            }
+            Kind::Uncalculated => {
+                "is a formula with no saved value; open the workbook in a spreadsheet and save it"
+            }
+            Kind::Merged => "is merged with the one above; unmerge them and fill in each",
+            Kind::Text | Kind::Typed => "is empty",
+        };
+        let cause = format!("the cell under `{}` {problem}", self.table.name(column));
         Error::new(self.line(), cause)
     }
 

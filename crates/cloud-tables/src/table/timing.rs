@@ -30,6 +30,8 @@ pub(super) struct Timing {
     pub(super) holds_elapsed: OnceCell<bool>,
     /// The column that holds the other half of a date and time.
     pub(super) partner: OnceCell<Option<usize>>,
+    /// The line at which times of day go on past midnight.
+    pub(super) past_midnight: OnceCell<Option<u64>>,
     pub(super) restarts_daily: OnceCell<bool>,
     /// The clock of the first cell read, and its line.
     pub(super) first: Cell<Option<(Clock, u64)>>,
@@ -63,7 +65,7 @@ impl Note {
         }
     }
 
-    fn in_brackets(text: &str) -> Self {
+    pub(super) fn in_brackets(text: &str) -> Self {
         if let Ok(one) = format!("1 {text}").parse::<Span>() {
             return Self::Unit(one.as_micros() as f64);
         }

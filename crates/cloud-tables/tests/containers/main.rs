@@ -145,3 +145,10 @@ fn what_sacct_cut_short_is_refused_unless_nothing_is_lost() {
             .contains("`longna+` was cut short")
     );
 }
+
+/// pyarrow wrote the file, with 90 as three types of duration and as an integer.
+#[test]
+fn arrows_durations_keep_their_unit() {
+    let table = "s,ms,ns,n\n00:01:30,00:00:00.090000,00:00:00,90";
+    assert_eq!(cells(include_bytes!("durations.parquet")).unwrap(), table);
+}

@@ -1,6 +1,6 @@
 //! Sheets, and the types of their cells.
 
-use cloud_tables::{Field, Layout, Options, open};
+use cloud_tables::{Field, Layout, Options, open, open_any};
 use rust_xlsxwriter::{Format, Workbook};
 
 use crate::writers::{grid, workbook};
@@ -61,4 +61,35 @@ fn far_away_cells_are_refused() {
         let error = cells(book.save_to_buffer().unwrap()).unwrap_err();
         assert!(error.cause().contains(cause), "{error}");
     }
+}
+
+/// openpyxl wrote the file, with a formula in B2, and C2 merged with C3.
+#[test]
+fn a_cell_that_only_looks_empty_is_refused_when_it_is_read() {
+    let bytes = include_bytes!("hollows.xlsx");
+    let mut rows = open_any(&bytes[..], &Options::default()).unwrap();
+    let mut read = Vec::new();
+    while let Some(row) = rows.next_row().unwrap() {
+        let given = row.table().columns().filter_map(|at| row.given(at));
+        read.extend(given.map(|at| row.text(at).map_or_else(|e| e.to_string(), str::to_owned)));
+    }
+    let expected = ["a", "formula", "db", "b", "merged", "c"];
+    assert_eq!(read.len(), expected.len(), "{read:?}");
+    for (cell, part) in read.iter().zip(expected) {
+        assert!(cell.contains(part), "{cell}");
+    }
+}
+
+#[test]
+fn a_unit_in_a_cells_format_is_part_of_it() {
+    let mut book = Workbook::new();
+    let sheet = book.add_worksheet();
+    sheet.write_row(0, 0, ["a", "b", "c", "d"]).unwrap();
+    let formats = ["0\" min\"", "0\\ \\G\\B", "0.0\" ct/kWh\"", "0\" cores\""];
+    for (column, format) in (0..).zip(formats) {
+        let format = Format::new().set_num_format(format);
+        sheet.write_with_format(1, column, 9, &format).unwrap();
+    }
+    let table = "a,b,c,d\n9 min,9 GB,9 ct/kWh,9";
+    assert_eq!(cells(book.save_to_buffer().unwrap()).unwrap(), table);
 }

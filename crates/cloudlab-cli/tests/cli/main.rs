@@ -21,3 +21,4 @@ mod release_0_1;
 mod sandbox;
 mod supply;
 mod sweep;
+mod units;

@@ -1,6 +1,6 @@
 //! The runs as metrics and notes.
 
-use cloud_types::Span;
+use cloud_types::{Span, Time};
 use cloudlab_core::{Error, Findings, Metric, Run, Value};
 use datacenter_sim::Results;
 
@@ -8,7 +8,7 @@ use super::prepare::Setup;
 use super::run::Finished;
 use super::settings::Rules;
 use super::{charts, tables};
-use crate::parts::wording::counted;
+use crate::parts::wording::{counted, length};
 use crate::parts::{energy, periods};
 
 pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<Findings, Error> {
@@ -16,7 +16,7 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<F
     let rules = format!("{:?}", setup.settings.rules).to_lowercase();
     let (size, end) = (
         format!("{} on {}", counted(vms, "VM"), counted(hosts, "host")),
-        setup.workload.end(),
+        length(setup.workload.end() - Time::ZERO),
     );
     let mut findings = Findings {
         summary: format!("{size} for {end}, under the {rules} rules"),

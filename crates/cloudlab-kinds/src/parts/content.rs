@@ -101,7 +101,11 @@ impl Content {
             let is_reply = |table: &Description| table.container.contains("Prometheus");
             attempt.content == Self::Traces && attempt.table.as_ref().is_some_and(is_reply)
         };
-        attempts.sort_by_key(|attempt| Reverse((is_load(attempt), attempt.fit())));
+        // A tariff's reader takes any header with a time, to look for a unit in the other names.
+        let is_guess = |attempt: &Attempt| {
+            matches!(attempt.content, Self::Prices | Self::Carbon) && attempt.fit() == (1, false)
+        };
+        attempts.sort_by_key(|a| (Reverse((is_load(a), a.fit())), is_guess(a)));
         Ok(attempts)
     }
 

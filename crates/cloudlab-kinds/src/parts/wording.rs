@@ -16,3 +16,11 @@ pub(crate) fn seconds(span: Span) -> Value {
         span.as_secs_f64().into()
     }
 }
+
+/// `90 min`, or `about 30.2 d` for a long span that only seconds give exactly.
+pub(crate) fn length(span: Span) -> String {
+    match span > Span::from_days(1) && span != Span::from_mins(span.as_secs() / 60) {
+        true => format!("about {:.1} d", span.as_hours_f64() / 24.0),
+        false => span.to_string(),
+    }
+}

@@ -22,6 +22,9 @@ const FIELD_WORDS: &[&str] = &[
 /// The headings of columns that count the rows or sum up the others.
 const SUMMARIES: &[&str] = &["index", "total", "sum", "average", "avg", "mean"];
 
+/// What pandas calls its row numbers, once it has read them back from a file.
+const PANDAS_INDEX: &str = "Unnamed: 0";
+
 /// If the options say that each column is a VM, what follows their `*`.
 pub(super) fn asked_for(options: &Options) -> Option<&str> {
     let (_, heading) = (options.columns()).find(|(field, _)| field.eq_ignore_ascii_case("cpu"))?;
@@ -36,7 +39,8 @@ pub(super) fn read(
 ) -> Result<(), ReadError> {
     let table = rows.table();
     let (time, header_line) = (required(table, "time"), table.header_line());
-    let unread: BTreeSet<&str> = table.unread_columns().into_iter().collect();
+    let mut unread: BTreeSet<&str> = table.unread_columns().into_iter().collect();
+    unread.remove(PANDAS_INDEX);
     let columns = Vec::from_iter(table.columns().filter(|&c| unread.contains(table.name(c))));
     let asked = asked_for(options);
     let advice = advice(table);

@@ -298,6 +298,16 @@ impl Reader {
             .map(|column| row.span(column))
             .transpose()?;
         let Some(end) = given("end") else {
+            if let Some(column) = given("duration")
+                && self.is_dated == Some(true)
+                && stated < Some(Span::from_mins(30))
+                && row.table().unit(column).is_none()
+                && row.number(column).is_ok()
+            {
+                let heading = row.table().name(column);
+                let fix = format!("give its unit, as in `--column 'duration={heading} (h)'`");
+                return Err(row.error(column, format!("may not be seconds; {fix}")));
+            }
             let cause = "this reservation has neither an end nor a duration";
             return stated.ok_or_else(|| Error::new(row.line(), cause));
         };

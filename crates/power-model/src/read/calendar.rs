@@ -95,7 +95,7 @@ impl Series {
             && period == Some(DAY)
             && !self.is_constant()
         {
-            return self.day_by_day(origin, &calendar.zone, length);
+            return self.day_by_day(origin, self.zone_in(calendar), length);
         }
         let tariff = self.shifted(self.zero(calendar))?;
         Ok(match period {
@@ -148,12 +148,16 @@ impl Series {
         })
     }
 
+    fn zone_in<'a>(&'a self, calendar: &'a Calendar) -> &'a TimeZone {
+        self.zone.as_ref().unwrap_or(&calendar.zone)
+    }
+
     /// The instant on the series' clock that is the run's time zero.
     fn zero(&self, calendar: &Calendar) -> Time {
         match (self.clock, calendar.origin) {
             (Clock::Date, Some(origin)) => origin,
             (Clock::TimeOfDay, Some(origin)) => {
-                Time::ZERO + (origin - calendar.zone.at_time_of_day(origin, 0, Span::ZERO))
+                Time::ZERO + (origin - self.zone_in(calendar).at_time_of_day(origin, 0, Span::ZERO))
             }
             _ => self.own_zero() + calendar.skipped,
         }

@@ -16,8 +16,9 @@ const TIMES: &[&str] = &[
     "date",
 ];
 
-const TIME: Field = Field::required("time", TIMES);
-const END: Field = Field::optional("end", &["end", "to"]);
+const TIME: Field = Field::required("time", TIMES).daily();
+const END: Field = Field::optional("end", &["end", "to"]).daily();
+const CURRENCY: Field = Field::optional("currency", &[]);
 const PRICE_UNIT: Field = Field::defaulted("unit", &["price unit", "units"], &["unit", "uom"]);
 const CARBON_UNIT: Field = Field::defaulted("unit", &["carbon unit", "units"], &["unit", "uom"]);
 const ZONE: Field = Field::optional(
@@ -41,13 +42,21 @@ const PRICES: &[Layout] = &[
             Field::required("time", &["Datetime (UTC)"]),
             Field::required("price", PRICE),
             PRICE_UNIT,
+            CURRENCY,
             ZONE,
         ],
     )
     .with_marks(&["Datetime (UTC)", "Datetime (Local)"]),
     Layout::new(
         "a list of prices",
-        &[TIME, Field::required("price", PRICE), END, PRICE_UNIT, ZONE],
+        &[
+            TIME,
+            Field::required("price", PRICE),
+            END,
+            PRICE_UNIT,
+            CURRENCY,
+            ZONE,
+        ],
     ),
 ];
 
@@ -99,7 +108,7 @@ const INTENSITIES: &[Layout] = &[
 
 const NAMED_PRICES: &[Layout] = &[Layout::new(
     "a list of prices",
-    &[TIME, END, PRICE_UNIT, ZONE],
+    &[TIME, END, PRICE_UNIT, CURRENCY, ZONE],
 )];
 const NAMED_INTENSITIES: &[Layout] = &[Layout::new(
     "a list of carbon intensities",

@@ -4,6 +4,7 @@ mod calendar;
 mod layouts;
 mod series;
 mod table;
+mod uniform;
 mod unit;
 
 use std::io::BufRead;
@@ -50,17 +51,20 @@ pub type ReadError = cloud_tables::Error;
 /// # Errors
 ///
 /// If a column is missing, a cell is malformed, the unit is not understood, an intensity is
-/// negative, one time has two values, there are several zones, or no row has a value.
+/// negative, one time has two values, there are several zones, no row has a value, or plain times
+/// could be hours, years or readings of a clock.
 pub fn read_series(
     input: impl BufRead,
     measure: Measure,
     options: &Options,
 ) -> Result<Series, ReadError> {
-    table::read(&bytes_of(input)?, measure, options)
+    let (series, doubt) = table::read(&bytes_of(input)?, measure, options)?;
+    doubt.map_or(Ok(series), Err)
 }
 
 /// Reads a table of prices or else of carbon, as [`read_series`] does, but lays it on no calendar:
-/// the first of its dates is time zero, and times of day do not repeat.
+/// the first of its dates is time zero, times of day do not repeat, and plain times are always
+/// seconds.
 ///
 /// ```
 /// use cloud_types::Time;
@@ -79,7 +83,7 @@ pub fn read_tariff(input: impl BufRead) -> Result<Tariff, ReadError> {
     let read = |measure| table::read(&bytes, measure, &Options::default());
     // The reading that got further has the more useful complaint.
     let further = |a: ReadError, b: ReadError| if b.line() > a.line() { b } else { a };
-    let series = read(Measure::Price)
+    let (series, _) = read(Measure::Price)
         .or_else(|price| read(Measure::Carbon).map_err(|carbon| further(price, carbon)))?;
     (series.shifted(series.own_zero())).map_err(|error| ReadError::new(1, error.to_string()))
 }

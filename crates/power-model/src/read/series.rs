@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cloud_tables::Clock;
+use cloud_tables::{Clock, TimeZone};
 use cloud_types::{Span, Time};
 
 use super::unit::Unit;
@@ -18,6 +18,8 @@ const DISTANT: Time = Time::from_days(3650);
 #[derive(Clone, Debug, PartialEq)]
 pub struct Series {
     pub(super) clock: Clock,
+    /// The zone of its times of day, where the table has its own.
+    pub(super) zone: Option<TimeZone>,
     pub(super) points: Vec<Point>,
     pub(super) unit_name: String,
     pub(super) unit: Unit,

@@ -2,16 +2,22 @@
 
 use std::collections::BTreeMap;
 
-use cloud_tables::{Clock, Column, Error, Instant, Options, Row, Table};
+use cloud_tables::{Clock, Column, Error, Instant, Options, Row, Table, TimeZone};
 use cloud_types::{Span, Time};
 
 use super::layouts;
 use super::series::{Point, Series};
-use super::unit::{Measure, Unit, split_name};
+use super::uniform::Uniform;
+use super::unit::{Measure, Unit, scales_values, split_name};
 
 const DAY: Span = Span::from_days(1);
 
-pub(super) fn read(bytes: &[u8], measure: Measure, options: &Options) -> Result<Series, Error> {
+/// The series, and any reason to doubt that its plain times are seconds.
+pub(super) fn read(
+    bytes: &[u8],
+    measure: Measure,
+    options: &Options,
+) -> Result<(Series, Option<Error>), Error> {
     let is_named = options.columns().any(|(field, _)| field == measure.field());
     let (mut rows, value) = match cloud_tables::open(bytes, layouts::of(measure), options) {
         Ok(rows) => {
@@ -31,7 +37,17 @@ pub(super) fn read(bytes: &[u8], measure: Measure, options: &Options) -> Result<
         reader.add(&row)?;
     }
     let line = rows.table().header_line();
-    reader.finish().map_err(|cause| Error::new(line, cause))
+    let doubt = reader.could_be_other_than_seconds().then(|| {
+        let name = rows.table().name(reader.time);
+        let cause = format!(
+            "the numbers under `{name:.60}` may not be seconds; write times of day like 07:00 and \
+             dates like 2024-03-31, or give their unit, as in `--column 'time={name:.60} (s)'`"
+        );
+        Error::new(line, cause)
+    });
+    let mut series = reader.finish().map_err(|cause| Error::new(line, cause))?;
+    series.zone.take_if(|zone| zone == options.time_zone());
+    Ok((series, doubt))
 }
 
 /// The only column that is headed by one of `names` and a unit.
@@ -104,6 +120,13 @@ struct Reader {
     /// Columns that must be the same in every row with a value, and what the first has in them.
     zone: Uniform,
     unit_cell: Uniform,
+    currency: Uniform,
+    /// Only times of day need it to be the same.
+    season: Uniform,
+    time_zone: Option<TimeZone>,
+    /// The times that are numbers with no unit, and whether any is written like `0700`.
+    plain_times: usize,
+    has_leading_zero: bool,
     unit: Unit,
     unit_name: String,
     clock: Option<Clock>,
@@ -124,6 +147,11 @@ impl Reader {
             end: table.field("end"),
             zone: Uniform::of(table, "zone"),
             unit_cell: Uniform::of(table, "unit"),
+            currency: Uniform::of(table, "currency"),
+            season: Uniform::of_season(table),
+            time_zone: None,
+            plain_times: 0,
+            has_leading_zero: false,
             unit,
             unit_name,
             clock: None,
@@ -145,6 +173,8 @@ impl Reader {
         let at = at?;
         self.zone.check(row)?;
         self.unit_cell.check(row)?;
+        self.currency.check(row)?;
+        self.note_time(row, &at)?;
         if self.clock.is_none() {
             self.take_unit(row)?;
         }
@@ -174,18 +204,51 @@ impl Reader {
         Ok(())
     }
 
-    /// Adds what the first row's cell says of the unit to what the heading said.
+    fn note_time(&mut self, row: &Row, at: &Instant) -> Result<(), Error> {
+        let (table, text) = (row.table(), row.text(self.time)?);
+        let has_unit = table.unit(self.time).is_some() || table.name(self.time).ends_with("_s");
+        if at.clock == Clock::TimeOfDay {
+            self.season.check(row)?;
+            let zone = row.time_zone(self.time)?;
+            if *self.time_zone.get_or_insert_with(|| zone.clone()) != zone {
+                return Err(row.error(self.time, "is in another time zone than the rows above"));
+            }
+        } else if at.clock == Clock::Elapsed && !has_unit && row.number(self.time).is_ok() {
+            self.plain_times += 1;
+            let is_padded = matches!(text.as_bytes(), [b'0', b'0'..=b'9', ..]);
+            self.has_leading_zero |= is_padded;
+        }
+        Ok(())
+    }
+
+    /// No tariff changes each second or ends within 24, but hours, days and years are counted so.
+    fn could_be_other_than_seconds(&self) -> bool {
+        let times = self.seen.keys();
+        let mut steps = times.clone().zip(times.clone().skip(1));
+        let is_count = steps.any(|(&time, &next)| next - time == Span::from_secs(1))
+            || times.max() <= Some(&Time::from_secs(24));
+        self.plain_times == self.points.len()
+            && self.seen.len() > 1
+            && (is_count || self.has_leading_zero)
+    }
+
+    /// Adds what the first row's cells say of the unit to what the heading said.
     fn take_unit(&mut self, row: &Row) -> Result<(), Error> {
-        if let Some(column) = row.given(self.unit_cell.column) {
+        for (field, column) in [
+            ("unit", self.unit_cell.column),
+            ("currency", self.currency.column),
+        ] {
+            let Some(column) = row.given(column) else {
+                continue;
+            };
             let text = row.text(column)?;
             let stated = Unit::parse(text, self.measure).ok_or_else(|| {
-                Error::new(
-                    row.line(),
-                    not_understood(&format!("the unit `{text:.60}`"), self.measure),
-                )
+                let what = not_understood(&format!("the unit `{text:.60}`"), self.measure);
+                let fix = format!("or leave it out with `--column {field}=`");
+                Error::new(row.line(), format!("{what}, {fix}"))
             })?;
             self.unit = self.unit.and(stated).ok_or_else(|| {
-                let fix = "correct one, or leave this column out with `--column unit=`";
+                let fix = format!("correct one, or leave this column out with `--column {field}=`");
                 row.error(
                     column,
                     format!("is not the heading's unit, {}; {fix}", self.unit_name),
@@ -194,6 +257,16 @@ impl Reader {
             if stated.has_energy() || self.unit_name.is_empty() {
                 text.clone_into(&mut self.unit_name);
             }
+        }
+        let table = row.table();
+        if !self.unit.has_energy() && scales_values(table.title(), self.measure) {
+            let (field, name) = (self.measure.field(), table.name(self.value));
+            let cause = format!(
+                "the title `{:.80}` gives a unit, but the heading has none; \
+                 add `--column '{field}={name:.60} (UNIT)'`",
+                table.title()
+            );
+            return Err(Error::new(table.header_line(), cause));
         }
         if self.unit.lacks_mass(self.measure) {
             let what = format!("the unit `{:.60}`, which names no mass,", self.unit_name);
@@ -234,6 +307,7 @@ impl Reader {
         }
         let series = Series {
             clock,
+            zone: self.time_zone,
             repeated_times: self.points.len() - self.seen.len(),
             points: self.points,
             unit_name: self.unit_name,
@@ -277,41 +351,4 @@ fn first_gap_of_the_day(series: &Series) -> Option<Time> {
     (series.blanks.first().copied())
         .or(inner)
         .or(last.filter(is_short))
-}
-
-/// A field whose cells must all be the same.
-struct Uniform {
-    field: &'static str,
-    column: Option<Column>,
-    first: Option<(String, u64)>,
-}
-
-impl Uniform {
-    fn of(table: &Table, field: &'static str) -> Self {
-        Self {
-            field,
-            column: table.field(field),
-            first: None,
-        }
-    }
-
-    fn check(&mut self, row: &Row) -> Result<(), Error> {
-        let Some(column) = self.column else {
-            return Ok(());
-        };
-        let (field, text) = (self.field, row.text(column).unwrap_or_default());
-        match self
-            .first
-            .get_or_insert_with(|| (text.to_owned(), row.line()))
-        {
-            (first, _) if first.eq_ignore_ascii_case(text) => Ok(()),
-            (first, line) => Err(row.error(
-                column,
-                format!(
-                    "is not the `{first:.60}` of line {line}; keep one {field} in the file, or \
-                     leave the column out with `--column {field}=` if it means something else"
-                ),
-            )),
-        }
-    }
 }

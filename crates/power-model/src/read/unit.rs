@@ -154,6 +154,16 @@ pub(super) fn split_name(heading: &str, measure: Measure) -> (String, String) {
     (part(false).join(" "), part(true).join(" "))
 }
 
+/// Whether a sentence has a unit, or what looks like one, other than the usual.
+pub(super) fn scales_values(sentence: &str, measure: Measure) -> bool {
+    let (_, unit) = split_name(&sentence.replace(['(', ')', '[', ']', ':'], " "), measure);
+    let is_usual = Unit::parse(&unit, measure).is_some_and(|unit| unit.convert(1.0) == 1.0);
+    !is_usual
+        && unit
+            .split(' ')
+            .any(|word| energy(word).is_some() || scale(word, measure).is_some())
+}
+
 /// In lower case, with `/` as `per`, and without the name of the gas.
 fn words(text: &str) -> impl Iterator<Item = String> {
     // Markets write pence as GBp, and cents as USc.

@@ -256,6 +256,9 @@ impl Columns {
                 .map(|column| row.quantity(column, "W"))
                 .transpose()
         };
+        if let Some(name) = filled("name").filter(|_| row.filled(self.count).is_none()) {
+            row.one_name(name)?;
+        }
         let mut entry = Entry {
             line: Some(row.line()),
             name: text("name")?.map(Label::Text),

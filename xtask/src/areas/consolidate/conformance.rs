@@ -145,7 +145,10 @@ fn memory_limits_the_day(runner: &Runner, day: &Path) -> Result<()> {
 fn bitbrains(runner: &Runner, folder: &Path) -> Result<()> {
     let outcome = runner.run(&scenario(folder, "physical", "lr-mmt")?)?;
     let summary = &outcome.summary;
-    ensure!(summary.contains("for 30 d"), "not a month: {summary}");
+    ensure!(
+        summary.contains("for about 30.0 d"),
+        "not a month: {summary}"
+    );
     ensure!(has_note(&outcome, "over 100 %"), "no sample was clipped");
     agree(
         "VMs",

@@ -1,6 +1,7 @@
 //! Parquet files, decoded by column, some rows at a time.
 
 mod column;
+mod durations;
 mod pages;
 
 use std::io::Read;
@@ -12,6 +13,7 @@ use parquet::file::metadata::{FileMetaData, ParquetMetaData, ParquetMetaDataRead
 use serde_json::Value;
 
 use self::column::{Column, Meaning};
+use self::durations::Schema;
 use self::pages::Pages;
 use super::contents::{Contents, MAX_COLUMNS, MAX_HELD, header_of, whole};
 use super::typed::{self, SMALL};
@@ -47,6 +49,9 @@ pub(super) fn open<'a>(
     let metadata = typed::decoding(WHAT, 1, || {
         (ParquetMetaDataReader::new().parse_and_finish(&bytes)).map_err(|error| fault(1, error))
     })?;
+    if metadata.file_metadata().schema_descr().num_columns() > MAX_COLUMNS {
+        return Err(Error::new(1, format!("the limit is {MAX_COLUMNS} columns")));
+    }
     let columns = columns_of(metadata.file_metadata());
     let room = SMALL.max(MAX_EXPANSION * bytes.len() as u64);
 
@@ -57,9 +62,6 @@ pub(super) fn open<'a>(
     let rows = counts.try_fold(0_u64, |sum, count| sum.checked_add(count?));
     let rows = rows.filter(|&rows| i64::try_from(rows) == Ok(metadata.file_metadata().num_rows()));
     let rows = rows.ok_or_else(|| typed::damaged(WHAT, 1, "its counts of rows disagree"))?;
-    if columns.len() > MAX_COLUMNS {
-        return Err(Error::new(1, format!("the limit is {MAX_COLUMNS} columns")));
-    }
     if rows.saturating_mul(8 * columns.len() as u64) > room {
         return Err(expands(1));
     }
@@ -94,11 +96,12 @@ struct Leaf {
 
 /// The columns that hold one value a row, with pandas' index first, as it would be in a CSV.
 fn columns_of(file: &FileMetaData) -> Vec<Leaf> {
-    let mut notes = file.key_value_metadata().into_iter().flatten();
-    let pandas = notes
-        .find(|note| note.key == "pandas")
-        .and_then(|note| note.value.as_deref());
-    let pandas: Value = pandas
+    let note = |key: &str| {
+        let mut notes = file.key_value_metadata().into_iter().flatten();
+        notes.find(|note| note.key == key)?.value.as_deref()
+    };
+    let schema = note("ARROW:schema").and_then(Schema::decode);
+    let pandas: Value = note("pandas")
         .and_then(|text| serde_json::from_str(text).ok())
         .unwrap_or_default();
     let listed = |key: &str| pandas[key].as_array().into_iter().flatten();
@@ -106,14 +109,8 @@ fn columns_of(file: &FileMetaData) -> Vec<Leaf> {
     let mut leaves = Vec::new();
     for (index, column) in file.schema_descr().columns().iter().enumerate() {
         let heading = column.path().parts().join(".");
-        let noted = listed("columns").find(|noted| noted["field_name"] == *heading);
-        let meaning = match noted.and_then(|noted| noted["numpy_type"].as_str()) {
-            Some("timedelta64[ns]") => Meaning::Span(1),
-            Some("timedelta64[us]") => Meaning::Span(1000),
-            Some("timedelta64[ms]") => Meaning::Span(1_000_000),
-            Some("timedelta64[s]") => Meaning::Span(1_000_000_000),
-            _ => Meaning::of(column),
-        };
+        let unit = (schema.as_ref()).and_then(|schema| schema.unit(column.path().parts()));
+        let meaning = unit.map_or(Meaning::of(column), Meaning::Span);
         let is_unnamed_index = heading == "__index_level_0__";
         let counts_rows = is_unnamed_index
             && column.physical_type() == Type::INT64

@@ -164,6 +164,11 @@ fn group(row: &Row) -> Result<HostGroup, Error> {
             .transpose()
     };
     let in_sockets = whole("sockets")?.zip(whole("cores_per_socket")?);
+    if let Some(name) = filled(row, "name")
+        && filled(row, "hosts").is_none()
+    {
+        row.one_name(name)?;
+    }
     Ok(HostGroup {
         name: text(row, "name")?,
         count: whole("hosts")?.unwrap_or(1) as usize,

@@ -1,16 +1,20 @@
 //! Excel workbooks.
 
+mod cells;
+
 use std::fmt::Display;
 use std::io::{self, Cursor, Read};
+use std::ops::Range;
 
-use calamine::{DataRef, Reader, SheetType, SheetVisible, Style, Xlsx};
+use calamine::{DataRef, Reader, SheetType, SheetVisible, Xlsx};
 use zip::ZipArchive;
 
+use self::cells::{Hollows, push};
 use super::contents::{
     Contents, Held, MAX_COLUMNS, MAX_HELD, SHEET, header_of, several_tables, too_large, whole,
 };
-use super::typed::{self, Clocked, DAY, Dated, SMALL};
-use crate::batch::{Batch, Kind};
+use super::typed::{self, SMALL};
+use crate::batch::Batch;
 use crate::header::{Header, Miss, SEARCHED, Wanted};
 use crate::headings::{listed, same_letters};
 use crate::{Error, Options};
@@ -32,8 +36,13 @@ pub(super) fn open<'a>(
             xlsx: Xlsx::new(Cursor::new(&bytes[..])).map_err(damaged)?,
             room,
         };
-        let (sheet, header) = book.choose(wanted, options)?;
-        let rows = book.rows(&sheet, usize::MAX)?;
+        let (sheet, mut header) = book.choose(wanted, options)?;
+        let hollows = Hollows::of(&mut book.xlsx, &sheet).map_err(damaged)?;
+        let rows = book.rows(&sheet, usize::MAX, &hollows)?;
+        if header.rows_above > 0 {
+            let above = rows.records().take_while(|row| row.line <= header.line);
+            header.rows_above = above.count();
+        }
 
         let table = rows.records().skip(header.rows_above.saturating_sub(1));
         let margins = table.map(|row| row.cells().take_while(|cell| cell.is_empty()).count());
@@ -41,7 +50,10 @@ pub(super) fn open<'a>(
         let next = header.rows_above;
         let mut header = match margin {
             0 => header,
-            _ => header_of(&header.headings[margin..], header.line, wanted, options)?,
+            _ => Header {
+                title: header.title,
+                ..header_of(&header.headings[margin..], header.line, wanted, options)?
+            },
         };
         if let Some((key, _)) = options
             .heading_of(SHEET)
@@ -130,7 +142,7 @@ impl Book<'_> {
 
         let (mut fitting, mut nearest) = (Vec::new(), None::<(&str, Miss)>);
         for sheet in tried {
-            let rows = self.rows(&sheet.name, SEARCHED)?;
+            let rows = self.rows(&sheet.name, SEARCHED, &Hollows::default())?;
             match wanted.find(&[&rows], SEARCHED, options) {
                 Ok((_, header)) => fitting.push((sheet.name.as_str(), header)),
                 Err(_) if rows.len() == 0 => {}
@@ -162,7 +174,7 @@ impl Book<'_> {
     }
 
     /// A sheet's first rows. Cells are taken one by one, so empty space costs next to nothing.
-    fn rows(&mut self, sheet: &str, most: usize) -> Result<Batch, Error> {
+    fn rows(&mut self, sheet: &str, most: usize, hollows: &Hollows) -> Result<Batch, Error> {
         let epoch = if self.xlsx.has_1904_epoch() {
             -24_107
         } else {
@@ -170,13 +182,19 @@ impl Book<'_> {
         };
         let mut cells = self.xlsx.worksheet_cells_reader(sheet).map_err(damaged)?;
         let (mut rows, mut line, mut filled) = (Batch::default(), 1, 0);
+        let mut widest = 0;
+        let pad = |rows: &mut Batch, line: u64, columns: Range<usize>| {
+            columns.for_each(|column| hollows.push(rows, ((line - 1) as u32, column as u32)));
+        };
         while let Some((cell, style)) = cells.next_cell_with_style_id().map_err(damaged)? {
             let (row, column) = cell.get_position();
             let (row, column) = (u64::from(row) + 1, column as usize);
-            if *cell.get_value() == DataRef::Empty {
+            let is_empty = *cell.get_value() == DataRef::Empty;
+            if is_empty && !hollows.is_formula(cell.get_position()) {
                 continue;
             }
             if row > line {
+                pad(&mut rows, line, filled..widest);
                 rows.end_row(line);
                 (line, filled) = (row, 0);
                 if rows.len() >= most {
@@ -186,14 +204,19 @@ impl Book<'_> {
             if row < line || !(filled..MAX_COLUMNS).contains(&column) {
                 return Err(typed::damaged("workbook", row, "a cell is out of place"));
             }
-            (filled..column).for_each(|_| rows.push("", Kind::Text));
-            push(
-                &mut rows,
-                cell.get_value(),
-                cells.styles().get(style),
-                epoch,
-            );
+            pad(&mut rows, row, filled..column + usize::from(is_empty));
+            if !is_empty {
+                push(
+                    &mut rows,
+                    cell.get_value(),
+                    cells.styles().get(style),
+                    epoch,
+                );
+            }
             filled = column + 1;
+            if hollows.has_merged() {
+                widest = widest.max(filled);
+            }
             match rows.bytes() {
                 bytes if bytes > MAX_HELD => return Err(too_large(line)),
                 bytes if bytes > self.room => {
@@ -204,48 +227,11 @@ impl Book<'_> {
                 _ => {}
             }
         }
+        pad(&mut rows, line, filled..widest);
         rows.end_row(line);
         self.room -= rows.bytes().min(self.room);
         Ok(rows)
     }
-}
-
-/// `epoch` is the workbook's day zero, in days since 1970.
-fn push(rows: &mut Batch, value: &DataRef, style: Option<&Style>, epoch: i64) {
-    match value {
-        DataRef::Int(number) => push(rows, &DataRef::Float(*number as f64), style, epoch),
-        DataRef::Float(share) if style.is_some_and(is_percent) => {
-            // Moving the point, unlike multiplying, leaves 0.07 as 7.
-            let percent = format!("{share}e2").parse().unwrap_or(f64::NAN);
-            rows.push_typed(format_args!("{percent}%"));
-        }
-        DataRef::Float(number) => rows.push_typed(number),
-        DataRef::DateTime(date) => {
-            let micros = ((date.as_f64() * 86_400e3).round() as i64).saturating_mul(1000);
-            // Nobody means a date in a workbook's first year.
-            match date.is_duration() || date.as_f64() < 366.0 {
-                true => rows.push_typed(Clocked(micros)),
-                false => rows.push_typed(Dated(micros.saturating_add(epoch * DAY))),
-            }
-        }
-        DataRef::SharedString(text) => rows.push(text, Kind::Text),
-        DataRef::String(text) | DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => {
-            rows.push(text, Kind::Text);
-        }
-        DataRef::Bool(truth) => rows.push_typed(truth),
-        DataRef::Error(error) => rows.push_typed(error),
-        DataRef::Empty => rows.push("", Kind::Text),
-    }
-}
-
-/// Whether a number is shown as a hundred times itself. A quoted or escaped sign is only text.
-fn is_percent(style: &Style) -> bool {
-    style.number_format.as_ref().is_some_and(|format| {
-        let mut unquoted = format.format_code.split('"').step_by(2);
-        matches!(format.format_id, Some(9 | 10))
-            || unquoted
-                .any(|code| code.contains('%') && !code.contains("\\%") && !code.contains("_%"))
-    })
 }
 
 fn damaged(cause: impl Display) -> Error {
