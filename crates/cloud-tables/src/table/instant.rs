@@ -273,11 +273,11 @@ impl Row<'_> {
     fn date_in(&self, column: Column, text: &str) -> Result<Option<Written>, Error> {
         let (table, readings) = (self.table(), dates::readings(text));
         let allows = |cell: &str| {
-            let start = cell.split(" - ").next().unwrap_or(cell);
-            match start.bytes().take(3).any(|byte| b"/-".contains(&byte)) {
-                true => dates::readings(start).map(|reading| reading.is_some()),
-                false => [false; 2],
+            if !cell.bytes().take(3).any(|byte| b"/-".contains(&byte)) {
+                return [false; 2];
             }
+            let start = cell.split(" - ").next().unwrap_or(cell);
+            dates::readings(start).map(|reading| reading.is_some())
         };
         let settled = match *table.note(column) {
             Note::Order(which) => return Ok(readings[which]),
