@@ -24,6 +24,7 @@ const FLOORS: [&[&str]; 7] = [
         "fr-supply",
         "haizea-lease",
         "job-sched",
+        "slurm-model",
         "vm-placement-ga",
         "whole-cloud",
     ],
