@@ -17,7 +17,7 @@ const FACADE_LINE_LIMIT: usize = 1_500;
 /// From the ground up.
 const FLOORS: [&[&str]; 7] = [
     &["cloud-tables", "cloud-types", "sim-core"],
-    &["failure-model", "power-model", "topsis"],
+    &["failure-model", "node-pool", "power-model", "topsis"],
     &[
         "assign-route",
         "datacenter-sim",

@@ -1,0 +1,164 @@
+//! The pool against a ledger of its grants, and the index against a scan.
+
+use node_pool::{Amount, Error, Fit, Grant, Index, Node, Pool, Request};
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+const MODELS: [&str; 3] = ["T4", "V100", "A100"];
+
+fn node() -> impl Strategy<Value = Node> {
+    let gpus = vec((0..3_usize, 0..2_usize), 0..3);
+    (1..40_u64, 1..40_u64, 1..4_u32, gpus).prop_map(|(cpu, memory, numa, gpus)| {
+        let node = Node::new(cpu, memory).with_numa_nodes(numa);
+        (gpus.into_iter()).fold(node, |node, (n, model)| node.with_gpus(n, MODELS[model]))
+    })
+}
+
+fn request() -> impl Strategy<Value = Request> {
+    let size = (0..14_u64, 0..14_u64, 1..3_u32);
+    let gpus = (0..6_u32, 1..10_u16, vec(0..3_usize, 0..2));
+    (size, gpus).prop_map(|((cpu, memory, numa), (kind, tenths, models))| {
+        let request = Request::new(cpu, memory).with_numa_nodes(numa);
+        let request = request.with_models(models.iter().map(|&model| MODELS[model]));
+        match kind {
+            1 | 2 => request.with_gpus(kind),
+            3 => request.with_gpu_share(100 * tenths),
+            _ => request,
+        }
+    })
+}
+
+#[derive(Clone, Debug)]
+enum Action {
+    Take(Request, usize),
+    GiveBack(usize),
+    Toggle(usize),
+}
+
+fn action() -> impl Strategy<Value = Action> {
+    prop_oneof![
+        6 => (request(), 0..99_usize).prop_map(|(request, slot)| Action::Take(request, slot)),
+        3 => (0..99_usize).prop_map(Action::GiveBack),
+        1 => (0..99_usize).prop_map(Action::Toggle),
+    ]
+}
+
+/// What is free and what is granted add up to each node, GPU by GPU.
+fn check_ledger(pool: &Pool, held: &[(Grant, Request)]) {
+    for (at, node) in pool.nodes().enumerate() {
+        let here = || held.iter().filter(|(grant, _)| grant.node() == at);
+        let taken: Amount = here().map(|(_, request)| request.amount()).sum();
+        assert_eq!(taken + pool.free(at), node.capacity());
+        let by_numa: Amount = pool.free_by_numa(at).iter().copied().sum();
+        assert_eq!(by_numa.cpu_milli, pool.free(at).cpu_milli);
+        assert_eq!(by_numa.memory_mib, pool.free(at).memory_mib);
+        for (gpu, free) in pool.free_by_gpu(at).iter().enumerate() {
+            let users = || here().filter(|(grant, _)| grant.slot().has_gpu(gpu));
+            assert_eq!(users().map(|(_, r)| r.gpu_milli).sum::<u16>() + free, 1_000);
+            assert!(users().all(|(_, request)| request.accepts(&node.gpus[gpu])));
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(200)
+    })]
+
+    #[test]
+    fn nothing_is_lost_and_the_index_agrees_with_a_scan(
+        nodes in vec(node(), 1..24),
+        actions in vec(action(), 1..120),
+        fit in prop_oneof![Just(Fit::First), Just(Fit::Best), Just(Fit::Worst)],
+    ) {
+        let empty = Pool::new(nodes).unwrap();
+        let (mut pool, mut held) = (empty.clone(), Vec::new());
+        let mut index = Index::new(&pool, |node| fit.key(&pool, node));
+        for action in actions {
+            let node = match action {
+                Action::Take(request, choice) => {
+                    let mut fitting = (0..pool.len()).filter(|&node| pool.fits(node, &request));
+                    let room = |node| {
+                        let free = pool.free(node);
+                        (free.gpu_milli, free.cpu_milli, free.memory_mib)
+                    };
+                    let scanned = match fit {
+                        Fit::First => fitting.next(),
+                        Fit::Best => fitting.min_by_key(|&node| room(node)),
+                        _ => fitting.min_by_key(|&node| std::cmp::Reverse(room(node))),
+                    };
+                    prop_assert_eq!(index.first(&pool, &request), scanned);
+                    let Some(node) = scanned else { continue };
+                    prop_assert!(pool.is_available(node));
+                    let slots: Vec<_> = pool.slots(node, &request).collect();
+                    prop_assert_eq!(Some(slots[0]), pool.slot(node, &request));
+                    let grant = pool.take_slot(slots[choice % slots.len()], &request).unwrap();
+                    held.push((grant, request));
+                    node
+                }
+                Action::GiveBack(_) if held.is_empty() => continue,
+                Action::GiveBack(choice) => {
+                    let (grant, _) = held.swap_remove(choice % held.len());
+                    pool.give_back(grant);
+                    grant.node()
+                }
+                Action::Toggle(choice) => {
+                    let node = choice % pool.len();
+                    pool.set_available(node, !pool.is_available(node));
+                    node
+                }
+            };
+            index.update(&pool, node, fit.key(&pool, node));
+            check_ledger(&pool, &held);
+        }
+        held.into_iter().for_each(|(grant, _)| pool.give_back(grant));
+        (0..pool.len()).for_each(|node| pool.set_available(node, true));
+        prop_assert_eq!(pool, empty);
+    }
+
+    #[test]
+    fn an_empty_node_fits_all_of_itself(node in node()) {
+        let all = Request::new(node.cpu_milli, node.memory_mib).with_gpus(node.gpus.len() as u32);
+        let mut pool = Pool::new([node]).unwrap();
+        prop_assert!(pool.take(0, &all).is_some());
+        prop_assert_eq!(pool.free(0), Amount::default());
+    }
+}
+
+#[test]
+fn a_request_keeps_to_its_numa_nodes() {
+    let mut pool = Pool::new([Node::new(16, 16).with_numa_nodes(2)]).unwrap();
+    let (five, six) = (Request::new(5, 1), Request::new(6, 2));
+    let first = pool.take(0, &five).unwrap().slot();
+    assert_eq!(pool.take_slot(first, &five), None);
+    assert!(pool.take(0, &five).unwrap().slot().numa_nodes().eq([1]));
+    assert!(!pool.fits(0, &six));
+    assert!(pool.fits(0, &six.with_numa_nodes(2)));
+}
+
+#[test]
+fn a_search_passes_over_nodes_that_lack_cores_or_memory() {
+    let mut pool = Pool::new(vec![Node::new(64, 64); 1_000]).unwrap();
+    for node in 0..999 {
+        let (cpu, memory) = [(64, 8), (8, 64)][node % 2];
+        pool.take(node, &Request::new(cpu, memory)).unwrap();
+    }
+    let index = Index::new(&pool, |_| 0);
+    assert_eq!(index.first_where(&Request::new(2, 2), |_| true), Some(999));
+}
+
+#[test]
+fn nodes_past_the_limits_are_refused() {
+    let refusal = |node| Pool::new([node]).unwrap_err();
+    assert_eq!(
+        refusal(Node::new(1, 1).with_gpus(65, "")),
+        Error::TooManyGpus { node: 0, count: 65 }
+    );
+    assert_eq!(
+        refusal(Node::new(1, 1).with_numa_nodes(0)),
+        Error::NumaNodes { node: 0, count: 0 }
+    );
+}
