@@ -23,10 +23,12 @@ pub(crate) enum Verdict {
     NotReproduced,
     Calibrated,
     ErrorInPaper,
+    Untestable,
+    NeedsData,
 }
 
 impl Verdict {
-    pub(crate) const MEANINGS: [(Self, &str); 5] = [
+    pub(crate) const MEANINGS: [(Self, &str); 7] = [
         (Self::Reproduced, "The measurement passes the claim's rule."),
         (
             Self::SameTrend,
@@ -44,6 +46,14 @@ impl Verdict {
             Self::ErrorInPaper,
             "The printed value is not the quantity named, but is one that we can identify.",
         ),
+        (
+            Self::Untestable,
+            "No measurement could decide it: it is within noise, true by definition, or too vague.",
+        ),
+        (
+            Self::NeedsData,
+            "It is judged on real data, and `reproduce-figures` was given no folder.",
+        ),
     ];
 
     pub(crate) fn name(self) -> &'static str {
@@ -53,6 +63,8 @@ impl Verdict {
             Self::NotReproduced => "not reproduced",
             Self::Calibrated => "calibrated",
             Self::ErrorInPaper => "error in the paper",
+            Self::Untestable => "untestable",
+            Self::NeedsData => "needs data",
         }
     }
 }
@@ -94,6 +106,40 @@ impl Claim {
         Self::statement(claim, show(published), show(measured), rule, holds)
     }
 
+    /// A statement that no measurement could decide, for the reason `why`.
+    pub(crate) fn untestable(
+        claim: impl Display,
+        published: impl Display,
+        measured: impl Display,
+        why: impl Display,
+    ) -> Self {
+        Self {
+            verdict: Verdict::Untestable,
+            ..Self::statement(claim, published, measured, why, false)
+        }
+    }
+
+    /// A statement whose `rule` needs the folder of real data, which was not given.
+    pub(crate) fn needs_data(
+        claim: impl Display,
+        published: impl Display,
+        rule: impl Display,
+    ) -> Self {
+        Self {
+            verdict: Verdict::NeedsData,
+            ..Self::statement(claim, published, "not run", rule, false)
+        }
+    }
+
+    /// Makes the claim untestable, whether it passed or failed, if the condition in `rule` `holds`.
+    pub(crate) fn untestable_if(mut self, rule: impl Display, holds: bool) -> Self {
+        if holds {
+            self.verdict = Verdict::Untestable;
+        }
+        self.rule += &format!("; untestable if {rule}");
+        self
+    }
+
     /// Gives a claim that is not reproduced the same trend, if the weaker `rule` `holds`.
     pub(crate) fn or_same_trend(self, rule: impl Display, holds: bool) -> Self {
         self.otherwise(Verdict::SameTrend, rule, holds)
@@ -131,6 +177,24 @@ pub(crate) fn show(number: f64) -> String {
     cloudlab_report::readable(&number.into())
 }
 
+/// Takes the same claims as judged on several sets of evidence, and panics unless each passes on
+/// one set and fails on another. Only a claim that is untestable on all of them is excused.
+#[cfg(test)]
+pub(crate) fn assert_each_can_pass_and_fail(judgements: &[Vec<Claim>]) {
+    use Verdict::{Calibrated, NotReproduced, Reproduced, Untestable};
+
+    assert!(judgements.iter().any(|claims| !claims.is_empty()));
+    for Claim { claim, .. } in judgements.iter().flatten() {
+        let same = judgements.iter().flatten().filter(|c| c.claim == *claim);
+        let verdicts: Vec<_> = same.map(|c| c.verdict).collect();
+        if verdicts.iter().any(|&verdict| verdict != Untestable) {
+            let passes = verdicts.contains(&Reproduced) || verdicts.contains(&Calibrated);
+            assert!(passes, "never passes: {claim}");
+            assert!(verdicts.contains(&NotReproduced), "never fails: {claim}");
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -150,5 +214,20 @@ mod tests {
         let trend = |holds| value(106.0).or_same_trend("it rises", holds).verdict;
         assert_eq!(trend(true), Verdict::SameTrend);
         assert_eq!(trend(false), Verdict::NotReproduced);
+        let noisy = |measured, holds| value(measured).untestable_if("noisy", holds).verdict;
+        assert_eq!(noisy(100.0, true), Verdict::Untestable);
+        assert_eq!(noisy(106.0, true), Verdict::Untestable);
+        assert_eq!(noisy(100.0, false), Verdict::Reproduced);
+    }
+
+    #[test]
+    #[should_panic(expected = "never fails: empty")]
+    fn a_rule_that_cannot_fail_is_caught() {
+        assert_each_can_pass_and_fail(&[100.0, 200.0].map(|measured| {
+            vec![
+                Claim::value("sound", 100.0, measured, TOLERANCE),
+                Claim::value("empty", measured, measured, TOLERANCE),
+            ]
+        }));
     }
 }

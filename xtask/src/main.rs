@@ -26,6 +26,8 @@ use areas::Selection;
 enum Task {
     /// Draw the papers' figures, and judge their claims
     ReproduceFigures {
+        /// A folder that holds data/; without it, claims about real data are not judged
+        dir: Option<PathBuf>,
         /// Where to write them [default: target/figures]
         #[arg(long)]
         out: Option<PathBuf>,
@@ -64,9 +66,13 @@ fn main() -> Result<ExitCode> {
         return Ok(cloudlab_cli::run(cloudlab::Registry::new()));
     }
     match Task::parse() {
-        Task::ReproduceFigures { out, selection } => {
+        Task::ReproduceFigures {
+            dir,
+            out,
+            selection,
+        } => {
             let out = out.unwrap_or_else(|| workspace::root().join("target/figures"));
-            figures::reproduce(&out, &selection.parts(|area| area.figures))?;
+            figures::reproduce(dir.as_deref(), &out, &selection.parts(|area| area.figures))?;
         }
         Task::Run => unreachable!("handed to the command line above"),
         Task::Conformance { dir, selection } => {

@@ -8,7 +8,7 @@ mod page;
 mod study;
 mod text;
 
-pub use chart::{chart_svg, chart_table};
+pub use chart::{Palette, chart_svg, chart_table};
 pub use cloudlab;
 pub use cloudlab_study;
 pub use number::readable;

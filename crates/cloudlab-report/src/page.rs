@@ -4,7 +4,7 @@ use cloudlab::{Chart, Run, Table};
 use minijinja::value::Serde;
 use serde::Serialize;
 
-use crate::chart_svg;
+use crate::Palette;
 use crate::grid::Grid;
 
 const MOST_ROWS: usize = 200;
@@ -14,6 +14,8 @@ const MOST_ROWS: usize = 200;
 pub struct Page {
     title: String,
     parts: Vec<Part>,
+    #[serde(skip)]
+    palette: Palette,
 }
 
 #[derive(Debug, Serialize)]
@@ -21,6 +23,13 @@ pub struct Page {
 enum Part {
     Heading {
         text: String,
+    },
+    Subheading {
+        text: String,
+    },
+    Contents,
+    Definitions {
+        entries: Vec<(String, String)>,
     },
     Paragraph {
         text: String,
@@ -36,8 +45,10 @@ enum Part {
     Table {
         title: String,
         grid: Grid,
+        folded: bool,
     },
     Chart {
+        title: String,
         svg: String,
         caption: String,
     },
@@ -46,13 +57,43 @@ enum Part {
 impl Page {
     /// A page with only its title.
     pub fn new(title: impl Into<String>) -> Self {
-        let (title, parts) = (title.into(), Vec::new());
-        Self { title, parts }
+        Self {
+            title: title.into(),
+            parts: Vec::new(),
+            palette: Palette::default(),
+        }
+    }
+
+    /// Sets the colours of the charts that are added from now on.
+    pub fn with_palette(self, palette: Palette) -> Self {
+        Self { palette, ..self }
+    }
+
+    /// Adds links to all the page's sections, their parts and their charts.
+    pub fn contents(&mut self) -> &mut Self {
+        self.add(Part::Contents)
     }
 
     /// Starts a section.
     pub fn heading(&mut self, text: impl Into<String>) -> &mut Self {
         self.add(Part::Heading { text: text.into() })
+    }
+
+    /// Starts a part of a section.
+    pub fn subheading(&mut self, text: impl Into<String>) -> &mut Self {
+        self.add(Part::Subheading { text: text.into() })
+    }
+
+    /// Adds terms, each with a paragraph beside it.
+    pub fn definitions(
+        &mut self,
+        entries: impl IntoIterator<Item = (impl Into<String>, impl Into<String>)>,
+    ) -> &mut Self {
+        let entries = entries.into_iter();
+        let entries = entries
+            .map(|(term, text)| (term.into(), text.into()))
+            .collect();
+        self.add(Part::Definitions { entries })
     }
 
     /// Adds a paragraph. Text between backticks is set as code.
@@ -88,19 +129,40 @@ impl Page {
     /// Adds the first 200 rows of a table. The title may be empty.
     pub fn table(&mut self, title: impl Into<String>, table: &Table) -> &mut Self {
         let (title, grid) = (title.into(), Grid::of_table(table, MOST_ROWS));
-        self.add(Part::Table { title, grid })
+        self.add(Part::Table {
+            title,
+            grid,
+            folded: false,
+        })
+    }
+
+    /// As [`table`](Self::table), but hidden until its title is clicked.
+    pub fn folded_table(&mut self, title: impl Into<String>, table: &Table) -> &mut Self {
+        let (title, grid) = (title.into(), Grid::of_table(table, MOST_ROWS));
+        self.add(Part::Table {
+            title,
+            grid,
+            folded: true,
+        })
     }
 
     /// Adds the metrics of `runs` side by side, with the best of each marked.
     pub fn comparison(&mut self, runs: &[Run]) -> &mut Self {
         let (title, grid) = (String::new(), Grid::comparing(runs));
-        self.add(Part::Table { title, grid })
+        self.add(Part::Table {
+            title,
+            grid,
+            folded: false,
+        })
     }
 
     /// Adds a chart and its caption.
     pub fn chart(&mut self, chart: &Chart) -> &mut Self {
-        let (svg, caption) = (chart_svg(chart), chart.caption.clone());
-        self.add(Part::Chart { svg, caption })
+        self.add(Part::Chart {
+            title: chart.title.clone(),
+            svg: self.palette.chart_svg(chart),
+            caption: chart.caption.clone(),
+        })
     }
 
     /// The whole page.

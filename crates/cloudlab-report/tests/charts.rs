@@ -3,7 +3,7 @@
 use cloudlab::{
     Axis, Block, Blocks, Chart, Heatmap, Mark, Metric, Plot, Point, Run, Series, Table, Value,
 };
-use cloudlab_report::{Page, chart_svg, chart_table};
+use cloudlab_report::{Page, Palette, chart_svg, chart_table};
 
 const HOSTILE: &str = "</text><script>alert(1)</script> & \u{1b}[2J";
 const MARKS: [Mark; 7] = [
@@ -201,4 +201,41 @@ fn a_table_that_several_runs_have_is_shown_once() {
     let words = text.split_whitespace().filter(|word| !word.contains('─'));
     let words = words.collect::<Vec<_>>().join(" ");
     assert!(words.contains("By class run jobs a 3 b 4"), "{text}");
+}
+
+#[test]
+fn a_palette_gives_a_label_one_colour_and_its_neighbours_others() {
+    let bars = |labels: &[&str]| {
+        let one = |label: &&str| Series::new(*label, Mark::Bars, [(0.0, 1.0)]);
+        chart(labels.iter().map(one).collect::<Vec<_>>())
+    };
+    let charts = [bars(&["a", "b"]), bars(&["c", "B"]), bars(&["c", "a"])];
+    let palette = Palette::new([&charts[..1], &charts[1..]]);
+    let [first, second, third] = charts.each_ref().map(|chart| {
+        let svg = palette.chart_svg(chart);
+        let document = roxmltree::Document::parse(&svg).unwrap();
+        let rectangles = document.descendants().filter(|n| n.has_tag_name("rect"));
+        let fills = rectangles.filter_map(|node| node.attribute("fill"));
+        let fills: Vec<_> = fills.map(str::to_owned).collect();
+        fills[fills.len() - 2..].to_vec()
+    });
+    assert_eq!(
+        [&first[1], &first[0], &second[0]],
+        [&second[1], &third[1], &third[0]]
+    );
+    assert!([first, second, third].iter().all(|pair| pair[0] != pair[1]));
+}
+
+#[test]
+fn the_contents_link_to_what_follows_them() {
+    let mut page = Page::new("Page");
+    page.contents().heading("One").subheading("Two");
+    page.chart(&chart(Vec::new()))
+        .definitions([("Why", "`a` < b")]);
+    let html = page.to_html();
+    for (part, text) in [(2, "One"), (3, "Two"), (4, "Title")] {
+        assert!(html.contains(&format!("href=\"#part-{part}\">{text}</a>")));
+        assert!(html.contains(&format!("id=\"part-{part}\"")));
+    }
+    assert!(html.contains("<dt>Why</dt><dd><code>a</code> &lt; b</dd>"));
 }

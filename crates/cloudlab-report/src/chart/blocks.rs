@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::canvas::{Anchor, FONT_SIZE, text_width};
 use super::frame::{Frame, Key};
+use super::palette::Palette;
 use super::raster::{self, COLUMNS, ROWS};
 use super::scale::{Ends, Scale};
 use super::style::Style;
@@ -19,7 +20,12 @@ pub(super) fn draw(
     Blocks {
         classes, blocks, ..
     }: &Blocks,
+    palette: &Palette,
 ) -> String {
+    let style = |class: usize| {
+        let label = classes.get(class).map_or("", String::as_str);
+        Style::of(palette.colour(label, class))
+    };
     let edges = |side: fn(&Block) -> (f64, f64)| blocks.iter().map(side).flat_map(<[_; 2]>::from);
     let x = Scale::new(&chart.x, edges(|block| block.x), Ends::Exact, 10);
     let y = Scale::new(&chart.y, edges(|block| block.y), Ends::Exact, 7);
@@ -27,24 +33,25 @@ pub(super) fn draw(
         .filter(|(_, label)| !label.is_empty())
         .map(|(index, label)| Key {
             label,
-            style: Style::of(index),
+            style: style(index),
             mark: Mark::Bars,
         })
         .collect_vec();
     let mut frame = Frame::new(chart, x, y, &keys, 0.0);
     if blocks.len() <= MOST_RECTANGLES {
-        blocks.iter().for_each(|block| draw_one(&mut frame, block));
+        blocks
+            .iter()
+            .for_each(|block| draw_one(&mut frame, block, style(block.class)));
     } else {
-        draw_shaded(&mut frame, blocks);
+        draw_shaded(&mut frame, blocks, style);
     }
     frame.finish()
 }
 
-fn draw_one(frame: &mut Frame, block: &Block) {
+fn draw_one(frame: &mut Frame, block: &Block, style: Style) {
     let Some((x, y)) = frame.area(block.x, block.y) else {
         return;
     };
-    let style = Style::of(block.class);
     let (width, height) = ((x.1 - x.0).abs(), (y.1 - y.0).abs());
     let outline = match width.min(height) > 2.5 {
         true => r##" stroke="#fff" stroke-width="0.6""##,
@@ -65,7 +72,7 @@ fn draw_one(frame: &mut Frame, block: &Block) {
 
 /// Each cell takes the colour of the class that covers most of it, and is paler where less of it
 /// is covered.
-fn draw_shaded(frame: &mut Frame, blocks: &[Block]) {
+fn draw_shaded(frame: &mut Frame, blocks: &[Block], style: impl Fn(usize) -> Style) {
     let plot = ((frame.left, frame.right), (frame.bottom, frame.top));
     let mut cover: Vec<Vec<Vec<(usize, f64)>>> = vec![vec![Vec::new(); COLUMNS]; ROWS];
     for block in blocks {
@@ -92,7 +99,7 @@ fn draw_shaded(frame: &mut Frame, blocks: &[Block]) {
         .map(|row| row.iter().map(shade).collect())
         .collect_vec();
     raster::draw(&mut frame.canvas, plot, &cells, |(class, shade)| {
-        let (colour, opacity) = (Style::of(class).colour(), f64::from(shade) / SHADES);
+        let (colour, opacity) = (style(class).colour(), f64::from(shade) / SHADES);
         format!(r#"stroke="{colour}" stroke-opacity="{opacity}""#)
     });
 }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::canvas::INK;
 use super::frame::{Frame, Key};
+use super::palette::{Palette, needs_no_key};
 use super::scale::{Ends, Scale};
 use super::style::Style;
 
@@ -18,8 +19,8 @@ const BAR_FILL: f64 = 0.78;
 
 type Position = (f64, f64);
 
-pub(super) fn draw(chart: &Chart, series: &[Series]) -> String {
-    let styles = styles(series);
+pub(super) fn draw(chart: &Chart, series: &[Series], palette: &Palette) -> String {
+    let styles = styles(series, palette);
     let bars = bars(series);
     let points = || series.iter().flat_map(|series| &series.points);
     let xs = points()
@@ -39,10 +40,8 @@ pub(super) fn draw(chart: &Chart, series: &[Series]) -> String {
     );
     let y = Scale::new(&chart.y, ys, Ends::Rounded, 7);
 
-    let is_named_already =
-        |one: &Series| series.len() == 1 && [&chart.title, &chart.y.title].contains(&&one.label);
     let keys = (series.iter().zip(&styles))
-        .filter(|(one, _)| !one.label.is_empty() && !is_named_already(one))
+        .filter(|(one, _)| !needs_no_key(chart, series, one))
         .map(|(Series { label, mark, .. }, &style)| Key {
             label,
             style,
@@ -76,23 +75,20 @@ fn is_joined(mark: Mark) -> bool {
     !matches!(mark, Mark::Dots | Mark::Bars | Mark::StackedBars)
 }
 
-fn styles(series: &[Series]) -> Vec<Style> {
+fn styles(series: &[Series], palette: &Palette) -> Vec<Style> {
     let mut owners: Vec<&str> = Vec::new();
     let mut styles = Vec::new();
     for one in series {
         let lender = one.colour_of.as_deref();
-        styles.push(
-            match owners.iter().position(|&label| Some(label) == lender) {
-                Some(index) => Style {
-                    index,
-                    hollow: true,
-                },
-                None => {
-                    owners.push(&one.label);
-                    Style::of(owners.len() - 1)
-                }
-            },
-        );
+        let lent = owners.iter().position(|&label| Some(label) == lender);
+        let position = lent.unwrap_or_else(|| {
+            owners.push(&one.label);
+            owners.len() - 1
+        });
+        styles.push(Style {
+            index: palette.colour(lender.unwrap_or(&one.label), position),
+            hollow: lender.is_some(),
+        });
     }
     styles
 }

@@ -3,11 +3,17 @@
 use super::canvas::{At, Canvas};
 
 /// Hues from the Okabe-Ito and Tol schemes, ordered so that neighbours differ in lightness.
-const COLOURS: [&str; 9] = [
+const COLOURS: [&str; HUES] = [
     "#004488", "#e69f00", "#bb5566", "#88ccee", "#117733", "#cc99bb", "#222222", "#99bb66",
-    "#888888",
+    "#888888", "#882288", "#44aa99", "#d55e00", "#eedd55", "#775522", "#6677ee",
 ];
-const LIGHT: [bool; 9] = [false, true, false, true, false, true, false, true, true];
+const LIGHT: [bool; HUES] = [
+    false, true, false, true, false, true, false, true, true, false, true, false, true, false,
+    false,
+];
+pub(super) const HUES: usize = 15;
+/// The position of grey among the colours.
+pub(super) const GREY: usize = 8;
 
 /// Samples of viridis, from light to dark, so that more is darker in print too.
 pub(super) const RAMP: [&str; 10] = [

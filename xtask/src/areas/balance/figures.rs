@@ -6,7 +6,7 @@ use cloudlab::{Axis, Chart, Mark, Point, Series, Table};
 
 use super::{ONE_UNIT, ONE_UNIT_UNAWARE, bound, over_ten_seeds, paper, stability};
 use crate::claims::{Claim, show};
-use crate::figures::Gallery;
+use crate::figures::{Gallery, Paper};
 use crate::runs::Replicates;
 
 const LOADS: [f64; 5] = [0.3, 0.5, 0.7, 0.9, 1.1];
@@ -28,7 +28,7 @@ const EVERY_POLICY: [&str; 10] = [
 
 pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
-        "assign-route",
+        Paper::AssignRoute,
         "ASSIGN-ROUTE with reconfiguration",
         "Khorandi, Ghiasvand and Sharifi run 5,000 jobs on 50 cores with 2 VMs each. The text of \
          their slides keeps no values from the plots, so only directions can be judged. Here a job is \

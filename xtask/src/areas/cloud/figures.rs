@@ -5,7 +5,7 @@ use cloudlab::sim_core::RunningStats;
 use cloudlab::whole_cloud::Layer;
 use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table};
 
-use crate::figures::Gallery;
+use crate::figures::{Gallery, Paper};
 use crate::runs::{Replicates, runner};
 
 const SEEDS: u64 = 8;
@@ -65,7 +65,7 @@ fn rise(full: f64, plain: f64) -> f64 {
 
 pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
-        "cloud",
+        Paper::Ours,
         "The whole cloud: what each layer is worth",
         &format!(
             "The four papers as one system, which none of them measures: `cloudlab cloud` over \

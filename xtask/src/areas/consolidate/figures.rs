@@ -5,7 +5,7 @@ use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table};
 use itertools::Itertools;
 
 use super::DETECTORS;
-use crate::figures::Gallery;
+use crate::figures::{Gallery, Paper};
 use crate::runs::{Replicates, runner};
 
 const SELECTORS: [&str; 4] = ["mmt", "mu", "mc", "rs"];
@@ -33,7 +33,7 @@ const CASES: [(&str, &str, &str, u32); 3] = [
 
 pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
-        "beloglazov",
+        Paper::Consolidation,
         "Consolidation: detector by selector",
         &format!(
             "The comparison of Beloglazov and Buyya (2012), whose policies are the baselines of \

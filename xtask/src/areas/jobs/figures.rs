@@ -11,7 +11,7 @@ use itertools::Itertools;
 
 use super::starvation;
 use crate::claims::{Claim, show};
-use crate::figures::Gallery;
+use crate::figures::{Gallery, Paper};
 use crate::runs::{metric, runner};
 
 /// What the paper prints of one policy.
@@ -92,7 +92,7 @@ const LAST_DIGIT: f64 = 0.0101;
 
 pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
-        "k-backfill",
+        Paper::KBackfill,
         "K-Backfill (Vyas)",
         "Six policies order ten jobs on one processor. The paper's times are in milliseconds in \
          its text and seconds in its CloudSim run; ours are in seconds. Figures 1 and 3 are \

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::catalogues::{self, Demands, RequestKind, SEARCHES, serve};
 use crate::claims::{Claim, TOLERANCE, show};
-use crate::figures::Gallery;
+use crate::figures::{Gallery, Paper};
 use crate::runs::{Replicates, metric, runner};
 
 const LISTINGS: &str = concat!(
@@ -24,7 +24,7 @@ const LEASES: u32 = 400;
 
 pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
-        "economy-leases",
+        Paper::EconomyLeases,
         "Economy leases and binary search",
         "The paper prints two listings and no measurement, so its statements are tested on random \
          catalogues and workloads. A search's comparisons include finding and updating the demand.",

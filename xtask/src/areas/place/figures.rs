@@ -6,7 +6,7 @@ use cloudlab::vm_placement_ga::{Sample, Solution, Solver};
 use cloudlab::{Axis, Chart, Mark, Point, Series, Table, Value};
 use itertools::Itertools;
 
-use crate::figures::Gallery;
+use crate::figures::{Gallery, Paper};
 use crate::runs::in_parallel;
 
 const SEEDS: u64 = 6;
@@ -58,7 +58,7 @@ impl Trial {
 
 pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
-        "placement",
+        Paper::Ours,
         "Placement: what each part of the genetic algorithm adds",
         &format!(
             "The reliable-supply paper names a genetic algorithm but gives neither its operators \

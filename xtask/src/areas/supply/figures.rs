@@ -6,7 +6,7 @@ use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table, Value};
 
 use super::claims::{self, ENERGY_AT_500, STEADY_USE, SWEEP_USE};
 use super::sweep::{FR, SEEDS, STRATEGIES, Sweep, TIMELINE_TASKS};
-use crate::figures::Gallery;
+use crate::figures::{Gallery, Paper};
 use crate::runs::{Replicates, runner};
 
 /// The default failures of single hosts, and outages that take a rack. Only the second kind can
@@ -34,7 +34,7 @@ scope = { rack = 20 }
 
 pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
-        "reliable-supply",
+        Paper::ReliableSupply,
         "Liu et al.: reliable supply of VMs",
         "The paper's 300 hosts and four VM types. It states no workload, so all tasks arrive at \
          once, with lengths uniform up to 40,000 s and CPU use uniform in each five minutes. Every \
