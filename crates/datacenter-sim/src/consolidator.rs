@@ -92,6 +92,7 @@ impl Consolidator {
         let search = Search {
             vm,
             demand: vm_demand(datacenter, vm),
+            overcommit: 1.0,
             may_wake,
             choice: &*self.choice,
             detector: Some(&*self.detector),
@@ -215,6 +216,8 @@ impl Controller for Consolidator {
 }
 
 /// The baselines: each VM goes to a host that has its full size to spare, and never moves.
+///
+/// With a [`cpu_overcommit`](crate::Settings::cpu_overcommit), it needs only its virtual cores.
 #[derive(Debug)]
 pub struct StaticPlacement {
     power_mode: PowerMode,
@@ -252,7 +255,12 @@ impl Controller for StaticPlacement {
     fn supply(&mut self, datacenter: &mut Datacenter, request: RequestId) {
         for vm in datacenter.unplaced(request) {
             self.plan.sync(datacenter);
-            let search = at_full_size(datacenter, vm, &*self.choice);
+            // A limit on virtual cores is the tighter, since none is faster than its host's.
+            let ratio = datacenter.settings().cpu_overcommit;
+            let search = Search {
+                overcommit: ratio.map_or(1.0, |ratio| ratio + 1e-6),
+                ..at_full_size(datacenter, vm, &*self.choice)
+            };
             if let Some(host) = self.plan.find_host(datacenter, search) {
                 datacenter.place(vm, host).expect(PLAN_IS_SOUND);
             }
@@ -274,6 +282,7 @@ fn at_full_size<'a>(datacenter: &Datacenter, vm: VmId, choice: &'a dyn HostChoic
     Search {
         vm,
         demand: datacenter.vm(vm).spec().demand().cpu.0,
+        overcommit: 1.0,
         may_wake: true,
         choice,
         detector: None,

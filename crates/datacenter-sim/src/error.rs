@@ -88,4 +88,7 @@ pub enum Refusal {
     /// The host holds the primary or a backup of the same task.
     #[error("host {0} holds another copy of the same task")]
     SameTask(HostId),
+    /// The host has promised the virtual cores that [`cpu_overcommit`](crate::Settings::cpu_overcommit) allows.
+    #[error("host {0} has too few virtual cores left")]
+    Cores(HostId),
 }

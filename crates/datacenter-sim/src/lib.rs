@@ -9,6 +9,7 @@ pub mod detector;
 mod error;
 mod event;
 mod fleet;
+mod forecast;
 mod load;
 mod power_mode;
 #[cfg(feature = "readers")]
@@ -27,6 +28,7 @@ pub use datacenter::{Datacenter, Host, HostState, Vm};
 pub use error::{Error, Refusal};
 pub use event::{Event, EventKind};
 pub use fleet::{Fleet, HostType};
+pub use forecast::Forecast;
 pub use load::{History, Load};
 pub use power_mode::PowerMode;
 pub use replay::Replay;

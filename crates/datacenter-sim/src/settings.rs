@@ -1,6 +1,6 @@
 //! The physics of a run, the same for every policy.
 
-use cloud_types::{Bytes, Span, Watts, require};
+use cloud_types::{Bytes, HostSpec, Span, Watts, require};
 use power_model::Meter;
 
 use crate::Error;
@@ -44,6 +44,12 @@ impl Overcommit {
 pub struct Settings {
     /// The time between the samples of a [`Load`](crate::Load). Default 5 min.
     pub sample_interval: Span,
+    /// The virtual cores that a host may promise for each of its own, backups' included. The data
+    /// centre refuses a placement or a migration past it, and policies that count VMs at their full
+    /// size fill hosts up to it.
+    ///
+    /// By default there is no such limit, and those policies promise the speed that a host has.
+    pub cpu_overcommit: Option<f64>,
     /// How much memory a host may promise. Default: what it has.
     pub memory_overcommit: Overcommit,
     /// How much disk a host may promise. Default: what it has.
@@ -85,6 +91,7 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             sample_interval: Span::from_mins(5),
+            cpu_overcommit: None,
             memory_overcommit: Overcommit::Ratio(1.0),
             disk_overcommit: Overcommit::Ratio(1.0),
             migration_link_share: 0.5,
@@ -117,6 +124,7 @@ macro_rules! setters {
 impl Settings {
     setters! {
         with_sample_interval(sample_interval: Span);
+        with_cpu_overcommit(cpu_overcommit: Option<f64>);
         with_memory_overcommit(memory_overcommit: Overcommit);
         with_disk_overcommit(disk_overcommit: Overcommit);
         with_migration_link_share(migration_link_share: f64);
@@ -168,6 +176,10 @@ impl Settings {
                 require(ratio >= 1.0 && ratio.is_finite(), name, ratio, "1 or more")?;
             }
         }
+        if let Some(ratio) = self.cpu_overcommit {
+            let sane = (1.0..=1e6).contains(&ratio);
+            require(sane, "cpu_overcommit", ratio, "1 to 1,000,000")?;
+        }
         for (name, share) in [
             ("migration_overhead", self.migration_overhead),
             ("backup_load", self.backup_load),
@@ -181,6 +193,14 @@ impl Settings {
         let sane = (0.0..=1e9).contains(&power.0);
         require(sane, "sleep_power", power, "0 to 1e9 W")?;
         Ok(())
+    }
+
+    /// The most virtual cores that `host` may promise.
+    #[inline]
+    pub(crate) fn core_limit(&self, host: &HostSpec) -> u64 {
+        // 1.15 times 20 cores is a little under 23 in floating point.
+        let limit = |ratio: f64| (ratio * f64::from(host.cores) + 1e-9) as u64;
+        self.cpu_overcommit.map_or(u64::MAX, limit)
     }
 
     /// The share of a task's time that is left for work after its checkpoints.

@@ -20,6 +20,10 @@ pub(crate) struct Keys {
     #[arg(long, value_name = "N", conflicts_with = "traces")]
     #[serde(rename = "generate.vms")]
     vms: Option<u32>,
+    /// The vCPUs that a host may promise for each of its cores
+    #[arg(long, value_name = "RATIO")]
+    #[serde(rename = "datacenter.cpu_overcommit")]
+    cpu_overcommit: Option<f64>,
     /// How many times its memory a host may promise, or unlimited, or unlimited-after-placement
     /// [default: 1]
     #[arg(long, value_name = "RATIO", value_parser = Overcommit::parse)]

@@ -12,6 +12,10 @@ use super::checks::out_of_range;
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Physics {
+    /// The vCPUs that a host may promise for each of its cores. By default a policy that counts VMs
+    /// at their full size promises the speed that a host has, and one that measures them has no limit.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) cpu_overcommit: Option<f64>,
     /// How much memory a host may promise: a multiple of what it has, `unlimited`, or
     /// `unlimited-after-placement` as in CloudSim.
     pub(crate) memory_overcommit: Limit,
@@ -62,6 +66,7 @@ impl Default for Physics {
     fn default() -> Self {
         let settings = Settings::default();
         Self {
+            cpu_overcommit: None,
             memory_overcommit: Limit::Ratio(1.0),
             disk_overcommit: Limit::Ratio(1.0),
             migration_link_share: settings.migration_link_share,
@@ -77,6 +82,7 @@ impl Physics {
     /// The simulator's settings.
     pub(crate) fn to_settings(&self) -> Result<Settings, Error> {
         let settings = Settings::default()
+            .with_cpu_overcommit(self.cpu_overcommit)
             .with_memory_overcommit(self.memory_overcommit.into())
             .with_disk_overcommit(self.disk_overcommit.into())
             .with_migration_link_share(self.migration_link_share)

@@ -32,6 +32,9 @@ pub(super) struct Planned {
     /// Memory and disk count the VMs that are leaving too, since they hold it until they are gone.
     pub(super) memory: Bytes,
     pub(super) disk: Bytes,
+    /// The virtual cores that it has promised, likewise, and the most that it may.
+    pub(super) cores: u64,
+    pub(super) core_limit: u64,
     /// The summed history of its VMs, if `summed`.
     history: History,
     summed: bool,
@@ -92,6 +95,7 @@ impl Plan {
             let family = fleet.type_index(host);
             self.hosts.push(Planned {
                 capacity: fleet.spec(host).capacity().cpu.0,
+                core_limit: datacenter.settings().core_limit(&fleet.spec(host)),
                 family,
                 place: members[family].len(),
                 ..Planned::default()
@@ -117,6 +121,7 @@ impl Plan {
         planned.vms.clear();
         (planned.vms).extend(host.vms().iter().filter(staying).chain(host.incoming()));
         (planned.memory, planned.disk) = (host.reserved().memory, host.reserved().disk);
+        planned.cores = host.reserved_cores();
         (planned.open, planned.summed) = (!host.is_down(), false);
         self.recount(datacenter, id);
     }
@@ -149,6 +154,7 @@ impl Plan {
         planned.demand += demand;
         planned.memory += spec.memory;
         planned.disk += spec.disk;
+        planned.cores += u64::from(spec.cores);
         planned.largest_memory = largest_before.max(spec.memory);
         if planned.summed {
             datacenter.add_history(vm, 1.0 / planned.capacity, &mut planned.history);
@@ -170,6 +176,7 @@ impl Plan {
         planned.demand = booking.demand_before;
         planned.memory -= spec.memory;
         planned.disk -= spec.disk;
+        planned.cores -= u64::from(spec.cores);
         planned.largest_memory = booking.largest_before;
         planned.forget_history(datacenter, booking.vm);
         self.regroup(booking.host);
@@ -229,7 +236,8 @@ impl Plan {
             memory: planned.memory.0 as f32,
             cpu: planned.demand as f32,
         };
-        let taken = if planned.open { taken } else { Taken::ABSENT };
+        let is_open = planned.open && planned.cores < planned.core_limit;
+        let taken = if is_open { taken } else { Taken::ABSENT };
         groups[group].set(planned.place, taken);
     }
 }

@@ -19,6 +19,8 @@ pub(super) struct Search<'a> {
     pub(super) vm: VmId,
     /// The CPU that must be free for it, in MIPS.
     pub(super) demand: f64,
+    /// How many times its CPU a host is taken to have.
+    pub(super) overcommit: f64,
     pub(super) may_wake: bool,
     pub(super) choice: &'a dyn HostChoice,
     pub(super) detector: Option<&'a dyn Detector>,
@@ -97,7 +99,7 @@ impl Plan {
                 group: 0,
                 next_place: 0,
                 memory: memory_limit - vm.spec().memory,
-                cpu: spec.capacity().cpu.0 - search.demand,
+                cpu: spec.capacity().cpu.0 * search.overcommit - search.demand,
                 refusals: 0,
             };
             let groups = &self.families[family].groups[..BANDS + usize::from(search.may_wake)];
@@ -158,6 +160,7 @@ impl Plan {
         planned.memory <= cursor.memory
             && planned.demand <= cursor.cpu
             && planned.disk + vm.spec().disk <= disk_limit
+            && planned.cores + u64::from(vm.spec().cores) <= planned.core_limit
             && vm.host() != Some(host)
             && (datacenter.copies(vm.task()).len() == 1 || !holds_copy())
     }

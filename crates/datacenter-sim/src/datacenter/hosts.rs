@@ -29,6 +29,7 @@ pub struct Host {
     pub(super) vms: Vec<VmId>,
     pub(super) incoming: Vec<VmId>,
     pub(super) reserved: Resources,
+    pub(super) reserved_cores: u64,
     pub(super) demand: Mips,
     pub(super) power: Watts,
     /// Its part in the fleet's accounts.
@@ -49,6 +50,7 @@ impl Host {
             vms: Vec::new(),
             incoming: Vec::new(),
             reserved: Resources::ZERO,
+            reserved_cores: 0,
             demand: Mips::ZERO,
             power: Watts::ZERO,
             rates: Rates::default(),
@@ -116,6 +118,12 @@ impl Host {
         self.reserved
     }
 
+    /// The virtual cores of its VMs and the incoming ones.
+    #[inline]
+    pub fn reserved_cores(&self) -> u64 {
+        self.reserved_cores
+    }
+
     /// The CPU asked of it now, over what it has. Above 1 it is overloaded.
     #[inline]
     pub fn load(&self) -> f64 {
@@ -151,6 +159,9 @@ impl Datacenter {
             Err(Refusal::Memory(id))
         } else if after.disk > limit(self.settings.disk_overcommit, host.spec.disk) {
             Err(Refusal::Disk(id))
+        } else if host.reserved_cores + u64::from(spec.cores) > self.settings.core_limit(&host.spec)
+        {
+            Err(Refusal::Cores(id))
         } else if self.holds_other_copy(vm, id) {
             Err(Refusal::SameTask(id))
         } else {
@@ -169,8 +180,9 @@ impl Datacenter {
     pub(super) fn refresh_host(&mut self, id: HostId) {
         let now = self.now;
         let host = &mut self.hosts[id.index()];
-        let held = host.vms.iter().chain(&host.incoming);
-        host.reserved = held.map(|vm| self.vms[vm.index()].spec().demand()).sum();
+        let held = (host.vms.iter().chain(&host.incoming)).map(|vm| self.vms[vm.index()].spec());
+        host.reserved = held.clone().map(|vm| vm.demand()).sum();
+        host.reserved_cores = held.map(|vm| u64::from(vm.cores)).sum();
 
         if host.is_empty() {
             if host.is_on() && self.power_mode == PowerMode::SleepWhenEmpty {

@@ -113,7 +113,13 @@ impl Datacenter {
             !self.hosts.iter().filter(usable).any(has)
         };
         Some(Shortage {
-            cpu: none_has(&|host| host.reserved.cpu + size.cpu <= host.spec.capacity().cpu),
+            cpu: none_has(&|host| match settings.cpu_overcommit {
+                None => host.reserved.cpu + size.cpu <= host.spec.capacity().cpu,
+                Some(_) => {
+                    host.reserved_cores + u64::from(vm.spec.cores)
+                        <= settings.core_limit(&host.spec)
+                }
+            }),
             memory: none_has(&|host| {
                 let limit = settings.memory_overcommit.placement_limit(host.spec.memory);
                 host.reserved.memory + size.memory <= limit
