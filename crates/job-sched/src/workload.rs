@@ -1,7 +1,7 @@
 //! Jobs that need no file.
 
 use cloud_types::{Job, JobId, OutOfRange, Span, Time, require};
-use sim_core::{Distribution, Streams};
+use sim_core::{Distribution, Stream, Streams};
 
 use crate::{Error, Replay};
 
@@ -79,11 +79,39 @@ impl Synthetic {
     ///
     /// If a setting is out of range.
     pub fn generate(&self, seed: u64) -> Result<Vec<Job>, Error> {
-        self.check().map_err(|cause| Error::BadWorkload {
-            what: cause.name,
-            range: cause.range,
-            value: cause.value,
-        })?;
+        self.check().map_err(refusal)?;
+        Ok(self.draw(seed, |random| random.below(self.classes as usize)))
+    }
+
+    /// The same jobs as [`generate`](Self::generate) gives, but in classes whose shares are in
+    /// proportion to `frequencies`, highest class first.
+    ///
+    /// # Errors
+    ///
+    /// If a setting is out of range, or unless each class has a frequency from 0 to 10¹², and not
+    /// all are 0.
+    pub fn generate_with_frequencies(
+        &self,
+        frequencies: &[f64],
+        seed: u64,
+    ) -> Result<Vec<Job>, Error> {
+        self.check()
+            .and_then(|()| self.check_frequencies(frequencies))
+            .map_err(refusal)?;
+        let mut total = 0.0;
+        let running_total = |frequency: &f64| {
+            total += frequency;
+            total
+        };
+        let ends: Vec<f64> = frequencies.iter().map(running_total).collect();
+        Ok(self.draw(seed, |random| {
+            let drawn = random.uniform() * total;
+            ends.partition_point(|&end| end <= drawn && end < total)
+        }))
+    }
+
+    /// `class` draws the position of a job's class.
+    fn draw(&self, seed: u64, class: impl Fn(&mut Stream) -> usize) -> Vec<Job> {
         let widths = self.processors.ilog2().max(1);
         let mean_width = ((1_u64 << widths) - 1) as f64 / f64::from(widths);
         let mean_run_s = self.mean_run.as_secs_f64();
@@ -104,9 +132,26 @@ impl Synthetic {
             Job::new(JobId(id), submit, whole_ms(run_s))
                 .with_estimate(whole_ms(run_s * factor))
                 .with_width(1 << sizes.below(widths as usize))
-                .with_priority(1 + classes.below(self.classes as usize) as u32)
+                .with_priority(1 + class(&mut classes) as u32)
         });
-        Ok(jobs.collect())
+        jobs.collect()
+    }
+
+    fn check_frequencies(&self, frequencies: &[f64]) -> Result<(), OutOfRange> {
+        let count = frequencies.len();
+        let is_one_each = count == self.classes as usize;
+        require(
+            is_one_each,
+            "number of frequencies",
+            count,
+            "the number of `classes`",
+        )?;
+        for frequency in frequencies {
+            let frequency_ok = (0.0..=1e12).contains(frequency);
+            require(frequency_ok, "frequency of a class", frequency, "0 to 1e12")?;
+        }
+        let total: f64 = frequencies.iter().sum();
+        require(total > 0.0, "sum of the frequencies", total, "above 0")
     }
 
     fn check(&self) -> Result<(), OutOfRange> {
@@ -128,5 +173,38 @@ impl Synthetic {
         require(classes > 0, "number of classes", classes, "at least 1")?;
         let factor_ok = (1.0..=1e3).contains(&overestimate);
         require(factor_ok, "overestimate", overestimate, "1 to 1,000")
+    }
+}
+
+fn refusal(cause: OutOfRange) -> Error {
+    Error::BadWorkload {
+        what: cause.name,
+        range: cause.range,
+        value: cause.value,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frequencies_change_the_classes_and_nothing_else() {
+        let synthetic = Synthetic::new(10_000, 8);
+        let jobs = (synthetic.generate_with_frequencies(&[1.0, 0.0, 4.0, 0.0], 1)).unwrap();
+        let count = |class| jobs.iter().filter(|job| job.priority == class).count();
+        assert!((1_880..2_120).contains(&count(1)));
+        assert_eq!(count(1) + count(3), jobs.len());
+
+        let classless = |jobs: Vec<Job>| jobs.into_iter().map(|job| job.with_priority(1));
+        assert!(classless(jobs).eq(classless(synthetic.generate(1).unwrap())));
+        for bad in [
+            &[1.0][..],
+            &[0.0; 4],
+            &[1.0, 1.0, -1.0, 1.0],
+            &[f64::NAN; 4],
+        ] {
+            assert!(synthetic.generate_with_frequencies(bad, 1).is_err());
+        }
     }
 }

@@ -107,13 +107,17 @@ impl Workload {
             )),
             (None, Some(synthetic)) => {
                 let processors = procs.unwrap_or(SYNTHETIC_PROCESSORS);
-                let mut jobs = Synthetic::new(synthetic.jobs, processors)
+                let generator = Synthetic::new(synthetic.jobs, processors)
                     .with_load(synthetic.load)
                     .with_mean_run(synthetic.mean_run)
                     .with_classes(synthetic.classes)
-                    .with_overestimate(synthetic.overestimate)
-                    .generate(context.streams().seed())
-                    .map_err(|error| Error::setting("synthetic", error))?;
+                    .with_overestimate(synthetic.overestimate);
+                let seed = context.streams().seed();
+                let mut jobs = match &synthetic.frequencies {
+                    Some(frequencies) => generator.generate_with_frequencies(frequencies, seed),
+                    None => generator.generate(seed),
+                }
+                .map_err(|error| Error::setting("synthetic", error))?;
                 let period = job_log::cut_generated(context, &mut jobs)?;
                 Ok(Self::new(Source::Synthetic(jobs), processors, period))
             }

@@ -97,8 +97,11 @@ pub(super) struct SyntheticJobs {
     pub(super) load: f64,
     /// The mean of their exponential run times.
     pub(super) mean_run: Span,
-    /// The number of priority classes, which are equally likely.
+    /// The number of priority classes.
     pub(super) classes: u32,
+    /// How often each class arrives, highest first, as in `[1, 4, 4, 1]`. By default, equally often.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) frequencies: Option<Vec<f64>>,
     /// An estimate is the run time multiplied by a uniform factor from 1 to this.
     pub(super) overestimate: f64,
 }
@@ -110,6 +113,7 @@ impl Default for SyntheticJobs {
             load: 0.8,
             mean_run: Span::from_hours(1),
             classes: 4,
+            frequencies: None,
             overestimate: 3.0,
         }
     }
