@@ -11,6 +11,7 @@ mod greedy;
 mod limits;
 mod model;
 mod packing;
+mod plain;
 mod problem;
 #[cfg(feature = "readers")]
 #[doc(alias = "readers")]

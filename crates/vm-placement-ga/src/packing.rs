@@ -106,6 +106,13 @@ impl<'a> Packing<'a> {
         vms
     }
 
+    /// Takes every VM off its host.
+    pub(crate) fn reset(&mut self) {
+        self.host_of.fill(NOWHERE);
+        self.guests.iter_mut().for_each(Vec::clear);
+        self.free.copy_from_slice(self.model.rooms());
+    }
+
     /// What placing a VM on a host would add to the cost.
     pub(crate) fn added_cost(&self, vm: usize, host: usize) -> f64 {
         let opening = if self.is_used(host) {

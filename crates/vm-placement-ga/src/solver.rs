@@ -11,7 +11,7 @@ use crate::packing::Packing;
 use crate::record::Record;
 use crate::repack::{Repacking, closest_to};
 use crate::sorted::Sorted;
-use crate::{Error, Greedy, Problem, Proof, Solution, exact, genetic};
+use crate::{Error, Greedy, Problem, Proof, Solution, exact, genetic, plain};
 
 /// How long repacking looks near the current placement before it tries a fresh one.
 const NEARBY_STEPS: u64 = 200_000;
@@ -39,7 +39,7 @@ impl Start<'_> {
     }
 }
 
-/// Finds a cheap placement.
+/// Finds a cheap placement, with a hybrid of a genetic algorithm, local search and relaxations.
 ///
 /// It starts from the best [`Greedy`] placement and keeps that unless it finds a cheaper one, so
 /// ties go to the hosts that come first. It stops at the lower bound, or when its steps run out.
@@ -150,6 +150,28 @@ impl Solver {
         mut progress: impl FnMut(f64),
     ) -> Result<Solution, Error> {
         self.run(problem, None, &mut progress)
+    }
+
+    /// Places every VM with a textbook genetic algorithm in place of the hybrid: a gene for each
+    /// VM, a random start, tournaments, one-point crossover and mutation. It is there to be compared
+    /// with, and is often worse than the [`Greedy`] methods. Its lower bound is that of counting.
+    ///
+    /// It heeds the seed, the limits and [`with_crossover`](Self::with_crossover), and calls
+    /// `progress` as [`solve_with_progress`](Self::solve_with_progress) does.
+    ///
+    /// # Errors
+    ///
+    /// As for [`solve`](Self::solve).
+    pub fn solve_plain(
+        &self,
+        problem: &Problem,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Solution, Error> {
+        let (model, mut budget) = (Model::new(problem), self.budget());
+        let mut record = Record::new(&model)?;
+        let settings = (self.seed, self.crossover);
+        plain::evolve(&model, settings, &mut record, &mut budget, &mut progress);
+        record.into_solution(&model, &budget)
     }
 
     /// Improves on `current`, the host of each VM, moving at most `max_migrations` of them.

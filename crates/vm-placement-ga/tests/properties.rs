@@ -165,6 +165,21 @@ proptest! {
     }
 
     #[test]
+    fn the_plain_algorithm_finds_nothing_that_cannot_be(problem in problem(3, 6), seed: u64) {
+        let solver = Solver::default().with_seed(seed).with_steps(300);
+        let found = solver.solve_plain(&problem, |_| {});
+        prop_assert_eq!(&found, &solver.solve_plain(&problem, |_| {}));
+        match (found, optimum(&problem)) {
+            (Ok(found), Some(best)) => {
+                prop_assert!(at_most(found.lower_bound, best) && at_most(best, found.placement.cost));
+                prop_assert_eq!(problem.check(&found.placement.host_of), Ok(found.placement));
+            }
+            (Err(Error::Impossible(_)), None) | (Err(Error::NoneFound), _) => {}
+            other => prop_assert!(false, "{other:?}"),
+        }
+    }
+
+    #[test]
     fn no_other_search_passes_a_bound_or_a_proof(problem in problem(12, 30)) {
         let solver = Solver::default().with_steps(3000);
         if let Ok(other) = solver.clone().with_seed(9).with_relaxations(false).solve(&problem) {

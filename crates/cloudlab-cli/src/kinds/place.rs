@@ -15,7 +15,7 @@ pub(crate) struct Keys {
     /// What to minimise: power or host-count [default: power, if the hosts give it]
     #[arg(long)]
     objective: Option<String>,
-    /// genetic, first-fit, first-fit-efficient, best-fit or least-cost [default: genetic]
+    /// hybrid, plain-genetic, first-fit, first-fit-efficient, best-fit or least-cost [default: hybrid]
     #[arg(long)]
     method: Option<String>,
     /// The work that the search may do, about a million steps a second [default: 2000000]

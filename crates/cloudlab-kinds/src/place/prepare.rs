@@ -12,7 +12,7 @@ use itertools::Itertools;
 use vm_placement_ga::read::{self, FleetHost, Format, Instance, Inventory, List, ReadError};
 use vm_placement_ga::{self as ga, Objective, Placement};
 
-use super::settings::{Generate, Method, Settings};
+use super::settings::{Generate, Settings};
 use crate::parts::checks::not_both;
 use crate::parts::fleet::Hosts;
 
@@ -162,8 +162,8 @@ fn check_limits(settings: &Settings) -> Result<(), Error> {
     if (settings.time_limit).is_some_and(|limit| !(Span::ZERO..=MAX_TIME_LIMIT).contains(&limit)) {
         return Err(Error::setting("time_limit", "give from 0 s to 1 day"));
     }
-    if settings.max_migrations.is_some() && settings.method != Method::Genetic {
-        let cause = "only the genetic method can keep to a number of migrations";
+    if settings.max_migrations.is_some() && !settings.method.is_hybrid() {
+        let cause = "only the hybrid genetic method can keep to a number of migrations";
         return Err(Error::setting("max_migrations", cause));
     }
     Ok(())

@@ -61,11 +61,12 @@ fn solver(setup: &Setup, start: Instant) -> Solver {
 fn solve(setup: &Setup, solver: &Solver, progress: &dyn Fn(f64)) -> Result<Solution, Error> {
     let problem = &setup.instance.problem;
     let solution = match (setup.settings.method, &setup.current) {
-        (Method::Genetic, None) => solver.solve_with_progress(problem, progress),
-        (Method::Genetic, Some(current)) => {
+        (Method::Hybrid | Method::Genetic, None) => solver.solve_with_progress(problem, progress),
+        (Method::Hybrid | Method::Genetic, Some(current)) => {
             let allowed = setup.settings.max_migrations.unwrap_or(usize::MAX);
             solver.repack_with_progress(problem, &current.host_of, allowed, progress)
         }
+        (Method::PlainGenetic, _) => solver.solve_plain(problem, progress),
         (Method::FirstFit, _) => Greedy::FirstFit.solve(problem),
         (Method::FirstFitEfficient, _) => Greedy::FirstFitEfficient.solve(problem),
         (Method::BestFit, _) => Greedy::BestFit.solve(problem),

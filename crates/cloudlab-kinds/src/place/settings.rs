@@ -30,7 +30,7 @@ pub(super) struct Settings {
     pub(super) time_limit: Option<Span>,
     /// Whether a child may have two parents. Turn it off to see what it adds.
     pub(super) crossover: bool,
-    /// Whether linear relaxations found the population and tighten the bound.
+    /// Whether linear relaxations found the hybrid's population and tighten the bound.
     pub(super) relaxations: bool,
     /// The `placement.csv` to repack from, in place of a `host` for each VM of the instance.
     pub(super) current: Option<PathBuf>,
@@ -46,8 +46,12 @@ pub(super) struct Settings {
 #[serde(rename_all = "kebab-case")]
 #[schemars(rename = "PlacementMethod")]
 pub(super) enum Method {
-    /// The genetic algorithm, started from the best of the others.
+    /// A genetic algorithm with local search and relaxations, started from the best greedy method.
+    Hybrid,
+    /// Another name for `hybrid`.
     Genetic,
+    /// The textbook genetic algorithm of the reliable-supply paper, with none of those aids.
+    PlainGenetic,
     /// First fit decreasing.
     FirstFit,
     /// First fit decreasing, with the most efficient hosts first.
@@ -56,6 +60,12 @@ pub(super) enum Method {
     BestFit,
     /// Power-aware best fit decreasing.
     LeastCost,
+}
+
+impl Method {
+    pub(super) fn is_hybrid(self) -> bool {
+        matches!(self, Self::Hybrid | Self::Genetic)
+    }
 }
 
 impl Default for Settings {

@@ -1,4 +1,4 @@
-//! The genetic algorithm. A gene is the whole contents of a host.
+//! The hybrid's genetic algorithm. A gene is the whole contents of a host.
 //!
 //! Every child is given hosts that could beat the best placement so far, and local search then
 //! tries to fit the VMs on them. Children that it leaves slightly overloaded may still breed, so

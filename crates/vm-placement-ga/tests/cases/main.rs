@@ -2,6 +2,7 @@
 
 #[cfg(feature = "readers")]
 mod fleet;
+mod plain;
 #[cfg(feature = "readers")]
 mod readers;
 mod solving;
