@@ -219,7 +219,11 @@ const SPEED: Notation = Notation {
 const POWER: Notation = Notation {
     what: "a power",
     examples: r#""135 W" or "1.2 kW""#,
-    units: &[(&["W", "watt", "watts"], 1.0), (&["kW"], 1e3)],
+    units: &[
+        (&["W", "watt", "watts"], 1.0),
+        (&["kW"], 1e3),
+        (&["MW"], 1e6),
+    ],
     plain_number: true,
 };
 
@@ -231,6 +235,7 @@ const ENERGY: Notation = Notation {
         (&["kJ"], 1e3),
         (&["Wh"], 3.6e3),
         (&["kWh"], JOULES_PER_KWH),
+        (&["MWh"], 1e3 * JOULES_PER_KWH),
     ],
     plain_number: false,
 };

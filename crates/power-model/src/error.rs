@@ -48,9 +48,32 @@ pub enum Error {
         /// From the first point to the last.
         covered: Span,
     },
+    /// A setting of a forecast, a battery or embodied carbon is out of its range.
+    #[error("{name} is {value}, but must be {range}")]
+    OutOfRange {
+        /// The setting.
+        name: &'static str,
+        /// Its value.
+        value: String,
+        /// What it may be.
+        range: &'static str,
+    },
 }
 
 impl Error {
+    pub(crate) fn require(
+        holds: bool,
+        name: &'static str,
+        value: impl ToString,
+        range: &'static str,
+    ) -> Result<(), Self> {
+        holds.then_some(()).ok_or_else(|| Self::OutOfRange {
+            name,
+            value: value.to_string(),
+            range,
+        })
+    }
+
     pub(crate) fn check_power(watts: f64) -> Result<f64, Self> {
         if watts.is_finite() && watts >= 0.0 {
             Ok(watts)

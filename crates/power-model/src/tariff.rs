@@ -1,3 +1,5 @@
+use std::sync::Arc;
+
 use cloud_types::{Span, Time};
 
 use crate::Error;
@@ -18,7 +20,7 @@ use crate::Error;
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tariff {
-    steps: Vec<Step>,
+    steps: Arc<[Step]>,
     period: Option<Span>,
 }
 
@@ -70,7 +72,7 @@ impl Tariff {
         if steps.is_empty() {
             return Err(Error::EmptyTariff);
         }
-        let period = None;
+        let (steps, period) = (steps.into(), None);
         Ok(Self { steps, period })
     }
 
@@ -92,6 +94,40 @@ impl Tariff {
     pub fn at(&self, time: Time) -> f64 {
         let (_, within) = self.fold(time);
         self.step_at(within).value
+    }
+
+    /// Whether it has one value at all times.
+    pub fn is_constant(&self) -> bool {
+        self.values().all(|value| value == self.steps[0].value)
+    }
+
+    /// When the next step after `time` begins, if one does. It may have the same value.
+    pub fn next_step(&self, time: Time) -> Option<Time> {
+        if self.steps.len() == 1 {
+            return None;
+        }
+        let (_, within) = self.fold(time);
+        let begun = self.steps.partition_point(|step| step.from <= within);
+        let next = match self.steps.get(begun.max(1)) {
+            Some(step) => step.from,
+            None => self.steps[0].from + self.period?,
+        };
+        Some(time + (next - within)).filter(|&next| next > time)
+    }
+
+    /// When the step that holds at `time` began.
+    pub(crate) fn step_start(&self, time: Time) -> Time {
+        let (_, within) = self.fold(time);
+        time - (within - self.step_at(within).from)
+    }
+
+    /// The first value, if a later step holds at `time`.
+    pub(crate) fn first_if_over(&self, time: Time) -> Option<f64> {
+        (self.steps.get(1)?.from <= time).then_some(self.steps[0].value)
+    }
+
+    pub(crate) fn values(&self) -> impl ExactSizeIterator<Item = f64> {
+        self.steps.iter().map(|step| step.value)
     }
 
     /// The charge for drawing one kilowatt from `from` to `to`.

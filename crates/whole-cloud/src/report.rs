@@ -4,6 +4,7 @@ use cloud_types::{Energy, Job, Span, Time};
 use datacenter_sim::Results;
 use failure_model::Outage;
 use haizea_lease::{Record, Start, State};
+use power_model::Reading;
 
 use crate::Breach;
 
@@ -32,6 +33,8 @@ pub struct Report {
     /// The data centre's results for each class. Its tasks are the leased VMs, and its hosts
     /// count from 0 within the class.
     pub classes: Vec<Results>,
+    /// The meter of the whole site, which alone has the battery and the power cap.
+    pub bill: Reading,
 }
 
 /// What became of a job.
@@ -119,12 +122,20 @@ impl Report {
 
     /// The price of that, if the meter has one.
     pub fn energy_cost(&self) -> Option<f64> {
-        self.classes.iter().map(|class| class.bill.cost).sum()
+        self.charged(|bill| bill.cost)
     }
 
     /// Its kilograms of CO₂, if the meter has a carbon intensity.
     pub fn carbon_kg(&self) -> Option<f64> {
-        self.classes.iter().map(|class| class.bill.carbon_kg).sum()
+        self.charged(|bill| bill.carbon_kg)
+    }
+
+    /// The classes' shares add up to the whole, unless a battery stands between them and the grid.
+    fn charged(&self, amount: fn(&Reading) -> Option<f64>) -> Option<f64> {
+        match self.bill.battery {
+            Some(_) => amount(&self.bill),
+            None => self.classes.iter().map(|class| amount(&class.bill)).sum(),
+        }
     }
 
     /// What the leases that are done have paid.

@@ -88,6 +88,8 @@ fn power_follows_the_jobs_and_the_backups() {
     assert_near(report.facility_energy().as_kwh(), 1.2825);
     assert_near(report.energy_cost(), 2.565);
     assert_near(report.carbon_kg(), 0.513);
+    assert_near(report.bill.carbon_kg, 0.513);
+    assert_near(report.bill.peak_power.map(|peak| peak.0), 255.0);
     assert_eq!((report.revenue(), report.mean_slowdown()), (4.0, Some(1.0)));
 }
 

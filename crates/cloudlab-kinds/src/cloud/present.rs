@@ -7,6 +7,7 @@ use whole_cloud::{JobState, Report};
 use super::prepare::Setup;
 use super::run::Simulated;
 use super::{charts, tables};
+use crate::parts::energy::Metered;
 use crate::parts::job_log;
 
 pub(super) fn findings(setup: &Setup, runs: Vec<(String, Simulated)>) -> Result<Findings, Error> {
@@ -17,7 +18,7 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Simulated)>) -> Result<
         Run::new(&run.label, metrics).with_tables(tables.into_iter().flatten())
     };
     let first = &runs[0].report;
-    Ok(Findings {
+    let mut findings = Findings {
         summary: format!(
             "{} leases, {} jobs and {} outages on {} hosts for {}",
             first.leases.len(),
@@ -33,7 +34,18 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Simulated)>) -> Result<
         runs: runs.iter().map(present).collect(),
         notes: [setup.notes.clone(), notes(&runs)].concat(),
         ..Findings::default()
-    })
+    };
+    let metered = |run: &Simulated| {
+        let samples = (run.timeline.iter()).map(|status| (status.time..status.time, status.power));
+        Metered::new(
+            run.report.bill,
+            samples.filter(|(at, _)| at.start >= run.report.start),
+        )
+    };
+    let (meter, hosts) = (&setup.physics.datacenter.meter, setup.site.host_count());
+    let metered = Vec::from_iter(runs.iter().map(metered));
+    (setup.settings.energy).present(&mut findings, meter, hosts, &metered)?;
+    Ok(findings)
 }
 
 /// Says so if the results rest on a queue that was still growing, or on work that could never run.

@@ -33,6 +33,7 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<F
             .map(|(label, run)| (label.as_str(), &run.results));
         findings.charts = charts::all(&runs.collect::<Vec<_>>(), hosts);
     }
+    let metered = Vec::from_iter(runs.iter().map(|(_, run)| (&run.results).into()));
     for (label, Finished { results, .. }) in runs {
         let tables = (setup.detail).then(|| {
             [
@@ -45,6 +46,7 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<F
             .runs
             .push(run.with_tables(tables.into_iter().flatten()));
     }
+    (setup.settings.energy).present(&mut findings, &setup.physics.meter, hosts, &metered)?;
     Ok(findings)
 }
 

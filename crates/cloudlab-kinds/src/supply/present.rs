@@ -48,6 +48,8 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Report)>) -> Result<Fin
     if setup.detail {
         findings.charts = charts::all(&runs);
     }
+    let metered = Vec::from_iter(runs.iter().map(|(_, run)| (&run.results).into()));
+    (setup.settings.energy).present(&mut findings, &setup.physics.meter, hosts, &metered)?;
     Ok(findings)
 }
 

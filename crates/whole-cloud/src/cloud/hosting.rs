@@ -10,6 +10,7 @@ use datacenter_sim::{
 use failure_model::Outage;
 use fr_supply::FrController;
 use haizea_lease::LeaseId;
+use power_model::{Meter, Reading};
 
 use super::VmKey;
 use super::input::Input;
@@ -24,6 +25,9 @@ pub(super) struct Hosting<'a> {
     zones: Vec<Zone>,
     by_lease: BTreeMap<LeaseId, Vec<VmKey>>,
     changes: BTreeMap<VmKey, VmChange>,
+    /// For all classes together, which share the battery and the cap.
+    meter: Meter,
+    metered_until: Time,
 }
 
 /// The hosts of one class.
@@ -69,6 +73,8 @@ impl<'a> Hosting<'a> {
         settings: &Settings,
     ) -> Result<Self, Error> {
         let mut zones = Vec::new();
+        let meter = settings.datacenter.meter.clone();
+        let of_class = settings.datacenter.clone().with_meter(meter.submeter());
         for (number, class) in site.classes().iter().enumerate() {
             let fleet = Fleet::new([(class.host.clone(), class.hosts)])?;
             let search = layers.search.with_seed(settings.seed);
@@ -80,12 +86,7 @@ impl<'a> Hosting<'a> {
                 .filter(|outage| hosts.contains(&outage.host.index()))
                 .map(|outage| (HostId(outage.host.0 - first_host), outage.down, outage.up));
             zones.push(Zone {
-                simulation: Simulation::with_outages(
-                    fleet,
-                    settings.datacenter.clone(),
-                    controller,
-                    outages,
-                )?,
+                simulation: Simulation::with_outages(fleet, of_class.clone(), controller, outages)?,
                 first_host,
                 hosts_up: class.hosts,
                 vms: BTreeMap::new(),
@@ -98,6 +99,8 @@ impl<'a> Hosting<'a> {
             zones,
             by_lease: BTreeMap::new(),
             changes: BTreeMap::new(),
+            meter,
+            metered_until: Time::ZERO + settings.datacenter.warm_up,
         })
     }
 
@@ -122,9 +125,21 @@ impl<'a> Hosting<'a> {
 
     /// Brings the clocks to `now`, with what is due then still to come.
     pub(super) fn run_before(&mut self, now: Time) {
+        self.meter_until(now);
         for zone in &mut self.zones {
             zone.simulation.run_before(now);
         }
+    }
+
+    /// Meters the draw since the last instant at which anything happened.
+    pub(super) fn meter_until(&mut self, now: Time) {
+        let power = self.datacenters().map(Datacenter::power).sum();
+        self.meter.record(self.metered_until, now, power);
+        self.metered_until = self.metered_until.max(now);
+    }
+
+    pub(super) fn bill(&self) -> Reading {
+        self.meter.reading()
     }
 
     /// Asks for a lease's VMs, given by class and size. Those of one class are placed together.

@@ -213,6 +213,8 @@ impl<'a> Cloud<'a> {
     /// As for [`step`](Self::step).
     pub fn finish(mut self, end: Time) -> Result<Report, Error> {
         self.run_until(end)?;
+        self.hosting.meter_until(self.now);
+        let bill = self.hosting.bill();
         let classes = self.hosting.finish(self.now, &mut self.ledger);
         let (outages, breaches) = self.ledger.finish(self.now);
         Ok(Report {
@@ -224,6 +226,7 @@ impl<'a> Cloud<'a> {
             outages,
             breaches,
             classes,
+            bill,
         })
     }
 
