@@ -25,6 +25,7 @@ const FLOORS: [&[&str]; 7] = [
         "haizea-lease",
         "job-sched",
         "slurm-model",
+        "vm-allocation",
         "vm-placement-ga",
         "whole-cloud",
     ],

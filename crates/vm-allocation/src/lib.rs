@@ -1,0 +1,25 @@
+#![doc = include_str!("../README.md")]
+
+mod allocator;
+mod error;
+mod host;
+mod mix;
+pub mod policy;
+mod replay;
+mod request;
+mod search;
+mod synthetic;
+mod usage;
+
+pub use allocator::Allocator;
+pub use cloud_types;
+pub use error::Error;
+pub use host::{Host, Overcommit};
+pub use mix::Mix;
+pub use node_pool::{self, Amount, Grant, Node, Slot};
+pub use policy::Policy;
+pub use replay::{Fate, Record, Replay, Results, Sample, Settings, Summary, WhenFull};
+pub use request::{Request, Size};
+pub use sim_core::Simulate;
+pub use synthetic::Synthetic;
+pub use usage::Usage;
