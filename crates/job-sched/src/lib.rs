@@ -11,6 +11,7 @@ mod planner;
 mod policy;
 #[cfg(feature = "readers")]
 mod readers;
+mod recorded;
 mod register;
 mod replay;
 mod request;
@@ -30,7 +31,8 @@ pub use order::{
 };
 pub use policy::{Backfill, Overrun, Policy};
 #[cfg(feature = "readers")]
-pub use readers::{ClassField, DropReason, Format, Log, LogReader, Opening, ReadError};
+pub use readers::{ClassField, DropReason, Format, Log, LogReader, Opening, ReadError, SacctField};
+pub use recorded::{Delay, RecordedJob, RecordedWaits};
 pub use replay::{OwnedReplay, OwnedSchedule, Replay};
 pub use request::Request;
 pub use schedule::{Completion, Schedule, Slice};

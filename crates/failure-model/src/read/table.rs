@@ -130,13 +130,16 @@ impl<'a> Reader<'a> {
         };
         let text = row.text(column)?;
         if self.layout != SACCTMGR {
-            let listed = text.contains('[').then(|| slurm::expand(text)).flatten();
+            let listed = text
+                .contains('[')
+                .then(|| cloud_tables::expand_hosts(text))
+                .flatten();
             return Ok(listed.unwrap_or_else(|| vec![text.to_owned()]));
         }
         if text.ends_with('+') {
             return Err(row.error(column, "was cut short; run sacctmgr with --parsable2"));
         }
-        slurm::expand(text)
+        cloud_tables::expand_hosts(text)
             .ok_or_else(|| row.error(column, "is not a host list like n[01-04], or is too long"))
     }
 

@@ -25,6 +25,8 @@ enum Author {
 
 /// Where a table has each field of a job.
 pub(super) struct Columns {
+    /// Whether a job that has run for a time is kept, whatever else its row lacks.
+    pub(super) takes_any_run: bool,
     author: Author,
     zone: TimeZone,
     id: Column,
@@ -69,6 +71,7 @@ impl Columns {
         });
         let submit = table.field("submit");
         let columns = Self {
+            takes_any_run: false,
             author,
             zone: zone.clone(),
             id: table.field("id").ok_or(ReadError::SacctColumn("JobID"))?,
@@ -129,8 +132,8 @@ impl Columns {
         row.text(given(row, self.user)?).ok()
     }
 
-    /// The row's job, which is the table's `position`th, and the clock that it arrives on.
-    pub(super) fn record(&self, row: &Row, position: u64) -> Usable<(Record, Clock)> {
+    /// The row's job, which is the table's `position`th, and its times.
+    pub(super) fn record(&self, row: &Row, position: u64) -> Usable<(Record, Times)> {
         if self.author == Author::Slurm && self.name(row).is_ok_and(|name| name.contains('.')) {
             return Ok(Err(DropReason::JobStep));
         }
@@ -160,7 +163,7 @@ impl Columns {
             user: None,
             has_estimate: estimate.is_some(),
         };
-        Ok(Ok((record, times.clock)))
+        Ok(Ok((record, times)))
     }
 
     /// Why the job did not run to an end, if its state or its missing times say so.
@@ -190,7 +193,13 @@ impl Columns {
         let state = row.filled(self.state).map(|column| row.text(column));
         // A cancelled job's state goes on to say who cancelled it.
         let state = state.transpose()?.and_then(|text| text.split(' ').next());
-        if let Some(reason) = self.fate(row, state) {
+        let has_run = || {
+            let elapsed = self.span(row, given(row, self.run));
+            given(row, self.submit).is_some() && elapsed.is_ok_and(|run| run > Some(Span::ZERO))
+        };
+        if let Some(reason) = self.fate(row, state)
+            && !(self.takes_any_run && has_run())
+        {
             return Ok(Err(reason));
         }
         let submit = self

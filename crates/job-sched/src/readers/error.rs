@@ -57,6 +57,9 @@ pub enum ReadError {
          --format=JobID,User,Submit,Eligible,Start,End,Elapsed,Timelimit,NCPUS,State,Partition,QOS`"
     )]
     SacctColumn(&'static str),
+    /// The output of `sacct --json` is malformed.
+    #[error("{0}")]
+    SacctJson(String),
     /// Nothing is left to simulate.
     #[error("there is no usable job{0}")]
     NoJobs(String),

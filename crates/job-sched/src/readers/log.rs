@@ -6,8 +6,9 @@ use std::ops::{RangeBounds, RangeInclusive};
 
 use cloud_types::{Job, Span, Time};
 
-use super::{DropReason, Format, Opening, ReadError};
-use crate::Replay;
+use super::sacct_fields::Fields;
+use super::{DropReason, Format, Opening, ReadError, SacctField};
+use crate::{RecordedJob, Replay};
 
 /// These stand for what the log does not give. They keep a job's details half the size.
 const UNKNOWN_WAIT: Span = Span::from_micros(-1);
@@ -26,6 +27,7 @@ pub struct Log {
     pub(super) names: Vec<Box<str>>,
     /// By a user's number; empty if users are known by their numbers.
     pub(super) users: Vec<Box<str>>,
+    pub(super) fields: Fields,
     pub(super) classes: BTreeMap<u32, String>,
     dropped: BTreeMap<DropReason, u64>,
     too_wide: Vec<Job>,
@@ -112,6 +114,26 @@ impl Log {
             Some(name) => Cow::from(&**name),
             None => user.to_string().into(),
         })
+    }
+
+    /// A field of the job at `position`, as written, unless it is empty. `NodeList` is always kept,
+    /// and the others by [`with_sacct_fields`](crate::LogReader::with_sacct_fields).
+    pub fn field(&self, position: usize, field: SacctField) -> Option<&str> {
+        self.fields.get(position, field)
+    }
+
+    /// When the job at `position` was submitted, which may be before it arrives, and the line of its
+    /// row. They are kept by [`with_sacct_fields`](crate::LogReader::with_sacct_fields).
+    pub fn submission(&self, position: usize) -> Option<(Time, u64)> {
+        self.fields.submissions.get(position).copied()
+    }
+
+    /// The job at `position` as the real machine ran it, if the log gives its wait.
+    #[inline]
+    pub fn recorded(&self, position: usize) -> Option<RecordedJob> {
+        let job = self.jobs.get(position)?;
+        let user = Some(self.details[position].user).filter(|&user| user != UNKNOWN_USER);
+        Some(RecordedJob::new(job, self.real_wait(position)?, user))
     }
 
     /// What the log calls a priority class: its queue, partition or QOS, or its number there.
@@ -222,6 +244,7 @@ impl Log {
             details: Vec::new(),
             names: Vec::new(),
             users: Vec::new(),
+            fields: Fields::default(),
             classes: BTreeMap::new(),
             dropped: BTreeMap::new(),
             too_wide: Vec::new(),
@@ -327,6 +350,7 @@ impl Log {
         self.jobs = gather(&self.jobs, positions);
         self.details = gather(&self.details, positions);
         self.names = gather(&self.names, positions);
+        self.fields.select(positions);
     }
 }
 

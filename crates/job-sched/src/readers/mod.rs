@@ -13,6 +13,8 @@ mod log;
 mod opening;
 mod partial_runs;
 mod sacct;
+mod sacct_fields;
+mod sacct_json;
 mod swf;
 mod table;
 mod times;
@@ -29,6 +31,7 @@ use labels::Labels;
 use layouts::{LAYOUTS, SLURM_LAYOUTS};
 pub use log::Log;
 pub use opening::Opening;
+pub use sacct_fields::SacctField;
 
 /// The longest time that a log may state: 10,000 years.
 const MAX_SECONDS: f64 = 10_000.0 * 365.25 * 86_400.0;
@@ -42,9 +45,9 @@ pub enum Format {
     /// The Standard Workload Format. The width is the requested processors, or else those
     /// allocated. Partial runs are joined, and times keep the log's clock.
     Swf,
-    /// The output of Slurm's `sacct`, parsable or aligned, with its header, or XDMoD's log, which
-    /// has none. It needs the columns `JobID`, `Submit`, `Elapsed` and `NCPUS`, or their raw forms.
-    /// Times are Unix times.
+    /// The output of Slurm's `sacct`: JSON, or parsable or aligned with its header; or XDMoD's log,
+    /// which has none. It needs the columns `JobID`, `Submit`, `Elapsed` and `NCPUS`, or their raw
+    /// forms. Times are Unix times.
     Sacct,
     /// A table with `id` and `burst` (or `runtime`), and optionally `arrival`, `priority`,
     /// `procs`, `estimate`, `wait`, `start`, `user`, `queue`, `partition` and `qos`; or one with
@@ -79,6 +82,7 @@ pub struct LogReader {
     field: ClassField,
     classes: Vec<String>,
     options: Options,
+    keeps_fields: bool,
 }
 
 impl LogReader {
@@ -119,6 +123,16 @@ impl LogReader {
         Self { options, ..self }
     }
 
+    /// Keeps every [`SacctField`] of a table, for a model of Slurm itself. Each component of a
+    /// heterogeneous job is then a job, and so is any that has run for a time, even if it has not
+    /// ended or its start is not given.
+    pub fn with_sacct_fields(self) -> Self {
+        Self {
+            keeps_fields: true,
+            ..self
+        }
+    }
+
     /// Reads a whole log.
     ///
     /// # Errors
@@ -147,7 +161,12 @@ impl LogReader {
         };
         let mut log = match format {
             Some(Format::Swf) => swf::read(input, terminator, field, &mut labels)?,
-            _ => table::read(input, layouts, &self.options, field, &mut labels)?,
+            None | Some(Format::Sacct) if sacct_json::is_one(&sample) => {
+                let rows = sacct_json::to_table(input)?;
+                let log = table::read(rows.as_bytes(), layouts, self, field, &mut labels);
+                log.map_err(sacct_json::blame_job)?
+            }
+            _ => table::read(input, layouts, self, field, &mut labels)?,
         };
         log.processors = self.processors.or(log.processors);
         log.tidy()?;

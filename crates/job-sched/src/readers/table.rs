@@ -3,35 +3,39 @@
 use std::collections::BTreeMap;
 use std::io::BufRead;
 
-use cloud_tables::{Clock, Layout, Options};
+use cloud_tables::{Clock, Layout};
 use cloud_types::Time;
 
 use super::columns::Columns;
 use super::labels::Labels;
-use super::{ClassField, Format, Log, ReadError, sacct};
+use super::sacct_fields::Collector;
+use super::{ClassField, Format, Log, LogReader, ReadError, sacct};
 
 pub(super) fn read(
     input: impl BufRead,
     layouts: &'static [Layout],
-    options: &Options,
+    reader: &LogReader,
     classes: Option<ClassField>,
     labels: &mut Labels,
 ) -> Result<Log, ReadError> {
+    let options = &reader.options;
     let mut rows = cloud_tables::open(input, layouts, options)?;
-    let columns = Columns::find(rows.table(), classes, options.time_zone())?;
+    let mut columns = Columns::find(rows.table(), classes, options.time_zone())?;
+    columns.takes_any_run = reader.keeps_fields;
+    let mut fields = Collector::new(rows.table(), reader.keeps_fields);
     let mut log = Log::new(columns.format(), rows.table().layout().name());
     let mut users = BTreeMap::<Box<str>, u32>::new();
     let mut position = 0;
     while let Some(row) = rows.next_row()? {
         position += 1;
-        let (mut record, clock) = match columns.record(&row, position)? {
+        let (mut record, times) = match columns.record(&row, position)? {
             Ok(found) => found,
             Err(reason) => {
                 log.skip(reason);
                 continue;
             }
         };
-        if clock == Clock::Date {
+        if times.clock == Clock::Date {
             log.zero_date = Some(Time::ZERO);
         }
         if let Some(label) = columns.class(&row)? {
@@ -47,10 +51,14 @@ pub(super) fn read(
         });
         log.keep(row.line(), record)?;
         log.names.push(columns.name(&row)?.into());
+        fields.add(&row, times.submit)?;
     }
+    log.fields = fields.finish();
     if log.format() == Format::Sacct {
         sacct::drop_repeats(&mut log);
-        sacct::join_components(&mut log);
+        if !reader.keeps_fields {
+            sacct::join_components(&mut log);
+        }
     } else if classes.is_none() {
         make_top_class_one(&mut log);
     }

@@ -6,6 +6,7 @@ use cloud_types::{Span, Time};
 /// When a job really arrived and started, and how long it ran.
 pub(super) struct Times {
     pub(super) clock: Clock,
+    pub(super) submit: Time,
     pub(super) arrival: Time,
     pub(super) start: Option<Time>,
     pub(super) run: Span,
@@ -39,6 +40,7 @@ impl Times {
         let until_end = |start| Some(readings(end).min_by_key(|&end| end < start)? - start);
         Self {
             clock,
+            submit,
             arrival: submit.max(before_start(eligible).unwrap_or_default()),
             start,
             run: elapsed.or(start.and_then(until_end)).unwrap_or_default(),

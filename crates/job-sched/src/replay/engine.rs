@@ -4,6 +4,7 @@ use cloud_types::{Job, JobId, Span, Time};
 use sim_core::EventQueue;
 
 use super::Replay;
+use super::maintenance::{Change, Maintenance};
 use crate::schedule::Runs;
 use crate::{Error, Overrun, Policy, Request, Scheduler, Slice, scheduler};
 
@@ -16,6 +17,7 @@ pub(super) struct Engine {
     /// When running jobs stop, by position.
     stops: EventQueue<Time, u32>,
     slicing: Option<Slicing>,
+    pub(super) maintenance: Option<Maintenance>,
     /// How many jobs have ended.
     ended: usize,
     runs: Runs,
@@ -40,6 +42,7 @@ impl Engine {
             to_come,
             stops: EventQueue::new(),
             slicing: None,
+            maintenance: None,
             ended: 0,
         })
     }
@@ -73,6 +76,8 @@ impl Engine {
             .map_or(never, |&at| jobs[at as usize].submit)
             .min(self.stops.next_time().unwrap_or(never))
             .min(self.scheduler.next_decision().unwrap_or(never));
+        let change = self.maintenance.as_ref().and_then(Maintenance::next_time);
+        let next = change.map_or(next, |change| next.min(change));
         (next < never).then_some(next)
     }
 
@@ -86,6 +91,7 @@ impl Engine {
 
     pub(super) fn step(&mut self, jobs: &[Job]) -> Option<Time> {
         let now = self.next_time(jobs)?;
+        self.hold_and_release(jobs, now);
         if self.slicing.is_some() || self.runs.overrun == Overrun::Allow {
             self.decide_once(jobs, now);
         } else {
@@ -108,6 +114,16 @@ impl Engine {
     pub(super) fn finish(mut self, jobs: &[Job]) -> Runs {
         while self.step(jobs).is_some() {}
         self.runs
+    }
+
+    fn hold_and_release(&mut self, jobs: &[Job], now: Time) {
+        while let Some((change, position)) = self.maintenance.as_mut().and_then(|m| m.due(now)) {
+            if change == Change::Hold {
+                let aborted = self.scheduler.abort(JobId(position as u64));
+                aborted.expect("a job's hold is forgotten when it starts");
+            }
+            self.submit(jobs, position, now);
+        }
     }
 
     fn decide_after_each_event(&mut self, jobs: &[Job], now: Time) {
@@ -154,6 +170,14 @@ impl Engine {
             let ends_in_slice = left > Span::ZERO && left < *quantum;
             request.estimate = if ends_in_slice { left } else { *quantum };
         }
+        if let Some(maintenance) = &mut self.maintenance {
+            if self.slicing.is_none() {
+                request.submit = jobs[position].submit;
+            }
+            if !maintenance.admit(position, &request, now) {
+                return;
+            }
+        }
         let submitted = self.scheduler.submit(request);
         submitted.expect("the jobs were checked, and positions are distinct");
     }
@@ -168,6 +192,9 @@ impl Engine {
     fn start_jobs(&mut self, jobs: &[Job], now: Time) {
         for &JobId(position) in self.scheduler.decide(now) {
             let job = position as usize;
+            if let Some(maintenance) = &mut self.maintenance {
+                maintenance.started(job);
+            }
             let mut length = self.runs.work(&jobs[job]);
             if let Some(Slicing { quantum, done }) = &mut self.slicing {
                 length = (length - done[job]).min(*quantum);

@@ -1,6 +1,7 @@
 //! Drives a scheduler over a list of jobs.
 
 mod engine;
+mod maintenance;
 mod owned;
 
 use std::convert::Infallible;

@@ -2,12 +2,14 @@
 
 use std::convert::Infallible;
 use std::fmt;
+use std::ops::Range;
 use std::sync::Arc;
 
 use cloud_types::{Job, Span, Time};
 use sim_core::Simulate;
 
 use super::engine::Engine;
+use super::maintenance::Maintenance;
 use crate::schedule::Runs;
 use crate::{Error, Policy, Schedule, Scheduler};
 
@@ -71,6 +73,14 @@ impl OwnedReplay {
         let mut replay = Self::new(jobs, processors, policy)?;
         replay.engine.set_quantum(replay.jobs.get(), quantum)?;
         Ok(replay)
+    }
+
+    /// Stops the whole machine in these `windows`, each announced `notice` ahead. From then on, no
+    /// job starts whose estimate would reach the window. Jobs that are already running run on.
+    /// Call it before the first step.
+    pub fn with_maintenance(mut self, windows: &[Range<Time>], notice: Span) -> Self {
+        self.engine.maintenance = (!windows.is_empty()).then(|| Maintenance::new(windows, notice));
+        self
     }
 
     /// The time on the clock.
