@@ -4,6 +4,8 @@ mod allocation;
 mod error;
 mod job;
 mod memory;
+#[cfg(feature = "readers")]
+pub mod read;
 mod reason;
 mod schedule;
 mod site;

@@ -1,0 +1,178 @@
+//! `reservations.txt`: the output of `scontrol show reservation`, on one line each or several.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+
+use cloud_tables::TimeZone;
+use cloud_types::{Span, Time};
+
+use super::ReadError;
+use super::unmodelled::Unmodelled;
+use super::values::{self, is_one_of};
+use crate::Reservation;
+
+pub(super) const FILE: &str = "reservations.txt";
+const DAY: Span = Span::from_days(1);
+
+/// A reservation as listed, which may repeat.
+#[derive(Clone, Debug)]
+pub(super) struct Listed {
+    once: Reservation,
+    repeat: Option<Repeat>,
+}
+
+#[derive(Clone, Debug)]
+struct Repeat {
+    period: Span,
+    /// The days of the week on which it starts, from Monday as 0.
+    days: Range<i64>,
+}
+
+/// A reservation's values, each with its line.
+type Values<'a> = BTreeMap<String, (u64, &'a str)>;
+
+pub(super) fn read(
+    text: &str,
+    nodes: &BTreeSet<&str>,
+    zone: &TimeZone,
+    unmodelled: &mut Unmodelled,
+) -> Result<Vec<Listed>, ReadError> {
+    let mut records = Vec::<Values>::new();
+    for (number, line) in (1..).zip(text.lines().map(str::trim)) {
+        if line.is_empty() || line.starts_with('#') || line.starts_with("No reservations") {
+            continue;
+        }
+        records.extend(
+            line.to_lowercase()
+                .starts_with("reservationname=")
+                .then(Values::new),
+        );
+        let Some(record) = records.last_mut().filter(|_| line.contains('=')) else {
+            let cause = format!("`{line:.60}` is not a line of `scontrol show reservation`");
+            return Err(ReadError::new(FILE, number, cause));
+        };
+        for (key, value) in line
+            .split_whitespace()
+            .filter_map(|word| word.split_once('='))
+        {
+            if value != "(null)" && !value.is_empty() {
+                record.entry(key.to_lowercase()).or_insert((number, value));
+            }
+        }
+        record
+            .entry("reservationname".to_owned())
+            .or_insert((number, ""));
+    }
+    let listed = records
+        .iter()
+        .map(|record| one(record, nodes, zone, unmodelled));
+    listed.filter_map(Result::transpose).collect()
+}
+
+fn one(
+    record: &Values,
+    nodes: &BTreeSet<&str>,
+    zone: &TimeZone,
+    unmodelled: &mut Unmodelled,
+) -> Result<Option<Listed>, ReadError> {
+    let (first_line, name) = record["reservationname"];
+    let get = |key: &str| record.get(&key.to_lowercase()).map(|found| found.1);
+    let blame = |key: &str, problem: &str| match record.get(&key.to_lowercase()) {
+        Some(&(line, value)) => {
+            ReadError::new(FILE, line, format!("`{key}={value:.60}` {problem}"))
+        }
+        None => ReadError::new(FILE, first_line, format!("the reservation has no {key}")),
+    };
+    let date = |key| {
+        let date = get(key).and_then(|text| zone.parse(text));
+        date.ok_or_else(|| blame(key, "is not a date such as 2026-03-02T08:00:00"))
+    };
+    let start = date("StartTime")?;
+    let end = match get("Duration").filter(|_| get("EndTime").is_none()) {
+        Some(length) => {
+            let length = values::duration(length).map_err(|problem| blame("Duration", &problem))?;
+            start + length.unwrap_or(DAY * 365)
+        }
+        None => date("EndTime")?,
+    };
+    if end <= start {
+        return Err(blame("EndTime", "is not after the start"));
+    }
+    let flags: Vec<&str> = values::list(get("Flags").unwrap_or_default()).collect();
+    let has = |flag| flags.iter().any(|own| is_one_of(own, flag));
+    let Some(list) = get("Nodes").filter(|_| get("CoreIDs").is_none() && !has("TIME_FLOAT")) else {
+        unmodelled.add(format!(
+            "the reservation {name}, which is not of whole nodes at a fixed time"
+        ));
+        return Ok(None);
+    };
+    let mut names = values::hosts(list).map_err(|problem| blame("Nodes", &problem))?;
+    // A reservation of everything also takes the nodes that a what-if adds.
+    if has("ALL_NODES") || is_one_of(list, "ALL") {
+        names = nodes.iter().map(|&name| name.to_owned()).collect();
+    }
+    names.retain(|name| nodes.contains(name.as_str()));
+    if names.is_empty() {
+        return Err(blame("Nodes", "names no node of slurm.conf"));
+    }
+    let mut once = Reservation::new(name, start, end, names);
+    (once.maintenance, once.flexible) = (has("MAINT"), has("FLEX"));
+    let known = "MAINT FLEX ALL_NODES SPEC_NODES PART_NODES STATIC OVERLAP IGNORE_JOBS HOURLY DAILY \
+                 WEEKDAY WEEKEND WEEKLY NO_HOLD_JOBS_AFTER_END USER_DELETE";
+    for flag in flags.iter().filter(|flag| !is_one_of(flag, known)) {
+        unmodelled.add(format!("a reservation's flag {flag}"));
+    }
+    let repeats = [
+        ("HOURLY", Span::from_hours(1), 0..7),
+        ("DAILY", DAY, 0..7),
+        ("WEEKDAY", DAY, 0..5),
+        ("WEEKEND", DAY, 5..7),
+        ("WEEKLY", DAY * 7, 0..7),
+    ];
+    let repeat = repeats.into_iter().find(|repeat| has(repeat.0));
+    let repeat = repeat.map(|(_, period, days)| Repeat { period, days });
+    Ok(Some(Listed { once, repeat }))
+}
+
+impl Listed {
+    pub(super) fn name(&self) -> &str {
+        &self.once.name
+    }
+
+    /// Each time that it opens in `period`. `scontrol` lists only the next, so the earlier ones are
+    /// taken to have been alike.
+    pub(super) fn occurrences(&self, period: &Range<Time>, zone: &TimeZone) -> Vec<Reservation> {
+        let Some(repeat) = &self.repeat else {
+            return vec![self.once.clone()];
+        };
+        // It keeps its time of day when the clocks change.
+        let utc = TimeZone::default();
+        let convert = |time, from: &TimeZone, to: &TimeZone| {
+            from.format(time)
+                .get(..19)
+                .and_then(|shown| to.parse(shown))
+                .unwrap_or(time)
+        };
+        let (local, length) = (
+            convert(self.once.start, zone, &utc),
+            self.once.end - self.once.start,
+        );
+        let turn = |time: Time| {
+            (time - self.once.start)
+                .as_secs()
+                .div_euclid(repeat.period.as_secs())
+        };
+        let starts = (turn(period.start - length)..=turn(period.end))
+            .map(|turn| local + Span::from_secs(turn * repeat.period.as_secs()));
+        // The first of January 1970 was a Thursday.
+        let weekday =
+            |time: Time| ((time - Time::ZERO).as_secs().div_euclid(86_400) + 3).rem_euclid(7);
+        let starts = starts.filter(|&start| repeat.days.contains(&weekday(start)));
+        let at = |start| Reservation {
+            start,
+            end: start + length,
+            ..self.once.clone()
+        };
+        starts.map(|start| at(convert(start, &utc, zone))).collect()
+    }
+}
