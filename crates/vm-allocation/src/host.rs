@@ -23,6 +23,9 @@ pub struct Host {
 }
 
 impl Host {
+    /// The memory of a host whose memory is no limit.
+    pub const UNLIMITED_MEMORY_MIB: u64 = 1 << 43;
+
     /// A host whose speed and power are not known.
     pub fn new(name: impl Into<String>, node: Node) -> Self {
         Self {
@@ -73,7 +76,9 @@ impl Overcommit {
         let times = |amount: u64, ratio: f64| (amount as f64 * ratio).round() as u64;
         let mut node = node.clone();
         node.cpu_milli = times(node.cpu_milli, self.cpu);
-        node.memory_mib = times(node.memory_mib, self.memory);
+        if node.memory_mib != Host::UNLIMITED_MEMORY_MIB {
+            node.memory_mib = times(node.memory_mib, self.memory);
+        }
         node
     }
 }

@@ -5,6 +5,8 @@ mod error;
 mod host;
 mod mix;
 pub mod policy;
+#[cfg(feature = "readers")]
+pub mod read;
 mod replay;
 mod request;
 mod search;

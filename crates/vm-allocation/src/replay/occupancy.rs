@@ -6,6 +6,7 @@ use node_pool::{Amount, Grant, Pool, WHOLE_GPU};
 use super::results::Summary;
 use super::waste::{Waste, Wasted};
 use crate::allocator::Allocator;
+use crate::host::Host;
 use crate::mix::Mix;
 
 /// How full the hosts are, now and over time.
@@ -127,7 +128,8 @@ impl Occupancy {
         summary.peak_allocated = self.peak_allocated.max(self.allocated);
         summary.gpu_allocation = ratio(numbers(self.allocated)[2], numbers(self.capacity)[2]);
         summary.mean_cpu_allocation = share(0);
-        summary.mean_memory_allocation = share(1);
+        let is_limited = self.capacity.memory_mib < Host::UNLIMITED_MEMORY_MIB;
+        summary.mean_memory_allocation = share(1).filter(|_| is_limited);
         summary.mean_gpu_allocation = share(2);
         summary.mean_hosts_used = sums.hosts_used / sums.weight;
         summary.peak_hosts_used = self.peak_hosts_used.max(self.hosts_used);
