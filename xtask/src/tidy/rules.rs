@@ -20,6 +20,7 @@ const FLOORS: [&[&str]; 7] = [
     &["failure-model", "node-pool", "power-model", "topsis"],
     &[
         "assign-route",
+        "capacity-plan",
         "datacenter-sim",
         "fr-supply",
         "haizea-lease",

@@ -1,0 +1,37 @@
+#![doc = include_str!("../README.md")]
+
+mod audit;
+mod budget;
+mod check;
+mod cluster;
+mod draft;
+mod error;
+mod estate;
+mod fresh;
+mod grow;
+mod measure;
+mod mixes;
+mod needs;
+mod order;
+mod packing;
+mod plan;
+mod planner;
+mod protection;
+mod restart;
+mod rules;
+mod search;
+mod stages;
+mod violation;
+
+pub use audit::{Audit, Unabsorbed, Unprotected, audit};
+pub use check::check;
+pub use error::{Error, Obstacle};
+pub use estate::{Estate, Host, HostState, Mobility, Vm};
+pub use grow::Growth;
+pub use plan::{ClusterPlan, Move, Plan};
+pub use planner::Planner;
+pub use rules::{Objective, Rules};
+pub use violation::{Violation, violations};
+
+/// The source of every random choice.
+type Random = rand_chacha::ChaCha8Rng;

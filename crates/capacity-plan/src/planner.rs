@@ -1,0 +1,222 @@
+//! The planner's settings, and how the clusters share its work.
+
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::time::{Duration, Instant};
+
+use itertools::Itertools;
+
+use crate::budget::{Budget, Meter, TRIALS_PER_STEP};
+use crate::cluster::{Cluster, Members, NOWHERE, View};
+use crate::draft::{Draft, Views};
+use crate::stages::Stages;
+use crate::{ClusterPlan, Error, Estate, Move, Objective, Plan, Rules, check};
+
+/// The steps allowed by default, and those added for each VM.
+const BASE_STEPS: u64 = 800_000;
+const STEPS_PER_VM: u64 = 200;
+
+/// Finds a placement that satisfies the rules, and an order of moves that reaches it.
+///
+/// The same seed and steps give the same plan on any machine, whatever the order of hosts and VMs
+/// with different names.
+#[derive(Debug, Clone)]
+pub struct Planner {
+    objective: Objective,
+    pub(crate) seed: u64,
+    pub(crate) max_migrations: Option<usize>,
+    steps: Option<u64>,
+    time_limit: Option<Duration>,
+    stop: Option<Arc<AtomicBool>>,
+}
+
+impl Planner {
+    /// A planner that minimises `objective`.
+    pub fn new(objective: Objective) -> Self {
+        Self {
+            objective,
+            seed: 0,
+            max_migrations: None,
+            steps: None,
+            time_limit: None,
+            stop: None,
+        }
+    }
+
+    /// Sets the seed of the search. The default is 0.
+    #[must_use]
+    pub fn with_seed(mut self, seed: u64) -> Self {
+        self.seed = seed;
+        self
+    }
+
+    /// Sets how much work the search may do. A step is roughly a microsecond's. The default is
+    /// 800,000, and 200 for each VM. The search ends sooner if it reaches its bounds.
+    #[must_use]
+    pub fn with_steps(mut self, steps: u64) -> Self {
+        self.steps = Some(steps);
+        self
+    }
+
+    /// Ends the search by the wall clock, so that results may differ from run to run. Unless steps
+    /// are set too, it is given as many as would fill that time.
+    #[must_use]
+    pub fn with_time_limit(mut self, limit: Duration) -> Self {
+        self.time_limit = Some(limit);
+        self
+    }
+
+    /// Ends the search soon after `flag` is set, from any thread, with the best plan so far.
+    #[must_use]
+    pub fn with_stop_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.stop = Some(flag);
+        self
+    }
+
+    /// Limits the VMs that end elsewhere. Each cluster gets those that its rules need, and then a
+    /// share of the rest by its number of VMs.
+    #[must_use]
+    pub fn with_max_migrations(mut self, most: usize) -> Self {
+        self.max_migrations = Some(most);
+        self
+    }
+
+    /// Plans every cluster. The plan has passed [`check`].
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Impossible`] if a cluster is proved to have no plan, [`Error::NoneFound`] if the
+    /// search ends without one, [`Error::TooManyMigrations`], or if the input is not well formed.
+    pub fn plan(&self, estate: &Estate, rules: &Rules) -> Result<Plan, Error> {
+        rules.validate(estate)?;
+        let members = Members::of(estate);
+        let views = members
+            .iter()
+            .map(|of| views(estate, rules, of))
+            .collect_vec();
+        let mut stages = views
+            .iter()
+            .map(|v| Stages::new(v, self.seed))
+            .collect_vec();
+        stages.iter().try_for_each(Stages::refuse_by_counting)?;
+        let meter = self.meter();
+        let whole = self.budget(&meter, estate.vms.len());
+        let sizes = views.iter().map(|v| v.goal.items.len() + 1).collect_vec();
+        let share =
+            |index: usize| sizes[index] as f64 / sizes[index..].iter().sum::<usize>() as f64;
+
+        // Any cluster may use all the steps to get a plan at all.
+        let first = |stages: &Stages| stages.first(self.budget(&meter, estate.vms.len()));
+        let mut drafts: Vec<Draft> = stages.iter().map(first).try_collect()?;
+        let mut left = usize::MAX;
+        if let Some(allowed) = self.max_migrations {
+            left = fit_limit(&stages, &mut drafts, allowed, whole.share(0.5))?;
+        }
+
+        let mut plan = Plan {
+            placement: estate.placement(),
+            is_on: vec![false; estate.hosts.len()],
+            moves: Vec::new(),
+            restarts: vec![None; estate.vms.len()],
+            clusters: Vec::new(),
+        };
+        for (index, draft) in drafts.into_iter().enumerate() {
+            let (stages, needed) = (&mut stages[index], draft.migrations);
+            stages.objective = self.objective;
+            stages.max_migrations = needed.saturating_add((left as f64 * share(index)) as usize);
+            let (draft, lower_bound) = stages.improve(draft, whole.share(share(index)));
+            left = left.saturating_add(needed) - draft.migrations;
+            plan.clusters.push(ClusterPlan {
+                name: members[index].name.to_owned(),
+                hosts_on: draft.on.len(),
+                migrations: draft.migrations,
+                cost: draft.cost(self.objective),
+                lower_bound,
+            });
+            record(&mut plan, &views[index], &draft);
+        }
+        for (vm, host) in estate.vms.iter().zip(&mut plan.placement) {
+            host.take_if(|&mut host| vm.is_daemon() && !plan.is_on[host]);
+        }
+        check(estate, rules, &plan)?;
+        Ok(plan)
+    }
+
+    pub(crate) fn meter(&self) -> Meter<'_> {
+        Meter {
+            deadline: self
+                .time_limit
+                .and_then(|limit| Instant::now().checked_add(limit)),
+            stop: self.stop.as_deref(),
+            ..Meter::default()
+        }
+    }
+
+    pub(crate) fn budget<'a>(&self, meter: &'a Meter<'a>, vms: usize) -> Budget<'a> {
+        let timed = self
+            .time_limit
+            .map(|limit| (limit.as_secs_f64() * 1e6) as u64);
+        let steps = (self.steps.or(timed)).unwrap_or(BASE_STEPS + STEPS_PER_VM * vms as u64);
+        Budget::new(meter, steps.saturating_mul(TRIALS_PER_STEP))
+    }
+}
+
+pub(crate) fn views<'a>(estate: &'a Estate, rules: &Rules, members: &Members<'a>) -> Views<'a> {
+    let view = |view| Cluster::new(estate, rules, members, view);
+    Views::new(view(View::Today), view(View::Goal))
+}
+
+/// Shortens the drafts if they pass the limit on migrations, and gives what is left of it.
+fn fit_limit(
+    stages: &[Stages],
+    drafts: &mut [Draft],
+    allowed: usize,
+    budget: Budget,
+) -> Result<usize, Error> {
+    let total = |drafts: &[Draft]| drafts.iter().map(|draft| draft.migrations).sum::<usize>();
+    let mut least = 0;
+    for (index, cluster) in stages.iter().enumerate() {
+        if total(drafts) > allowed {
+            let share = budget.share(1.0 / (stages.len() - index) as f64);
+            let (draft, bound) = cluster.improve(drafts[index].clone(), share);
+            drafts[index] = draft;
+            least += bound as usize;
+        }
+    }
+    let found = total(drafts);
+    allowed.checked_sub(found).ok_or(Error::TooManyMigrations {
+        least,
+        found,
+        allowed,
+    })
+}
+
+/// Adds one cluster's draft to the plan, in the estate's positions.
+fn record(plan: &mut Plan, views: &Views, draft: &Draft) {
+    let host = |local: usize| views.goal.nodes[local].host;
+    draft.on.iter().for_each(|&on| plan.is_on[host(on)] = true);
+    let mut last_step = vec![0; views.today.items.len()];
+    for (index, &(part, _)) in draft.steps.iter().enumerate() {
+        last_step[part] = index;
+    }
+    let first = plan.moves.last().map_or(1, |last| last.step + 1);
+    let mut sources = views.today.homes();
+    for (index, &(part, to)) in draft.steps.iter().enumerate() {
+        let from = std::mem::replace(&mut sources[part], to);
+        plan.moves
+            .extend(views.today.items[part].vms.iter().map(|&vm| Move {
+                step: first + index,
+                vm,
+                from: host(from),
+                to: host(to),
+                is_temporary: index < last_step[part],
+            }));
+    }
+    for (index, item) in views.goal.items.iter().enumerate() {
+        let restart = Some(draft.restarts[index]).filter(|&local| local != NOWHERE);
+        for &vm in &item.vms {
+            plan.placement[vm] = Some(host(draft.host_of[index]));
+            plan.restarts[vm] = restart.map(host);
+        }
+    }
+}
