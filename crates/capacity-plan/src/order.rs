@@ -39,7 +39,7 @@ pub(crate) fn order(
             ordering.waiting_rooms.shuffle(&mut random);
         }
         let steps = ordering.finish(attempt % 2 == 1, budget);
-        budget.spend(today.items.len() / 4);
+        budget.spend(200 + today.items.len() / 4);
         best = best.into_iter().chain(steps).min_by_key(Vec::len);
         let is_direct = best.as_ref().map(Vec::len) == Some(start.pending.len());
         if is_direct || (attempt > 0 && budget.is_spent()) {

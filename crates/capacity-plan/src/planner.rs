@@ -12,9 +12,10 @@ use crate::draft::{Draft, Views};
 use crate::stages::Stages;
 use crate::{ClusterPlan, Error, Estate, Move, Objective, Plan, Rules, check};
 
-/// The steps allowed by default, and those added for each VM.
-const BASE_STEPS: u64 = 800_000;
-const STEPS_PER_VM: u64 = 200;
+/// The steps allowed by default for each of the first VMs, and for each of all.
+const FIRST_VMS: usize = 100;
+const STEPS_PER_FIRST_VM: usize = 7000;
+const STEPS_PER_VM: usize = 200;
 
 /// Finds a placement that satisfies the rules, and an order of moves that reaches it.
 ///
@@ -51,7 +52,7 @@ impl Planner {
     }
 
     /// Sets how much work the search may do. A step is roughly a microsecond's. The default is
-    /// 800,000, and 200 for each VM. The search ends sooner if it reaches its bounds.
+    /// about 700,000 for 100 VMs, and 200 for each one more. The search ends sooner if it reaches its bounds.
     #[must_use]
     pub fn with_steps(mut self, steps: u64) -> Self {
         self.steps = Some(steps);
@@ -156,7 +157,8 @@ impl Planner {
         let timed = self
             .time_limit
             .map(|limit| (limit.as_secs_f64() * 1e6) as u64);
-        let steps = (self.steps.or(timed)).unwrap_or(BASE_STEPS + STEPS_PER_VM * vms as u64);
+        let default = STEPS_PER_FIRST_VM * (vms + 1).min(FIRST_VMS) + STEPS_PER_VM * vms;
+        let steps = self.steps.or(timed).unwrap_or(default as u64);
         Budget::new(meter, steps.saturating_mul(TRIALS_PER_STEP))
     }
 }

@@ -172,6 +172,7 @@ impl<'a> Search<'a> {
             let choice = self.random.random_range(0..hosts + caps.len());
             let growth = self.random.random_range(1.2..2.0);
             let before = self.state.score();
+            budget.spend(20 + hosts / 8);
             let best = match self.state.violated.get(choice) {
                 Some(&host) => self.best_for_host(host, budget),
                 None => self.best_for_cap(caps[choice - hosts], budget),
