@@ -80,4 +80,9 @@ pub enum Error {
     /// The likelihood has no maximum among the times that can be represented.
     #[error("the {0} fit has no finite answer on these times")]
     NoMaximum(&'static str),
+    /// A cause takes down the fleet's racks, and it has none.
+    #[error(
+        "`scope = \"rack\"` needs a fleet with racks; or give their size, as in `{{ rack = 20 }}`"
+    )]
+    NoRacks,
 }

@@ -1,9 +1,7 @@
-use std::collections::BTreeMap;
-
-use cloud_types::{HostId, HostSpec, Span, Time};
+use cloud_types::{HostSpec, Span, Time};
 use sim_core::{Stream, Streams};
 
-use crate::{Error, Lifetime, Outage, merge};
+use crate::{Error, Lifetime, Outage, Racks, Scope, merge};
 
 /// The most outages that [`generate`] draws, counting those before time zero.
 pub const MAX_OUTAGES: usize = 5_000_000;
@@ -15,10 +13,21 @@ pub const MAX_OUTAGES: usize = 5_000_000;
 ///
 /// # Errors
 ///
-/// If a cause fails its [check](Cause::check), or there would be more than [`MAX_OUTAGES`].
+/// If a cause fails its [check](Cause::check), or there would be more than [`MAX_OUTAGES`]. For
+/// [`Scope::FleetRack`], use [`Machines`](crate::Machines).
 pub fn generate(
     causes: &[Cause],
     hosts: &[HostSpec],
+    until: Time,
+    streams: &Streams,
+) -> Result<Vec<Outage>, Error> {
+    generate_in_racks(causes, hosts, None, until, streams)
+}
+
+pub(crate) fn generate_in_racks(
+    causes: &[Cause],
+    hosts: &[HostSpec],
+    racks: Option<&Racks>,
     until: Time,
     streams: &Streams,
 ) -> Result<Vec<Outage>, Error> {
@@ -27,7 +36,7 @@ pub fn generate(
     for (number, cause) in causes.iter().enumerate() {
         cause.check()?;
         let purpose = format!("failures/{number}");
-        for (group, members) in cause.scope.groups(hosts) {
+        for (group, members) in cause.scope.groups(hosts, racks)? {
             let cycles = cause.cycles(streams.stream(&purpose, group));
             for (down, up) in cycles.take_while(|&(down, _)| down < until) {
                 drawn += members.len();
@@ -62,22 +71,6 @@ pub struct Cause {
     /// How long the hosts have been in service, failing and being repaired, at time zero.
     #[cfg_attr(feature = "serde", serde(default))]
     pub age: Span,
-}
-
-/// What one failure takes down.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Default)]
-#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
-#[cfg_attr(feature = "serde", serde(rename_all = "kebab-case"))]
-#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
-#[non_exhaustive]
-pub enum Scope {
-    /// One host.
-    #[default]
-    Host,
-    /// A rack of this many hosts, which are neighbours in the fleet's order.
-    Rack(u32),
-    /// Every host of a subnet.
-    Subnet,
 }
 
 impl Cause {
@@ -147,22 +140,5 @@ impl Cause {
             up = down + self.repair.draw_end(Span::ZERO, &mut stream);
             (down, up)
         })
-    }
-}
-
-impl Scope {
-    /// The sets of hosts that fail together, each under the number of its random stream.
-    fn groups(self, hosts: &[HostSpec]) -> BTreeMap<u64, Vec<HostId>> {
-        let mut groups = BTreeMap::<_, Vec<_>>::new();
-        for (index, spec) in hosts.iter().enumerate() {
-            let host = HostId::from_index(index);
-            let group = match self {
-                Self::Host => host.0,
-                Self::Rack(size) => host.0 / size,
-                Self::Subnet => spec.subnet.0,
-            };
-            groups.entry(group.into()).or_default().push(host);
-        }
-        groups
     }
 }

@@ -2,7 +2,8 @@
 
 use cloud_types::{Bytes, HostSpec, Mips, Span, SubnetId, Time};
 use failure_model::{
-    Cause, Error, FailureLog, Fit, Lifetime, Outage, Sample, Scope, assemble, generate,
+    Cause, Error, FailureLog, Fit, Lifetime, Machines, Outage, Racks, Sample, Scope, assemble,
+    generate,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -293,4 +294,42 @@ fn assembly_joins_a_log_to_the_draws_and_moves_both_back() {
         times,
         [(at(-1), at(1)), (at(5), at(9)), (at(15), Time::MAX)]
     );
+}
+
+#[test]
+fn a_fleets_own_racks_fail_together() {
+    let hosts = [HostSpec::new(1, Mips(1.0), Bytes::from_gib(1)); 6];
+    let racks = Racks::new([Some("a"), Some("b"), Some("a"), None, Some("b"), Some("a")]);
+    let mean = Span::from_hours(10);
+    let cause = Cause::new(
+        Lifetime::Exponential { mean },
+        Lifetime::Exponential { mean },
+    );
+    let causes = [cause.with_scope(Scope::FleetRack)];
+    let outages = |machines: Machines| {
+        machines.assemble(
+            &causes,
+            None,
+            Span::ZERO,
+            Time::from_days(9),
+            &Streams::new(1),
+        )
+    };
+    assert_eq!(outages(Machines::new(&hosts)), Err(Error::NoRacks));
+    let outages = outages(Machines::new(&hosts).with_racks(&racks)).unwrap();
+    assert!(outages.len() > 20);
+    for together in outages.chunk_by(|a, b| a.down == b.down) {
+        let failed = Vec::from_iter(together.iter().map(|outage| outage.host));
+        assert_eq!(failed, racks.hosts_in(racks.rack_of(failed[0])));
+    }
+
+    let implied = |scopes: &[Scope]| Scope::implied_racks(scopes.iter().copied(), &hosts);
+    let sized = [
+        Scope::Rack(2),
+        Scope::Rack(3),
+        Scope::Rack(6),
+        Scope::Subnet,
+    ];
+    assert_eq!(implied(&sized), Some(Racks::of_size(6, 3)));
+    assert_eq!(implied(&[Scope::Host, Scope::Rack(1), Scope::Subnet]), None);
 }
