@@ -197,7 +197,7 @@ impl Settings {
 
     /// The most virtual cores that `host` may promise.
     #[inline]
-    pub(crate) fn core_limit(&self, host: &HostSpec) -> u64 {
+    pub fn core_limit(&self, host: &HostSpec) -> u64 {
         // 1.15 times 20 cores is a little under 23 in floating point.
         let limit = |ratio: f64| (ratio * f64::from(host.cores) + 1e-9) as u64;
         self.cpu_overcommit.map_or(u64::MAX, limit)

@@ -20,7 +20,7 @@ pub enum Error {
     /// The ratio between classes of risk is out of range.
     #[error("the ratio between classes of risk must be from 1.001 to 1000, not {0}")]
     RiskRatio(f64),
-    /// A workload's count or length is out of range.
+    /// A workload's count or length, or another setting, is out of range.
     #[error("{name} is {value}, but must be {range}")]
     Workload {
         /// The setting.

@@ -1,6 +1,6 @@
 //! Hosts and VMs in the solver's terms.
 
-use cloud_types::{Bytes, HostSpec, Mips, Resources, VmSpec, Watts};
+use cloud_types::{Bytes, HostSpec, Mips, OutOfRange, Resources, VmSpec, Watts, require};
 use vm_placement_ga as ga;
 
 /// Half of the thousandth of a MIPS that the solver counts in. Less than this is only what sums
@@ -17,22 +17,42 @@ pub struct Host {
     pub idle: Watts,
     /// What it draws at full load. Placement takes power as linear between the two.
     pub peak: Watts,
+    /// How many times its CPU the maximum demands of its VMs may add up to. The paper's is 1.
+    pub cpu_overcommit: f64,
 }
 
 impl Host {
     /// A host that draws from `idle` to `peak`.
     pub const fn new(spec: HostSpec, idle: Watts, peak: Watts) -> Self {
-        Self { spec, idle, peak }
+        Self {
+            spec,
+            idle,
+            peak,
+            cpu_overcommit: 1.0,
+        }
+    }
+
+    /// Sets how many times its CPU it may promise. A VM must still fit its cores.
+    pub const fn with_cpu_overcommit(self, cpu_overcommit: f64) -> Self {
+        Self {
+            cpu_overcommit,
+            ..self
+        }
+    }
+
+    /// What it may promise.
+    pub(crate) fn capacity(&self) -> Resources {
+        overcommitted(&self.spec, self.cpu_overcommit)
     }
 
     /// Whether `vm` fits, at its maximum demand, beside what is `reserved`.
     pub(crate) fn has_room(&self, vm: &VmSpec, reserved: Resources) -> bool {
-        Limits::of(&self.spec).admit(vm, reserved)
+        Limits::of(&self.spec, self.cpu_overcommit).admit(vm, reserved)
     }
 
     /// The host, empty and off, for the solver.
     pub(crate) fn for_solver(&self) -> ga::Host {
-        ga::Host::new(amounts(self.spec.capacity()))
+        ga::Host::new(amounts(self.capacity()))
             .with_power(self.idle.0, self.peak.0)
             .with_core_speed(whole_cpu(self.spec.core_speed))
     }
@@ -47,8 +67,8 @@ pub(crate) struct Limits {
 }
 
 impl Limits {
-    pub(crate) fn of(spec: &HostSpec) -> Self {
-        let mut capacity = spec.capacity();
+    pub(crate) fn of(spec: &HostSpec, cpu_overcommit: f64) -> Self {
+        let mut capacity = overcommitted(spec, cpu_overcommit);
         capacity.cpu += HALF_CPU_UNIT;
         Self {
             capacity,
@@ -68,6 +88,21 @@ impl Limits {
             & (vm.cores <= self.cores)
             & (vm.core_speed <= self.core_speed)
     }
+}
+
+pub(crate) fn check_overcommit(ratio: f64) -> Result<(), OutOfRange> {
+    require(
+        (1.0..=1e6).contains(&ratio),
+        "the CPU overcommit",
+        ratio,
+        "from 1 to 1,000,000",
+    )
+}
+
+fn overcommitted(spec: &HostSpec, cpu_overcommit: f64) -> Resources {
+    let mut capacity = spec.capacity();
+    capacity.cpu = capacity.cpu * cpu_overcommit;
+    capacity
 }
 
 /// A copy of `task` for the solver.

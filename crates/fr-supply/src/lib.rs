@@ -11,6 +11,7 @@ mod schedule;
 mod settings;
 #[cfg(feature = "sim")]
 mod sim;
+mod spread;
 mod supplier;
 
 pub use error::Error;
@@ -22,7 +23,9 @@ pub use request::{Replica, Request};
 pub use schedule::{MigrationHost, OrderError, order_migrations};
 pub use settings::Settings;
 #[cfg(feature = "sim")]
-pub use sim::{FrController, Replay, Report, Usage, Workload};
+pub use sim::{
+    ForecastController, FrController, RandomAllocation, Replay, Report, Usage, Workload,
+};
 #[cfg(feature = "sim")]
 pub use sim_core::Simulate;
 pub use supplier::{Grant, Supplier, Tier};

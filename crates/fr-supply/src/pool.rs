@@ -188,14 +188,18 @@ impl Pool {
     /// # Errors
     ///
     /// If the copy has gone since the plan was made, or the target can no longer take it.
-    pub fn moved(&mut self, Move { task, from, to }: Move) -> Result<(), Error> {
+    pub fn moved(&mut self, step: Move) -> Result<(), Error> {
+        let Move { task, from, to } = step;
         let stale = Error::StaleMove { task, from, to };
         let Some(Task { spec, hosts, .. }) = self.tasks.get_mut(&task) else {
             return Err(stale);
         };
         let can_go = self.supplier.is_up(to)
             && self.supplier.hosts[to.index()].has_room(spec, self.reserved[to.index()])
-            && !hosts.contains(&to);
+            && !hosts.contains(&to)
+            && !self
+                .supplier
+                .crowds(step, hosts.iter().copied().filter(|&host| host != from));
         let copy = hosts.iter_mut().find(|host| can_go && **host == from);
         *copy.ok_or(stale)? = to;
         self.reserved[from.index()] -= spec.demand();

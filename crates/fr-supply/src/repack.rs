@@ -1,10 +1,13 @@
 //! Closing the gaps that departures leave.
 
 use cloud_types::{HostId, Resources, Time};
+use failure_model::Racks;
 use vm_placement_ga::Problem;
 
 use crate::host::{amounts, vm_for_solver};
-use crate::{Error, MigrationHost, Move, Resident, Supplier, order_migrations};
+use crate::schedule::order_with_pivots;
+use crate::spread::copies_by_task;
+use crate::{Error, MigrationHost, Move, Resident, Supplier};
 
 /// In a large fleet the solver sees only the emptiest hosts: so many, or so many for each migration
 /// allowed if that is more.
@@ -19,6 +22,9 @@ impl Supplier {
     /// than it left. Where VMs must swap places, one goes by way of a third host. In a large
     /// fleet, only the emptiest hosts take part: 400, or four for each migration allowed.
     ///
+    /// With [racks](Self::with_racks), no move brings two copies of a task into one. If some share
+    /// one and another now has room, the plan only parts them, whatever that costs in power or class.
+    ///
     /// # Errors
     ///
     /// [`Error::Placement`] if the solver finds a host overfilled or two copies of a task on one,
@@ -30,6 +36,13 @@ impl Supplier {
             reserved[vm.host.index()] += vm.spec.demand();
             in_use[vm.host.index()] = true;
         }
+        let racks = self.racks.clone();
+        if let Some(racks) = &racks {
+            let moves = self.moves_apart(now, residents, racks, &reserved);
+            if !moves.is_empty() {
+                return Ok(vec![moves]);
+            }
+        }
         let hosts = (0..self.hosts.len()).filter(|&host| in_use[host]);
         let hosts: Vec<HostId> = hosts.map(HostId::from_index).collect();
         if self.is_tight(&hosts, residents) {
@@ -37,18 +50,21 @@ impl Supplier {
         }
         let hosts = self.emptiest(hosts, &reserved);
         let classes = self.classify(now, None);
-        let wanted = self.better_hosts(&hosts, &classes, residents)?;
+        let fence = (racks.as_deref()).map(|racks| Fence::new(racks, residents, &reserved));
+        let may_go = |vm, to| fence.as_ref().is_none_or(|fence| fence.allows(vm, to));
+        let wanted = self.better_hosts(&hosts, &classes, residents, may_go)?;
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
-        let for_ordering = |host: usize| {
-            MigrationHost::new(self.hosts[host].spec)
-                .with_accepts_vms(self.is_up(HostId::from_index(host)))
-                .with_pivot_rank(classes[host])
+        let for_ordering = |host: usize| MigrationHost {
+            spec: self.hosts[host].spec,
+            accepts_vms: self.is_up(HostId::from_index(host)),
+            pivot_rank: classes[host],
+            cpu_overcommit: self.hosts[host].cpu_overcommit,
         };
         let fleet: Vec<_> = (0..self.hosts.len()).map(for_ordering).collect();
         // A plan whose moves block each other is dropped.
-        Ok(order_migrations(&fleet, residents, &wanted).unwrap_or_default())
+        Ok(order_with_pivots(&fleet, residents, &wanted, &may_go).unwrap_or_default())
     }
 
     /// Whether no plan can save anything: the `hosts` are alike, and one fewer could not hold as
@@ -62,7 +78,7 @@ impl Supplier {
             let size = amounts(vm.spec.demand());
             [0, 1, 2].map(|resource| least[resource].min(size[resource]))
         });
-        let capacity = amounts(self.hosts[first.index()].spec.capacity());
+        let capacity = amounts(self.hosts[first.index()].capacity());
         let by_resource = capacity.iter().zip(least);
         let most_each = by_resource
             .filter_map(|(room, size)| room.checked_div(size))
@@ -79,7 +95,7 @@ impl Supplier {
         let most = HOSTS_SEARCHED.max(for_migrations);
         if hosts.len() > most {
             hosts.sort_by_cached_key(|host| {
-                let capacity = amounts(self.hosts[host.index()].spec.capacity());
+                let capacity = amounts(self.hosts[host.index()].capacity());
                 let used = amounts(reserved[host.index()]).into_iter().zip(capacity);
                 let per_mille =
                     |(used, has)| (1000 * u128::from(used)).checked_div(u128::from(has));
@@ -97,6 +113,7 @@ impl Supplier {
         hosts: &[HostId],
         classes: &[u32],
         residents: &[Resident],
+        may_go: impl Fn(usize, HostId) -> bool,
     ) -> Result<Vec<(usize, HostId)>, Error> {
         let position = |vm: usize| Some((vm, hosts.binary_search(&residents[vm].host).ok()?));
         let (movable, current): (Vec<_>, Vec<_>) =
@@ -104,7 +121,9 @@ impl Supplier {
         let vms = movable.iter().map(|&vm| {
             let Resident { task, spec, host } = residents[vm];
             let is_barred = |to: usize| {
-                classes[to] > classes[host.index()] || self.hosts[to].spec.cores < spec.cores
+                classes[to] > classes[host.index()]
+                    || self.hosts[to].spec.cores < spec.cores
+                    || !may_go(vm, HostId::from_index(to))
             };
             let barred = (0..hosts.len()).filter(|&at| is_barred(hosts[at].index()));
             vm_for_solver(&spec, task).with_barred_hosts(barred)
@@ -119,5 +138,42 @@ impl Supplier {
             .moved_from(&current)
             .map(target)
             .collect())
+    }
+}
+
+/// The racks that each resident may move to, so that no plan brings copies together.
+///
+/// Any may stay in its own. Of each task, only the copy on the host with the least memory taken may
+/// go to a rack that holds none, since two might choose the same.
+struct Fence<'a> {
+    racks: &'a Racks,
+    residents: &'a [Resident],
+    /// For each resident that may change its rack, those of its task.
+    taken: Vec<Option<Vec<usize>>>,
+}
+
+impl<'a> Fence<'a> {
+    fn new(racks: &'a Racks, residents: &'a [Resident], reserved: &[Resources]) -> Self {
+        let mut taken = vec![None; residents.len()];
+        for copies in copies_by_task(residents.iter().map(|vm| vm.task)).values() {
+            let host = |&copy: &usize| residents[copy].host;
+            let memory = |copy: &&usize| reserved[host(copy).index()].memory;
+            if let Some(&free) = copies.iter().min_by_key(memory) {
+                taken[free] = Some(copies.iter().map(|vm| racks.rack_of(host(vm))).collect());
+            }
+        }
+        Self {
+            racks,
+            residents,
+            taken,
+        }
+    }
+
+    fn allows(&self, vm: usize, to: HostId) -> bool {
+        let rack = self.racks.rack_of(to);
+        rack == self.racks.rack_of(self.residents[vm].host)
+            || self.taken[vm]
+                .as_ref()
+                .is_some_and(|taken| !taken.contains(&rack))
     }
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use cloud_types::{HostId, Span, SubnetId, VmSpec};
 
 /// VMs to be placed together: `a` primaries and `b` backups, from a home subnet.
@@ -54,6 +56,12 @@ impl Request {
     pub fn with_duration(self, duration: Span) -> Self {
         let duration = Some(duration);
         Self { duration, ..self }
+    }
+
+    /// Whether any of its VMs has another copy to keep away from.
+    pub(crate) fn has_siblings(&self) -> bool {
+        let mut tasks = BTreeSet::new();
+        (self.replicas.iter()).any(|vm| !vm.barred.is_empty() || !tasks.insert(vm.task))
     }
 
     /// The same request, for other VMs.

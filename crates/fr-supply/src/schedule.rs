@@ -38,9 +38,19 @@ pub fn order_migrations(
     residents: &[Resident],
     wanted: &[(usize, HostId)],
 ) -> Result<Vec<Vec<Move>>, OrderError> {
+    order_with_pivots(hosts, residents, wanted, &|_, _| true)
+}
+
+/// As [`order_migrations`], where `may_pivot` says which hosts each resident may go by way of.
+pub(crate) fn order_with_pivots(
+    hosts: &[MigrationHost],
+    residents: &[Resident],
+    wanted: &[(usize, HostId)],
+    may_pivot: &dyn Fn(usize, HostId) -> bool,
+) -> Result<Vec<Vec<Move>>, OrderError> {
     check(hosts, residents, wanted)?;
     let moving = wanted.iter().filter(|&&(vm, to)| residents[vm].host != to);
-    Schedule::new(hosts, residents).waves(moving.copied().collect())
+    Schedule::new(hosts, residents, may_pivot).waves(moving.copied().collect())
 }
 
 /// A host, as [`order_migrations`] sees it.
@@ -53,6 +63,7 @@ pub struct MigrationHost {
     pub accepts_vms: bool,
     /// Pivots are tried from the lowest rank, and within a rank those in use first.
     pub pivot_rank: u32,
+    pub(crate) cpu_overcommit: f64,
 }
 
 impl MigrationHost {
@@ -62,6 +73,7 @@ impl MigrationHost {
             spec,
             accepts_vms: true,
             pivot_rank: 0,
+            cpu_overcommit: 1.0,
         }
     }
 
@@ -117,15 +129,21 @@ struct Schedule<'a> {
     reserved: Vec<Resources>,
     /// The tasks that have a copy on each host, or on its way there.
     tasks: Vec<Vec<u64>>,
+    may_pivot: &'a dyn Fn(usize, HostId) -> bool,
 }
 
 impl<'a> Schedule<'a> {
-    fn new(hosts: &'a [MigrationHost], residents: &[Resident]) -> Self {
+    fn new(
+        hosts: &'a [MigrationHost],
+        residents: &[Resident],
+        may_pivot: &'a dyn Fn(usize, HostId) -> bool,
+    ) -> Self {
         let mut schedule = Self {
             hosts,
             residents: residents.to_vec(),
             reserved: vec![Resources::ZERO; hosts.len()],
             tasks: vec![Vec::new(); hosts.len()],
+            may_pivot,
         };
         for (vm, resident) in residents.iter().enumerate() {
             schedule.hold(vm, resident.host);
@@ -171,7 +189,8 @@ impl<'a> Schedule<'a> {
             if pivoted.contains(&vm) || !is_target(self.residents[vm].host) {
                 return None;
             }
-            Some((vm, *spare.iter().find(|&&host| self.start(vm, host))?))
+            let starts = |&&host: &&HostId| (self.may_pivot)(vm, host) && self.start(vm, host);
+            Some((vm, *spare.iter().find(starts)?))
         })
     }
 
@@ -179,7 +198,8 @@ impl<'a> Schedule<'a> {
     fn start(&mut self, vm: usize, host: HostId) -> bool {
         let (Resident { task, spec, .. }, at) = (self.residents[vm], host.index());
         let possible = self.hosts[at].accepts_vms
-            && Limits::of(&self.hosts[at].spec).admit(&spec, self.reserved[at])
+            && Limits::of(&self.hosts[at].spec, self.hosts[at].cpu_overcommit)
+                .admit(&spec, self.reserved[at])
             && !self.tasks[at].contains(&task);
         if possible {
             self.hold(vm, host);

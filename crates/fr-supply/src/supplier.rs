@@ -1,12 +1,14 @@
 //! The scan of tiers.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use cloud_types::{HostId, Resources, Span, SubnetId, Time, VmSpec};
+use failure_model::Racks;
 use sim_core::Streams;
 use vm_placement_ga::{self as ga, Problem};
 
-use crate::host::{Limits, amounts, is_empty, vm_for_solver};
+use crate::host::{Limits, amounts, check_overcommit, is_empty, vm_for_solver};
 use crate::{Error, Host, Ranking, Replica, Request, Settings};
 
 /// Chooses the hosts that serve a request.
@@ -24,11 +26,13 @@ pub struct Supplier {
     limits: Vec<Limits>,
     /// The hosts in the order that breaks ties. It is random, since a log's numbering of its
     /// nodes can give away which of them fail.
-    order: Vec<HostId>,
+    pub(crate) order: Vec<HostId>,
     /// For each host, a number that it shares with the hosts of the same size and power.
     pub(crate) kinds: Vec<usize>,
     kind_count: usize,
     down: Vec<bool>,
+    /// The racks that copies are kept apart in.
+    pub(crate) racks: Option<Arc<Racks>>,
 }
 
 /// A set of hosts that are offered to the solver together. Tiers are added in rising order.
@@ -70,7 +74,8 @@ impl Supplier {
     ///
     /// # Errors
     ///
-    /// If a host's power is negative, not finite, or lower at full load than idle.
+    /// If a host's power is negative, not finite, or lower at full load than idle, or its CPU
+    /// overcommit is not from 1 to 1,000,000.
     pub fn new(
         hosts: Vec<Host>,
         ranking: impl Ranking + 'static,
@@ -78,12 +83,17 @@ impl Supplier {
     ) -> Result<Self, Error> {
         let mut numbers = BTreeMap::new();
         let mut kinds = Vec::with_capacity(hosts.len());
-        for (index, Host { spec, idle, peak }) in hosts.iter().enumerate() {
-            let (host, idle, peak) = (HostId::from_index(index), idle.0, peak.0);
+        for (index, machine) in hosts.iter().enumerate() {
+            check_overcommit(machine.cpu_overcommit)?;
+            let (host, idle, peak) = (HostId::from_index(index), machine.idle.0, machine.peak.0);
             if !(0.0 <= idle && idle <= peak && peak <= Problem::MAX_COST) {
                 return Err(Error::Power { host, idle, peak });
             }
-            let size = (spec.cores, amounts(spec.capacity()));
+            let size = (
+                machine.spec.cores,
+                amounts(machine.spec.capacity()),
+                machine.cpu_overcommit.to_bits(),
+            );
             let next = numbers.len();
             let kind = numbers.entry((size, idle.to_bits(), peak.to_bits()));
             kinds.push(*kind.or_insert(next));
@@ -93,14 +103,42 @@ impl Supplier {
         streams.stream("host order", 0).shuffle(&mut order);
         Ok(Self {
             down: vec![false; hosts.len()],
-            limits: hosts.iter().map(|host| Limits::of(&host.spec)).collect(),
+            limits: hosts
+                .iter()
+                .map(|host| Limits::of(&host.spec, host.cpu_overcommit))
+                .collect(),
             hosts,
             settings,
             ranking: Box::new(ranking),
             order,
             kinds,
             kind_count: numbers.len(),
+            racks: None,
         })
+    }
+
+    /// Says which rack each host is in. If the ranking [separates racks](Ranking::separates_racks),
+    /// no two copies of a task then share one while another has room, whatever its tier.
+    ///
+    /// # Panics
+    ///
+    /// If `racks` are of another number of hosts.
+    pub fn with_racks(mut self, racks: Racks) -> Self {
+        assert_eq!(racks.host_count(), self.hosts.len(), "a rack for each host");
+        let matter = (2..racks.host_count()).contains(&racks.count());
+        self.racks = (matter && self.ranking.separates_racks()).then(|| Arc::new(racks));
+        self
+    }
+
+    /// Lets every host promise `ratio` times its CPU.
+    #[cfg(feature = "sim")]
+    pub(crate) fn set_cpu_overcommit(&mut self, ratio: f64) -> Result<(), Error> {
+        check_overcommit(ratio)?;
+        for (host, limits) in self.hosts.iter_mut().zip(&mut self.limits) {
+            host.cpu_overcommit = ratio;
+            *limits = Limits::of(&host.spec, ratio);
+        }
+        Ok(())
     }
 
     /// The fleet.
@@ -150,6 +188,21 @@ impl Supplier {
         reserved: &mut [Resources],
     ) -> Result<Grant, Error> {
         assert_eq!(reserved.len(), self.hosts.len(), "one entry for each host");
+        match self.racks.clone() {
+            Some(racks) if request.has_siblings() => {
+                self.place_in_racks(now, request, &racks, reserved)
+            }
+            _ => self.place_on_tiers(now, request, reserved),
+        }
+    }
+
+    /// As [`place`](Self::place), with no regard to racks.
+    pub(crate) fn place_on_tiers(
+        &mut self,
+        now: Time,
+        request: &Request,
+        reserved: &mut [Resources],
+    ) -> Result<Grant, Error> {
         let classes = self.classify(now, request.duration);
         let result = self.scan(request, &classes, reserved);
 
@@ -322,8 +375,10 @@ impl Supplier {
             if replica.barred.is_empty() && replica.spec.cores <= fewest_cores {
                 return vm;
             }
+            let mut barred = replica.barred.clone();
+            barred.sort_unstable();
             let is_barred =
-                |host| cores(host) < replica.spec.cores || replica.barred.contains(&host);
+                |host| cores(host) < replica.spec.cores || barred.binary_search(&host).is_ok();
             vm.with_barred_hosts((0..offered.len()).filter(|&at| is_barred(offered[at])))
         });
         let problem = Problem::new(hosts.collect(), vms.collect())?;

@@ -24,6 +24,9 @@ const AGE_STEPS: usize = 64 << AGE_BITS;
 /// censored, or from an exponential fit if that has the better AIC. The fit is renewed whenever
 /// the uptimes have grown by a tenth. A host that has never failed counts as up since time zero,
 /// or since the first failure heard of if that was earlier.
+///
+/// The hosts of a rack that failed together are ranked alike, so it [separates
+/// racks](Ranking::separates_racks).
 #[derive(Debug, Clone)]
 pub struct Hazard {
     risk_ratio: f64,
@@ -134,5 +137,9 @@ impl Ranking for Hazard {
 
     fn host_repaired(&mut self, now: Time, host: HostId) {
         *entry(&mut self.repaired, host) = Some(now);
+    }
+
+    fn separates_racks(&self) -> bool {
+        true
     }
 }

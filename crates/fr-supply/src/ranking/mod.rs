@@ -51,6 +51,12 @@ pub trait Ranking: Debug + Send {
 
     /// These working hosts make up tiers that were scanned and did not satisfy a request.
     fn fell_short(&mut self, _hosts: &mut dyn Iterator<Item = HostId>) {}
+
+    /// Whether a supplier that [has racks](crate::Supplier::with_racks) is to keep the copies of a
+    /// task in different ones. Liu et al. keep them only on different hosts, which is the default.
+    fn separates_racks(&self) -> bool {
+        false
+    }
 }
 
 impl<R: Ranking + ?Sized> Ranking for Box<R> {
@@ -68,6 +74,10 @@ impl<R: Ranking + ?Sized> Ranking for Box<R> {
 
     fn fell_short(&mut self, hosts: &mut dyn Iterator<Item = HostId>) {
         (**self).fell_short(hosts);
+    }
+
+    fn separates_racks(&self) -> bool {
+        (**self).separates_racks()
     }
 }
 

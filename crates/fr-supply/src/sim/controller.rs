@@ -1,16 +1,18 @@
 use std::collections::VecDeque;
 
-use cloud_types::{HostId, Resources, Span, Time, VmId, VmSpec};
-use datacenter_sim::{Controller, Datacenter, Fleet, Length, RequestId, TaskId};
-use failure_model::Outage;
+use cloud_types::{HostId, Mips, Resources, Span, Time, VmId, VmSpec};
+use datacenter_sim::{Controller, Datacenter, Fleet, RequestId, TaskId};
+use failure_model::{Outage, Racks};
 
-use crate::{Error, Host, Move, Ranking, Replica, Request, Resident, Settings, Supplier};
+use super::books::{stated_end, supplier_for, tell_history};
+use crate::{Error, Move, Ranking, Replica, Request, Resident, Settings, Supplier};
 
 /// Steers a `datacenter-sim` simulation with a [`Supplier`].
 ///
 /// The simulator keeps the books and lets backups take over. The controller places new requests,
 /// replaces the copies that outages take, and repacks as VMs leave. It reserves each VM's maximum
-/// demand, so its hosts are never overcommitted.
+/// demand, so its hosts are never overloaded unless it is [allowed](Self::with_cpu_overcommit) to
+/// overcommit them.
 ///
 /// ```
 /// use cloud_types::{Bytes, Mips, Span, Time, VmSpec};
@@ -53,15 +55,8 @@ impl FrController {
         ranking: impl Ranking + 'static,
         settings: Settings,
     ) -> Result<Self, Error> {
-        let host = |id| {
-            Host::new(
-                fleet.spec(id),
-                fleet.curve(id).idle(),
-                fleet.curve(id).peak(),
-            )
-        };
         Ok(Self {
-            supplier: Supplier::new(fleet.ids().map(host).collect(), ranking, settings)?,
+            supplier: supplier_for(fleet, ranking, settings)?,
             repack_interval: Some(Self::DEFAULT_REPACK_INTERVAL),
             plan: VecDeque::new(),
             loosened: false,
@@ -75,6 +70,22 @@ impl FrController {
         self
     }
 
+    /// As [`Supplier::with_racks`].
+    pub fn with_racks(mut self, racks: Racks) -> Self {
+        self.supplier = self.supplier.with_racks(racks);
+        self
+    }
+
+    /// Lets the maximum demands on a host add up to `ratio` times its CPU.
+    ///
+    /// # Errors
+    ///
+    /// If `ratio` is not from 1 to 1,000,000.
+    pub fn with_cpu_overcommit(mut self, ratio: f64) -> Result<Self, Error> {
+        self.supplier.set_cpu_overcommit(ratio)?;
+        Ok(self)
+    }
+
     /// Tells the ranking of the `outages` that began before time zero, and of nothing later.
     ///
     /// Every host is up at the start, unless the simulation is given an outage from time zero.
@@ -83,22 +94,52 @@ impl FrController {
     ///
     /// If an outage's host is not in the fleet.
     pub fn with_history(mut self, outages: &[Outage]) -> Self {
-        let past = outages.iter().filter(|outage| outage.down < Time::ZERO);
-        let events = |o: &Outage| {
-            [
-                (o.down, false, o.host),
-                (o.up.min(Time::ZERO), true, o.host),
-            ]
-        };
-        let mut events: Vec<_> = past.flat_map(events).collect();
-        events.sort_unstable();
-        for (time, is_repair, host) in events {
-            match is_repair {
-                true => self.supplier.host_repaired(time, host),
-                false => self.supplier.host_failed(time, host),
+        tell_history(&mut self.supplier, outages);
+        self
+    }
+
+    /// Places what it can of a request, and says whether to try again.
+    ///
+    /// The supplier does not count virtual cores. So where the data centre limits them, a host that
+    /// could not take the widest VM is shown as full, and VMs that took one past it are placed afresh.
+    fn place(&mut self, datacenter: &mut Datacenter, id: RequestId) -> bool {
+        let (now, vms) = (datacenter.now(), datacenter.unplaced(id));
+        if self.no_room.0 != now {
+            self.no_room = (now, Vec::new());
+        }
+        let no_room = &mut self.no_room.1;
+        if (vms.iter()).all(|&vm| no_room.contains(datacenter.vm(vm).spec())) {
+            return false;
+        }
+        let mut request = Request::new(datacenter.home(id))
+            .with_replicas(vms.iter().map(|&vm| replica(datacenter, vm)));
+        request.duration = stated_end(datacenter, id).map(|end| end - now);
+        let hosts = datacenter.hosts().iter();
+        let mut reserved: Vec<Resources> = hosts.map(|host| host.reserved()).collect();
+        if datacenter.settings().cpu_overcommit.is_some() {
+            let cores = request.replicas.iter().map(|vm| u64::from(vm.spec.cores));
+            let most = cores.max().unwrap_or(0);
+            for (reserved, host) in reserved.iter_mut().zip(datacenter.hosts()) {
+                if host.reserved_cores() + most > datacenter.settings().core_limit(host.spec()) {
+                    reserved.cpu = Mips(f64::INFINITY);
+                }
             }
         }
-        self
+
+        let placed = self.supplier.place_most(now, &request, &mut reserved);
+        let (mut taken, mut refused) = (false, false);
+        for (&vm, host) in vms.iter().zip(&placed) {
+            match host.map(|host| datacenter.place(vm, host)) {
+                Some(Ok(())) => taken = true,
+                Some(Err(_)) => refused = true,
+                None => {}
+            }
+        }
+        if let Some(left_out) = placed.iter().position(Option::is_none).filter(|_| !refused) {
+            let size = request.replicas[left_out].spec;
+            no_room.extend((!self.supplier.has_room(size, &reserved)).then_some(size));
+        }
+        taken && refused
     }
 
     fn room_freed(&mut self) {
@@ -112,6 +153,15 @@ impl FrController {
         let Some(vm) = copies.find(|&vm| datacenter.vm(vm).host() == Some(step.from)) else {
             return false;
         };
+        let others = datacenter
+            .copies(TaskId(step.task as usize))
+            .filter(|&other| other != vm);
+        let others: Vec<_> = others
+            .filter_map(|other| datacenter.vm(other).host())
+            .collect();
+        if self.supplier.crowds(step, others.into_iter()) {
+            return false;
+        }
         let target = &self.supplier.hosts()[step.to.index()];
         target.has_room(
             datacenter.vm(vm).spec(),
@@ -122,30 +172,7 @@ impl FrController {
 
 impl Controller for FrController {
     fn supply(&mut self, datacenter: &mut Datacenter, id: RequestId) {
-        let (now, vms) = (datacenter.now(), datacenter.unplaced(id));
-        if self.no_room.0 != now {
-            self.no_room = (now, Vec::new());
-        }
-        let no_room = &mut self.no_room.1;
-        if (vms.iter()).all(|&vm| no_room.contains(datacenter.vm(vm).spec())) {
-            return;
-        }
-        let mut request = Request::new(datacenter.home(id))
-            .with_replicas(vms.iter().map(|&vm| replica(datacenter, vm)));
-        request.duration = stated_end(datacenter, id).map(|end| end - now);
-        let hosts = datacenter.hosts().iter();
-        let mut reserved: Vec<Resources> = hosts.map(|host| host.reserved()).collect();
-
-        let placed = self.supplier.place_most(now, &request, &mut reserved);
-        for (&vm, &host) in vms.iter().zip(&placed) {
-            if let Some(host) = host {
-                (datacenter.place(vm, host)).expect("the supplier's rules are the stricter");
-            }
-        }
-        if let Some(left_out) = placed.iter().position(Option::is_none) {
-            let size = request.replicas[left_out].spec;
-            no_room.extend((!self.supplier.has_room(size, &reserved)).then_some(size));
-        }
+        while self.place(datacenter, id) {}
     }
 
     fn task_ended(&mut self, _: &mut Datacenter, _: TaskId) {
@@ -179,11 +206,15 @@ impl Controller for FrController {
             self.loosened = false;
             return;
         };
+        let mut started = false;
         for step in wave {
-            if !self.start(datacenter, step) {
-                self.plan.clear();
+            match self.start(datacenter, step) {
+                true => started = true,
+                false => self.plan.clear(),
             }
         }
+        // The solver would only find again what the limit on virtual cores forbids.
+        self.loosened = started || datacenter.settings().cpu_overcommit.is_none();
     }
 
     fn tick_interval(&self) -> Option<Span> {
@@ -201,17 +232,6 @@ fn replica(datacenter: &Datacenter, id: VmId) -> Replica {
         false => Replica::primary(task.0 as u64, spec),
     }
     .avoiding(taken.flatten())
-}
-
-/// When a request has said that it will end. How much work a task has is not for a policy to see.
-fn stated_end(datacenter: &Datacenter, request: RequestId) -> Option<Time> {
-    let mut tasks = datacenter.tasks_of(request);
-    tasks.try_fold(datacenter.now(), |latest, task| {
-        match datacenter.task(task).length {
-            Length::Until(end) => Some(latest.max(end)),
-            _ => None,
-        }
-    })
 }
 
 fn residents(datacenter: &Datacenter) -> Vec<Resident> {

@@ -1,9 +1,14 @@
 //! FR inside `datacenter-sim`.
 
+mod books;
 mod controller;
+mod measured;
+mod random;
 mod replay;
 mod workload;
 
 pub use controller::FrController;
+pub use measured::ForecastController;
+pub use random::RandomAllocation;
 pub use replay::{Replay, Report};
 pub use workload::{Usage, Workload};
