@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
-    /// The policies to compare: fr, fr-hazard, blind, or any of `consolidate`
+    /// The policies to compare: fr, fr-hazard, fr-forecast, blind, random, or any of `consolidate`
     #[arg(long = "policy", value_name = "P,...", value_delimiter = ',')]
     policies: Option<Vec<String>>,
     /// The number of hosts [default: 300, or the log's fleet]
@@ -25,6 +25,12 @@ pub(crate) struct Keys {
     /// The backups of each task [default: 0]
     #[arg(long, value_name = "B")]
     backups: Option<u32>,
+    /// How many times its CPU a host may promise to VMs at their full size [default: 1]
+    #[arg(long, value_name = "R", allow_negative_numbers = true)]
+    cpu_overcommit: Option<f64>,
+    /// Racks of this many consecutive hosts [default: the fleet's, or those of a failure's scope]
+    #[arg(long, value_name = "N")]
+    hosts_per_rack: Option<u32>,
     /// The hosts: a CSV file of them, or a TOML file with a fleet
     #[arg(long, value_name = "FILE")]
     fleet: Option<PathBuf>,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use cloud_types::{HostSpec, Span, Time};
 use cloudlab_core::{Context, Error, Window};
-use failure_model::{Cause, FailureLog, LogFile, Outage, read_log_with};
+use failure_model::{Cause, FailureLog, LogFile, Machines, Outage, read_log_with};
 use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -39,18 +39,30 @@ pub(crate) fn assemble(
     history: Span,
     until: Time,
 ) -> Result<Vec<Outage>, Error> {
+    assemble_on(context, failures, log, Machines::new(hosts), history, until)
+}
+
+/// As [`assemble`], for hosts that may have racks.
+pub(crate) fn assemble_on(
+    context: &Context,
+    failures: Option<&[Cause]>,
+    log: Option<&NamedLog>,
+    machines: Machines,
+    history: Span,
+    until: Time,
+) -> Result<Vec<Outage>, Error> {
     let usual = Vec::from_iter(log.is_none().then(Cause::los_alamos));
     let causes = failures.unwrap_or(&usual);
     for (index, cause) in causes.iter().enumerate() {
         (cause.check()).map_err(|error| Error::setting(format!("failures[{index}]"), error))?;
     }
     let log = log.map(NamedLog::log);
-    failure_model::assemble(causes, log, hosts, history, until, &context.streams()).map_err(
-        |error| match error {
+    machines
+        .assemble(causes, log, history, until, &context.streams())
+        .map_err(|error| match error {
             failure_model::Error::FleetTooLarge { .. } => Error::setting("hosts", error),
             _ => Error::setting("failures", error),
-        },
-    )
+        })
 }
 
 impl NamedLog {

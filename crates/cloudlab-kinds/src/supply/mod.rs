@@ -7,7 +7,7 @@ mod run;
 mod settings;
 mod tables;
 
-use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
+use cloudlab_core::{Context, Definition, Error, Experiment, Plan, PolicyTable};
 
 use self::prepare::Setup;
 use self::settings::Settings;
@@ -22,9 +22,13 @@ impl Experiment for Settings {
     const TEMPLATE: &str = include_str!("template.toml");
     const PATHS: &[&[&str]] = &[&["failure_log"], fleet::PATHS, energy::PATHS];
 
+    fn register(policies: &mut PolicyTable) {
+        run::register(policies);
+    }
+
     fn prepare(self, context: &Context) -> Result<Plan, Error> {
-        let setup = Setup::new(self, context)?;
-        let policies = run::policies(&setup, context)?;
+        let mut setup = Setup::new(self, context)?;
+        let policies = run::policies(&mut setup, context)?;
         Ok(Plan::new(setup, policies, run::start, present::findings))
     }
 }

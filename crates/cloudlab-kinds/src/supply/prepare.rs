@@ -3,11 +3,11 @@
 
 use std::sync::Arc;
 
-use cloud_types::{Span, Time, VmSpec};
+use cloud_types::{HostSpec, Span, Time, VmSpec};
 use cloudlab_core::{Context, Error};
 use datacenter_sim::workload::PLANETLAB_VM_TYPES;
 use datacenter_sim::{Fleet, Request};
-use failure_model::Outage;
+use failure_model::{Machines, Outage, Racks, Scope};
 use fr_supply::{FrController, Usage, Workload};
 use sim_core::Distribution;
 
@@ -33,6 +33,7 @@ pub(super) struct Setup {
     pub(super) settings: Settings,
     pub(super) log: Option<NamedLog>,
     pub(super) fleet: Arc<Fleet>,
+    pub(super) racks: Option<Racks>,
     pub(super) tasks: usize,
     pub(super) task_length: Span,
     /// How long tasks are kept requested, unless there is one batch.
@@ -58,7 +59,17 @@ impl Setup {
         let history = given.history(named.as_ref())?;
         let (duration, room) = given.lay_out(context, named.as_mut(), history)?;
         let log = named.as_ref();
-        let (fleet, notes) = given.fleet(context, log)?;
+        let (fleet, listed) = given.fleet(context, log)?;
+        let hosts: Vec<_> = fleet.ids().map(|host| fleet.spec(host)).collect();
+        let own_racks = given.own_racks(&listed, &fleet)?;
+        let mut notes = listed.notes;
+        let racks = given.racks(own_racks.clone(), &hosts, &mut notes);
+        if let Some(ratio) = given
+            .cpu_overcommit
+            .filter(|ratio| !(1.0..=1e6).contains(ratio))
+        {
+            return Err(out_of_range("cpu_overcommit", ratio, "1 to 1,000,000"));
+        }
         let whole_hosts = (given.whole_hosts).unwrap_or(log.is_some() && given.vm_types.is_none());
         let sizes = given.sizes(&fleet, whole_hosts)?;
         let tasks = given.task_count(&fleet, &sizes, log.is_some())?;
@@ -93,15 +104,17 @@ impl Setup {
         }
         let requests = (workload.requests(&fleet, &context.streams()))
             .map_err(|error| Error::setting("tasks", error))?;
-        let hosts: Vec<_> = fleet.ids().map(|host| fleet.spec(host)).collect();
+        let machines = Machines::new(&hosts);
+        let machines = (own_racks.as_ref()).map_or(machines, |racks| machines.with_racks(racks));
         let failures = given.failures.as_deref();
         Ok(Self {
             requests,
-            outages: outages::assemble(context, failures, log, &hosts, history, limit)?,
+            outages: outages::assemble_on(context, failures, log, machines, history, limit)?,
             history,
             settings: given,
             log: named,
             fleet: Arc::new(fleet),
+            racks,
             tasks,
             task_length,
             duration,
@@ -161,12 +174,8 @@ impl Settings {
         Ok((duration.transpose()?, room))
     }
 
-    /// The fleet, and any notes on reading it.
-    fn fleet(
-        &self,
-        context: &Context,
-        log: Option<&NamedLog>,
-    ) -> Result<(Fleet, Vec<String>), Error> {
+    /// The fleet, and the groups that it was made from.
+    fn fleet(&self, context: &Context, log: Option<&NamedLog>) -> Result<(Fleet, Hosts), Error> {
         let group = |server: &str, peak: &str| {
             let mut group = HostGroup::of_server(server, 150);
             group.power = Some(format!("linear:peak={peak}"));
@@ -187,7 +196,43 @@ impl Settings {
         if let Some(size) = self.hosts_per_subnet.or(subnet) {
             fleet = fleet.with_subnets_of(at_least_one("hosts_per_subnet", size)?);
         }
-        Ok((fleet, hosts.notes))
+        Ok((fleet, hosts))
+    }
+
+    /// The racks that the scenario gives its hosts, if it does.
+    fn own_racks(&self, hosts: &Hosts, fleet: &Fleet) -> Result<Option<Racks>, Error> {
+        if let Some(size) = self.hosts_per_rack {
+            let size = at_least_one("hosts_per_rack", size)?;
+            return Ok(Some(Racks::of_size(fleet.host_count(), size)));
+        }
+        let names = hosts.racks_in(fleet);
+        let named = |name: &String| (!name.is_empty()).then(|| name.to_lowercase());
+        let has_any = names.iter().any(|name| !name.is_empty());
+        Ok(has_any.then(|| Racks::new(names.iter().map(named))))
+    }
+
+    /// The racks that policies are told of: the hosts' `own`, or else those that fail together.
+    fn racks(
+        &self,
+        own: Option<Racks>,
+        hosts: &[HostSpec],
+        notes: &mut Vec<String>,
+    ) -> Option<Racks> {
+        let scopes = self.failures.iter().flatten().map(|cause| cause.scope);
+        let sized = scopes
+            .clone()
+            .filter(|scope| matches!(scope, Scope::Rack(_)));
+        if let (Some(own), Some(failing)) = (&own, Scope::implied_racks(sized, hosts))
+            && *own != failing
+            && self.hosts_per_rack.is_none()
+        {
+            notes.push(
+                "`scope = { rack = N }` takes down N consecutive hosts, which are not the fleet's \
+                 racks. To fail those, write `scope = \"rack\"`."
+                    .to_owned(),
+            );
+        }
+        own.or_else(|| Scope::implied_racks(scopes, hosts))
     }
 
     fn sizes(&self, fleet: &Fleet, whole_hosts: bool) -> Result<Vec<VmSpec>, Error> {

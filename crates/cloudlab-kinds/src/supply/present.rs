@@ -113,6 +113,9 @@ fn metrics(setup: &Setup, results: &Results) -> Vec<Metric> {
         Metric::new("tasks", "Tasks", results.tasks.len()),
         Metric::new("tasks_finished", "Tasks finished", finished(results)),
         job_log::unserved(results.unfinished_work),
+        Metric::new("sla_overall", "CPU denied", results.sla.overall)
+            .fraction()
+            .lower_is_better(),
     ]);
     metrics
 }

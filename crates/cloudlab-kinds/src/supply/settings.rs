@@ -17,8 +17,8 @@ use crate::parts::vm_types::VmType;
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
-    /// The policies to compare: `fr`, `fr-hazard`, `blind`, or any of `consolidate`. By default
-    /// those three, and without a log `iqr-mmt` and `lr-mmt` too.
+    /// The policies to compare: `fr`, `fr-hazard`, `blind`, `fr-forecast`, `random`, or any of
+    /// `consolidate`. By default the first three, and without a log `iqr-mmt` and `lr-mmt` too.
     pub(super) policies: Option<Policies>,
     /// Outages to replay, in any layout that `failures` reads.
     pub(super) failure_log: Option<PathBuf>,
@@ -30,6 +30,14 @@ pub(super) struct Settings {
     /// Cuts the fleet into subnets of this many consecutive hosts. By default the paper's fleet
     /// has subnets of 100.
     pub(super) hosts_per_subnet: Option<usize>,
+    /// Cuts the fleet into racks of this many consecutive hosts; with 1 there are none. By default
+    /// the racks are the fleet's own, or else those of a failure's `scope`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) hosts_per_rack: Option<usize>,
+    /// How many times its CPU a host may promise to VMs at their full size, under `fr`, `fr-hazard`,
+    /// `blind` and `random`. A vCPU that is slower than a core counts as that part of one. By default 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) cpu_overcommit: Option<f64>,
     /// The number of tasks requested at once. By default 300, unless `load` sets it.
     pub(super) tasks: Option<usize>,
     /// In place of `tasks`, the share of the fleet's scarcest resource to keep requested, backups
@@ -61,7 +69,7 @@ pub(super) struct Settings {
     pub(super) report_interval: Option<Span>,
     /// Backups, restarts and checkpoints.
     pub(super) recovery: Recovery,
-    /// How hard `fr`, `fr-hazard` and `blind` search.
+    /// How hard `fr`, `fr-hazard` and `blind` search, and how many VMs `fr-forecast` moves at once.
     pub(super) search: Search,
     /// How hosts and migrations behave.
     pub(super) datacenter: Physics,
@@ -97,7 +105,7 @@ pub(super) enum CpuUse {
     Random,
 }
 
-/// The effort of the genetic algorithm. A step is about a microsecond's work.
+/// The effort of the placement solver. A step is about a microsecond's work.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "SupplySearch")]

@@ -42,12 +42,25 @@ pub(crate) struct HostGroup {
     pub(crate) power: Option<String>,
     /// The subnet that they are in. By default 0.
     pub(crate) subnet: Option<u32>,
+    /// In `supply`, the name or number of the rack that they are in.
+    pub(crate) rack: Option<RackName>,
     /// The name of each host, where a table lists them.
     #[serde(skip)]
     pub(super) listed: Vec<String>,
     /// The node type of each host, where a table lists them. It is empty for a host with none.
     #[serde(skip)]
     pub(super) listed_types: Vec<String>,
+    /// The rack of each host, where a table lists them. It is empty for a host with none.
+    #[serde(skip)]
+    pub(super) listed_racks: Vec<String>,
+}
+
+/// A rack's name or number.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected a rack's name or number")]
+pub(crate) enum RackName {
+    Number(u64),
+    Name(String),
 }
 
 fn one() -> usize {
@@ -85,6 +98,19 @@ impl HostGroup {
             Some(name) if self.count > 1 => format!("{name}-{}", host + 1),
             Some(name) => name.clone(),
             None => self.listed.get(host).cloned().unwrap_or_default(),
+        })
+    }
+
+    /// The rack of each host, which is empty if it has none. A table's racks keep their shares of
+    /// a group that has been scaled.
+    pub(super) fn host_racks(&self) -> impl Iterator<Item = String> {
+        (0..self.count).map(|host| match &self.rack {
+            Some(RackName::Number(number)) => number.to_string(),
+            Some(RackName::Name(name)) => name.trim().to_owned(),
+            None => {
+                let row = host * self.listed_racks.len() / self.count;
+                self.listed_racks.get(row).cloned().unwrap_or_default()
+            }
         })
     }
 

@@ -176,6 +176,14 @@ impl Hosts {
         Some(fleet.ids().map(name).collect())
     }
 
+    /// The rack of each host of [`to_fleet`](Self::to_fleet), which is empty for one in none.
+    pub(crate) fn racks_in(&self, fleet: &Fleet) -> Vec<String> {
+        let present = self.groups.iter().filter(|group| group.count > 0);
+        let mut racks: Vec<_> = present.map(HostGroup::host_racks).collect();
+        let rack = |host| racks[fleet.type_index(host)].next().unwrap_or_default();
+        fleet.ids().map(rack).collect()
+    }
+
     /// What `make` gives for each group and its key, such as `fleet[2]`.
     pub(crate) fn each<T>(
         &self,

@@ -11,7 +11,7 @@ use datacenter_sim::Fleet;
 
 use super::group::HostGroup;
 
-/// A table's hosts. Rows that differ only in their names and counts are one group.
+/// A table's hosts. Rows that differ only in their names, racks and counts are one group.
 pub(super) struct Listing {
     pub(super) groups: Vec<HostGroup>,
     /// The line of each group's first row.
@@ -44,6 +44,7 @@ macro_rules! fields {
             Field::defaulted("idle_w", &[], &["idle"]),
             Field::defaulted("max_w", &[], &["watt"]),
             Field::optional("subnet", &[]),
+            Field::optional("rack", &["rack name", "rack id"]),
         ]
     };
 }
@@ -123,6 +124,8 @@ pub(super) fn read(input: &mut dyn BufRead, options: &Options) -> Result<Listing
         groups[position]
             .listed_types
             .extend(repeat_n(node_type, names.len()));
+        let rack = text(&row, "rack")?.unwrap_or_default();
+        (groups[position].listed_racks).extend(repeat_n(rack, names.len()));
         groups[position].listed.extend(names);
     }
     let unread = rows.table().unread_columns().join(", ");
@@ -182,8 +185,7 @@ fn group(row: &Row) -> Result<HostGroup, Error> {
         bandwidth: with_unit(row, "bandwidth", "Gbit/s")?,
         power: power(row)?,
         subnet: whole("subnet")?,
-        listed: Vec::new(),
-        listed_types: Vec::new(),
+        ..HostGroup::default()
     })
 }
 

@@ -11,8 +11,14 @@ impl Role for dyn Ranking {
 }
 
 pub(super) fn register(registry: &mut PolicyTable) {
-    let about = "Liu et al.'s FR: hosts that have failed come last, until they are pardoned";
-    registry.register::<dyn Ranking>("fr", about, |_| Ok(Box::new(FailedFlag::default())));
+    let about = "Liu et al.'s FR: hosts that have failed come last, until they are pardoned \
+                 or have been up for expiry (never)";
+    registry.register::<dyn Ranking>("fr", about, |given| {
+        Ok(Box::new(match given.optional("expiry")? {
+            Some(expiry) => FailedFlag::default().with_expiry(expiry)?,
+            None => FailedFlag::default(),
+        }))
+    });
     let about =
         "Hosts by their learnt chance of failing, in classes that are risk_ratio (1.25) apart";
     registry.register::<dyn Ranking>("fr-hazard", about, |given| {
