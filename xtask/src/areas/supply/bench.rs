@@ -7,7 +7,8 @@ use cloudlab::cloud_types::{Bytes, HostSpec, Mips, SubnetId, Time, Watts};
 use cloudlab::datacenter_sim::workload::PLANETLAB_VM_TYPES;
 use cloudlab::fr_supply::{FailedFlag, Host, Pool, Request, Settings, Supplier};
 
-use super::gains::{Gains, SEEDS, TARGETS};
+use super::gains::{self, SEEDS, TARGETS};
+use super::samples::{BLIND, FR, HAZARD};
 use crate::bench::{Bench, cpu_seconds};
 
 const REQUESTS: u64 = 2000;
@@ -22,11 +23,13 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
         bench.row(what, format!("{:.0} µs", 1e6 * seconds), "well under 1 ms");
     }
     commands(bench)?;
-    for (log, fewer) in TARGETS {
+    for (log, _, fewer) in TARGETS {
         if let Some(path) = bench.path(log.file) {
             let what = format!("{}, half load, {SEEDS} seeds", log.name);
             let target = format!("`fr-hazard` -{fewer} % (work within 1 %, energy +3 %)");
-            bench.row(what, Gains::on(&log, &path)?, target);
+            let samples = gains::on(&log, &path, &[BLIND, FR, HAZARD])?;
+            let [hazard, fr] = [HAZARD, FR].map(|policy| gains::describe(&samples, policy));
+            bench.row(what, format!("{}; {}", hazard?, fr?), target);
         }
     }
     Ok(())
@@ -57,11 +60,14 @@ fn serve(primaries: u64, backups: u32) -> Result<()> {
 
 fn commands(bench: &mut Bench) -> Result<()> {
     let words = |line: &str| line.split(' ').map(OsString::from).collect::<Vec<_>>();
-    let mut commands = vec![(
-        "`supply`, 500 tasks on the paper's fleet, `fr`".to_owned(),
-        words("supply --tasks 500 --policy fr"),
-    )];
-    for (log, _) in TARGETS {
+    let mut commands = Vec::from(["fr", "fr-forecast"].map(|policy| {
+        let what = format!("`supply`, 500 tasks on the paper's fleet, `{policy}`");
+        (
+            what,
+            words(&format!("supply --tasks 500 --policy {policy}")),
+        )
+    }));
+    for (log, ..) in TARGETS {
         let Some(path) = bench.path(log.file) else {
             continue;
         };

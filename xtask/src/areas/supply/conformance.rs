@@ -1,9 +1,11 @@
-//! Fits against SciPy's, and what failure history is worth on the real logs.
+//! Fits against SciPy's, what failure history is worth on the real logs, and our strategies' targets.
 
 use anyhow::{Context, Result, ensure};
 use cloudlab::{Outcome, Runner, Scenario, Value};
 
-use super::gains::{Gains, SEEDS, TARGETS};
+use super::gains::{self, SEEDS, TARGETS};
+use super::samples::{BLIND, DENIED, DOWNTIME, ENERGY, FORECAST, HAZARD, INTERRUPTIONS, LR};
+use super::trials::{self, RACK_SEEDS, STREAM_SEEDS};
 use super::{INFINITEHBD, LOS_ALAMOS_20, Log};
 use crate::conformance::{Checks, Record, agree};
 use crate::runs::{Replicates, metric, runner};
@@ -18,7 +20,7 @@ const FITTED: [Log; 5] = [
 
 const MEMORYLESS: &str = r#"
 kind = "supply"
-policies = ["fr", "fr-hazard", "blind"]
+policies = ["fr", "fr-hazard", "fr-forecast", "blind"]
 hosts = 200
 load = 0.5
 duration = "365 d"
@@ -37,12 +39,67 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
         let result = fits_agree(&runner.run(&scenario)?, log, &recorded);
         checks.record(&format!("failures: the fits to {}", log.name), result);
     }
-    for (log, fewer) in TARGETS {
-        let gains = Gains::on(&log, &checks.path(log.file))?;
-        let name = format!("supply: on {}, {gains}", log.name);
-        checks.record(&name, gains.meet(fewer));
+    for (log, _, fewer) in TARGETS {
+        let samples = gains::on(&log, &checks.path(log.file), &[BLIND, HAZARD, FORECAST])?;
+        for policy in [HAZARD, FORECAST] {
+            let name = format!(
+                "supply: on {}, {}",
+                log.name,
+                gains::describe(&samples, policy)?
+            );
+            checks.record(&name, gains::meet(&samples, policy, fewer));
+        }
     }
+    stream(checks)?;
+    racks(checks)?;
     memoryless(checks, &runner)
+}
+
+/// With memory enforced, `fr-forecast` takes less energy than `lr-mmt`, and has 40 % fewer
+/// interruptions. Both differences are beyond their paired intervals.
+fn stream(checks: &mut Checks) -> Result<()> {
+    let samples = trials::stream()?;
+    let denied = |policy| anyhow::Ok(100.0 * samples.mean(policy, DENIED)?);
+    let on =
+        format!("supply: on a 30-day stream, {STREAM_SEEDS} seeds, fr-forecast against lr-mmt");
+    let energy = samples.change(FORECAST, LR, ENERGY)?;
+    checks.record(
+        &format!(
+            "{on}: energy {energy}, CPU denied {:.3} % against {:.3} %",
+            denied(FORECAST)?,
+            denied(LR)?
+        ),
+        energy
+            .is_fall()
+            .then_some(())
+            .context("that is no saving beyond noise"),
+    );
+    let stops = samples.change(FORECAST, LR, INTERRUPTIONS)?;
+    let is_met = stops.is_fall() && stops.mean <= -40.0;
+    checks.record(
+        &format!("{on}: interruptions {stops}"),
+        is_met.then_some(()).context("that is not 40 % fewer"),
+    );
+    Ok(())
+}
+
+/// With rack outages and one backup, the whole interval of the downtime is within its limit.
+fn racks(checks: &mut Checks) -> Result<()> {
+    let samples = trials::racks(1, &[BLIND, HAZARD, FORECAST], RACK_SEEDS)?;
+    for (policy, most) in [(FORECAST, -50.0), (HAZARD, 0.0)] {
+        let change = samples.change(policy, BLIND, DOWNTIME)?;
+        let name = format!(
+            "supply: with rack outages and one backup, {RACK_SEEDS} seeds, {policy}'s downtime against blind's is {change}"
+        );
+        let is_met = change.mean + change.margin <= most;
+        checks.record(
+            &name,
+            is_met
+                .then_some(())
+                .with_context(|| format!("the limit is {most} %")),
+        );
+    }
+    Ok(())
 }
 
 fn fits_agree(outcome: &Outcome, log: &Log, recorded: &[Record]) -> Result<()> {
@@ -87,7 +144,7 @@ fn memoryless(checks: &mut Checks, runner: &Runner) -> Result<()> {
     const MARGINS: f64 = 1.5;
     const RATE: &str = "interruptions_per_1000_h";
     let runs = Replicates::run(runner, &Scenario::from_toml(MEMORYLESS)?, SEEDS)?;
-    for policy in ["fr", "fr-hazard"] {
+    for policy in ["fr", HAZARD, FORECAST] {
         let gaps = runs.paired([policy, "blind"], RATE, |value, base| value - base)?;
         let (gap, margin) = gaps.mean().zip(gaps.margin_95()).context("too few seeds")?;
         let blind = runs.mean("blind", RATE)?;

@@ -1,83 +1,87 @@
 //! What failure history is worth on the real logs.
 
-use std::fmt::{self, Display, Formatter};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
+use cloudlab::{Axis, Chart, Mark, Point, Series};
 
+use super::samples::{BLIND, ENERGY, FORECAST, FR, HAZARD, INTERRUPTIONS, RANDOM, Samples};
 use super::{INFINITEHBD, LOS_ALAMOS_20, Log};
-use crate::runs::{Replicates, runner};
 
 pub(super) const SEEDS: u64 = 10;
-/// Each log, and the per cent of `blind`'s interruptions that `fr-hazard` must avoid on it.
-pub(super) const TARGETS: [(Log, f64); 2] = [(INFINITEHBD, 30.0), (LOS_ALAMOS_20, 50.0)];
+/// Each log, its title, and the per cent of `blind`'s interruptions that our rankings must avoid.
+pub(super) const TARGETS: [(Log, &str, f64); 2] = [
+    (INFINITEHBD, "InfiniteHBD", 30.0),
+    (LOS_ALAMOS_20, "Los Alamos 20", 50.0),
+];
+/// The paper's flag, cleared after a month. That length is not tuned.
+pub(super) const EXPIRING: &str = "fr:expiry=30d";
 
-/// Means over the seeds, with half of the fleet requested.
-pub(super) struct Gains {
-    blind_interruptions: f64,
-    fr: Change,
-    hazard: Change,
+/// `policies` on `log`, which is at `path`, with half of the fleet requested.
+pub(super) fn on(log: &Log, path: &Path, policies: &[&str]) -> Result<Samples> {
+    let scenario = log.scenario("supply", "failure_log", path)?;
+    Samples::run(scenario.with("load", 0.5)?, policies, SEEDS)
 }
 
-/// The per cent by which a policy's means exceed `blind`'s.
-struct Change {
-    interruptions: f64,
-    work: f64,
-    energy: f64,
-    tasks: f64,
+/// Every policy that is drawn, on each log, if `path` finds them.
+pub(super) fn on_each_log(
+    path: impl Fn(&str) -> Option<PathBuf>,
+) -> Result<Option<Vec<(&'static str, Samples)>>> {
+    let run = |(log, title, _): &(Log, &'static str, f64)| {
+        let policies = [RANDOM, BLIND, FR, EXPIRING, HAZARD, FORECAST];
+        let samples = path(log.file).map(|path| on(log, &path, &policies));
+        Ok(samples.transpose()?.map(|samples| (*title, samples)))
+    };
+    TARGETS.iter().map(run).collect()
 }
 
-impl Gains {
-    pub(super) fn on(log: &Log, path: &Path) -> Result<Self> {
-        let scenario = log.scenario("supply", "failure_log", path)?;
-        let runs = Replicates::run(&runner(), &scenario.with("load", 0.5)?, SEEDS)?;
-        Ok(Self {
-            blind_interruptions: runs.mean("blind", "interruptions")?,
-            fr: Change::from_blind(&runs, "fr")?,
-            hazard: Change::from_blind(&runs, "fr-hazard")?,
-        })
-    }
-
-    /// Fails unless `fr-hazard` has `fewer` per cent fewer interruptions, at a fair price.
-    pub(super) fn meet(&self, fewer: f64) -> Result<()> {
-        let change = &self.hazard;
-        ensure!(change.tasks == 0.0, "the requests differ");
-        ensure!(change.interruptions <= -fewer, "not {fewer} % fewer");
-        ensure!(change.work.abs() <= 1.0, "completed work is not within 1 %");
-        ensure!(change.energy <= 3.0, "over 3 % more energy");
-        Ok(())
-    }
+/// How a policy differs from `blind`, in words.
+pub(super) fn describe(samples: &Samples, policy: &str) -> Result<String> {
+    let change = |key| samples.change(policy, BLIND, key);
+    Ok(format!(
+        "`{policy}` {} of `blind`'s {:.0} interruptions (work {:+.2} %, energy {:+.2} %)",
+        change(INTERRUPTIONS)?,
+        samples.mean(BLIND, INTERRUPTIONS)?,
+        change("completed_work_s")?.mean,
+        change(ENERGY)?.mean,
+    ))
 }
 
-impl Change {
-    fn from_blind(runs: &Replicates, policy: &str) -> Result<Self> {
-        let ratio = |key| anyhow::Ok(runs.mean(policy, key)? / runs.mean("blind", key)?);
-        let change = |key| ratio(key).map(|ratio| 100.0 * (ratio - 1.0));
-        Ok(Self {
-            interruptions: change("interruptions")?,
-            work: change("completed_work_s")?,
-            energy: change("energy_kwh")?,
-            tasks: change("tasks")?,
-        })
-    }
+/// Fails unless `policy` has `fewer` per cent fewer interruptions than `blind`, at a fair price.
+pub(super) fn meet(samples: &Samples, policy: &str, fewer: f64) -> Result<()> {
+    let change = |key| anyhow::Ok(samples.change(policy, BLIND, key)?.mean);
+    ensure!(change("tasks")? == 0.0, "the requests differ");
+    ensure!(change(INTERRUPTIONS)? <= -fewer, "not {fewer} % fewer");
+    ensure!(
+        change("completed_work_s")?.abs() <= 1.0,
+        "completed work is not within 1 %"
+    );
+    ensure!(change(ENERGY)? <= 3.0, "over 3 % more energy");
+    Ok(())
 }
 
-impl Display for Gains {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (blind, hazard, fr) = (self.blind_interruptions, &self.hazard, &self.fr);
-        write!(
-            f,
-            "`blind` {blind:.0} interruptions; `fr-hazard` {hazard}; `fr` {fr}"
-        )
+/// The interruptions of `policies` on each log, as bars.
+pub(super) fn chart(
+    name: &str,
+    title: &str,
+    logs: &[(&str, Samples)],
+    policies: &[&str],
+) -> Result<Chart> {
+    let mut series = Vec::new();
+    for &policy in policies {
+        let mut bars = Vec::new();
+        for (position, (_, samples)) in logs.iter().enumerate() {
+            bars.extend(Point::mean_of(
+                position as f64,
+                &samples.stats(policy, INTERRUPTIONS, 1.0)?,
+            ));
+        }
+        series.push(Series::new(policy, Mark::Bars, bars));
     }
-}
-
-impl Display for Change {
-    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (count, work, energy) = (self.interruptions, self.work, self.energy);
-        write!(
-            f,
-            "{count:+.1} % (work {work:+.2} %, energy {energy:+.2} %)"
-        )
-    }
+    let x = Axis::categories("Log", logs.iter().map(|(log, _)| *log));
+    let y = Axis::new("Interruptions", "").including(0.0);
+    let caption = format!(
+        "Means of {SEEDS} seeds, with 95 % intervals. A seed draws the tasks; the outages are the log's."
+    );
+    Ok(Chart::new(name, title, x, y, series).with_caption(caption))
 }

@@ -5,7 +5,10 @@ mod claims;
 mod conformance;
 mod figures;
 mod gains;
+mod ours;
+mod samples;
 mod sweep;
+mod trials;
 
 use std::path::Path;
 
