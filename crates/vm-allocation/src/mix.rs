@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use node_pool::{Pool, WHOLE_GPU};
 
@@ -131,14 +132,19 @@ impl GpuClasses {
         let total: u64 = free.iter().copied().map(u64::from).sum();
         let roomiest = free.iter().copied().max().unwrap_or(0).min(WHOLE_GPU);
         let models = &pool.node(host).gpus;
+        let is_uniform = models
+            .windows(2)
+            .all(|pair| Arc::ptr_eq(&pair[0], &pair[1]));
         let mut usable = 0;
         for Group { gpus, classes } in &self.groups {
-            if gpus.gpu_milli > roomiest {
+            if gpus.gpu_milli > roomiest
+                || is_uniform && !models.first().is_some_and(|model| gpus.accepts(model))
+            {
                 continue;
             }
             let (mut count, mut room) = (0, 0);
             for (&free, model) in free.iter().zip(models) {
-                let has_room = free >= gpus.gpu_milli && gpus.accepts(model);
+                let has_room = free >= gpus.gpu_milli && (is_uniform || gpus.accepts(model));
                 count += u32::from(has_room);
                 room += u64::from(has_room) * u64::from(free);
             }

@@ -43,7 +43,7 @@ const LAYOUTS: &[Layout] = &[
         "Alibaba's node list",
         fields![
             Field::required("cores", &["cpu_milli"]),
-            Field::defaulted("gpu_model", &["model"], &["gpu"]),
+            Field::defaulted("gpu_model", &["model"], &["model", "gputype"]),
         ],
     )
     .with_marks(&["cpu_milli"]),
@@ -84,6 +84,10 @@ pub fn hosts(input: impl BufRead, options: &Options) -> Result<HostList, Error> 
     let mut rows = cloud_tables::open(input, LAYOUTS, options)?;
     let (cores, memory) = (Cores::of(rows.table())?, Memory::of(rows.table()));
     check_cores(rows.table(), options)?;
+    if rows.table().unread_columns().contains(&"gpu_milli") {
+        let cause = "this has `gpu_milli`, so it is a list of pods and not of hosts";
+        return Err(Error::new(rows.table().header_line(), cause));
+    }
     let (mut list, mut taken) = (HostList::default(), BTreeSet::new());
     while let Some(row) = rows.next_row()? {
         let (host, first) = (host(&row, cores, memory)?, list.hosts.len());

@@ -72,7 +72,7 @@ pub(super) const REQUESTS: &[Layout] = &[
             Field::defaulted("gpu_model", &["gpu_spec"], &["spec", "model"]),
             Field::defaulted("arrival", &["creation_time"], &["creat"]),
             Field::defaulted("end", &["deletion_time"], &["delet"]),
-            Field::optional("start", &["scheduled_time"]),
+            Field::optional("start", &[]),
         ],
     )
     .with_marks(&["cpu_milli"]),
