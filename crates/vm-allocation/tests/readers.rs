@@ -164,6 +164,7 @@ fn requests_that_cannot_be_right_are_refused() {
         ("cores,cpu_use\n1,40", 2, "from 0 to 1"),
         ("cores,interruptible\n1,maybe", 2, "yes or no"),
         ("cores,run_duration\n1,5", 1, "--column lifetime="),
+        ("time,vm,cpu\n0,a,37.5", 1, "--column arrival=time"),
         ("cpu (MHz),gpus\n2400,0", 1, "must count cores"),
         (&format!("{events}\n0,1,1,6,0"), 3, "created again"),
         (&format!("{events}\n0,1,1,4,1"), 3, "deleted before"),

@@ -110,7 +110,7 @@ pub(super) const REQUESTS: &[Layout] = &[
         ],
     )
     .with_marks(&["life_max_s"]),
-    Layout::new(AZURE, AZURE_FIELDS),
+    Layout::new(AZURE, AZURE_FIELDS).with_marks(&["subscription id"]),
     Layout::new(
         PLAIN,
         fields![
@@ -135,10 +135,8 @@ pub(super) const REQUESTS: &[Layout] = &[
                     "submit_s",
                     "submit_time",
                     "created",
-                    "time",
-                    "timestamp",
                 ],
-                &["arriv", "submi", "creat", "start", "begin"],
+                &["arriv", "submi", "creat", "start", "begin", "time", "date"],
             ),
             Field::defaulted(
                 "lifetime",
