@@ -17,7 +17,7 @@ mod table;
 mod zone;
 
 pub use cloud_types;
-pub use containers::Container;
+pub use containers::{Container, sheet_names};
 pub use description::{ColumnUse, Description};
 pub use error::Error;
 pub use host_list::expand_hosts;

@@ -50,6 +50,19 @@ impl Container {
     }
 }
 
+/// The names of a workbook's sheets, for [`Options::with_sheet`]. Any other file has none.
+///
+/// # Errors
+///
+/// If the workbook is damaged.
+pub fn sheet_names(bytes: &[u8]) -> Result<Vec<String>, Error> {
+    match Container::of(bytes) {
+        #[cfg(feature = "xlsx")]
+        Container::Xlsx => xlsx::sheet_names(bytes),
+        _ => Ok(Vec::new()),
+    }
+}
+
 pub(crate) fn open<'a>(
     mut input: impl BufRead + 'a,
     wanted: Wanted,

@@ -18,7 +18,7 @@ const COUNTS: [&str; 9] = [
 /// is kept as written, and a plain number has none.
 #[derive(Debug, Clone, PartialEq)]
 pub(super) struct Amount {
-    value: f64,
+    pub value: f64,
     pub unit: String,
     /// Whether it was written with a suffix that only Kubernetes uses.
     pub is_kubernetes: bool,

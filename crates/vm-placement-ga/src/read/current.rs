@@ -16,6 +16,20 @@ pub fn placement(input: impl BufRead, vms: usize) -> Result<Vec<usize>, ReadErro
     read(input, vms, [&[], &[]], &Options::default())
 }
 
+/// As [`Instance::read_placement`], for VMs and hosts with these names.
+///
+/// # Errors
+///
+/// If a cell cannot be read, a name is unknown, or a VM is listed twice or left out.
+pub fn named_placement(
+    input: impl BufRead,
+    vms: &[String],
+    hosts: &[String],
+    options: &Options,
+) -> Result<Vec<usize>, ReadError> {
+    read(input, vms.len(), [vms, hosts], options)
+}
+
 impl Instance {
     /// Reads the host of each VM from a table with the columns `vm` and `host`.
     ///

@@ -6,7 +6,7 @@ use cloud_types::{HostSpec, Mips, Watts};
 use rand::SeedableRng;
 
 use super::amount::Amount;
-use super::inventory::{Entry, Label, STANDARD};
+use super::entry::{Entry, Label, STANDARD};
 use super::{Instance, Inventory, ReadError};
 use crate::{Host, Objective, Problem, Random, Sample, sample};
 

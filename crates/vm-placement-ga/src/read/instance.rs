@@ -19,6 +19,8 @@ pub struct Instance {
     pub unread_columns: Vec<String>,
     /// How many of a table's hosts and VMs were left out, by what they are, such as `templates`.
     pub left_out: BTreeMap<&'static str, usize>,
+    /// The resources that the VMs ask for and no host gives, which are taken to be unlimited.
+    pub unlimited: Vec<String>,
     pub(super) scales: Vec<Scale>,
     /// Empty if the file names none.
     pub(super) host_names: Vec<String>,
@@ -35,6 +37,7 @@ impl Instance {
             resources: resources.into_iter().map(Into::into).collect(),
             unread_columns: Vec::new(),
             left_out: BTreeMap::new(),
+            unlimited: Vec::new(),
             host_names: Vec::new(),
             vm_names: Vec::new(),
         }

@@ -3,17 +3,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
-use cloud_types::{Mips, Watts};
-use power_model::{PowerCurve, catalogue};
 use serde::Deserialize;
 
 use super::amount::{Amount, Scale};
-use super::names::{Index, folded, normal};
+use super::entry::{Entry, Label, List, Placed, STANDARD};
+use super::layouts::check_unlimited;
+use super::names::{Index, folded};
 use super::{Instance, ReadError};
-use crate::{Error, Host, Objective, Problem, Vm};
-
-/// The resources that have keys of their own, in order.
-pub(super) const STANDARD: [&str; 3] = ["cpu", "ram", "storage"];
+use crate::{Error, Objective, Problem};
 
 /// Reads JSON with the lists `hosts` and `vms` of an [`Inventory`].
 ///
@@ -43,6 +40,7 @@ pub fn json(text: &str) -> Result<Inventory, ReadError> {
 /// | `extra_cost` | hosts | See [`Host::with_extra_cost`]. |
 /// | `group` | VMs | A number or name, in one letter case. VMs with the same one never share a host. |
 /// | `host` | VMs | The name of the host that it is on now, in any letter case. |
+/// | `cluster`, `affinity`, `pinned`, `maintenance` | | A site's rules, which only a [`Listing`](super::Listing) keeps. |
 #[derive(Debug, Clone, Default, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Inventory {
@@ -53,71 +51,9 @@ pub struct Inventory {
     pub(super) unread_columns: Vec<String>,
     #[serde(skip)]
     pub(super) left_out: BTreeMap<&'static str, usize>,
-}
-
-/// One of the two lists of an [`Inventory`].
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum List {
-    /// The hosts.
-    Hosts,
-    /// The VMs.
-    Vms,
-}
-
-impl List {
-    pub(super) fn singular(self) -> &'static str {
-        if self == Self::Hosts { "host" } else { "VM" }
-    }
-
-    pub(super) fn plural(self) -> &'static str {
-        if self == Self::Hosts { "hosts" } else { "VMs" }
-    }
-}
-
-/// One or more like hosts, or like VMs.
-#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub(super) struct Entry {
+    /// Those of the unread columns that are in a table with hosts.
     #[serde(skip)]
-    pub line: Option<u64>,
-    pub name: Option<Label>,
-    pub count: Option<usize>,
-    pub cpu: Option<Amount>,
-    pub ram: Option<Amount>,
-    pub storage: Option<Amount>,
-    pub resources: BTreeMap<String, Amount>,
-    pub core_speed: Option<Mips>,
-    pub idle_w: Option<Watts>,
-    pub max_w: Option<Watts>,
-    pub server: Option<String>,
-    pub extra_cost: Option<f64>,
-    pub group: Option<Label>,
-    pub host: Option<Label>,
-}
-
-/// A name, which may be written as a whole number.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-#[serde(untagged, expecting = "expected a name or a whole number")]
-pub(super) enum Label {
-    Number(i64),
-    Text(String),
-}
-
-impl Label {
-    fn text(&self) -> String {
-        match self {
-            Self::Number(number) => number.to_string(),
-            Self::Text(text) => text.clone(),
-        }
-    }
-}
-
-/// An entry, and where it stands.
-#[derive(Clone, Copy)]
-struct Placed<'a> {
-    list: List,
-    index: usize,
-    entry: &'a Entry,
+    pub(super) unread_host_columns: Vec<String>,
 }
 
 impl Inventory {
@@ -127,6 +63,7 @@ impl Inventory {
         self.hosts.extend(other.hosts);
         self.vms.extend(other.vms);
         self.unread_columns.extend(other.unread_columns);
+        self.unread_host_columns.extend(other.unread_host_columns);
         for (reason, count) in other.left_out {
             *self.left_out.entry(reason).or_default() += count;
         }
@@ -165,6 +102,8 @@ impl Inventory {
     /// is passed.
     pub fn into_instance(mut self) -> Result<Instance, ReadError> {
         self.settle_units();
+        self.refuse_rules()?;
+        let unlimited = self.drop_unlimited()?;
         let (host_names, vm_names) = (self.names(List::Hosts)?, self.names(List::Vms)?);
         let resources = self.resources()?;
         let has_power = self
@@ -203,13 +142,56 @@ impl Inventory {
             current,
             unread_columns: self.unread_columns,
             left_out: self.left_out,
+            unlimited,
             scales,
             host_names,
             vm_names,
         })
     }
 
-    fn entries(&self, list: List) -> impl Iterator<Item = Placed<'_>> + Clone {
+    /// A problem has no place for a site's rules.
+    fn refuse_rules(&self) -> Result<(), ReadError> {
+        let mut first = None;
+        for placed in self.entries(List::Hosts).chain(self.entries(List::Vms)) {
+            let entry = placed.entry;
+            let cluster = entry.cluster.as_ref().map(|name| folded(&name.text()));
+            let is_second = cluster.is_some_and(|own| *first.get_or_insert(own.clone()) != own);
+            let rules = [
+                ("a second `cluster`", is_second),
+                ("`affinity`", entry.affinity.is_some()),
+                ("`pinned`", entry.pinned),
+                ("`maintenance`", entry.maintenance),
+            ];
+            if let Some((rule, _)) = rules.iter().find(|(_, is_given)| *is_given) {
+                return Err(placed.error(format!("a plain packing cannot keep to {rule}")));
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes from the VMs each resource but the processor that no host gives, and names them.
+    fn drop_unlimited(&mut self) -> Result<Vec<String>, ReadError> {
+        let asked: BTreeSet<&str> = self.vms.iter().flat_map(Entry::resource_names).collect();
+        let is_given = |name: &str| self.hosts.iter().any(|host| host.amount(name).is_some());
+        let unlimited = (asked.into_iter()).filter(|name| *name != "cpu" && !is_given(name));
+        let unlimited: Vec<String> = unlimited.map(str::to_owned).collect();
+        for name in &unlimited {
+            check_unlimited(name, &self.unread_host_columns).map_err(|error| ReadError {
+                key: Some("hosts".to_owned()),
+                ..error
+            })?;
+            for vm in &mut self.vms {
+                match name.as_str() {
+                    "ram" => vm.ram = None,
+                    "storage" => vm.storage = None,
+                    further => drop(vm.resources.remove(further)),
+                }
+            }
+        }
+        Ok(unlimited)
+    }
+
+    pub(super) fn entries(&self, list: List) -> impl Iterator<Item = Placed<'_>> + Clone {
         let entries = if list == List::Hosts {
             &self.hosts
         } else {
@@ -232,23 +214,7 @@ impl Inventory {
                     list.plural()
                 )));
             }
-            let name = placed
-                .entry
-                .name
-                .as_ref()
-                .map(Label::text)
-                .unwrap_or_default();
-            if name.len() > 1000 {
-                return Err(placed.error("the name is over 1,000 bytes long"));
-            }
-            let is_numbered = placed.count() > 1 && !name.is_empty();
-            names.extend((1..=placed.count()).map(|copy| {
-                if is_numbered {
-                    format!("{name}-{copy}")
-                } else {
-                    name.clone()
-                }
-            }));
+            names.extend(placed.names()?);
         }
         if names.is_empty() {
             return Err(ReadError {
@@ -331,124 +297,4 @@ impl Inventory {
         }
         Ok(current)
     }
-}
-
-impl Entry {
-    pub(super) fn amount(&self, resource: &str) -> Option<&Amount> {
-        match resource {
-            "cpu" => self.cpu.as_ref(),
-            "ram" => self.ram.as_ref(),
-            "storage" => self.storage.as_ref(),
-            further => self.resources.get(further),
-        }
-    }
-}
-
-impl Placed<'_> {
-    fn count(&self) -> usize {
-        self.entry.count.unwrap_or(1)
-    }
-
-    fn error(&self, cause: impl Display) -> ReadError {
-        let key = format!("{}[{}]", self.list.plural().to_lowercase(), self.index);
-        ReadError {
-            line: self.entry.line,
-            key: Some(key),
-            cause: cause.to_string(),
-        }
-    }
-
-    /// Refuses the keys that belong to the other list, and standard resources among the further ones.
-    fn refuse<const N: usize>(&self, keys: [(&str, bool); N]) -> Result<(), ReadError> {
-        if let Some(name) = STANDARD
-            .iter()
-            .find(|&&name| self.entry.resources.contains_key(name))
-        {
-            return Err(self.error(format!(
-                "`{name}` is a key of its own, not one of the further `resources`"
-            )));
-        }
-        match keys.iter().find(|(_, is_given)| *is_given) {
-            Some((key, _)) => {
-                Err(self.error(format!("a {} cannot have `{key}`", self.list.singular())))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn sizes(&self, resources: &[(String, Scale)], round: fn(&Scale, &Amount) -> u64) -> Vec<u64> {
-        let size = |(name, scale): &(String, Scale)| {
-            self.entry
-                .amount(name)
-                .map_or(0, |amount| round(scale, amount))
-        };
-        resources.iter().map(size).collect()
-    }
-
-    fn host(&self, resources: &[(String, Scale)], has_power: bool) -> Result<Host, ReadError> {
-        let entry = self.entry;
-        self.refuse([
-            ("group", entry.group.is_some()),
-            ("host", entry.host.is_some()),
-        ])?;
-        let server = entry
-            .server
-            .as_deref()
-            .map(catalogue::find)
-            .transpose()
-            .map_err(|error| self.error(error))?;
-        let idle = entry.idle_w.or(server.map(|server| server.curve.idle()));
-        let max = entry.max_w.or(server.map(|server| server.curve.peak()));
-        let (Watts(idle_w), Watts(max_w)) = match idle.zip(max) {
-            None if has_power => {
-                return Err(self.error("this host needs both `idle_w` and `max_w`, or a `server`"));
-            }
-            power => power.unwrap_or_default(),
-        };
-        if !(0.0 <= idle_w && idle_w <= max_w && max_w <= Problem::MAX_COST) {
-            return Err(self.error(format!(
-                "`idle_w` is {idle_w} and `max_w` is {max_w}; need 0 <= idle <= max <= 1e12"
-            )));
-        }
-        let extra_cost = entry.extra_cost.unwrap_or(0.0);
-        if !(0.0..=Problem::MAX_COST).contains(&extra_cost) {
-            return Err(self.error(format!("`extra_cost` is {extra_cost}; give 0 to 1e12")));
-        }
-        Ok(Host::new(self.sizes(resources, Scale::supply))
-            .with_power(idle_w, max_w)
-            .with_extra_cost(extra_cost)
-            .with_core_speed(entry.core_speed.map_or(u64::MAX, speed)))
-    }
-
-    fn vm(
-        &self,
-        resources: &[(String, Scale)],
-        groups: &mut BTreeMap<String, (String, u64)>,
-    ) -> Result<Vm, ReadError> {
-        let entry = self.entry;
-        self.refuse([
-            ("idle_w", entry.idle_w.is_some()),
-            ("max_w", entry.max_w.is_some()),
-            ("server", entry.server.is_some()),
-            ("extra_cost", entry.extra_cost.is_some()),
-        ])?;
-        let vm = Vm::new(self.sizes(resources, Scale::demand))
-            .with_core_speed(entry.core_speed.map_or(0, speed));
-        let group = entry.group.as_ref().map(|group| normal(&group.text()));
-        let Some(group) = group.filter(|group| !group.is_empty()) else {
-            return Ok(vm);
-        };
-        let next = groups.len() as u64;
-        match groups.entry(folded(&group)).or_insert((group.clone(), next)) {
-            (first, number) if *first == group => Ok(vm.with_group(*number)),
-            (first, _) => Err(self.error(format!(
-                "the groups `{first:.60}` and `{group:.60}` differ only in letter case or form; spell them alike, or rename one"
-            ))),
-        }
-    }
-}
-
-/// A core's speed in thousandths, so that a plain 2.4 and 2.5 still differ.
-fn speed(Mips(mips): Mips) -> u64 {
-    (mips * 1000.0).round() as u64
 }

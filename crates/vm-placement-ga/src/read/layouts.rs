@@ -2,7 +2,8 @@
 
 use cloud_tables::{Field, Layout};
 
-use super::List;
+use super::names::folded;
+use super::{List, ReadError};
 
 /// These names, each alone and with a unit as its ending.
 macro_rules! sized {
@@ -48,56 +49,81 @@ const MAX_W: Field = Field::defaulted("max_w", &["max_w", "max", "max_power", "p
 const SERVER: Field = Field::optional("server", &[]);
 const EXTRA_COST: Field = Field::optional("extra_cost", &[]);
 
-const VMS: &[Layout] = &[
-    // Its `Disks` is a number of them, and they are on shared storage.
-    Layout::new(
-        "RVTools' vInfo",
-        &[
-            VM_NAME,
-            COUNT,
-            CPU,
-            MEMORY.with_unit("MiB"),
-            Field::optional("disk", DISK_NAMES),
-            Field::optional("gpu", &[]),
-            Field::defaulted("group", &[], &["group", "affinity", "rule name"]),
-            HOST,
-            STATE,
-            TEMPLATE,
-            CLUSTER,
-        ],
+const AFFINITY: Field = Field::optional("affinity", &["affinity", "together"]);
+const PINNED: Field = Field::optional("pinned", &["pinned", "pin"]);
+const MAINTENANCE: Field = Field::optional(
+    "maintenance",
+    &[
+        "in Maintenance Mode",
+        "maintenance",
+        "vHostinMaintenanceMode",
+    ],
+);
+
+/// Its `Disks` is a number of them, and they are on shared storage. Some versions of RVTools start
+/// each heading with the name of its tab.
+const V_INFO: &[Field] = &[
+    Field::optional("name", &["VM", "name", "vInfoVMName", "id", "VM ID"]),
+    COUNT,
+    Field::required("cpu", &["CPUs", "vInfoCPUs"]),
+    Field::defaulted("memory", &["Memory", "vInfoMemory"], &["mem"]).with_unit("MiB"),
+    Field::optional("disk", DISK_NAMES),
+    Field::optional("gpu", &[]),
+    Field::defaulted("group", &[], &["group", "antiaffinity"]),
+    Field::defaulted("host", &["Host", "node", "vInfoHost"], &["host", "node"]),
+    Field::optional("state", &["Powerstate", "vInfoPowerstate"]),
+    Field::optional("template", &["is template", "vInfoTemplate"]),
+    Field::optional("placeholder", &["SRM Placeholder", "vInfoSRMPlaceholder"]),
+    Field::optional("cluster", &["vInfoCluster"]),
+    Field::optional("datacenter", &["vInfoDatacenter"]),
+    Field::optional("rules", &["Cluster rule(s)", "vInfoClusterRule"]),
+    Field::defaulted(
+        "rule_names",
+        &["Cluster rule name(s)", "vInfoClusterRuleName"],
+        &["rule name"],
+    ),
+    AFFINITY,
+    PINNED,
+];
+
+const V_HOST: &[Field] = &[
+    Field::optional("name", &["name", "Host", "hostname", "vHostName"]),
+    HOST_COUNT,
+    Field::required("sockets", &["# CPU", "Num CPU", "CPUs", "vHostNumCpu"]),
+    Field::required("cores_per_socket", &["Cores per CPU", "vHostCoresPerCPU"]),
+    Field::optional(
+        "memory",
+        &["memory", "Memory Size", "ram", "vHostMemorySize"],
     )
-    .with_marks(&["Powerstate", "CPUs", "Memory"]),
+    .with_unit("MiB"),
+    Field::optional("disk", DISK_NAMES),
+    Field::optional("gpu", &["gpu", "gpus"]),
+    MAINTENANCE,
+    CORE_SPEED,
+    IDLE_W,
+    MAX_W,
+    SERVER,
+    EXTRA_COST,
+    Field::optional("cluster", &["vHostCluster"]),
+    Field::optional("datacenter", &["vHostDatacenter"]),
+];
+
+const VMS: &[Layout] = &[
+    Layout::new("RVTools' vInfo", V_INFO).with_marks(&["Powerstate", "CPUs", "Memory"]),
+    Layout::new("RVTools' vInfo", V_INFO).with_marks(&["vInfoPowerstate", "vInfoCPUs"]),
     Layout::new(
         "a list of VMs",
         &[
             VM_NAME, COUNT, CPU, MEMORY, DISK, GPU, CORE_SPEED, GROUP, HOST, STATE, TEMPLATE,
-            CLUSTER,
+            CLUSTER, AFFINITY, PINNED,
         ],
     ),
 ];
 
-/// A resource that the VMs ask for and the hosts lack is an error, so none has a default here.
+/// Whether a missing resource matters depends on the VMs, so none has a default here.
 const HOSTS: &[Layout] = &[
-    Layout::new(
-        "RVTools' vHost",
-        &[
-            HOST_NAME,
-            HOST_COUNT,
-            Field::required("sockets", &["# CPU", "Num CPU", "CPUs"]),
-            Field::required("cores_per_socket", &["Cores per CPU"]),
-            Field::optional("memory", &["memory", "Memory Size", "ram"]).with_unit("MiB"),
-            Field::optional("disk", DISK_NAMES),
-            Field::optional("gpu", &["gpu", "gpus"]),
-            Field::optional("maintenance", &["in Maintenance Mode"]),
-            CORE_SPEED,
-            IDLE_W,
-            MAX_W,
-            SERVER,
-            EXTRA_COST,
-            CLUSTER,
-        ],
-    )
-    .with_marks(&["Cores per CPU"]),
+    Layout::new("RVTools' vHost", V_HOST).with_marks(&["Cores per CPU"]),
+    Layout::new("RVTools' vHost", V_HOST).with_marks(&["vHostCoresPerCPU"]),
     Layout::new(
         "a list of hosts",
         &[
@@ -113,6 +139,7 @@ const HOSTS: &[Layout] = &[
             SERVER,
             EXTRA_COST,
             CLUSTER,
+            MAINTENANCE,
         ],
     ),
 ];
@@ -137,6 +164,9 @@ const BOTH: &[Layout] = &[Layout::new(
         STATE,
         TEMPLATE,
         CLUSTER,
+        AFFINITY,
+        PINNED,
+        MAINTENANCE,
     ],
 )];
 
@@ -156,5 +186,26 @@ pub(super) fn of(list: Option<List>) -> &'static [Layout] {
         Some(List::Hosts) => HOSTS,
         Some(List::Vms) => VMS,
         None => BOTH,
+    }
+}
+
+/// Checks that a `resource` which no host gives may be taken to be unlimited.
+///
+/// # Errors
+///
+/// If one of the hosts' `unread_columns` could hold it.
+pub fn check_unlimited(resource: &str, unread_columns: &[String]) -> Result<(), ReadError> {
+    let (field, stems) = match resource {
+        "ram" => ("memory", ["mem", "ram"]),
+        "storage" => ("disk", ["disk", "storage"]),
+        other => (other, [other; 2]),
+    };
+    let could_hold = |heading: &&String| stems.iter().any(|stem| folded(heading).contains(stem));
+    match unread_columns.iter().find(could_hold) {
+        None => Ok(()),
+        Some(heading) => Err(ReadError::new(format!(
+            "no host has `{resource}`, but `{heading:.60}` could hold it; read it with \
+             `--column '{field}={heading:.60}'`, or leave it out with `--column '{heading:.60}='`"
+        ))),
     }
 }

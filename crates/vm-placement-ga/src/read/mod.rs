@@ -14,22 +14,28 @@
 mod amount;
 mod benchmarks;
 mod current;
+mod entry;
 mod fleet;
 mod format;
 mod instance;
 mod inventory;
 mod layouts;
+mod listing;
 mod names;
 mod tables;
 
 use std::fmt::{self, Display};
 
 pub use benchmarks::{bpplib, vbp};
-pub use current::placement;
+pub use current::{named_placement, placement};
+pub use entry::List;
 pub use fleet::FleetHost;
 pub use format::Format;
 pub use instance::Instance;
-pub use inventory::{Inventory, List, json};
+pub use inventory::{Inventory, json};
+pub use layouts::check_unlimited;
+pub use listing::{Listing, Quantity, Record};
+pub use names::folded;
 pub use tables::{csv, table};
 
 /// What is wrong with an input, and where.

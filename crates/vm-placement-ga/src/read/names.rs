@@ -10,7 +10,7 @@ pub(super) fn normal(name: &str) -> String {
 }
 
 /// A name without what is rarely meant to tell two apart: letter case, width and a final stop.
-pub(super) fn folded(name: &str) -> String {
+pub fn folded(name: &str) -> String {
     let name: String = name.trim().trim_end_matches('.').nfkc().collect();
     name.to_lowercase()
 }

@@ -6,7 +6,7 @@ use cloud_tables::{Column, Error, Options, Row, Table};
 use cloud_types::{Bandwidth, Bytes, Mips};
 
 use super::amount::{Amount, split_unit};
-use super::inventory::{Entry, Label};
+use super::entry::{Entry, Label};
 use super::names::folded;
 use super::{Inventory, List, ReadError, layouts};
 use crate::Problem;
@@ -16,7 +16,7 @@ const SUFFIXES: [&str; 7] = ["MB", "MiB", "GB", "GiB", "TB", "TiB", "MIPS"];
 /// What `kubectl` prints where a pod has no request or no node.
 const NONE: &str = "<none>";
 
-/// The words that a column may hold: those that leave a row out, and those that keep it.
+/// The words that a column may hold: those that mean yes, and those that mean no.
 type Words = [&'static [&'static str]; 2];
 const IS_OFF: Words = [
     &[
@@ -31,7 +31,9 @@ const IS_OFF: Words = [
     ],
     &["poweredon", "on", "running", "active", "pending"],
 ];
-const IS_TRUE: Words = [&["true", "yes", "1"], &["false", "no", "0"]];
+const IS_TRUE: Words = [&["true", "yes", "y", "1"], &["false", "no", "n", "0"]];
+/// The rows of one list, with those that do not run.
+pub(super) const MAX_ROWS: usize = 10 * Problem::MAX_COUNT;
 
 /// As [`table`], with the default options.
 ///
@@ -60,35 +62,78 @@ pub fn table(
     further: &[String],
     options: &Options,
 ) -> Result<Inventory, ReadError> {
+    let mut cluster = None;
+    let mut inventory = every_row(input, list, further, options, |row, entry| {
+        if entry.left_out.is_some() || entry.maintenance {
+            return Ok(());
+        }
+        check_cluster(row, &mut cluster)?;
+        match row.given(row.table().field("rule_names")) {
+            Some(rule) => Err(row.error(rule, "is a rule that a plain packing cannot keep to")),
+            None => Ok(()),
+        }
+    })?;
+    for entries in [&mut inventory.hosts, &mut inventory.vms] {
+        entries.retain(|entry| {
+            let in_maintenance = entry.maintenance.then_some("hosts in maintenance");
+            let reason = entry.left_out.or(in_maintenance);
+            if let Some(reason) = reason {
+                *inventory.left_out.entry(reason).or_default() +=
+                    entry.count.unwrap_or(1).min(Problem::MAX_COUNT);
+            }
+            reason.is_none()
+        });
+    }
+    Ok(inventory)
+}
+
+/// An entry for each row, whether it runs or not. `on_row` sees both.
+pub(super) fn every_row(
+    input: impl BufRead,
+    list: Option<List>,
+    further: &[String],
+    options: &Options,
+    mut on_row: impl FnMut(&Row, &Entry) -> Result<(), Error>,
+) -> Result<Inventory, ReadError> {
     // `count=` is meant for the VMs, and must not leave out the column of the hosts.
     let options = &match list {
         Some(List::Hosts) => options.clone().with_column("count", "count"),
         _ => options.clone(),
     };
     let mut rows = cloud_tables::open(input, layouts::of(list), options)?;
-    let columns = Columns::find(rows.table(), further)?;
+    let columns = Columns::find(rows.table(), list, further)?;
     columns.check_cpu(rows.table(), list, options)?;
-    let (mut inventory, mut cluster) = (Inventory::default(), None);
+    let (mut inventory, mut running) = (Inventory::default(), [0; 2]);
     while let Some(row) = rows.next_row()? {
         let list = list.map_or_else(|| list_of(&row), Ok)?;
-        if let Some(reason) = reason_to_leave_out(&row, list)? {
-            *inventory.left_out.entry(reason).or_default() +=
-                columns.count(&row)?.unwrap_or(1).min(Problem::MAX_COUNT);
-            continue;
-        }
-        check_cluster(&row, &mut cluster)?;
+        let entry = match reason_to_leave_out(&row, list)? {
+            None => columns.entry(&row)?,
+            left_out => Entry {
+                left_out,
+                ..columns.identity(&row)?
+            },
+        };
+        on_row(&row, &entry)?;
         let entries = match list {
             List::Hosts => &mut inventory.hosts,
             List::Vms => &mut inventory.vms,
         };
-        if entries.len() == Problem::MAX_COUNT {
-            let cause = format!("there are more than {} {}", entries.len(), list.plural());
+        running[list as usize] += usize::from(entry.left_out.is_none());
+        if running[list as usize] > Problem::MAX_COUNT || entries.len() == MAX_ROWS {
+            let cause = format!(
+                "there are more than {} {}",
+                Problem::MAX_COUNT,
+                list.plural()
+            );
             return Err(ReadError::at(row.line(), cause));
         }
-        entries.push(columns.entry(&row)?);
+        entries.push(entry);
     }
     let unread = rows.table().unread_columns().into_iter();
     inventory.unread_columns = unread.map(str::to_owned).collect();
+    if list != Some(List::Vms) {
+        inventory.unread_host_columns = inventory.unread_columns.clone();
+    }
     Ok(inventory)
 }
 
@@ -106,34 +151,39 @@ fn list_of(row: &Row) -> Result<List, Error> {
 
 fn reason_to_leave_out(row: &Row, list: List) -> Result<Option<&'static str>, Error> {
     let reasons: &[(&str, Words, &str)] = match list {
-        List::Hosts => &[
-            ("maintenance", IS_TRUE, "hosts in maintenance"),
-            ("state", IS_OFF, "hosts that are off"),
-        ],
+        List::Hosts => &[("state", IS_OFF, "hosts that are off")],
         List::Vms => &[
             ("template", IS_TRUE, "templates"),
+            ("placeholder", IS_TRUE, "SRM placeholders"),
             ("state", IS_OFF, "VMs that are off"),
         ],
     };
-    for &(field, [out, kept], reason) in reasons {
-        let Some(column) = row.given(row.table().field(field)) else {
-            continue;
-        };
-        let word = row
-            .text(column)?
-            .to_lowercase()
-            .replace([' ', '-', '_'], "");
-        if out.contains(&word.as_str()) {
+    for &(field, words, reason) in reasons {
+        if says(row, field, words)? {
             return Ok(Some(reason));
-        } else if !kept.contains(&word.as_str()) {
-            let (out, kept) = (out[0], kept[0]);
-            let problem = format!(
-                "is not a word such as `{kept}` or `{out}`; to keep every row, add `--column {field}=`"
-            );
-            return Err(row.error(column, problem));
         }
     }
     Ok(None)
+}
+
+/// Whether the row's `field` holds one of the first words. Any that is in neither list is refused.
+fn says(row: &Row, field: &str, [yes, no]: Words) -> Result<bool, Error> {
+    let Some(column) = row.given(row.table().field(field)) else {
+        return Ok(false);
+    };
+    let word = row
+        .text(column)?
+        .to_lowercase()
+        .replace([' ', '-', '_'], "");
+    if yes.contains(&word.as_str()) || no.contains(&word.as_str()) {
+        return Ok(yes.contains(&word.as_str()));
+    }
+    let (yes, no) = (yes[0], no[0]);
+    let fix = format!("to do without the column, add `--column {field}=`");
+    Err(row.error(
+        column,
+        format!("is not a word such as `{no}` or `{yes}`; {fix}"),
+    ))
 }
 
 /// Refuses a second cluster, since the search would move VMs between them.
@@ -165,17 +215,19 @@ struct Columns {
 }
 
 impl Columns {
-    fn find(table: &Table, names: &[String]) -> Result<Self, Error> {
+    fn find(table: &Table, list: Option<List>, names: &[String]) -> Result<Self, Error> {
         let mut further = Vec::new();
         for name in names {
             let suffixed = SUFFIXES.map(|unit| format!("{name}_{unit}"));
             let column = match table.field(name) {
-                Some(column) => column,
                 None => (table.column(&[name]))?
-                    .or(table.column(&suffixed.each_ref().map(String::as_str))?)
-                    .map_or_else(|| table.require(&[name]), Ok)?,
+                    .or(table.column(&suffixed.each_ref().map(String::as_str))?),
+                column => column,
             };
-            further.push((name.clone(), measured(table, Some(column))));
+            if column.is_none() && list != Some(List::Hosts) {
+                table.require(&[name])?;
+            }
+            further.push((name.clone(), measured(table, column)));
         }
         let gpu = measured(table, table.field("gpu"));
         if gpu.is_some() && further.iter().all(|(_, named)| *named != gpu) {
@@ -237,20 +289,20 @@ impl Columns {
             .map_err(|problem| row.error(each, problem))
     }
 
+    /// What a row is called and where it is, without its size.
+    fn identity(&self, row: &Row) -> Result<Entry, Error> {
+        Ok(Entry {
+            line: Some(row.line()),
+            name: text(row, "name")?.map(Label::Text),
+            count: self.count(row)?,
+            host: label(row, "host")?,
+            cluster: label(row, "cluster")?,
+            ..Entry::default()
+        })
+    }
+
     fn entry(&self, row: &Row) -> Result<Entry, Error> {
         let filled = |name| row.filled(row.table().field(name));
-        let text = |name| {
-            filled(name)
-                .map(|column| row.text(column).map(str::to_owned))
-                .transpose()
-        };
-        let label = |name| {
-            Ok::<_, Error>(
-                text(name)?
-                    .filter(|text| !is_placeholder(text))
-                    .map(Label::Text),
-            )
-        };
         let watts = |name| {
             filled(name)
                 .map(|column| row.quantity(column, "W"))
@@ -260,9 +312,6 @@ impl Columns {
             row.one_name(name)?;
         }
         let mut entry = Entry {
-            line: Some(row.line()),
-            name: text("name")?.map(Label::Text),
-            count: self.count(row)?,
             cpu: self.cpu(row)?,
             ram: amount(row, &self.ram)?,
             storage: amount(row, &self.storage)?,
@@ -271,13 +320,15 @@ impl Columns {
                 .transpose()?,
             idle_w: watts("idle_w")?,
             max_w: watts("max_w")?,
-            server: text("server")?,
+            server: text(row, "server")?,
             extra_cost: filled("extra_cost")
                 .map(|column| row.number(column))
                 .transpose()?,
-            group: label("group")?,
-            host: label("host")?,
-            ..Entry::default()
+            group: label(row, "group")?,
+            affinity: label(row, "affinity")?,
+            pinned: says(row, "pinned", IS_TRUE)?,
+            maintenance: says(row, "maintenance", IS_TRUE)?,
+            ..self.identity(row)?
         };
         for (name, column) in &self.further {
             entry
@@ -286,6 +337,16 @@ impl Columns {
         }
         Ok(entry)
     }
+}
+
+fn text(row: &Row, field: &str) -> Result<Option<String>, Error> {
+    let column = row.filled(row.table().field(field));
+    (column.map(|column| row.text(column).map(str::to_owned))).transpose()
+}
+
+fn label(row: &Row, field: &str) -> Result<Option<Label>, Error> {
+    let text = text(row, field)?.filter(|text| !is_placeholder(text));
+    Ok(text.map(Label::Text))
 }
 
 /// What exports and typists put in a cell that has no value. As a group, it would keep every such
@@ -323,12 +384,27 @@ fn amount(row: &Row, measured: &Measured) -> Result<Option<Amount>, Error> {
                     })?;
                 Amount::new(value, unit).map(|amount| amount.written_in(own_unit))
             }
-            _ => Amount::new(row.number(column)?, unit),
+            _ => Amount::new(
+                grouped(row, text)
+                    .filter(|_| unit == "MiB")
+                    .map_or_else(|| row.number(column), Ok)?,
+                unit,
+            ),
         },
     };
     amount
         .map(Some)
         .map_err(|problem| row.error(column, problem))
+}
+
+/// RVTools' sizes are whole, so its `4,096` or `4.096` has a thousands mark.
+fn grouped(row: &Row, text: &str) -> Option<f64> {
+    let (thousands, rest) = text.split_once([',', '.'])?;
+    let is_grouped = row.table().layout().name().starts_with("RVTools")
+        && (1..=3).contains(&thousands.len())
+        && rest.len() == 3;
+    let whole = format!("{thousands}{rest}").parse::<u32>().ok();
+    whole.filter(|_| is_grouped).map(f64::from)
 }
 
 /// The table reads the number, so that `1,5 GiB` is settled as `1,5` would be.

@@ -71,6 +71,14 @@ pub(super) fn open<'a>(
     })
 }
 
+pub(super) fn sheet_names(bytes: &[u8]) -> Result<Vec<String>, Error> {
+    typed::decoding("workbook", 1, || {
+        unzipped_size(bytes)?;
+        let book = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
+        Ok(book.sheet_names())
+    })
+}
+
 /// Unzips every part once, which checks its size and its checksum before anything is built from it.
 fn unzipped_size(bytes: &[u8]) -> Result<u64, Error> {
     let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
