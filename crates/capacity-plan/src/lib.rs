@@ -17,6 +17,10 @@ mod packing;
 mod plan;
 mod planner;
 mod protection;
+mod reach;
+#[cfg(feature = "readers")]
+#[doc(alias = "readers")]
+pub mod read;
 mod restart;
 mod rules;
 mod search;

@@ -23,7 +23,7 @@ const STEPS_PER_VM: usize = 200;
 /// with different names.
 #[derive(Debug, Clone)]
 pub struct Planner {
-    objective: Objective,
+    pub(crate) objective: Objective,
     pub(crate) seed: u64,
     pub(crate) max_migrations: Option<usize>,
     steps: Option<u64>,
@@ -194,7 +194,7 @@ fn fit_limit(
 }
 
 /// Adds one cluster's draft to the plan, in the estate's positions.
-fn record(plan: &mut Plan, views: &Views, draft: &Draft) {
+pub(crate) fn record(plan: &mut Plan, views: &Views, draft: &Draft) {
     let host = |local: usize| views.goal.nodes[local].host;
     draft.on.iter().for_each(|&on| plan.is_on[host(on)] = true);
     let mut last_step = vec![0; views.today.items.len()];
