@@ -6,6 +6,7 @@ mod cloud;
 mod consolidate;
 mod failures;
 mod inspect;
+mod inventory;
 mod jobs;
 mod lease;
 mod place;

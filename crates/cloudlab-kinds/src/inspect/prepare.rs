@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::settings::Settings;
 use crate::parts::column_totals::{self, TableTotals};
 use crate::parts::content::{Attempt, Content};
+use crate::parts::inventory;
 use crate::parts::reading::Reading;
 
 const EXAMPLE: &str = "server,cores,memory (GiB)\nedge,8,32\ngeneral,32,128\ncompute,64,\n";
@@ -48,7 +49,11 @@ impl Setup {
         setup.name = path.file_name().unwrap_or_default().display().to_string();
         let is_table = match path.is_dir() {
             true => {
-                setup.content = settings.content.unwrap_or(Content::Traces);
+                setup.content = match settings.content {
+                    Some(content) => content,
+                    None if inventory::is_in_folder(context, path)? => Content::Inventory,
+                    None => Content::Traces,
+                };
                 false
             }
             false => setup.recognise(context, path, settings.content)?,

@@ -17,7 +17,10 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, ())>) -> Result<Finding
     let mut summary = format!("{} is taken to be {layout}", setup.name);
     let mut notes = setup.notes.clone();
     match &setup.reading {
-        Ok(reading) => notes.extend(reading.notes.iter().cloned()),
+        Ok(reading) => {
+            notes.extend(reading.notes.iter().cloned());
+            notes.extend(reading.refusal.iter().map(Error::to_string));
+        }
         Err(refusal) => {
             summary = format!(
                 "{} would be refused as {}",
@@ -33,7 +36,11 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, ())>) -> Result<Finding
         Metric::new(
             "usable",
             "Usable",
-            if reading.is_some() { "yes" } else { "no" },
+            if reading.is_some_and(|read| read.refusal.is_none()) {
+                "yes"
+            } else {
+                "no"
+            },
         ),
     ];
     if let Some(table) = table {
@@ -58,7 +65,11 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, ())>) -> Result<Finding
     }
     Ok(Findings {
         summary,
-        runs: vec![Run::new(&runs[0].0, metrics).with_tables(table.map(tables::columns))],
+        runs: vec![
+            Run::new(&runs[0].0, metrics)
+                .with_tables(reading.into_iter().flat_map(|read| read.tables.clone()))
+                .with_tables(table.map(tables::columns)),
+        ],
         charts: Vec::from_iter(table.filter(|_| setup.detail).map(charts::filled)),
         notes,
         ..Findings::default()

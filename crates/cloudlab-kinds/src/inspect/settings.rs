@@ -11,7 +11,7 @@ use crate::parts::outages::SystemName;
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
-    /// Any input, or a folder of traces. Without it, an example.
+    /// Any input, or a folder of traces or of an inventory. Without it, an example.
     pub(super) file: Option<PathBuf>,
     /// What it holds. By default, what its headings suggest.
     pub(super) content: Option<Content>,

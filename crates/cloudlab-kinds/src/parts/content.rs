@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, BufRead, Read};
 
+use capacity_plan::read::Inventory;
 use cloud_tables::{Container, Description, Options};
 use cloud_types::Span;
 use datacenter_sim::readers::TraceReader;
@@ -11,7 +12,7 @@ use job_sched::LogReader;
 use power_model::{Measure, read_series};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use vm_placement_ga::read::{self, List};
+use vm_placement_ga::read::{List, Listing};
 
 /// How much of a text is tried.
 const SAMPLE_BYTES: u64 = 1 << 20;
@@ -40,6 +41,8 @@ pub(crate) enum Content {
     Vms,
     /// A list of hosts.
     Hosts,
+    /// Hosts and VMs together: an export of RVTools, Proxmox or Kubernetes.
+    Inventory,
     /// Any table.
     Table,
 }
@@ -85,6 +88,9 @@ impl Content {
             }
             _ => input.take(WHOLE_BYTES).read_to_end(&mut sample)?,
         };
+        let names_sheet = options.columns().any(|(field, _)| field == "sheet");
+        let is_export = || !names_sheet && Inventory::source_of(&sample).is_some();
+        let only = only.or_else(|| is_export().then_some(Self::Inventory));
         let attempt = |&content: &Self| {
             let options = options.clone().describing();
             let refusal = content.refusal(&sample, &options);
@@ -113,6 +119,7 @@ impl Content {
         fn said<T>(result: Result<T, impl ToString>) -> Option<String> {
             result.err().map(|error| error.to_string())
         }
+        let listing = |list| Listing::of_table(bytes, Some(list), &[], options, |_| Ok(()));
         match self {
             Self::Jobs => said(
                 LogReader::default()
@@ -132,8 +139,10 @@ impl Content {
             Self::Traces => {
                 said(TraceReader::new(Span::from_mins(5)).read_with("", bytes, options))
             }
-            Self::Vms => said(read::table(bytes, Some(List::Vms), &[], options)),
-            Self::Hosts => said(read::table(bytes, Some(List::Hosts), &[], options)),
+            Self::Vms => said(listing(List::Vms)),
+            Self::Hosts => said(listing(List::Hosts)),
+            // It may be several tables, and is only read whole.
+            Self::Inventory => None,
             Self::Table => said(cloud_tables::open_any(bytes, options)),
         }
     }

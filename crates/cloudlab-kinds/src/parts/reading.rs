@@ -3,17 +3,18 @@
 use std::ops::RangeInclusive;
 use std::path::Path;
 
+use capacity_plan::read::{List, Source};
 use cloud_tables::Clock;
 use cloud_types::{Span, Time};
-use cloudlab_core::{Context, Error, Metric};
+use cloudlab_core::{Context, Error, Metric, Table};
 use datacenter_sim::workload::Trace;
 use haizea_lease::formats::{Reservations, WorkloadReader};
 use itertools::Itertools;
 use job_sched::LogReader;
 use power_model::{Measure, read_series};
-use vm_placement_ga::read::{self, List};
 
 use super::content::Content;
+use super::inventory::{Summary, read_path};
 use super::outages::{NamedLog, SystemName};
 use super::{job_log, traces};
 
@@ -25,7 +26,10 @@ pub(crate) struct Reading {
     pub(crate) span: Option<RangeInclusive<Time>>,
     pub(crate) is_dated: bool,
     pub(crate) metrics: Vec<Metric>,
+    pub(crate) tables: Vec<Table>,
     pub(crate) notes: Vec<String>,
+    /// Why a command would refuse it, though it can be read.
+    pub(crate) refusal: Option<Error>,
 }
 
 impl Reading {
@@ -36,12 +40,6 @@ impl Reading {
         content: Content,
         system: Option<&SystemName>,
     ) -> Result<Self, Error> {
-        let inventory = |list| {
-            let read = context.read_table(path, &format!("{list:?}"), |input, options| {
-                read::table(input, Some(list), &[], options)
-            });
-            read.map(|_| Self::default())
-        };
         match content {
             Content::Jobs => jobs(context, path),
             Content::Prices => series(context, path, Measure::Price),
@@ -50,8 +48,9 @@ impl Reading {
             Content::Reservations => reservations(context, path),
             Content::Leases => leases(context, path),
             Content::Traces => loads(context, path),
-            Content::Vms => inventory(List::Vms),
-            Content::Hosts => inventory(List::Hosts),
+            Content::Vms => inventory(context, path, Some(List::Vms)),
+            Content::Hosts => inventory(context, path, Some(List::Hosts)),
+            Content::Inventory => inventory(context, path, None),
             Content::Table => Ok(Self::default()),
         }
     }
@@ -235,5 +234,22 @@ fn loads(context: &Context, path: &Path) -> Result<Reading, Error> {
         ],
         notes: read.remarks.sentences(),
         ..Reading::over([Time::ZERO, read.end], read.origin)
+    })
+}
+
+/// A plain list's totals are those of its columns.
+fn inventory(context: &Context, path: &Path, list: Option<List>) -> Result<Reading, Error> {
+    let listed = read_path(context, path, list, &[])?;
+    if list.is_some() && listed.source() == Source::Lists {
+        return Ok(Reading::default());
+    }
+    let summary = Summary::of(context, path, &listed)?;
+    Ok(Reading {
+        format: Some(listed.source().to_string()),
+        metrics: summary.metrics,
+        tables: vec![summary.table],
+        notes: summary.notes,
+        refusal: summary.refusal,
+        ..Reading::default()
     })
 }

@@ -24,3 +24,14 @@ pub(crate) fn length(span: Span) -> String {
         false => span.to_string(),
     }
 }
+
+/// The first few of `items`, and how many more there are.
+pub(crate) fn some_of(items: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    const NAMED: usize = 5;
+    let mut items = items.into_iter();
+    let first = itertools::join(items.by_ref().take(NAMED), ", ");
+    match items.count() {
+        0 => first,
+        more => format!("{first} and {more} more"),
+    }
+}

@@ -12,7 +12,7 @@ const MOST_RESOURCES: usize = 3;
 const MOST_NAMED_HOSTS: usize = 30;
 
 pub(super) fn all(answer: &Answer) -> Vec<Chart> {
-    let problem = &answer.setup.instance.problem;
+    let problem = &answer.packing.instance.problem;
     let capacity = |on: &&HostUse| problem.hosts()[on.host].capacity();
     let hosts = answer.hosts.iter().sorted_by_key(capacity).collect_vec();
     let fullest = (0..problem.resources())
@@ -26,7 +26,7 @@ pub(super) fn all(answer: &Answer) -> Vec<Chart> {
 }
 
 fn packing(answer: &Answer, hosts: &[&HostUse], resource: usize) -> Chart {
-    let (instance, current) = (&answer.setup.instance, &answer.setup.current);
+    let (instance, current) = (&answer.packing.instance, &answer.packing.current);
     let (problem, name) = (&instance.problem, &instance.resources[resource]);
     let has_groups = problem.vms().iter().any(|vm| vm.group().is_some());
     let classes: &[&str] = match current {
@@ -82,7 +82,7 @@ fn convergence(answer: &Answer) -> Option<Chart> {
         .map(|at| (at.steps.max(1) as f64, at.cost))
         .chain([(end, solution.placement.cost)]);
     let bound = [start, end].map(|steps| (steps, solution.lower_bound));
-    let cost = match answer.setup.counts_hosts() {
+    let cost = match answer.packing.counts_hosts() {
         true => "Hosts used",
         false => "Power",
     };

@@ -1,4 +1,4 @@
-//! `place`: the hosts that hold some VMs for the least power.
+//! `place`: the hosts that hold some VMs for the least power, and the moves that lead there.
 
 mod charts;
 mod prepare;
@@ -11,16 +11,21 @@ use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
 
 use self::prepare::Setup;
 use self::settings::Settings;
-use crate::parts::fleet;
+use crate::parts::{energy, fleet, inventory};
 
 /// This kind, for the list of kinds.
 pub const KIND: Definition = Definition::of::<Settings>();
 
 impl Experiment for Settings {
     const NAME: &str = "place";
-    const ABOUT: &str = "The least-power placement of VMs on hosts";
+    const ABOUT: &str = "Placing VMs on hosts: N+1, drains, growth and the least power";
     const TEMPLATE: &str = include_str!("template.toml");
-    const PATHS: &[&[&str]] = &[&["instance", "host_list", "current"], fleet::PATHS];
+    const PATHS: &[&[&str]] = &[
+        &["instance", "host_list", "current", "usage"],
+        fleet::PATHS,
+        inventory::PATHS,
+        energy::PATHS,
+    ];
 
     fn prepare(self, context: &Context) -> Result<Plan, Error> {
         let setup = Setup::new(self, context)?;

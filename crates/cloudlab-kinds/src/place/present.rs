@@ -4,29 +4,56 @@ use std::path::Path;
 
 use cloudlab_core::{Error, Findings, Metric, Run, Value};
 
-use super::prepare::Setup;
-use super::run::Answer;
+use super::prepare::{Packing, Setup};
+use super::run::{Answer, Results};
 use super::{charts, tables};
 
-pub(super) fn findings(setup: &Setup, runs: Vec<(String, Answer)>) -> Result<Findings, Error> {
-    let (label, answer) = &runs[0];
-    let proof = (answer.solution.is_optimal())
-        .then(|| "The placement meets its lower bound, so it is optimal.".to_owned());
-    Ok(Findings {
-        summary: summary(setup),
-        runs: vec![Run::new(label, metrics(answer)).with_tables(tables::all(answer))],
-        charts: match setup.detail {
-            true => charts::all(answer),
-            false => Vec::new(),
-        },
-        notes: setup.notes.iter().cloned().chain(proof).collect(),
+pub(super) fn findings(setup: &Setup, runs: Vec<(String, Results)>) -> Result<Findings, Error> {
+    let (label, results) = &runs[0];
+    let mut findings = Findings {
+        notes: setup.notes.clone(),
         ..Findings::default()
-    })
+    };
+    let mut run = Run::new(label, Vec::new());
+    (run.tables).extend(results.plan.iter().flat_map(|plan| plan.headline_tables()));
+    if let Some((packing, packed)) = setup.packing.as_ref().zip(results.packed.as_ref()) {
+        let answer = Answer::new(setup, packing, packed);
+        findings.summary = summary(setup, packing);
+        run.metrics = metrics(&answer);
+        run.tables.extend(tables::all(&answer));
+        if setup.detail {
+            (run.tables).extend(results.plan.iter().map(|plan| plan.migrations()));
+            findings.charts = charts::all(&answer);
+        }
+        findings.notes.extend(
+            (answer.solution.is_optimal())
+                .then(|| "The placement meets its lower bound, so it is optimal.".to_owned()),
+        );
+    } else if let Some(plan) = &results.plan {
+        run.metrics = plan.packing_metrics();
+        if setup.detail {
+            run.tables.extend(plan.detail_tables());
+            findings.charts = plan.charts();
+        }
+        findings.notes.extend(results.is_out_of_reach.then(|| {
+            "No order of moves was found that reaches the method's placement, so this is the best \
+             plan found that has one."
+                .to_owned()
+        }));
+        findings.notes.extend(plan.planner_notes());
+    }
+    if let Some(plan) = &results.plan {
+        findings.summary = plan.sentence();
+        run.metrics.extend(plan.metrics());
+        findings.notes.extend(plan.notes());
+    }
+    findings.runs.push(run);
+    Ok(findings)
 }
 
-fn summary(setup: &Setup) -> String {
-    let problem = &setup.instance.problem;
-    let aim = match setup.counts_hosts() {
+fn summary(setup: &Setup, packing: &Packing) -> String {
+    let problem = &packing.instance.problem;
+    let aim = match packing.counts_hosts() {
         true => "the number of hosts",
         false => "power",
     };
@@ -73,7 +100,7 @@ fn metrics(answer: &Answer) -> Vec<Metric> {
             .fraction()
             .higher_is_better(),
     ];
-    if let Some(current) = &answer.setup.current {
+    if let Some(current) = &answer.packing.current {
         let moved = placement.moved_from(&current.host_of).count();
         metrics.extend([
             Metric::new("migrations", "Migrations", moved).lower_is_better(),

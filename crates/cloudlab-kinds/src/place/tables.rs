@@ -11,7 +11,6 @@ pub(super) fn all(answer: &Answer) -> Vec<Table> {
     let mut tables = vec![baselines(answer)];
     if answer.setup.detail {
         tables.extend([placement(answer), hosts(answer), convergence(answer)]);
-        tables.extend(migrations(answer));
     }
     tables
 }
@@ -24,12 +23,12 @@ fn baselines(answer: &Answer) -> Table {
         });
         let figures = figures
             .into_iter()
-            .take(1 + usize::from(answer.setup.has_power()));
+            .take(1 + usize::from(answer.packing.has_power()));
         once(method.name().into())
             .chain(figures)
             .collect::<Vec<_>>()
     };
-    let power = answer.setup.has_power().then_some("power_w");
+    let power = answer.packing.has_power().then_some("power_w");
     Table::new(
         "baselines",
         ["method", "hosts_used"].into_iter().chain(power),
@@ -39,7 +38,7 @@ fn baselines(answer: &Answer) -> Table {
 }
 
 fn placement(answer: &Answer) -> Table {
-    let instance = &answer.setup.instance;
+    let instance = &answer.packing.instance;
     let width = if instance.has_names() { 4 } else { 2 };
     let row = |(vm, &host): (usize, &usize)| {
         let names = [instance.vm_name(vm), instance.host_name(host)].map(Value::from);
@@ -59,7 +58,7 @@ fn placement(answer: &Answer) -> Table {
 }
 
 fn hosts(answer: &Answer) -> Table {
-    let instance = &answer.setup.instance;
+    let instance = &answer.packing.instance;
     let shares = (instance.resources.iter()).map(|name| format!("{name}_utilisation"));
     let columns = ["host", "host_name", "vms", "power_w"].map(String::from);
     let row = |on: &HostUse| {
@@ -80,20 +79,4 @@ fn convergence(answer: &Answer) -> Table {
     let history = answer.solution.history.iter();
     Table::new("convergence", ["steps", "cost"])
         .with_rows(history.map(|at| [at.steps.into(), at.cost.into()]))
-}
-
-fn migrations(answer: &Answer) -> Option<Table> {
-    let (instance, placement) = (&answer.setup.instance, &answer.solution.placement);
-    let before = &answer.setup.current.as_ref()?.host_of;
-    let row = |vm: usize| {
-        let (from, to) = (before[vm], placement.host_of[vm]);
-        let names = [
-            instance.vm_name(vm),
-            instance.host_name(from),
-            instance.host_name(to),
-        ];
-        [[vm, from, to].map(Value::from), names.map(Value::from)].concat()
-    };
-    let columns = ["vm", "from", "to", "vm_name", "from_name", "to_name"];
-    Some(Table::new("migrations", columns).with_rows(placement.moved_from(before).map(row)))
 }

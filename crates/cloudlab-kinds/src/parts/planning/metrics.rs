@@ -1,0 +1,270 @@
+//! A plan as a sentence, metrics and notes.
+
+use capacity_plan::{Growth, Objective, Unabsorbed};
+use cloudlab_core::{Metric, Value};
+use itertools::Itertools;
+
+use super::answer::Answer;
+use super::sentences::{self, capital};
+use super::year::Year;
+use crate::parts::wording::{counted, length, some_of};
+
+/// The summary names up to this many unprotected hosts.
+const MOST_NAMED: usize = 3;
+
+impl Answer {
+    /// The answer in a sentence.
+    pub(crate) fn sentence(&self) -> String {
+        let question = &self.question;
+        let mut clauses = sentences::growth(&self.growth);
+        if clauses.is_empty() || !self.plan.moves.is_empty() {
+            clauses.push(self.change() + &self.spares() + &self.saving());
+        }
+        if question.has_today() {
+            clauses.push(sentences::protection(question, &self.audit, MOST_NAMED));
+        }
+        if let Some(usage) = &question.usage {
+            clauses.push(format!("load was measured over {}", length(usage.length)));
+        }
+        capital(&clauses.join("; "))
+    }
+
+    fn change(&self) -> String {
+        let estate = self.question.estate();
+        let (before, after) = (self.before.hosts_on(), self.after.hosts_on());
+        if !self.question.has_today() {
+            let (vms, all) = (counted(estate.vms.len(), "VM"), estate.hosts.len());
+            return format!("{after} of the {} can run the {vms}", counted(all, "host"));
+        }
+        let drained = some_of(
+            self.rules
+                .drain
+                .iter()
+                .map(|&host| &estate.hosts[host].name),
+        );
+        let broken = self.audit.violations.len();
+        let aims = [
+            (!drained.is_empty()).then(|| format!("drain {drained}")),
+            (broken > 0).then(|| format!("mend {}", counted(broken, "broken rule"))),
+            (self.new_vms() > 0).then(|| format!("start {}", counted(self.new_vms(), "VM"))),
+            (after != before).then(|| format!("go from {before} to {}", counted(after, "host"))),
+        ];
+        let moves = match self.plan.moves.len() {
+            0 => "no move".to_owned(),
+            count => counted(count, "move"),
+        };
+        match aims.into_iter().flatten().join(" and ") {
+            none if none.is_empty() && self.plan.moves.is_empty() => {
+                format!(
+                    "no VM is to move, and the plan stays on {}",
+                    counted(after, "host")
+                )
+            }
+            none if none.is_empty() => format!(
+                "the plan makes {moves} and runs on {}",
+                counted(after, "host")
+            ),
+            aims => format!("it takes {moves} to {aims}"),
+        }
+    }
+
+    fn spares(&self) -> String {
+        let clusters = self.question.estate().clusters();
+        let kept = clusters.iter().map(|name| self.rules.spare_of(name));
+        let most = kept.clone().max().unwrap_or(0);
+        let fewer = (clusters.iter().zip(kept)).filter(|(_, kept)| *kept < most);
+        match (most, some_of(fewer.map(|(name, _)| name))) {
+            (0, _) if !self.shortfalls.is_empty() => ", but no spare can be kept".to_owned(),
+            (0, _) if self.unprotected_after.is_empty() => String::new(),
+            (0, _) => ", keeping no spare".to_owned(),
+            (_, none) if none.is_empty() => format!(", keeping N+{most}"),
+            (_, fewer) => format!(", keeping N+{most} except in {fewer}"),
+        }
+    }
+
+    fn saving(&self) -> String {
+        let years = self.before.year.zip(self.after.year);
+        let saved = years.map_or(0.0, |(before, after)| before.kwh - after.kwh);
+        match saved.round() {
+            _ if !self.question.has_today() => String::new(),
+            kwh if kwh > 0.0 => format!(", which saves an estimated {kwh} kWh a year"),
+            kwh if kwh < 0.0 => format!(", which takes an estimated {} kWh more a year", -kwh),
+            _ => String::new(),
+        }
+    }
+
+    fn new_vms(&self) -> usize {
+        let vms = self.question.estate().vms.iter();
+        vms.filter(|vm| vm.host.is_none()).count()
+    }
+
+    fn is_optimal(&self) -> bool {
+        self.plan.cost() <= self.plan.lower_bound() * (1.0 + 1e-5)
+    }
+
+    pub(super) fn power(&self, watts: f64) -> Value {
+        let has_power = self.question.inventory.has_power();
+        Value::or_undefined(
+            has_power.then_some(watts),
+            "the hosts give no power figures",
+        )
+    }
+
+    /// The metrics that a plain packing has too.
+    pub(crate) fn packing_metrics(&self) -> Vec<Metric> {
+        let (cost, bound) = (self.plan.cost(), self.plan.lower_bound());
+        let gap = match self.is_optimal() {
+            true => Some(0.0),
+            false => (bound > 0.0).then(|| cost / bound - 1.0),
+        };
+        let (title, unit) = match self.question.objective {
+            Objective::Power => ("Power minimised", "W"),
+            Objective::Moves => ("Migrations minimised", ""),
+            _ => ("Hosts minimised", ""),
+        };
+        let gap = Value::or_undefined(gap, "the bound is zero");
+        let power = self.power(self.after.power_w());
+        let mut metrics = vec![
+            Metric::new("hosts_used", "Hosts used", self.after.hosts_on()).lower_is_better(),
+            (Metric::new("power_w", "Power", power).with_unit("W")).lower_is_better(),
+            (Metric::new("cost", title, cost).with_unit(unit)).lower_is_better(),
+            Metric::new("lower_bound", "Lower bound", bound).with_unit(unit),
+            (Metric::new("gap", "Above the bound", gap).fraction()).lower_is_better(),
+        ];
+        if self.question.has_today() {
+            let power = self.power(self.before.power_w());
+            metrics.extend([
+                Metric::new("migrations", "Migrations", self.plan.migrations()).lower_is_better(),
+                Metric::new("hosts_before", "Hosts used before", self.before.hosts_on()),
+                Metric::new("power_before_w", "Power before", power).with_unit("W"),
+            ]);
+        }
+        metrics.push(Metric::new("vms", "VMs", self.plan.placement.len()));
+        metrics
+    }
+
+    /// The metrics of the audit, the moves, growth and a year.
+    pub(crate) fn metrics(&self) -> Vec<Metric> {
+        let has_today = self.question.has_today();
+        let counts = [
+            (
+                "unprotected_hosts_before",
+                "Unprotected hosts before",
+                has_today.then_some(self.audit.unprotected.len()),
+            ),
+            (
+                "unprotected_hosts",
+                "Unprotected hosts after",
+                Some(self.unprotected_after.len()),
+            ),
+            (
+                "broken_rules_before",
+                "Broken rules before",
+                has_today.then_some(self.audit.violations.len()),
+            ),
+            (
+                "moves",
+                "Moves, with temporary ones",
+                has_today.then_some(self.plan.moves.len()),
+            ),
+            (
+                "started_vms",
+                "VMs with no host before",
+                Some(self.new_vms()).filter(|&count| count > 0 && has_today),
+            ),
+            (
+                "clusters_short_of_spares",
+                "Clusters short of spares",
+                Some(self.shortfalls.len()).filter(|&count| count > 0),
+            ),
+        ];
+        let mut metrics = (counts.into_iter())
+            .filter_map(|(key, title, count)| {
+                Some(Metric::new(key, title, count?).lower_is_better())
+            })
+            .collect_vec();
+        if let Some((_, all)) = &self.growth.more_vms {
+            let count = all.iter().filter_map(|each| each.count).sum::<usize>();
+            metrics.push(Metric::new("more_vms", "More VMs that fit", count).higher_is_better());
+        }
+        if let Some((_, _, all)) = &self.growth.more_hosts {
+            let count: Option<usize> = all.iter().map(|each: &Growth| each.count).sum();
+            let count = Value::or_undefined(count, "in some cluster, no number is enough");
+            metrics.push(Metric::new("more_hosts", "Hosts to add", count).lower_is_better());
+        }
+        metrics.extend(self.year_metrics());
+        metrics
+    }
+
+    fn year_metrics(&self) -> Vec<Metric> {
+        type Figure = fn(Year) -> Option<f64>;
+        let figures: [(&str, &str, &str, &str, Figure); 3] = [
+            ("energy", "_kwh", "Energy", "kWh", |year| Some(year.kwh)),
+            ("cost", "", "Cost of energy", "", |year| year.cost),
+            ("carbon", "_kg", "Carbon", "kg", |year| year.carbon_kg),
+        ];
+        let mut metrics = Vec::new();
+        for (name, suffix, title, unit, figure) in figures {
+            let Some(after) = self.after.year.and_then(figure) else {
+                continue;
+            };
+            let metric = Metric::new(
+                format!("annual_{name}{suffix}"),
+                format!("{title} a year"),
+                after,
+            );
+            metrics.push(metric.with_unit(unit).lower_is_better());
+            let before = self.before.year.and_then(figure);
+            metrics.extend(before.filter(|_| self.question.has_today()).map(|before| {
+                let (key, title) = (
+                    format!("annual_{name}_saved{suffix}"),
+                    format!("{title} saved a year"),
+                );
+                Metric::new(key, title, before - after)
+                    .with_unit(unit)
+                    .higher_is_better()
+            }));
+        }
+        metrics
+    }
+
+    /// What was read or assumed, and what a plan that the planner found is known to be.
+    pub(crate) fn planner_notes(&self) -> Vec<String> {
+        let inventory = &self.question.inventory;
+        let mut notes = Vec::from_iter(self.shortfalls.iter().map(|why| capital(why) + "."));
+        notes.extend(inventory.notes.iter().cloned());
+        notes.extend((inventory.power_advice.iter()).map(|advice| {
+            format!("The inventory has no watts, so there is no figure for energy; {advice}.")
+        }));
+        notes.extend(
+            (self.is_optimal())
+                .then(|| "The plan meets its lower bound, so it is optimal.".to_owned()),
+        );
+        notes
+    }
+
+    /// What qualifies the figures of any plan.
+    pub(crate) fn notes(&self) -> Vec<String> {
+        let failures = self.audit.unprotected.iter();
+        let undecided = failures.filter(|failure| failure.cause == Unabsorbed::Undecided);
+        let hosts = &self.question.estate().hosts;
+        let undecided = some_of(undecided.map(|failure| &hosts[failure.hosts[0]].name));
+        let undecided = (!undecided.is_empty()).then(|| {
+            format!("These count as unprotected, though that is not proved: {undecided}.")
+        });
+        let basis = self.after.year.map(|_| match &self.question.usage {
+            None => "Watts are estimates from the VMs' sizes, not from their use: a host that has \
+                     given out all the CPU it may is taken to be at full load. `--usage` takes \
+                     them from measured use."
+                .to_owned(),
+            Some(usage) => format!(
+                "Watts are estimates, on a line from each host's idle to its full load, at the \
+                 measured use of {} of the {}. A year repeats the {} that was measured.",
+                usage.vms.len(),
+                counted(self.plan.placement.len(), "VM"),
+                length(usage.length)
+            ),
+        });
+        undecided.into_iter().chain(basis).collect()
+    }
+}

@@ -1,0 +1,17 @@
+//! A capacity plan for an inventory: the question, its answer, and how that is shown.
+
+mod answer;
+mod charts;
+mod growth;
+mod keys;
+mod metrics;
+mod question;
+mod rules;
+mod sentences;
+mod tables;
+mod usage;
+mod year;
+
+pub(crate) use self::answer::Answer;
+pub(crate) use self::keys::PlanKeys;
+pub(crate) use self::question::Question;
