@@ -2,6 +2,7 @@
 
 mod accounting;
 mod calendar;
+mod check;
 mod node;
 mod partition;
 mod power;

@@ -22,6 +22,15 @@ impl NodePower {
             off: Watts::ZERO,
         }
     }
+
+    /// Its draw when it is on, with this share of its CPUs and so many GPUs allocated.
+    pub(crate) fn draw(&self, share: f64, gpus: u32) -> f64 {
+        let last = self.curve.len().saturating_sub(1);
+        let place = share.clamp(0.0, 1.0) * last as f64;
+        let point = |at: usize| self.curve.get(at.min(last)).map_or(0.0, |watts| watts.0);
+        let (below, above) = (point(place as usize), point(place as usize + 1));
+        below + (above - below) * place.fract() + self.per_gpu.0 * f64::from(gpus)
+    }
 }
 
 /// Slurm's power saving: idle nodes are powered down, and powered up for the job that gets them.
