@@ -10,6 +10,17 @@ use crate::Error;
 pub(crate) trait Source {
     /// Adds the next row to `batch`, unless it is blank. False once there are no more.
     fn read(&mut self, batch: &mut Batch) -> Result<bool, Error>;
+
+    /// Gives some next rows of each of `columns`, if they are stored as plain numbers and there are
+    /// more, and returns the line of the first.
+    fn read_numbers(&mut self, _: &[usize], _: &mut [Vec<f64>]) -> Result<Option<u64>, Error> {
+        Ok(None)
+    }
+
+    /// The columns that are left out because they hold lists, unless those are all empty.
+    fn lists(&self) -> Vec<String> {
+        Vec::new()
+    }
 }
 
 /// What is known of a cell besides its text.

@@ -23,5 +23,5 @@ pub use error::Error;
 pub use host_list::expand_hosts;
 pub use layout::{Field, Layout};
 pub use options::Options;
-pub use table::{Clock, Column, Instant, Row, Rows, Table, open, open_any};
+pub use table::{Clock, Column, Instant, Row, Rows, Table, open, open_any, open_numbers};
 pub use zone::{TimeZone, UnknownZone};

@@ -16,7 +16,7 @@ use conventions::Convention;
 pub use instant::Instant;
 use row::Place;
 pub use row::Row;
-pub use rows::{Rows, open, open_any};
+pub use rows::{Rows, open, open_any, open_numbers};
 pub use timing::Clock;
 use timing::Timing;
 

@@ -4,10 +4,10 @@ use std::fmt;
 use std::io::BufRead;
 
 use super::row::{Place, Row};
-use super::{Table, totals};
+use super::{Column, Table, totals};
 use crate::batch::{Batch, Source};
 use crate::header::Wanted;
-use crate::{Error, Layout, Options, containers};
+use crate::{Container, Error, Layout, Options, containers};
 
 /// The memory for the first rows, which settle the table's conventions and are kept.
 const HEAD: usize = 16 << 20;
@@ -16,7 +16,7 @@ pub(super) const WHOLE: usize = 2 << 30;
 /// The memory for each later batch.
 const BATCH: usize = 1 << 20;
 
-/// Opens a table in any [`Container`](crate::Container), by the first of `layouts` that it fits.
+/// Opens a table in any [`Container`], by the first of `layouts` that it fits.
 ///
 /// # Errors
 ///
@@ -27,6 +27,24 @@ pub fn open<'a>(
     options: &Options,
 ) -> Result<Rows<'a>, Error> {
     Rows::new(input, Wanted::Layouts(layouts), options, HEAD)
+}
+
+/// As [`open`], for a long table that will be read by [`Rows::next_numbers`]. In a Parquet file,
+/// whose numbers need no conventions, fewer first rows settle them.
+///
+/// # Errors
+///
+/// As for [`open`].
+pub fn open_numbers<'a>(
+    mut input: impl BufRead + 'a,
+    layouts: &'static [Layout],
+    options: &Options,
+) -> Result<Rows<'a>, Error> {
+    let head = match input.fill_buf().map(Container::of) {
+        Ok(Container::Parquet) => BATCH / 16,
+        _ => HEAD,
+    };
+    Rows::new(input, Wanted::Layouts(layouts), options, head)
 }
 
 /// Opens a table of two or more columns with any headings, such as a matrix of numbers.
@@ -138,6 +156,33 @@ impl<'a> Rows<'a> {
         self.table
             .checked(Row::new(&self.table, batch, place), is_last)
             .map(Some)
+    }
+
+    /// Fills each of `numbers` with some next rows of its column, and returns the line of the
+    /// first. An empty cell is NaN, and units are not applied.
+    ///
+    /// This is many times quicker than [`next_row`](Self::next_row), but reads only what a Parquet
+    /// file stores as plain numbers, past its first rows. Where it gives `None`, call that instead.
+    ///
+    /// # Errors
+    ///
+    /// If the file is damaged.
+    pub fn next_numbers(
+        &mut self,
+        columns: &[Column],
+        numbers: &mut [Vec<f64>],
+    ) -> Result<Option<u64>, Error> {
+        if self.next.index < self.current().len() || !self.next.has_more {
+            return Ok(None);
+        }
+        let columns = Vec::from_iter(columns.iter().map(|column| column.0));
+        self.feed.source.read_numbers(&columns, numbers)
+    }
+
+    /// The columns of a Parquet file that are left out because they hold lists, unless the file
+    /// says that those are all empty.
+    pub fn list_columns(&self) -> Vec<String> {
+        self.feed.source.lists()
     }
 
     fn current(&self) -> &Batch {

@@ -152,3 +152,38 @@ fn arrows_durations_keep_their_unit() {
     let table = "s,ms,ns,n\n00:01:30,00:00:00.090000,00:00:00,90";
     assert_eq!(cells(include_bytes!("durations.parquet")).unwrap(), table);
 }
+
+#[test]
+fn numbers_read_by_column_are_those_read_by_row() {
+    use cloud_tables::{Field, Layout, open_numbers};
+    const FIELDS: &[Field] = &[Field::required("a", &[]), Field::required("b", &[])];
+    const LAYOUTS: &[Layout] = &[Layout::new("pairs", FIELDS)];
+    let b = |row: u32| (row % 7 != 3).then(|| f64::from(row) / 8.0);
+    let line = |row| {
+        format!(
+            "{row},x,{}\n",
+            b(row).map_or(String::new(), |b| b.to_string())
+        )
+    };
+    let text = "a,name,b\n".to_owned() + &String::from_iter((0..5000).map(line));
+    let file = writers::parquet(&writers::grid(&text));
+
+    let mut rows = open_numbers(&file[..], LAYOUTS, &Options::default()).unwrap();
+    let columns = ["a", "b"].map(|name| rows.table().field(name).unwrap());
+    let (mut numbers, mut read, mut by_row) = ([Vec::new(), Vec::new()], Vec::new(), 0);
+    loop {
+        if let Some(first) = rows.next_numbers(&columns, &mut numbers).unwrap() {
+            let pairs = numbers[0].iter().zip(&numbers[1]).zip(first..);
+            read.extend(pairs.map(|((&a, &b), line)| (line, a, (!b.is_nan()).then_some(b))));
+        } else if let Some(row) = rows.next_row().unwrap() {
+            let [a, b] = columns.map(|column| row.number(column).ok());
+            read.push((row.line(), a.unwrap(), b));
+            by_row += 1;
+        } else {
+            break;
+        }
+    }
+    let expected = (0..5000).map(|row| (u64::from(row) + 2, f64::from(row), b(row)));
+    assert_eq!(read, Vec::from_iter(expected));
+    assert!((1..2500).contains(&by_row), "{by_row}");
+}

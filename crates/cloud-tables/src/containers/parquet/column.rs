@@ -104,41 +104,63 @@ pub(super) trait Column {
 
     /// Adds the next of the rows that were loaded.
     fn push(&mut self, batch: &mut Batch);
+
+    /// Whether its values are numbers that stand for nothing else.
+    fn is_numeric(&self) -> bool;
+
+    /// Uses up the `rows` that are still loaded, and gives them with NaN where there is no number.
+    fn take_numbers(&mut self, rows: usize, numbers: &mut Vec<f64>);
 }
 
 pub(super) fn open(column: ColumnDescPtr, meaning: Meaning, pages: Pages) -> Box<dyn Column> {
     let defined = column.max_def_level();
+    let is_plain = matches!(meaning, Meaning::Plain);
     match get_column_reader(column, Box::new(pages)) {
-        ColumnReader::BoolColumnReader(reader) => {
-            values(reader, defined, |value, batch| batch.push_typed(value))
-        }
+        ColumnReader::BoolColumnReader(reader) => values(reader, defined, None, |value, batch| {
+            batch.push_typed(value)
+        }),
         ColumnReader::FloatColumnReader(reader) => {
-            values(reader, defined, |value, batch| batch.push_typed(value))
-        }
-        ColumnReader::DoubleColumnReader(reader) => {
-            values(reader, defined, |value, batch| batch.push_typed(value))
-        }
-        ColumnReader::Int32ColumnReader(reader) => {
-            values(reader, defined, move |&value, batch| match meaning {
-                Meaning::Unsigned => batch.push_typed(value as u32),
-                _ => meaning.push_integer(value.into(), batch),
+            let number = Some((|&value| f64::from(value)) as fn(&f32) -> f64);
+            values(reader, defined, number, |value, batch| {
+                batch.push_typed(value)
             })
         }
-        ColumnReader::Int64ColumnReader(reader) => values(reader, defined, move |&value, batch| {
-            meaning.push_integer(value, batch)
-        }),
+        ColumnReader::DoubleColumnReader(reader) => {
+            let number = Some(f64::clone as fn(&f64) -> f64);
+            values(reader, defined, number, |value, batch| {
+                batch.push_typed(value)
+            })
+        }
+        ColumnReader::Int32ColumnReader(reader) => {
+            let number = is_plain.then_some((|&value| f64::from(value)) as fn(&i32) -> f64);
+            values(
+                reader,
+                defined,
+                number,
+                move |&value, batch| match meaning {
+                    Meaning::Unsigned => batch.push_typed(value as u32),
+                    _ => meaning.push_integer(value.into(), batch),
+                },
+            )
+        }
+        ColumnReader::Int64ColumnReader(reader) => {
+            let number = is_plain.then_some((|&value| value as f64) as fn(&i64) -> f64);
+            values(reader, defined, number, move |&value, batch| {
+                meaning.push_integer(value, batch)
+            })
+        }
         ColumnReader::Int96ColumnReader(reader) => {
-            values(reader, defined, |value: &Int96, batch| {
+            values(reader, defined, None, |value: &Int96, batch| {
                 Meaning::Utc(1000).push_integer(value.to_micros(), batch);
             })
         }
         ColumnReader::ByteArrayColumnReader(reader) => {
-            values(reader, defined, move |value, batch| {
+            values(reader, defined, None, move |value, batch| {
                 meaning.push_bytes(value.data(), batch)
             })
         }
         ColumnReader::FixedLenByteArrayColumnReader(reader) => {
-            values(reader, defined, move |value, batch| {
+            values(reader, defined, None, move |value, batch| {
                 meaning.push_bytes(value.data(), batch)
             })
         }
@@ -148,11 +170,13 @@ pub(super) fn open(column: ColumnDescPtr, meaning: Meaning, pages: Pages) -> Box
 fn values<T: DataType>(
     reader: ColumnReaderImpl<T>,
     defined: i16,
+    number: Option<fn(&T::T) -> f64>,
     write: impl Fn(&T::T, &mut Batch) + 'static,
 ) -> Box<dyn Column> {
     Box::new(Values {
         reader,
         write,
+        number,
         defined,
         levels: Vec::new(),
         values: Vec::new(),
@@ -162,6 +186,7 @@ fn values<T: DataType>(
 struct Values<T: DataType, F> {
     reader: ColumnReaderImpl<T>,
     write: F,
+    number: Option<fn(&T::T) -> f64>,
     /// The level of a row that has a value.
     defined: i16,
     /// Both are in reverse, so that the next is the last.
@@ -196,5 +221,18 @@ impl<T: DataType, F: Fn(&T::T, &mut Batch)> Column for Values<T, F> {
             Some(value) => (self.write)(&value, batch),
             None => batch.push("", Kind::Text),
         }
+    }
+
+    fn is_numeric(&self) -> bool {
+        self.number.is_some()
+    }
+
+    fn take_numbers(&mut self, rows: usize, numbers: &mut Vec<f64>) {
+        numbers.clear();
+        numbers.extend((0..rows).map(|_| {
+            let is_defined = self.levels.pop().is_none_or(|level| level == self.defined);
+            let value = self.values.pop_if(|_| is_defined).zip(self.number);
+            value.map_or(f64::NAN, |(value, number)| number(&value))
+        }));
     }
 }

@@ -152,6 +152,17 @@ struct Body {
 }
 
 impl Body {
+    /// The line of the next row, which is then loaded, if there is one.
+    fn next_line(&mut self) -> Result<Option<u64>, Error> {
+        let line = self.line + 1;
+        if self.loaded == 0 {
+            typed::decoding(WHAT, line, || {
+                self.load().map_err(|error| fault(line, error))
+            })?;
+        }
+        Ok((self.loaded > 0).then_some(line))
+    }
+
     /// Decodes more rows, if there are any.
     fn load(&mut self) -> Result<(), ParquetError> {
         while self.unloaded == 0 {
@@ -192,15 +203,9 @@ impl Body {
 
 impl Source for Body {
     fn read(&mut self, batch: &mut Batch) -> Result<bool, Error> {
-        let line = self.line + 1;
-        if self.loaded == 0 {
-            typed::decoding(WHAT, line, || {
-                self.load().map_err(|error| fault(line, error))
-            })?;
-            if self.loaded == 0 {
-                return Ok(false);
-            }
-        }
+        let Some(line) = self.next_line()? else {
+            return Ok(false);
+        };
         let before = batch.bytes();
         self.readers
             .iter_mut()
@@ -210,6 +215,45 @@ impl Source for Body {
         batch.end_row(line);
         (self.line, self.loaded) = (line, self.loaded - 1);
         Ok(true)
+    }
+
+    fn read_numbers(
+        &mut self,
+        columns: &[usize],
+        numbers: &mut [Vec<f64>],
+    ) -> Result<Option<u64>, Error> {
+        let line = self.next_line()?;
+        let is_numeric = |&at: &usize| self.readers.get(at).is_some_and(|it| it.is_numeric());
+        let is_repeated = |(at, column)| columns[..at].contains(column);
+        if line.is_none()
+            || !columns.iter().all(is_numeric)
+            || columns.iter().enumerate().any(is_repeated)
+        {
+            return Ok(None);
+        }
+        // The other columns drop what is left of theirs when they load more.
+        for (&column, numbers) in columns.iter().zip(numbers) {
+            self.readers[column].take_numbers(self.loaded, numbers);
+        }
+        (self.line, self.loaded) = (self.line + self.loaded as u64, 0);
+        Ok(line)
+    }
+
+    fn lists(&self) -> Vec<String> {
+        let chunks = self
+            .metadata
+            .row_groups()
+            .iter()
+            .flat_map(|it| it.columns());
+        let filled = chunks.filter(|chunk| {
+            let nulls = chunk.statistics().and_then(|it| it.null_count_opt());
+            chunk.column_descr().max_rep_level() > 0 && nulls != chunk.num_values().try_into().ok()
+        });
+        let mut names =
+            Vec::from_iter(filled.flat_map(|it| it.column_path().parts().first().cloned()));
+        names.sort_unstable();
+        names.dedup();
+        names
     }
 }
 
