@@ -147,7 +147,7 @@ impl Allocator {
         &self.changes
     }
 
-    fn tell(&mut self, event: Event<'_>) {
+    pub(crate) fn tell(&mut self, event: Event<'_>) {
         if self.policy.observe(event) {
             self.search = None;
         }

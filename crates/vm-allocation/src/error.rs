@@ -1,6 +1,6 @@
 //! Why hosts or requests cannot be replayed.
 
-use cloud_types::{OutOfRange, Time};
+use cloud_types::{OutOfRange, Time, Watts};
 
 /// Why hosts or requests cannot be replayed.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -21,6 +21,17 @@ pub enum Error {
         arrival: Time,
         /// The arrival before it.
         now: Time,
+    },
+    /// Power is to be metered, and this host has no curve.
+    #[error("the host `{0}` has no power curve")]
+    NoPowerCurve(String),
+    /// The power cap leaves no room for any work.
+    #[error("the hosts draw {idle:.0} W when empty, which is over the power cap of {cap}", idle = idle.0)]
+    CapBelowIdle {
+        /// The cap.
+        cap: Watts,
+        /// What the hosts draw with no request.
+        idle: Watts,
     },
     /// The stream of requests broke off, for this reason.
     #[error("the requests could not be read: {0}")]

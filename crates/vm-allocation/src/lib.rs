@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod allocator;
+mod energy;
 mod error;
 mod host;
 mod mix;
@@ -10,18 +11,22 @@ pub mod read;
 mod replay;
 mod request;
 mod search;
+mod shift;
 mod synthetic;
 mod usage;
 
 pub use allocator::Allocator;
 pub use cloud_types;
+pub use energy::{Drawn, EmptyHosts};
 pub use error::Error;
 pub use host::{Host, Overcommit};
 pub use mix::Mix;
 pub use node_pool::{self, Amount, Grant, Node, Slot};
 pub use policy::Policy;
+pub use power_model;
 pub use replay::{Fate, Record, Replay, Results, Sample, Settings, Summary, WhenFull};
 pub use request::{Request, Size};
+pub use shift::{SavingBound, Shifting};
 pub use sim_core::Simulate;
 pub use synthetic::Synthetic;
 pub use usage::Usage;

@@ -1,6 +1,8 @@
 //! What a policy is shown.
 
+use cloud_types::Time;
 use node_pool::{Amount, Node, Pool, Slot};
+use power_model::Meter;
 
 use crate::request::Size;
 
@@ -87,4 +89,7 @@ pub enum Event<'a> {
     Placed(usize, &'a Size),
     /// A request has left the host at this position.
     Left(usize, &'a Size),
+    /// The clock of a metered replay is at this time. The meter has the carbon intensity and the
+    /// price, each with its forecast.
+    Clock(Time, &'a Meter),
 }

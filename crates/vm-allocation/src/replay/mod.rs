@@ -1,5 +1,6 @@
 //! Driving an allocator over a stream of requests.
 
+mod admission;
 mod occupancy;
 mod queue;
 mod results;
@@ -9,24 +10,28 @@ mod waste;
 
 use std::fmt;
 
+use admission::Running;
 use cloud_types::{Span, Time, require};
-use node_pool::{Grant, Slot};
+use power_model::Meter;
 use queue::{Live, Queue};
 pub use results::{Fate, Record, Results, Sample, Summary};
+use rustc_hash::FxHashMap;
 pub use settings::{Settings, WhenFull};
 use sim_core::{EventQueue, Simulate};
 use tally::Tally;
 
 use crate::allocator::Allocator;
+use crate::energy::{Draw, Loads};
 use crate::error::Error;
 use crate::host::Host;
-use crate::policy::Policy;
+use crate::policy::{Event, Policy};
 use crate::request::Request;
+use crate::shift::Planner;
 
 /// Requests arriving at hosts, and leaving them. It draws each request from its stream when the one
 /// before has arrived, and forgets it when it ends.
 ///
-/// At one instant, requests leave, then waiting ones start, then new ones arrive, one to a step. The
+/// At one instant, requests leave, then held and waiting ones start, then new ones arrive, one to a step. The
 /// run is over when nothing is left to arrive or leave.
 pub struct Replay {
     allocator: Allocator,
@@ -37,7 +42,11 @@ pub struct Replay {
     next: Option<Request>,
     now: Time,
     queue: Queue,
-    ends: EventQueue<Time, (Live, Grant)>,
+    ends: EventQueue<Time, Running>,
+    draw: Option<Draw>,
+    planner: Option<Planner>,
+    /// The requests that the planner has booked and that are not running, by number.
+    held: FxHashMap<u64, Live>,
     tally: Tally,
 }
 
@@ -46,7 +55,8 @@ impl Replay {
     ///
     /// # Errors
     ///
-    /// If there is no host, or one has more than 64 GPUs or NUMA nodes.
+    /// If there is no host, or one has more than 64 GPUs or NUMA nodes. With a meter, if a host has
+    /// no power curve, or the empty hosts are over its cap.
     pub fn new(
         hosts: &[Host],
         requests: impl IntoIterator<Item = Request, IntoIter: Send + 'static>,
@@ -71,7 +81,32 @@ impl Replay {
         let (expected, mut stream) = (stream.size_hint().1, Box::new(stream));
         let next = stream.next().transpose()?;
         let now = next.as_ref().map_or(Time::ZERO, |first| first.arrival);
+        let (mut draw, mut cap) = (None, None);
+        if let Some(meter) = &settings.meter {
+            let loads = Loads::new(hosts, settings.empty_hosts)?;
+            if let Some(most) = meter.power_cap() {
+                let idle = loads.power();
+                if idle > most {
+                    return Err(Error::CapBelowIdle { cap: most, idle });
+                }
+                cap = Some((loads.clone(), most));
+            }
+            let from = match settings.warm_up > Span::ZERO {
+                true => now.max(Time::ZERO + settings.warm_up),
+                false => now,
+            };
+            draw = Some(Draw::new(
+                loads,
+                meter.clone(),
+                from,
+                settings.keeps_samples,
+            ));
+        }
+        let planner = |shifting| Planner::new(shifting, allocator.pool().clone(), cap);
         Ok(Self {
+            draw,
+            planner: settings.shifting.clone().map(planner),
+            held: FxHashMap::default(),
             tally: Tally::new(&allocator, settings),
             allocator,
             when_full: settings.when_full,
@@ -87,6 +122,11 @@ impl Replay {
     /// The hosts, and what is placed on them.
     pub fn allocator(&self) -> &Allocator {
         &self.allocator
+    }
+
+    /// The energy so far, and the carbon intensity and the price, if the hosts are metered.
+    pub fn meter(&self) -> Option<&Meter> {
+        self.draw.as_ref().map(Draw::meter)
     }
 
     /// The run so far, in numbers.
@@ -117,49 +157,6 @@ impl Replay {
         self.allocator.announce(&live.request.size);
         self.admit(live);
     }
-
-    /// Starts the request, queues it or rejects it.
-    fn admit(&mut self, live: Live) {
-        let size = &live.request.size;
-        let is_its_turn = self.when_full != WhenFull::Wait || self.queue.is_empty();
-        match is_its_turn.then(|| self.allocator.choose(size)).flatten() {
-            Some(slot) => self.start(live, slot),
-            None if !self.allocator.could_fit(size) => self.tally.reject(&live, Fate::TooLarge),
-            None if self.when_full == WhenFull::Reject => self.tally.reject(&live, Fate::Rejected),
-            None => self.queue.push(live),
-        }
-    }
-
-    /// Starts the waiting requests that now may.
-    fn retry(&mut self) {
-        let mut from = 0;
-        while let Some((turn, live)) = self.queue.first_from(from) {
-            from = turn + 1;
-            match self.allocator.choose(&live.request.size) {
-                Some(slot) => {
-                    let live = self.queue.remove(turn).expect("it is in the queue");
-                    self.start(live, slot);
-                }
-                None if self.when_full == WhenFull::Wait => break,
-                None => {}
-            }
-        }
-    }
-
-    fn start(&mut self, live: Live, slot: Slot) {
-        let grant = (self.allocator.place(slot, &live.request.size)).expect("it was chosen to fit");
-        self.tally.start(&self.allocator, &live, grant, self.now);
-        match live.request.lifetime {
-            Some(Span::ZERO) => self.leave(&live, grant),
-            Some(lifetime) => drop(self.ends.schedule(self.now + lifetime, (live, grant))),
-            None => {}
-        }
-    }
-
-    fn leave(&mut self, live: &Live, grant: Grant) {
-        self.allocator.release(grant, &live.request.size);
-        self.tally.finish(&self.allocator, live, grant, self.now);
-    }
 }
 
 impl Simulate for Replay {
@@ -173,7 +170,11 @@ impl Simulate for Replay {
 
     fn next_time(&self) -> Option<Time> {
         let arrival = self.next.as_ref().map(|next| next.arrival.max(self.now));
-        arrival.into_iter().chain(self.ends.next_time()).min()
+        let booked = self.planner.as_ref().and_then(Planner::next_time);
+        [arrival, self.ends.next_time(), booked]
+            .into_iter()
+            .flatten()
+            .min()
     }
 
     fn step(&mut self) -> Result<Option<Time>, Error> {
@@ -182,10 +183,16 @@ impl Simulate for Replay {
         };
         self.tally.pass(&self.allocator, self.now, time);
         self.now = time;
-        if self.ends.next_time() == Some(time) {
-            while let Some((_, (live, grant))) = self.ends.pop_until(time) {
-                self.leave(&live, grant);
-            }
+        if let Some(draw) = &mut self.draw {
+            draw.advance(time);
+            self.allocator.tell(Event::Clock(time, draw.meter()));
+        }
+        let frees_room = self.ends.next_time() == Some(time);
+        while let Some((_, running)) = self.ends.pop_until(time) {
+            self.stop(running);
+        }
+        self.start_booked();
+        if frees_room {
             self.retry();
         }
         if let Some(request) = self.take_arrival()? {
@@ -202,7 +209,10 @@ impl Simulate for Replay {
 
     fn finish(mut self) -> Result<Results, Error> {
         while self.step()?.is_some() {}
-        Ok(self.tally.into_results(&self.allocator, self.now))
+        Ok(Results {
+            drawn: self.draw.map(Draw::finish),
+            ..self.tally.into_results(&self.allocator, self.now)
+        })
     }
 }
 

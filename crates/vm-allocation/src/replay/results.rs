@@ -3,6 +3,7 @@
 use cloud_types::{Span, Time};
 use node_pool::{Amount, Slot};
 
+use crate::energy::Drawn;
 use crate::request::Request;
 
 /// What a finished replay gives.
@@ -15,6 +16,8 @@ pub struct Results {
     pub records: Vec<Record>,
     /// The state of the hosts as the run went, if it was kept.
     pub samples: Vec<Sample>,
+    /// What the hosts drew, if they were metered.
+    pub drawn: Option<Drawn>,
 }
 
 /// A run in numbers, apart from its warm-up.
@@ -30,7 +33,7 @@ pub struct Summary {
     pub finished: u64,
     /// Those that are on a host.
     pub running: u64,
-    /// Those that are waiting for one.
+    /// Those that are waiting for one, held or paused.
     pub waiting: u64,
     /// Those that were turned away.
     pub rejected: u64,
@@ -40,6 +43,8 @@ pub struct Summary {
     pub delayed: u64,
     /// Those that finished after their deadline.
     pub late: u64,
+    /// How many times a request was paused.
+    pub interruptions: u64,
     /// The waits of the requests that started, added up, in seconds.
     pub total_wait_s: f64,
     /// Their mean, in seconds.
@@ -81,7 +86,7 @@ pub struct Summary {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Fate {
-    /// It has not started.
+    /// It has not started, or is paused.
     Waiting,
     /// It is on a host.
     Running,
@@ -107,6 +112,8 @@ pub struct Record {
     pub end: Option<Time>,
     /// Its host, NUMA nodes and GPUs.
     pub slot: Option<Slot>,
+    /// How many times it was paused.
+    pub interruptions: u32,
 }
 
 /// The state of the hosts at one point of a run, warm-up or not.

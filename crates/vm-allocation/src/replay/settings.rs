@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use cloud_types::Span;
+use power_model::Meter;
 
+use crate::energy::EmptyHosts;
 use crate::host::Overcommit;
 use crate::mix::Mix;
+use crate::shift::Shifting;
 
 /// What becomes of a request that fits no host just now. One that would not fit even an empty host
 /// is always rejected.
@@ -37,4 +40,11 @@ pub struct Settings {
     pub keeps_records: bool,
     /// Whether to keep up to about 4,000 samples of the run, for charts.
     pub keeps_samples: bool,
+    /// Meters the hosts, which then all need power curves. If it has a power cap, a request starts
+    /// only if the cap would hold with every request at the most that it ever uses.
+    pub meter: Option<Meter>,
+    /// What a host draws while it holds no request.
+    pub empty_hosts: EmptyHosts,
+    /// Moves requests that have deadlines to better hours.
+    pub shifting: Option<Shifting>,
 }

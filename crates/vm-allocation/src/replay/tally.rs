@@ -90,6 +90,7 @@ impl Tally {
                 start: None,
                 end: None,
                 slot: None,
+                interruptions: 0,
             });
         }
     }
@@ -108,6 +109,20 @@ impl Tally {
     }
 
     pub(super) fn start(&mut self, allocator: &Allocator, live: &Live, grant: Grant, now: Time) {
+        self.resume(allocator, live, grant, now);
+        if self.is_measured(live.request.arrival) {
+            let wait = now - live.request.arrival;
+            self.counts.delayed += u64::from(wait > Span::ZERO);
+            self.counts.max_wait = self.counts.max_wait.max(wait);
+            self.total_wait_micros += i128::from(wait.as_micros());
+            self.started += 1;
+        }
+        if let Some(record) = self.record(live) {
+            (record.start, record.slot) = (Some(now), Some(grant.slot()));
+        }
+    }
+
+    pub(super) fn resume(&mut self, allocator: &Allocator, live: &Live, grant: Grant, now: Time) {
         self.occupancy.add(allocator.pool(), grant);
         if self.is_measured(now) {
             self.occupancy.note_peaks();
@@ -115,17 +130,26 @@ impl Tally {
         self.latest.waiting -= 1;
         self.latest.running += 1;
         if self.is_measured(live.request.arrival) {
-            let wait = now - live.request.arrival;
             self.counts.waiting -= 1;
             self.counts.running += 1;
-            self.counts.delayed += u64::from(wait > Span::ZERO);
-            self.counts.max_wait = self.counts.max_wait.max(wait);
-            self.total_wait_micros += i128::from(wait.as_micros());
-            self.started += 1;
         }
         if let Some(record) = self.record(live) {
-            (record.fate, record.start) = (Fate::Running, Some(now));
-            record.slot = Some(grant.slot());
+            record.fate = Fate::Running;
+        }
+    }
+
+    pub(super) fn pause(&mut self, allocator: &Allocator, live: &Live, grant: Grant) {
+        self.occupancy.remove(allocator.pool(), grant);
+        self.latest.running -= 1;
+        self.latest.waiting += 1;
+        if self.is_measured(live.request.arrival) {
+            self.counts.running -= 1;
+            self.counts.waiting += 1;
+            self.counts.interruptions += 1;
+        }
+        if let Some(record) = self.record(live) {
+            record.fate = Fate::Waiting;
+            record.interruptions += 1;
         }
     }
 
@@ -189,6 +213,7 @@ impl Tally {
             summary: self.summary(allocator, now),
             records: self.records.unwrap_or_default(),
             samples: self.samples.unwrap_or_default(),
+            drawn: None,
         }
     }
 }

@@ -1,0 +1,166 @@
+//! Starting, holding, queueing and stopping requests.
+
+use cloud_types::{Span, Time};
+use node_pool::{Grant, Slot};
+
+use super::Replay;
+use super::queue::Live;
+use super::results::Fate;
+use super::settings::WhenFull;
+use crate::shift::Planner;
+
+/// A request on a host.
+#[derive(Debug)]
+pub(super) struct Running {
+    live: Live,
+    grant: Grant,
+    /// Its key in the meter's accounts.
+    metered: Option<usize>,
+    /// Whether it stops only for a pause.
+    pauses: bool,
+}
+
+/// What can be done for a request just now.
+enum Verdict {
+    Start(Slot),
+    /// The planner has room for it, and says when.
+    Booked,
+    Wait,
+    /// The power cap is in its way, and nothing will ever leave to make room.
+    Never,
+}
+
+impl Replay {
+    /// Starts the request, holds it, queues it or rejects it.
+    pub(super) fn admit(&mut self, live: Live) {
+        let size = &live.request.size;
+        let is_its_turn = self.when_full != WhenFull::Wait || self.queue.is_empty();
+        let chosen = is_its_turn.then(|| self.allocator.choose(size)).flatten();
+        if chosen.is_none() && !self.allocator.could_fit(size) {
+            return self.tally.reject(&live, Fate::TooLarge);
+        }
+        let is_booked = (self.planner.as_mut())
+            .is_some_and(|it| it.book_by_deadline(live.number, &live.request, chosen, self.now));
+        let verdict = match is_booked {
+            true => Verdict::Booked,
+            false => self.judge(&live, chosen),
+        };
+        self.carry_out(live, verdict);
+        if let Some(planner) = self.planner.as_mut().filter(|_| !self.queue.is_empty()) {
+            planner.bring_forward(self.now);
+            self.start_booked();
+        }
+    }
+
+    /// Starts the waiting requests that now may.
+    pub(super) fn retry(&mut self) {
+        let mut from = 0;
+        while let Some((turn, live)) = self.queue.first_from(from) {
+            from = turn + 1;
+            let verdict = match self.allocator.choose(&live.request.size) {
+                Some(slot) => self.judge(&live.clone(), Some(slot)),
+                None => Verdict::Wait,
+            };
+            match verdict {
+                Verdict::Wait if self.when_full == WhenFull::Wait => break,
+                Verdict::Wait => {}
+                verdict => {
+                    let live = self.queue.remove(turn).expect("it is in the queue");
+                    self.carry_out(live, verdict);
+                }
+            }
+        }
+    }
+
+    /// Whether the request may start now in the slot that the policy has `chosen`.
+    fn judge(&mut self, live: &Live, chosen: Option<Slot>) -> Verdict {
+        let (request, Some(slot)) = (&live.request, chosen) else {
+            return Verdict::Wait;
+        };
+        let will_change = self.ends.next_time().is_some()
+            || (self.planner.as_ref())
+                .and_then(Planner::next_time)
+                .is_some();
+        let verdict = match (&mut self.planner, &mut self.draw) {
+            _ if request.lifetime == Some(Span::ZERO) => Some(Verdict::Start(slot)),
+            (None, None) => Some(Verdict::Start(slot)),
+            (Some(planner), _) => {
+                (planner.book_now(live.number, request, slot, self.now)).then_some(Verdict::Booked)
+            }
+            (None, Some(draw)) => {
+                // Another kind of host may draw less. It is looked for only as a last resort.
+                let pool = self.allocator.pool();
+                let others =
+                    (0..pool.len()).take_while(|_| !will_change && request.lifetime.is_some());
+                let others = others.filter_map(|host| pool.slot(host, &request.size));
+                let mut slots = [slot].into_iter().chain(others);
+                slots
+                    .find(|&slot| draw.admits(request, slot))
+                    .map(Verdict::Start)
+            }
+        };
+        verdict.unwrap_or(if will_change {
+            Verdict::Wait
+        } else {
+            Verdict::Never
+        })
+    }
+
+    fn carry_out(&mut self, live: Live, verdict: Verdict) {
+        match verdict {
+            Verdict::Start(slot) => self.start(live, slot, Span::ZERO, None),
+            Verdict::Booked => drop(self.held.insert(live.number, live)),
+            Verdict::Wait if self.when_full != WhenFull::Reject => self.queue.push(live),
+            Verdict::Wait | Verdict::Never => self.tally.reject(&live, Fate::Rejected),
+        }
+        self.start_booked();
+    }
+
+    /// Starts or resumes the held requests whose time has come.
+    pub(super) fn start_booked(&mut self) {
+        while let Some(due) = self.planner.as_mut().and_then(|it| it.pop_due(self.now)) {
+            let live = self.held.remove(&due.number).expect("it is held");
+            self.start(live, due.slot, due.done, due.pause);
+        }
+    }
+
+    /// Runs a request that has run for `done`, until its end or the `pause`.
+    fn start(&mut self, live: Live, slot: Slot, done: Span, pause: Option<Time>) {
+        let (now, request) = (self.now, &live.request);
+        let grant = (self.allocator.place(slot, &request.size)).expect("it was chosen to fit");
+        match done {
+            Span::ZERO => self.tally.start(&self.allocator, &live, grant, now),
+            _ => self.tally.resume(&self.allocator, &live, grant, now),
+        }
+        let until = pause.or(request.lifetime.map(|lifetime| now + (lifetime - done)));
+        let times = (now, until.unwrap_or(Time::MAX));
+        let running = Running {
+            metered: (self.draw.as_mut()).map(|draw| draw.start(request, slot, done, times)),
+            live,
+            grant,
+            pauses: pause.is_some(),
+        };
+        match until {
+            Some(until) if until == now => self.stop(running),
+            Some(until) => drop(self.ends.schedule(until, running)),
+            None => {}
+        }
+    }
+
+    pub(super) fn stop(&mut self, running: Running) {
+        let Running { live, grant, .. } = running;
+        self.allocator.release(grant, &live.request.size);
+        if let Some((draw, key)) = self.draw.as_mut().zip(running.metered) {
+            draw.stop(key);
+        }
+        if running.pauses {
+            self.tally.pause(&self.allocator, &live, grant);
+            self.held.insert(live.number, live);
+            return;
+        }
+        self.tally.finish(&self.allocator, &live, grant, self.now);
+        if let Some(planner) = &mut self.planner {
+            planner.forget(live.number);
+        }
+    }
+}
