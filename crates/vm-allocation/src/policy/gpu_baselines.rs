@@ -97,7 +97,7 @@ impl Policy for GpuClustering {
                     here.swap_remove(at);
                 }
             }
-            Event::Arrived(_) => {}
+            Event::Arrived(_) | Event::Clock(..) => {}
         }
         false
     }

@@ -18,6 +18,7 @@ mod cells;
 mod events;
 mod host_list;
 mod layouts;
+pub mod opendc;
 mod packed;
 mod request_rows;
 mod request_table;
