@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+pub mod allocate;
 pub mod balance;
 pub mod cloud;
 pub mod consolidate;

@@ -6,6 +6,7 @@ static ALL: &[Kind] = &[
     Kind(cloudlab_kinds::consolidate::KIND),
     Kind(cloudlab_kinds::supply::KIND),
     Kind(cloudlab_kinds::place::KIND),
+    Kind(cloudlab_kinds::allocate::KIND),
     Kind(cloudlab_kinds::failures::KIND),
     Kind(cloudlab_kinds::jobs::KIND),
     Kind(cloudlab_kinds::balance::KIND),

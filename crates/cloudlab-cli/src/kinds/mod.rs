@@ -1,6 +1,7 @@
 //! One subcommand for each kind of experiment. Each is only a short way to spell a scenario: its
 //! arguments are named as the scenario's keys.
 
+mod allocate;
 mod balance;
 mod cloud;
 mod consolidate;
@@ -25,6 +26,7 @@ const FLAGS: &[Flags] = &[
     Flags::of::<consolidate::Keys>("consolidate"),
     Flags::of::<supply::Keys>("supply"),
     Flags::of::<place::Keys>("place"),
+    Flags::of::<allocate::Keys>("allocate"),
     Flags::of::<failures::Keys>("failures"),
     Flags::of::<jobs::Keys>("jobs"),
     Flags::of::<balance::Keys>("balance"),

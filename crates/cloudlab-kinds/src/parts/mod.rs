@@ -1,5 +1,6 @@
 //! What kinds share, described once.
 
+pub(crate) mod allocation;
 pub(crate) mod checks;
 pub(crate) mod column_totals;
 pub(crate) mod content;

@@ -37,6 +37,11 @@ impl Drawn {
         &self.meter
     }
 
+    /// The time that is on the meter: from the first arrival or the end of the warm-up.
+    pub fn times(&self) -> Range<Time> {
+        self.times.clone()
+    }
+
     /// What the hosts draw when the run is over.
     pub fn last_power(&self) -> Watts {
         self.last_power

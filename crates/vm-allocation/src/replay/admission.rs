@@ -48,7 +48,6 @@ impl Replay {
         self.carry_out(live, verdict);
         if let Some(planner) = self.planner.as_mut().filter(|_| !self.queue.is_empty()) {
             planner.bring_forward(self.now);
-            self.start_booked();
         }
     }
 
@@ -85,7 +84,7 @@ impl Replay {
             _ if request.lifetime == Some(Span::ZERO) => Some(Verdict::Start(slot)),
             (None, None) => Some(Verdict::Start(slot)),
             (Some(planner), _) => {
-                (planner.book_now(live.number, request, slot, self.now)).then_some(Verdict::Booked)
+                (planner.start_now(live.number, request, slot, self.now)).map(Verdict::Start)
             }
             (None, Some(draw)) => {
                 // Another kind of host may draw less. It is looked for only as a last resort.
@@ -113,7 +112,6 @@ impl Replay {
             Verdict::Wait if self.when_full != WhenFull::Reject => self.queue.push(live),
             Verdict::Wait | Verdict::Never => self.tally.reject(&live, Fate::Rejected),
         }
-        self.start_booked();
     }
 
     /// Starts or resumes the held requests whose time has come.

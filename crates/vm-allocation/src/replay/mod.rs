@@ -182,7 +182,7 @@ impl Simulate for Replay {
             return Ok(None);
         };
         self.tally.pass(&self.allocator, self.now, time);
-        self.now = time;
+        let is_new_instant = std::mem::replace(&mut self.now, time) < time;
         if let Some(draw) = &mut self.draw {
             draw.advance(time);
             self.allocator.tell(Event::Clock(time, draw.meter()));
@@ -191,12 +191,18 @@ impl Simulate for Replay {
         while let Some((_, running)) = self.ends.pop_until(time) {
             self.stop(running);
         }
-        self.start_booked();
+        if is_new_instant {
+            self.start_booked();
+        }
         if frees_room {
             self.retry();
         }
         if let Some(request) = self.take_arrival()? {
             self.arrive(request);
+        }
+        // What was booked just now can still move for the others that arrive with it.
+        if self.next.as_ref().is_none_or(|next| next.arrival > time) {
+            self.start_booked();
         }
         self.tally.end_step(&self.allocator, time, self.next_time());
         Ok(Some(time))

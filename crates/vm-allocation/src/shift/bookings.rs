@@ -78,10 +78,15 @@ impl Bookings {
     }
 
     pub(super) fn pop_due(&mut self, now: Time) -> Option<Due> {
-        self.due.first().filter(|due| due.0 <= now)?;
-        let (_, number) = self.due.pop_first()?;
+        let &(_, number) = self.due.first().filter(|due| due.0 <= now)?;
+        self.begin(number)
+    }
+
+    /// Begins the request's next period.
+    pub(super) fn begin(&mut self, number: u64) -> Option<Due> {
         let booking = self.all.get_mut(&number)?;
         let (before, rest) = booking.periods.split_at(booking.begun);
+        self.due.remove(&(rest.first()?.start, number));
         self.due
             .extend(rest.get(1).map(|next| (next.start, number)));
         booking.begun += 1;

@@ -98,17 +98,19 @@ impl Planner {
                     .is_some_and(|it| self.book(number, request, &it, None)))
     }
 
-    /// Books a request to start now, if that can be done, at `chosen` if that is not booked.
-    pub(crate) fn book_now(
+    /// Begins a request now, if that can be done, and gives its slot: `chosen`, unless that is booked.
+    pub(crate) fn start_now(
         &mut self,
         number: u64,
         request: &Request,
         chosen: Slot,
         now: Time,
-    ) -> bool {
+    ) -> Option<Slot> {
         let wish = Wish::at_once(request, now);
-        self.book(number, request, &wish, Some(chosen))
-            || self.make_way(number, request, &wish, Some(chosen), now)
+        if !self.book(number, request, &wish, Some(chosen)) {
+            self.make_way(number, request, &wish, Some(chosen), now);
+        }
+        self.bookings.begin(number).map(|due| due.slot)
     }
 
     /// Runs all held work as early as it can, in order of arrival, since requests are waiting.

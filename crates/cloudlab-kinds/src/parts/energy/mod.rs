@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use self::battery::BatteryKeys;
 use self::files::TariffFile;
 pub(crate) use self::files::TariffFiles;
-pub(crate) use self::present::{Metered, metrics};
+pub(crate) use self::present::{Metered, bill_metrics, metrics};
 use self::values::blame;
 use super::checks::out_of_range;
 
@@ -91,6 +91,17 @@ impl Accounting {
         context: &Context,
         longest: Span,
     ) -> Result<(Meter, TariffFiles), Error> {
+        self.to_meter_with(context, longest, None)
+    }
+
+    /// As [`to_unchecked_meter`](Self::to_unchecked_meter), with a carbon intensity for when the
+    /// table gives none.
+    pub(crate) fn to_meter_with(
+        &self,
+        context: &Context,
+        longest: Span,
+        usual_carbon: Option<Tariff>,
+    ) -> Result<(Meter, TariffFiles), Error> {
         if let Some(grams) = self.carbon.filter(|&grams| grams < 0.0) {
             return Err(out_of_range(
                 "energy.carbon",
@@ -114,7 +125,9 @@ impl Accounting {
         if let Some(price) = tariff(Measure::Price, self.price, &self.price_file)? {
             meter = meter.with_price(price);
         }
-        if let Some(carbon) = tariff(Measure::Carbon, self.carbon, &self.carbon_file)? {
+        if let Some(carbon) =
+            tariff(Measure::Carbon, self.carbon, &self.carbon_file)?.or(usual_carbon)
+        {
             meter = meter.with_carbon(carbon);
         }
         let from = Time::ZERO + context.warm_up();

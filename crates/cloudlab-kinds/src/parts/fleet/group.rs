@@ -44,6 +44,14 @@ pub(crate) struct HostGroup {
     pub(crate) subnet: Option<u32>,
     /// In `supply`, the name or number of the rack that they are in.
     pub(crate) rack: Option<RackName>,
+    /// In `allocate`, the NUMA nodes that share each host's cores and memory. By default 1.
+    pub(crate) numa_nodes: Option<u32>,
+    /// In `allocate`, the GPUs of each host.
+    pub(crate) gpus: Option<u32>,
+    /// In `allocate`, the model of those GPUs.
+    pub(crate) gpu_model: Option<String>,
+    /// In `allocate`, the power curve of each GPU, which is added to `power`.
+    pub(crate) gpu_power: Option<String>,
     /// The name of each host, where a table lists them.
     #[serde(skip)]
     pub(super) listed: Vec<String>,

@@ -8,7 +8,7 @@ use super::role::{Register, Role};
 
 impl Role for dyn PowerCurve {
     const NAME: &str = "power curve";
-    const USED_BY: &[&str] = &["consolidate", "supply", "place", "cloud"];
+    const USED_BY: &[&str] = &["consolidate", "supply", "place", "allocate", "cloud"];
 }
 
 pub(super) fn register(registry: &mut PolicyTable) {

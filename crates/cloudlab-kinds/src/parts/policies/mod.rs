@@ -1,5 +1,6 @@
 //! The decisions that several kinds let a policy make, and the built-in policies for them.
 
+pub(crate) mod allocation;
 mod balancing;
 pub(crate) mod consolidation;
 mod curves;
@@ -25,6 +26,7 @@ pub fn shared_policies() -> PolicyTable {
     orders::register(&mut table);
     balancing::register(&mut table);
     leases::register(&mut table);
+    allocation::register(&mut table);
     table
 }
 

@@ -1,0 +1,35 @@
+//! `allocate`: requests arrive, and are placed, wait or are rejected.
+
+mod charts;
+mod prepare;
+mod present;
+mod run;
+mod settings;
+mod tables;
+
+use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
+
+use self::prepare::Setup;
+use self::settings::Settings;
+use crate::parts::{energy, fleet};
+
+/// This kind, for the list of kinds.
+pub const KIND: Definition = Definition::of::<Settings>();
+
+impl Experiment for Settings {
+    const NAME: &str = "allocate";
+    const ABOUT: &str =
+        "Rejections, waits, packing and carbon of policies that place VMs and GPU pods";
+    const TEMPLATE: &str = include_str!("template.toml");
+    const PATHS: &[&[&str]] = &[
+        &["requests", "fragments", "host_list", "topology"],
+        fleet::PATHS,
+        energy::PATHS,
+    ];
+
+    fn prepare(self, context: &Context) -> Result<Plan, Error> {
+        let setup = Setup::new(self, context)?;
+        let policies = run::policies(&setup, context)?;
+        Ok(Plan::new(setup, policies, run::start, present::findings))
+    }
+}

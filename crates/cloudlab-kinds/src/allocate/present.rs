@@ -1,0 +1,352 @@
+//! The runs as metrics and notes, over one horizon.
+
+use cloud_types::{Span, Time};
+use cloudlab_core::{Error, Findings, Metric, Run, Value};
+use itertools::Itertools;
+use power_model::{Meter, Reading, Signal};
+use vm_allocation::{Drawn, SavingBound, Summary};
+
+use super::prepare::Setup;
+use super::run::Finished;
+use super::{charts, tables};
+use crate::parts::checks::out_of_range;
+use crate::parts::energy::{self, Metered};
+use crate::parts::wording::{counted, length, seconds};
+
+type Runs = [(String, Finished)];
+
+pub(super) fn findings(
+    setup: &Setup,
+    mut runs: Vec<(String, Finished)>,
+) -> Result<Findings, Error> {
+    let horizon = extend_to_horizon(setup, &mut runs)?;
+    let first = &runs[0].1.results.summary;
+    let mut findings = Findings {
+        summary: format!(
+            "{} on {}",
+            counted(first.requests as usize, "request"),
+            counted(setup.hosts.len(), "host")
+        ),
+        notes: [setup.notes.clone(), notes(&runs)].concat(),
+        ..Findings::default()
+    };
+    if setup.rules.warm_up > Span::ZERO {
+        findings.summary += &format!(", after a warm-up of {}", setup.rules.warm_up);
+    }
+    if setup.detail {
+        findings.charts = charts::all(&runs);
+    }
+    for (label, Finished { results, .. }) in &runs {
+        let tables = setup.detail.then(|| tables::all(setup, results));
+        let metrics = metrics(&results.summary, results.drawn.as_ref());
+        findings
+            .runs
+            .push(Run::new(label, metrics).with_tables(tables.into_iter().flatten()));
+    }
+    if let Some((meter, horizon)) = setup.rules.meter.as_ref().zip(horizon) {
+        findings.summary += &format!(", with energy counted over {}", length(horizon));
+        let drawn = runs
+            .iter()
+            .filter_map(|(_, run)| run.results.drawn.as_ref());
+        let metered =
+            Vec::from_iter(drawn.map(|it| Metered::new(it.meter().reading(), it.periods())));
+        (setup.settings.energy).present(&mut findings, meter, setup.hosts.len(), &metered)?;
+        for run in &mut findings.runs {
+            run.metrics.push(
+                Metric::new("horizon_s", "Energy counted over", seconds(horizon)).with_unit("s"),
+            );
+        }
+        add_savings(setup, meter, &runs, &mut findings)?;
+    }
+    Ok(findings)
+}
+
+/// Meters every run until the same time, and gives the length of that, if any time passed.
+fn extend_to_horizon(setup: &Setup, runs: &mut Runs) -> Result<Option<Span>, Error> {
+    let mut drawn = Vec::from_iter(
+        runs.iter_mut()
+            .filter_map(|(_, run)| run.results.drawn.as_mut()),
+    );
+    let Some(last) = drawn.iter().map(|drawn| drawn.times().end).max() else {
+        return Ok(None);
+    };
+    let horizon = setup
+        .settings
+        .horizon
+        .map_or(last, |span| Time::ZERO + span);
+    if horizon < last {
+        return Err(out_of_range(
+            "horizon",
+            horizon,
+            &format!("at least {last}, when the last run ends"),
+        ));
+    }
+    let energy = &setup.settings.energy;
+    if horizon > setup.longest && (energy.carbon_file.is_some() || energy.price_file.is_some()) {
+        return Err(out_of_range(
+            "horizon",
+            setup.longest,
+            &format!("raised to {horizon} for so long a run"),
+        ));
+    }
+    setup.tariffs.check_cover(horizon)?;
+    drawn.iter_mut().for_each(|drawn| drawn.extend_to(horizon));
+    Ok(Some(horizon - drawn[0].times().start).filter(|&length| length > Span::ZERO))
+}
+
+fn metrics(summary: &Summary, drawn: Option<&Drawn>) -> Vec<Metric> {
+    let defined = Value::or_undefined;
+    let share = |key, title, share, why| Metric::new(key, title, defined(share, why)).fraction();
+    let time = |key, title, value: Value| Metric::new(key, title, value).with_unit("s");
+    let count = |key, title, count: u64| Metric::new(key, title, count);
+    let (no_gpus, unplaced) = ("no host has a GPU", "no request was placed");
+    let mut metrics = vec![
+        count("requests", "Requests", summary.requests),
+        count("rejected", "Rejected", summary.rejected).lower_is_better(),
+        time(
+            "mean_wait_s",
+            "Mean wait",
+            defined(summary.mean_wait_s, unplaced),
+        )
+        .lower_is_better(),
+        share(
+            "gpu_allocation",
+            "GPUs allocated at the end",
+            summary.gpu_allocation,
+            no_gpus,
+        ),
+        share(
+            "packing_density",
+            "Packing density",
+            summary.packing_density,
+            unplaced,
+        )
+        .higher_is_better(),
+        Metric::new(
+            "mean_hosts_used",
+            "Mean hosts in use",
+            summary.mean_hosts_used,
+        )
+        .lower_is_better(),
+    ];
+    metrics.extend(energy_metrics(drawn));
+    let stranded = defined(
+        summary.stranded_gpus,
+        "no GPU is both offered and asked for",
+    );
+    metrics.extend([
+        time("total_wait_s", "Total wait", summary.total_wait_s.into()).lower_is_better(),
+        time("max_wait_s", "Longest wait", seconds(summary.max_wait)).lower_is_better(),
+        time("makespan_s", "Makespan", seconds(summary.makespan)).lower_is_better(),
+        count("finished", "Finished", summary.finished),
+        count("running", "Running at the end", summary.running),
+        count("waiting", "Waiting at the end", summary.waiting).lower_is_better(),
+        count("late", "Finished after the deadline", summary.late).lower_is_better(),
+        count("interruptions", "Interruptions", summary.interruptions).lower_is_better(),
+        count(
+            "peak_hosts_used",
+            "Most hosts in use",
+            summary.peak_hosts_used as u64,
+        )
+        .lower_is_better(),
+        share(
+            "mean_cpu_allocation",
+            "Mean cores allocated",
+            summary.mean_cpu_allocation,
+            "no host has cores",
+        ),
+        share(
+            "mean_memory_allocation",
+            "Mean memory allocated",
+            summary.mean_memory_allocation,
+            "no host gives its memory",
+        ),
+        share(
+            "mean_gpu_allocation",
+            "Mean GPUs allocated",
+            summary.mean_gpu_allocation,
+            no_gpus,
+        ),
+        share(
+            "cpu_fragmentation",
+            "Free cores in fragments",
+            summary.cpu_fragmentation,
+            "no core was free",
+        )
+        .lower_is_better(),
+        share(
+            "gpu_fragmentation",
+            "Free GPU in fragments",
+            summary.gpu_fragmentation,
+            "no GPU was free",
+        )
+        .lower_is_better(),
+        Metric::new("stranded_gpus", "Stranded GPUs", stranded).lower_is_better(),
+    ]);
+    metrics
+}
+
+/// Where no time was metered, the peak is what the hosts draw with every request placed.
+fn energy_metrics(drawn: Option<&Drawn>) -> Vec<Metric> {
+    let lower = |key, title, unit, value: Value| {
+        Metric::new(key, title, value)
+            .with_unit(unit)
+            .lower_is_better()
+    };
+    let why = match drawn {
+        Some(_) => "no time passes; set a horizon",
+        None => "a host has no power curve; set host.power",
+    };
+    let unknown = |why: &str| Value::Undefined(why.to_owned());
+    let Some(bill) = drawn
+        .map(|it| it.meter().reading())
+        .filter(|bill| bill.duration > Span::ZERO)
+    else {
+        let peak = Value::or_undefined(drawn.map(|it| it.last_power().0 / 1000.0), why);
+        return vec![
+            lower("energy_kwh", "Energy", "kWh", unknown(why)),
+            lower("carbon_kg", "Carbon", "kg", unknown(why)),
+            lower("peak_power_kw", "Peak power", "kW", peak),
+        ];
+    };
+    let mut metrics = energy::bill_metrics(bill.it_energy, &bill);
+    if bill.carbon_kg.is_none() {
+        metrics.push(lower(
+            "carbon_kg",
+            "Carbon",
+            "kg",
+            unknown("no intensity is given; set energy.carbon"),
+        ));
+    }
+    metrics
+}
+
+/// The run that is as the one labelled `label`, but does not shift.
+fn unshifted<'a>(runs: &'a Runs, label: &str) -> Option<&'a (String, Finished)> {
+    let placement = |label: &str, shifts: bool| {
+        let label = label.to_lowercase().replace(' ', "");
+        let (name, parameters) = label.split_once(':').unwrap_or((&label, ""));
+        let name = name
+            .rsplit_once('+')
+            .filter(|_| shifts)
+            .map_or(name, |parts| parts.0);
+        let own = parameters
+            .split(':')
+            .filter(|it| !it.is_empty() && !it.starts_with("follows="));
+        (name.to_owned(), own.sorted().join(":"))
+    };
+    let wanted = placement(label, true);
+    runs.iter()
+        .find(|(label, run)| !run.shifts && placement(label, false) == wanted)
+}
+
+/// One thing that shifting may save.
+struct Saving {
+    key: &'static str,
+    bound_key: &'static str,
+    noun: &'static str,
+    unit: &'static str,
+    /// How many of the signal's units make one of that.
+    scale: f64,
+    signal: fn(&Meter) -> Option<&Signal>,
+    amount: fn(Reading) -> Option<f64>,
+}
+
+const SAVINGS: [Saving; 2] = [
+    Saving {
+        key: "carbon_saving_kg",
+        bound_key: "carbon_saving_bound_kg",
+        noun: "Carbon",
+        unit: "kg",
+        scale: 1000.0,
+        signal: Meter::carbon,
+        amount: |bill| bill.carbon_kg,
+    },
+    Saving {
+        key: "cost_saving",
+        bound_key: "cost_saving_bound",
+        noun: "Cost",
+        unit: "",
+        scale: 1.0,
+        signal: Meter::price,
+        amount: |bill| bill.cost,
+    },
+];
+
+/// If any run shifts: what each saved, and what a perfect forecast with unlimited hosts could.
+fn add_savings(
+    setup: &Setup,
+    meter: &Meter,
+    runs: &Runs,
+    findings: &mut Findings,
+) -> Result<(), Error> {
+    for saving in SAVINGS
+        .iter()
+        .filter(|_| runs.iter().any(|(_, run)| run.shifts))
+    {
+        let tariff = (saving.signal)(meter).map(Signal::tariff);
+        let Some(tariff) = tariff.filter(|tariff| !tariff.is_constant()) else {
+            continue;
+        };
+        let bound = SavingBound::new(&setup.hosts, setup.rules.overcommit, tariff.clone());
+        let (bound, mut most) = (bound.map_err(Error::failed)?, 0.0);
+        for request in setup.requests.stream() {
+            let request = request.map_err(Error::failed)?;
+            if request.arrival >= Time::ZERO + setup.rules.warm_up {
+                most += bound.saving(&request) * meter.pue() / saving.scale;
+            }
+        }
+        let amount =
+            |run: &Finished| (saving.amount)(run.results.drawn.as_ref()?.meter().reading());
+        for (shown, (label, run)) in findings.runs.iter_mut().zip(runs) {
+            let before = if run.shifts {
+                unshifted(runs, label).map(|it| &it.1)
+            } else {
+                Some(run)
+            };
+            let saved = before.and_then(|before| Some(amount(before)? - amount(run)?));
+            let saved =
+                Value::or_undefined(saved, "the same policy was not also run without shifting");
+            let (noun, unit) = (saving.noun, saving.unit);
+            shown.metrics.extend([
+                Metric::new(saving.key, format!("{noun} saved by shifting"), saved)
+                    .with_unit(unit)
+                    .higher_is_better(),
+                Metric::new(saving.bound_key, format!("{noun} saved at best"), most)
+                    .with_unit(unit),
+            ]);
+        }
+    }
+    Ok(())
+}
+
+fn notes(runs: &Runs) -> Vec<String> {
+    let first = &runs[0].1.results.summary;
+    let too_large = (first.too_large > 0).then(|| {
+        format!(
+            "{} of the rejected would not fit even an empty host.",
+            first.too_large
+        )
+    });
+    let stuck = runs
+        .iter()
+        .filter(|(_, run)| run.results.summary.waiting > 0);
+    let stuck = stuck.map(|(label, _)| label).join(", ");
+    let stuck = (!stuck.is_empty()).then(|| {
+        format!("Under {stuck}, requests were still waiting when nothing was left to end. The waits are of those that started.")
+    });
+    let unlike = runs
+        .iter()
+        .filter(|(_, run)| run.shifts)
+        .filter_map(|(label, run)| {
+            let (other, plain) = unshifted(runs, label)?;
+            let (with, without) = (run.results.summary.rejected, plain.results.summary.rejected);
+            (with != without).then(|| {
+            format!(
+                "{label} rejected {with} requests and {other} {without}, so they did not do the \
+                 same work. Compare their carbon with --when-full wait."
+            )
+        })
+        });
+    too_large.into_iter().chain(stuck).chain(unlike).collect()
+}

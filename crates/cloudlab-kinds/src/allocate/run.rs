@@ -1,0 +1,122 @@
+//! One policy's run: where requests are placed, and perhaps when.
+
+use std::sync::Arc;
+
+use cloud_types::Span;
+use cloudlab_core::{Choice, Context, Error, Live, Policies, unknown};
+use power_model::{Meter, Signal};
+use vm_allocation::{Policy, Replay, Results, Shifting};
+
+use super::prepare::Setup;
+use crate::parts::policies::allocation::Timing;
+
+pub(super) struct Chosen {
+    policy: Box<dyn Policy>,
+    shifting: Option<Shifting>,
+}
+
+pub(super) struct Finished {
+    pub(super) results: Results,
+    pub(super) shifts: bool,
+}
+
+pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Chosen)>, Error> {
+    let policies = setup
+        .settings
+        .policies
+        .clone()
+        .unwrap_or_else(|| usual(setup));
+    context.build_each(&policies, |choice| build(choice, setup))
+}
+
+/// Those that suit the hosts, and the last of them with shifting if there is work to shift.
+fn usual(setup: &Setup) -> Policies {
+    let any =
+        |has: fn(&vm_allocation::Node) -> bool| setup.hosts.iter().any(|host| has(&host.node));
+    let names: &[&str] = if setup.settings.topology.is_some() {
+        &["worst-fit"]
+    } else if any(|node| !node.gpus.is_empty()) {
+        &["first-fit", "best-fit", "fgd", "least-waste"]
+    } else if any(|node| node.numa_nodes > 1) {
+        &["first-fit", "best-fit", "balance-fit", "balanced-fit"]
+    } else {
+        &["first-fit", "worst-fit", "best-fit"]
+    };
+    let shifted = format!("{}+shift", names[names.len() - 1]);
+    let shifts = signal(setup, None).is_some() && setup.requests.may_wait();
+    Policies::of(&[names, shifts.then_some(&*shifted).as_slice()].concat())
+}
+
+/// The price or carbon intensity, if it changes. By default carbon comes first.
+fn signal(setup: &Setup, follows_price: Option<bool>) -> Option<&Signal> {
+    let meter = setup.rules.meter.as_ref()?;
+    let [carbon, price] = [Meter::carbon, Meter::price]
+        .map(|of| of(meter).filter(|signal| !signal.tariff().is_constant()));
+    match follows_price {
+        None => carbon.or(price),
+        Some(false) => carbon,
+        Some(true) => price,
+    }
+}
+
+fn build(choice: &Choice, setup: &Setup) -> Result<Chosen, Error> {
+    let (name, timing) = match choice.name().rsplit_once('+') {
+        Some((name, timing)) if !choice.has::<dyn Policy>(choice.name()) => {
+            (name.trim(), Some(timing.trim()))
+        }
+        _ => (choice.name(), None),
+    };
+    if !choice.has::<dyn Policy>(name) {
+        return Err(match choice.has::<Timing>(name) {
+            true => choice.error(format!("name a placement first, as in best-fit+{name}")),
+            false => Error::setting(
+                "policies",
+                unknown("policy", name, choice.names::<dyn Policy>()),
+            ),
+        });
+    }
+    Ok(Chosen {
+        policy: choice.build_for::<dyn Policy>(name, &setup.requests.mix, Span::ZERO)?,
+        shifting: timing
+            .map(|name| shifting(choice, name, setup))
+            .transpose()?,
+    })
+}
+
+fn shifting(choice: &Choice, name: &str, setup: &Setup) -> Result<Shifting, Error> {
+    let timing = choice.build::<Timing>(name)?;
+    let signal = signal(setup, timing.follows_price).ok_or_else(|| {
+        let key = match timing.follows_price {
+            Some(true) => "energy.price_file",
+            _ => "energy.carbon_file",
+        };
+        choice.error(format!(
+            "no hour is better than another; give values that change in `{key}`"
+        ))
+    })?;
+    if !setup.requests.may_wait() {
+        return Err(
+            choice.error("no request has a deadline that lets it wait; give them one with --slack")
+        );
+    }
+    let mut shifting = Shifting::new(signal.clone());
+    shifting.interrupts = timing.interrupts;
+    Ok(shifting)
+}
+
+pub(super) fn start(setup: &Arc<Setup>, _: &str, chosen: Chosen) -> Result<Live<Finished>, Error> {
+    let (mut rules, shifts) = (setup.rules.clone(), chosen.shifting.is_some());
+    rules.shifting = chosen.shifting;
+    let replay = Replay::from_stream(&setup.hosts, setup.requests.stream(), chosen.policy, &rules);
+    let replay = replay.map_err(|error| match error {
+        vm_allocation::Error::CapBelowIdle { .. } => Error::setting(
+            "energy.power_cap",
+            format!("{error}; raise it, or set empty_hosts=off"),
+        ),
+        vm_allocation::Error::Host(_) => Error::setting("hosts", error),
+        _ => Error::failed(error),
+    })?;
+    Ok(Live::new(replay, Error::failed, move |results| {
+        Ok(Finished { results, shifts })
+    }))
+}
