@@ -1,15 +1,17 @@
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::mem;
 
 use cloud_types::{JobId, VmId};
 use sim_core::{Stream, Streams};
 
+use crate::error::at_most;
 use crate::offers::{Cause, Offers};
-use crate::{CoreId, Cores, Error, Policy, Settings, VmView};
+use crate::{CoreId, Cores, Demand, Error, Policy, Settings, VmView};
 
 /// The decision layer. It is told what happened and answers what to do, and has no clock.
 ///
-/// A job here is one sequential process, of unknown size. After any changes, call
+/// A job here is one sequential process, of unknown length. After any changes, call
 /// [`rebalance`](Self::rebalance) and carry out its moves.
 ///
 /// ```
@@ -35,11 +37,16 @@ pub struct Balancer {
     random: Stream,
     /// How many jobs have been assigned.
     arrivals: u64,
-    /// Each VM's jobs, by their place in the order of arrival.
-    residents: Vec<BTreeMap<u64, JobId>>,
-    /// Each job's VM, and its place in the order of arrival. Never iterated.
-    places: HashMap<JobId, (VmId, u64)>,
+    /// The different demands that they have had.
+    demands: Vec<Demand>,
+    /// Each VM's jobs. The last is the first to be moved.
+    residents: Vec<BTreeMap<Rank, JobId>>,
+    /// Each job's VM. Never iterated.
+    places: HashMap<JobId, (VmId, Rank)>,
 }
+
+/// A job's demand, and its place in the order of arrival.
+type Rank = (Reverse<Demand>, u64);
 
 /// A job that should continue on another VM.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -58,14 +65,18 @@ impl Balancer {
     ///
     /// # Errors
     ///
-    /// If a setting is out of range.
+    /// If a setting is out of range, or the policy migrates VMs and the settings pin them.
     pub fn new(policy: Policy, settings: Settings) -> Result<Self, Error> {
         settings.validate()?;
+        if policy.migrator.is_some() && settings.migration_cost.is_none() {
+            return Err(Error::Pinned);
+        }
         Ok(Self {
             cores: Cores::new(settings.interference),
             offers: Offers::new(policy),
             random: Streams::new(settings.seed).stream("balance ties", 0),
             arrivals: 0,
+            demands: Vec::new(),
             residents: Vec::new(),
             places: HashMap::new(),
         })
@@ -125,30 +136,43 @@ impl Balancer {
         self.cores.check_room(to)?;
         let from = self.cores.remove_vm(vm)?;
         self.cores.add_vm(vm, to)?;
-        for _ in &self.residents[vm.index()] {
-            self.cores.add_job(vm);
+        for &(Reverse(demand), _) in self.residents[vm.index()].keys() {
+            self.cores.add_job(vm, demand);
         }
         self.offers.open(vm, to, self.youngest(vm), &self.cores);
         self.offers.review(Cause::Vms, &[from, to], &self.cores);
         Ok(())
     }
 
-    /// Chooses the VM for a new job.
+    /// Chooses the VM for a new job that demands a whole core.
     ///
     /// # Errors
     ///
     /// If there is no VM, or the job is assigned already.
     pub fn assign(&mut self, job: JobId) -> Result<VmId, Error> {
+        self.assign_with_demand(job, Demand::WHOLE)
+    }
+
+    /// Chooses the VM for a new job.
+    ///
+    /// # Errors
+    ///
+    /// As for [`assign`](Self::assign), or past [`Demand::MAX_DISTINCT`].
+    pub fn assign_with_demand(&mut self, job: JobId, demand: Demand) -> Result<VmId, Error> {
         if self.places.contains_key(&job) {
             return Err(Error::DuplicateJob(job));
         }
+        self.check_demand(demand)?;
         let vm = self
             .offers
             .dispatcher()
-            .choose(&mut self.random)
+            .choose_for(demand, &mut self.random)
             .ok_or(Error::NoVm)?;
         self.arrivals += 1;
-        let core = self.put(job, self.arrivals, vm);
+        if !self.demands.contains(&demand) {
+            self.demands.push(demand);
+        }
+        let core = self.put(job, (Reverse(demand), self.arrivals), vm);
         self.offers.review(Cause::Jobs, &[core], &self.cores);
         Ok(vm)
     }
@@ -159,8 +183,8 @@ impl Balancer {
     ///
     /// If the job is not assigned.
     pub fn release(&mut self, job: JobId) -> Result<VmId, Error> {
-        let (vm, arrival) = self.places.remove(&job).ok_or(Error::UnknownJob(job))?;
-        let core = self.take(arrival, vm);
+        let (vm, rank) = self.places.remove(&job).ok_or(Error::UnknownJob(job))?;
+        let core = self.take(rank, vm);
         self.offers.review(Cause::Jobs, &[core], &self.cores);
         Ok(vm)
     }
@@ -174,15 +198,20 @@ impl Balancer {
         let mut moves = Vec::new();
         while let Some((from, to)) = self.offers.dispatcher().next_move(&mut self.random) {
             let youngest = self.residents[from.index()].last_key_value();
-            let (&arrival, &job) =
-                youngest.expect("a dispatcher moves a job from a VM that has one");
-            let left = self.take(arrival, from);
-            let joined = self.put(job, arrival, to);
+            let (&rank, &job) = youngest.expect("a dispatcher moves a job from a VM that has one");
+            let left = self.take(rank, from);
+            let joined = self.put(job, rank, to);
             self.offers
                 .review(Cause::Move, &[left, joined], &self.cores);
             moves.push(Move { job, from, to });
         }
         moves
+    }
+
+    /// A VM that the policy would now migrate, and where to. Carry that out with
+    /// [`migrate_vm`](Self::migrate_vm) and ask again; the answers come to an end.
+    pub fn next_migration(&self) -> Option<(VmId, CoreId)> {
+        self.offers.next_migration(&self.cores)
     }
 
     /// The VM that `job` is on, if it is assigned.
@@ -205,17 +234,43 @@ impl Balancer {
         self.offers.reconfigurations()
     }
 
-    fn put(&mut self, job: JobId, arrival: u64, vm: VmId) -> CoreId {
-        let core = self.cores.add_job(vm);
-        self.places.insert(job, (vm, arrival));
-        self.residents[vm.index()].insert(arrival, job);
+    pub(crate) fn jobs_on(&self, vm: VmId) -> Vec<JobId> {
+        self.residents[vm.index()].values().copied().collect()
+    }
+
+    pub(crate) fn check_demand(&self, demand: Demand) -> Result<(), Error> {
+        let distinct = self.demands.len() + usize::from(!self.demands.contains(&demand));
+        at_most(
+            distinct,
+            Demand::MAX_DISTINCT,
+            "demands",
+            "different demands",
+        )?;
+        let rankings = distinct * self.cores.vm_count();
+        at_most(
+            rankings,
+            Cores::MAX,
+            "demands",
+            "VMs, counted once for each demand,",
+        )
+    }
+
+    fn put(&mut self, job: JobId, rank: Rank, vm: VmId) -> CoreId {
+        let (Reverse(demand), _) = rank;
+        let core = self.cores.add_job(vm, demand);
+        self.places.insert(job, (vm, rank));
+        self.residents[vm.index()].insert(rank, job);
         self.offers.update(vm, self.youngest(vm), &self.cores);
         core
     }
 
-    fn take(&mut self, arrival: u64, vm: VmId) -> CoreId {
-        let core = self.cores.remove_job(vm);
-        self.residents[vm.index()].remove(&arrival);
+    fn take(&mut self, rank: Rank, vm: VmId) -> CoreId {
+        let (residents, (Reverse(demand), _)) = (&mut self.residents[vm.index()], rank);
+        residents.remove(&rank);
+        let lightest = residents
+            .last_key_value()
+            .map(|(&(Reverse(least), _), _)| least);
+        let core = self.cores.remove_job(vm, demand, lightest);
         self.offers.update(vm, self.youngest(vm), &self.cores);
         core
     }
@@ -223,6 +278,6 @@ impl Balancer {
     fn youngest(&self, vm: VmId) -> u64 {
         self.residents[vm.index()]
             .last_key_value()
-            .map_or(0, |(&arrival, _)| arrival)
+            .map_or(0, |(&(_, arrival), _)| arrival)
     }
 }

@@ -1,7 +1,9 @@
 use cloud_types::VmId;
 
-use crate::CoreId;
+use crate::demand::Total;
 use crate::error::{Error, at_most, check};
+use crate::tournament::Tournament;
+use crate::{CoreId, Demand};
 
 /// The physical view: which VMs share each core, and how many jobs each has.
 ///
@@ -16,6 +18,9 @@ pub struct Cores {
     jobs: usize,
     /// Entry `n` is the number of cores with more than `n` jobs. The last is never zero.
     fuller_than: Vec<usize>,
+    demand: Total,
+    /// The demand on each core, negated. It is kept once that may differ from its number of jobs.
+    heaviest: Option<Tournament>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -24,12 +29,17 @@ struct Core {
     vms: Vec<VmId>,
     busy_vms: usize,
     jobs: usize,
+    demand: Total,
+    /// What its VMs ask of it, each at most a whole core.
+    asked: Total,
 }
 
 #[derive(Debug, Clone, Copy)]
 struct Vm {
     core: CoreId,
     jobs: usize,
+    demand: Total,
+    lightest: Option<Demand>,
 }
 
 impl Cores {
@@ -88,6 +98,16 @@ impl Cores {
         self.vm(vm).map_or(0, |vm| vm.jobs)
     }
 
+    /// The sum of the demands of the jobs on `core`, in cores.
+    pub fn demand_on_core(&self, core: CoreId) -> f64 {
+        self.cores[core.index()].demand.cores()
+    }
+
+    /// The sum of the demands of the jobs on `vm`, in cores; 0 if there is no such VM.
+    pub fn demand_on_vm(&self, vm: VmId) -> f64 {
+        self.vm(vm).map_or(0.0, |vm| vm.demand.cores())
+    }
+
     /// The core that `vm` is pinned to, if there is such a VM.
     pub fn core_of(&self, vm: VmId) -> Option<CoreId> {
         self.vm(vm).map(|vm| vm.core)
@@ -95,14 +115,45 @@ impl Cores {
 
     /// The speed of each VM on `core` while `busy` of them, at least one, share it and interfere.
     pub fn vm_speed(&self, core: CoreId, busy: usize) -> f64 {
-        self.speed(core) / (busy.max(1) as f64 * (1.0 + self.interference_among(busy)))
+        self.shared_speed(core, busy, busy as f64)
     }
 
-    /// The paper's load of `core`, in jobs: those of its VMs, plus a term for their interference.
+    /// The paper's load of `core`, in whole jobs: the demand on its VMs, plus a term for their interference.
     pub fn load(&self, core: CoreId) -> f64 {
         // A term that grew with the jobs would make one job weigh more than the stability
         // condition allows, and cores that differ by one job would pass it to and fro.
-        self.jobs_on_core(core) as f64 + self.interference_among(self.busy_vms(core))
+        self.demand_on_core(core) + self.interference_among(self.busy_vms(core))
+    }
+
+    /// The demand on all cores together, and on the core that has most.
+    pub(crate) fn total_and_max_demand(&self) -> (f64, f64) {
+        let heaviest = self.heaviest.as_ref().and_then(Tournament::least);
+        (
+            self.demand.cores(),
+            heaviest.map_or(self.max_jobs() as f64, f64::abs),
+        )
+    }
+
+    pub(crate) fn lightest_on_vm(&self, vm: VmId) -> Option<Demand> {
+        self.vm(vm)?.lightest
+    }
+
+    /// What a VM of `core` gets for each core that it asks for, while `busy` VMs ask for `asked`.
+    pub(crate) fn shared_speed(&self, core: CoreId, busy: usize, asked: f64) -> f64 {
+        self.speed(core) / (asked.max(1.0) * (1.0 + self.interference_among(busy)))
+    }
+
+    /// The speed that `vm` would get if it asked for the whole of its `core`.
+    pub(crate) fn speed_on_offer(&self, vm: VmId, core: CoreId) -> f64 {
+        let own = self.vm(vm).map_or(Total::default(), |vm| vm.demand);
+        let Core {
+            busy_vms,
+            mut asked,
+            ..
+        } = self.cores[core.index()];
+        asked -= own.capped();
+        let busy = busy_vms + usize::from(own == Total::default());
+        self.shared_speed(core, busy, asked.cores() + 1.0)
     }
 
     fn interference_among(&self, busy_vms: usize) -> f64 {
@@ -117,6 +168,8 @@ impl Cores {
             vm_count: 0,
             jobs: 0,
             fuller_than: Vec::new(),
+            demand: Total::default(),
+            heaviest: None,
         }
     }
 
@@ -160,7 +213,12 @@ impl Cores {
             return Err(Error::DuplicateVm(vm));
         }
         self.vms.resize(self.vms.len().max(vm.index() + 1), None);
-        self.vms[vm.index()] = Some(Vm { core, jobs: 0 });
+        self.vms[vm.index()] = Some(Vm {
+            core,
+            jobs: 0,
+            demand: Total::default(),
+            lightest: None,
+        });
         self.cores[core.index()].vms.push(vm);
         self.vm_count += 1;
         Ok(())
@@ -168,10 +226,11 @@ impl Cores {
 
     /// Removes `vm` with its jobs, and returns the core that it was on.
     pub(crate) fn remove_vm(&mut self, vm: VmId) -> Result<CoreId, Error> {
-        let Vm { core, jobs } = self.vm(vm).ok_or(Error::UnknownVm(vm))?;
+        let Vm { core, jobs, .. } = self.vm(vm).ok_or(Error::UnknownVm(vm))?;
         for _ in 0..jobs {
-            self.remove_job(vm);
+            self.count_out(vm);
         }
+        self.set_demand(vm, Total::default(), None);
         self.vms[vm.index()] = None;
         self.cores[core.index()].vms.retain(|&other| other != vm);
         self.vm_count -= 1;
@@ -179,10 +238,53 @@ impl Cores {
     }
 
     /// Counts one more job on `vm`, and returns its core.
-    pub(crate) fn add_job(&mut self, vm: VmId) -> CoreId {
-        let vm = self.vms[vm.index()]
-            .as_mut()
-            .expect("a dispatcher chooses a VM that exists");
+    pub(crate) fn add_job(&mut self, vm: VmId, demand: Demand) -> CoreId {
+        let state = self.vm(vm).expect("a dispatcher chooses a VM that exists");
+        if demand != Demand::WHOLE && self.heaviest.is_none() {
+            let heaviest = self.heaviest.insert(Tournament::default());
+            for (slot, core) in self.cores.iter().enumerate() {
+                heaviest.set(slot, Some(-core.demand.cores()));
+            }
+        }
+        let mut total = state.demand;
+        total += demand.into();
+        let lightest = state.lightest.map_or(demand, |least| least.min(demand));
+        self.set_demand(vm, total, Some(lightest));
+        self.count_in(vm);
+        state.core
+    }
+
+    /// Counts one job fewer on `vm`, of which the `lightest` is left, and returns its core.
+    pub(crate) fn remove_job(
+        &mut self,
+        vm: VmId,
+        demand: Demand,
+        lightest: Option<Demand>,
+    ) -> CoreId {
+        let mut state = self.vm(vm).expect("a VM with a job exists");
+        state.demand -= demand.into();
+        self.set_demand(vm, state.demand, lightest);
+        self.count_out(vm);
+        state.core
+    }
+
+    fn set_demand(&mut self, vm: VmId, demand: Total, lightest: Option<Demand>) {
+        let vm = self.vms[vm.index()].as_mut().expect("the VM exists");
+        let core = &mut self.cores[vm.core.index()];
+        core.demand -= vm.demand;
+        core.demand += demand;
+        core.asked -= vm.demand.capped();
+        core.asked += demand.capped();
+        self.demand -= vm.demand;
+        self.demand += demand;
+        if let Some(heaviest) = &mut self.heaviest {
+            heaviest.set(vm.core.index(), Some(-core.demand.cores()));
+        }
+        (vm.demand, vm.lightest) = (demand, lightest);
+    }
+
+    fn count_in(&mut self, vm: VmId) {
+        let vm = self.vms[vm.index()].as_mut().expect("the VM exists");
         let core = &mut self.cores[vm.core.index()];
         match self.fuller_than.get_mut(core.jobs) {
             Some(count) => *count += 1,
@@ -192,14 +294,10 @@ impl Cores {
         core.jobs += 1;
         vm.jobs += 1;
         self.jobs += 1;
-        vm.core
     }
 
-    /// Counts one job fewer on `vm`, and returns its core.
-    pub(crate) fn remove_job(&mut self, vm: VmId) -> CoreId {
-        let vm = self.vms[vm.index()]
-            .as_mut()
-            .expect("a VM with a job exists");
+    fn count_out(&mut self, vm: VmId) {
+        let vm = self.vms[vm.index()].as_mut().expect("the VM exists");
         let core = &mut self.cores[vm.core.index()];
         self.jobs -= 1;
         vm.jobs -= 1;
@@ -207,7 +305,6 @@ impl Cores {
         core.busy_vms -= usize::from(vm.jobs == 0);
         self.fuller_than[core.jobs] -= 1;
         self.fuller_than.pop_if(|count| *count == 0);
-        vm.core
     }
 
     fn vm(&self, vm: VmId) -> Option<Vm> {

@@ -1,16 +1,18 @@
 use std::f64::consts::LN_2;
 
+use crate::Demand;
 use crate::error::{Error, check};
 
 /// The exponential cost of load that ASSIGN-ROUTE minimises.
 ///
-/// A job adds the load `p = job_load / capacity` to a VM whose load is `l`, at the marginal cost
+/// A job adds the load `p = job_load × demand / capacity` to a VM whose load is `l`, at the marginal cost
 /// `a^(l + p) - a^l`, where `a = 1 + gamma / 2`. The default has `gamma` 0.9 and `job_load` 2.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Cost {
     gamma: f64,
     job_load: f64,
     ln_base: f64,
+    job_counted: bool,
 }
 
 impl Default for Cost {
@@ -39,7 +41,21 @@ impl Cost {
             gamma,
             job_load,
             ln_base: libm::log1p(gamma / 2.0),
+            job_counted: false,
         })
+    }
+
+    /// Reads the stability condition with a job counted in the load `l` of the VM or core that it
+    /// is on, as the bound on `k` counts it. Smaller imbalances are then unstable. By default the
+    /// job is left out of `l`.
+    ///
+    /// A job is still never unstable where it could do no better, or it would move for ever.
+    #[must_use]
+    pub fn with_job_counted(self, job_counted: bool) -> Self {
+        Self {
+            job_counted,
+            ..self
+        }
     }
 
     /// The paper's γ.
@@ -57,31 +73,42 @@ impl Cost {
         libm::log(value) / self.ln_base
     }
 
-    pub(crate) fn at_capacity(&self, capacity: f64) -> LogCost {
+    /// The costs for a job of `demand` at `capacity`.
+    pub(crate) fn at_capacity(&self, capacity: f64, demand: Demand) -> LogCost {
         let step = self.ln_base * self.job_load / capacity;
-        // ln(e^step - 1), without ever forming e^step.
-        let first = step + libm::log(-libm::expm1(-step));
-        LogCost { first, step }
+        let own = step * demand.share();
+        LogCost {
+            // ln(e^own - 1), without ever forming e^own.
+            first: own + libm::log(-libm::expm1(-own)),
+            step,
+            job_counted: self.job_counted,
+        }
     }
 }
 
-/// The natural logarithms of marginal costs at one capacity. They are linear in the number of
-/// jobs, so they cannot overflow.
+/// The natural logarithms of marginal costs at one capacity. They are linear in the load, so they
+/// cannot overflow.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct LogCost {
     first: f64,
     step: f64,
+    job_counted: bool,
 }
 
 impl LogCost {
-    /// The cost of joining `jobs` others.
-    pub(crate) fn to_join(self, jobs: f64) -> f64 {
-        self.first + jobs * self.step
+    /// The cost of joining jobs whose demands add up to `others`.
+    pub(crate) fn to_join(self, others: f64) -> f64 {
+        self.first + others * self.step
     }
 
-    /// The cost of being one of `jobs`, if there are any.
-    pub(crate) fn to_stay(self, jobs: f64) -> Option<f64> {
-        (jobs >= 1.0).then(|| self.to_join(jobs - 1.0))
+    /// The cost for a job of `demand` of staying with those `others`.
+    pub(crate) fn to_stay(self, others: f64, demand: Demand) -> f64 {
+        // Counted at over twice its true cost, a job would leave for a place that is no better.
+        let itself = match self.job_counted {
+            true => (self.step * demand.share()).min(LN_2 - 1e-9),
+            false => 0.0,
+        };
+        self.to_join(others) + itself
     }
 }
 

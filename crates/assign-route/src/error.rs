@@ -87,6 +87,10 @@ pub enum Error {
     /// The jobs would run past the end of simulated time.
     #[error("the jobs would not finish within the 292,000 years that the clock can count")]
     OutOfTime,
+    /// The policy migrates VMs, and the settings give no
+    /// [migration cost](crate::Settings::with_migration_cost).
+    #[error("the policy migrates VMs, but here they are pinned to their cores")]
+    Pinned,
 }
 
 /// Passes `value` if `valid`, which should be a test that NaN fails.

@@ -13,6 +13,8 @@ pub(crate) struct Gauges {
     pub(crate) excess: f64,
     pub(crate) max_load: usize,
     pub(crate) even_max_load: usize,
+    pub(crate) max_demand: f64,
+    pub(crate) even_max_demand: f64,
     pub(crate) first: Option<Reading>,
     pub(crate) last: Option<Reading>,
 }
@@ -24,6 +26,7 @@ pub(crate) struct Reading {
     /// What the running jobs have still to do, in seconds of a standard core.
     pub(crate) work_left: f64,
     pub(crate) reconfigurations: u64,
+    pub(crate) migrations: u64,
 }
 
 impl Gauges {
@@ -40,6 +43,9 @@ impl Gauges {
             self.excess += (fullest - even) as f64 * (time - self.until).as_secs_f64();
             self.max_load = self.max_load.max(fullest);
             self.even_max_load = self.even_max_load.max(even);
+            let (total, most) = cores.total_and_max_demand();
+            self.max_demand = self.max_demand.max(most);
+            self.even_max_demand = self.even_max_demand.max(total / usable_cores as f64);
             self.until = time;
         }
     }
@@ -57,6 +63,7 @@ impl Reading {
             time,
             work_left: cluster.work_left_at(time),
             reconfigurations: cluster.reconfigurations(),
+            migrations: cluster.migrations(),
         }
     }
 }

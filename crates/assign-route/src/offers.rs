@@ -2,7 +2,7 @@ use std::mem;
 
 use cloud_types::VmId;
 
-use crate::{Advert, CoreId, Cores, Dispatcher, Policy, VmView};
+use crate::{Advert, CoreId, Cores, Demand, Dispatcher, Policy, VmView};
 
 /// How often a core's capacity may be cut in one rebalancing, beyond once for each of its VMs.
 const SPARE_CUTS: usize = 8;
@@ -79,7 +79,13 @@ impl Offers {
     pub(crate) fn view(&self, vm: VmId, cores: &Cores) -> Option<VmView> {
         cores.core_of(vm)?;
         let offer = self.vms[vm.index()];
-        Some(VmView::new(cores.jobs_on_vm(vm), offer.shown).with_youngest(offer.youngest))
+        let lightest = cores.lightest_on_vm(vm).unwrap_or(Demand::WHOLE);
+        let view = VmView::new(cores.jobs_on_vm(vm), offer.shown).with_youngest(offer.youngest);
+        Some(view.with_demands(cores.demand_on_vm(vm), lightest))
+    }
+
+    pub(crate) fn next_migration(&self, cores: &Cores) -> Option<(VmId, CoreId)> {
+        self.policy.migrator.as_ref()?.next(cores)
     }
 
     /// Offers `vm`, which has just been pinned to `core`, at the whole speed of that core.
@@ -108,6 +114,9 @@ impl Offers {
 
     /// Asks the configurator about the `changed` cores, and passes on what it advertises.
     pub(crate) fn review(&mut self, cause: Cause, changed: &[CoreId], cores: &Cores) {
+        if let Some(migrator) = &mut self.policy.migrator {
+            migrator.review(changed, cores);
+        }
         let Some(configurator) = &mut self.policy.configurator else {
             return;
         };

@@ -1,3 +1,4 @@
+use crate::migrator::Migrator;
 use crate::{
     AssignRoute, Configurator, Cost, Dispatcher, LeastLoaded, Oracle, Proportional, Random,
     Reconfigure, RoundRobin,
@@ -8,6 +9,7 @@ use crate::{
 pub struct Policy {
     pub(crate) dispatcher: Box<dyn Dispatcher>,
     pub(crate) configurator: Option<Box<dyn Configurator>>,
+    pub(crate) migrator: Option<Migrator>,
 }
 
 impl Policy {
@@ -16,6 +18,7 @@ impl Policy {
         Self {
             dispatcher: Box::new(dispatcher),
             configurator: None,
+            migrator: None,
         }
     }
 
@@ -26,6 +29,15 @@ impl Policy {
             configurator: Some(Box::new(configurator)),
             ..self
         }
+    }
+
+    /// Also evens the cores' loads by migrating VMs: a busy VM leaves a shared core whenever
+    /// another core would then bear less than that one did. It needs a
+    /// [migration cost](crate::Settings::with_migration_cost).
+    #[must_use]
+    pub fn with_vm_migration(self) -> Self {
+        let migrator = Some(Migrator::default());
+        Self { migrator, ..self }
     }
 
     /// [`Random`] alone.

@@ -26,6 +26,13 @@ pub struct Report {
     pub even_max_load: usize,
     /// How many of the first `jobs` arrived during the warm-up.
     pub warm_up_jobs: usize,
+    /// How many times the policy migrated a VM.
+    pub migrations: u64,
+    /// The highest sum of demands that any core bore for any length of time, in cores.
+    pub max_demand: f64,
+    /// A lower bound on `max_demand`: the greater of the highest mean over the cores, and the
+    /// demand of the heaviest job that ran while they were measured.
+    pub least_max_demand: f64,
 }
 
 impl Report {

@@ -4,8 +4,8 @@ use std::mem;
 
 use cloud_types::{Job, Span, Time, VmId};
 
-use crate::Synchronisation;
 use crate::sharing::Mark;
+use crate::{Demand, Synchronisation};
 
 /// A job whose processes have all done their work.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub struct Finished {
     pub end: Time,
     /// How many times its processes were moved.
     pub moves: u64,
+    /// The demand of each of its processes.
+    pub demand: Demand,
 }
 
 impl Finished {
@@ -70,6 +72,7 @@ pub(crate) struct Process {
 #[derive(Debug)]
 pub(crate) struct Running {
     pub job: Job,
+    pub demand: Demand,
     pub processes: Vec<Process>,
     pub moves: u64,
     synchronisation: Synchronisation,
@@ -78,10 +81,11 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    pub(crate) fn new(job: Job, synchronisation: Synchronisation) -> Self {
+    pub(crate) fn new(job: Job, demand: Demand, synchronisation: Synchronisation) -> Self {
         let processes = vec![Process::default(); job.width as usize];
         Self {
             job,
+            demand,
             processes,
             moves: 0,
             synchronisation,

@@ -4,11 +4,13 @@ use std::mem;
 use cloud_types::{Span, Time, VmId};
 use sim_core::{EventId, EventQueue};
 
+use crate::demand::Total;
 use crate::process_id::ProcessId;
-use crate::{CoreId, Cores};
+use crate::{CoreId, Cores, Demand};
 
-/// Processor sharing: a core is split evenly among its VMs that have something to run, and a VM
-/// among its runnable processes. Work is in microseconds of a standard core.
+/// Processor sharing: a core that is asked for more than it has is split among its VMs in
+/// proportion to what they ask, each at most the whole core, and a VM among its runnable processes
+/// in proportion to their demands. Work is in microseconds of unhindered running.
 ///
 /// All the processes of a VM progress alike, so the VM keeps one odometer and each process a
 /// [`Mark`] on it. A change then costs nothing for the processes that it does not concern.
@@ -32,6 +34,8 @@ struct Core {
     /// When the odometers were last brought up to date.
     updated: Time,
     active: Vec<VmId>,
+    /// What those ask of it.
+    asked: Total,
     event: Option<EventId<Time>>,
     /// Whether it is listed as changed.
     changed: bool,
@@ -43,9 +47,22 @@ struct Vm {
     core: CoreId,
     odometer: f64,
     runnable: BTreeSet<(Mark, ProcessId)>,
+    /// That of the runnable processes.
+    demand: Total,
+}
+
+impl Core {
+    fn speed(&self, id: CoreId, cores: &Cores) -> f64 {
+        cores.shared_speed(id, self.active.len(), self.asked.cores())
+    }
 }
 
 impl Vm {
+    /// How many times more its processes demand than it can give them, and at least 1.
+    fn crowding(&self) -> f64 {
+        self.demand.cores().max(1.0)
+    }
+
     fn remaining(&self, mark: Mark) -> f64 {
         (f64::from_bits(mark.0) - self.odometer).max(0.0)
     }
@@ -68,7 +85,13 @@ impl Sharing {
         Some(process)
     }
 
-    pub(crate) fn start(&mut self, process: ProcessId, vm: VmId, work: f64, cores: &Cores) -> Mark {
+    pub(crate) fn start(
+        &mut self,
+        (process, demand): (ProcessId, Demand),
+        vm: VmId,
+        work: f64,
+        cores: &Cores,
+    ) -> Mark {
         let core = cores.core_of(vm).expect("processes run on VMs that exist");
         self.vms.resize_with(cores.next_vm_index(), Vm::default);
         self.update(core, cores);
@@ -82,12 +105,19 @@ impl Sharing {
         let state = &mut self.vms[vm.index()];
         let mark = Mark((state.odometer + work).to_bits());
         state.runnable.insert((mark, process));
+        self.edit_demand(vm, |total| *total += demand.into());
         self.schedule(core, cores);
         mark
     }
 
     /// Takes a process off `vm`, and returns the work that it has left.
-    pub(crate) fn stop(&mut self, process: ProcessId, vm: VmId, mark: Mark, cores: &Cores) -> f64 {
+    pub(crate) fn stop(
+        &mut self,
+        (process, demand): (ProcessId, Demand),
+        vm: VmId,
+        mark: Mark,
+        cores: &Cores,
+    ) -> f64 {
         let core = self.vms[vm.index()].core;
         self.update(core, cores);
         let state = &mut self.vms[vm.index()];
@@ -96,6 +126,7 @@ impl Sharing {
         if state.runnable.is_empty() {
             self.edit_active(core).retain(|&other| other != vm);
         }
+        self.edit_demand(vm, |total| *total -= demand.into());
         self.schedule(core, cores);
         remaining
     }
@@ -108,6 +139,9 @@ impl Sharing {
             self.update(to, cores);
             self.edit_active(from).retain(|&other| other != vm);
             self.edit_active(to).push(vm);
+            let asked = self.vms[vm.index()].demand.capped();
+            self.cores[from.index()].asked -= asked;
+            self.cores[to.index()].asked += asked;
             self.schedule(from, cores);
             self.schedule(to, cores);
         }
@@ -116,7 +150,10 @@ impl Sharing {
     /// The share of its core's time that `vm` is getting.
     pub(crate) fn share(&self, vm: VmId, cores: &Cores) -> f64 {
         match cores.core_of(vm) {
-            Some(core) if self.is_active(vm) => 1.0 / self.cores[core.index()].active.len() as f64,
+            Some(core) if self.is_active(vm) => {
+                let all = self.cores[core.index()].asked.cores();
+                self.vms[vm.index()].demand.capped().cores() / all.max(1.0)
+            }
             _ => 0.0,
         }
     }
@@ -126,8 +163,8 @@ impl Sharing {
         let vm = &self.vms[vm.index()];
         let core = &self.cores[vm.core.index()];
         let elapsed = (time - core.updated).as_micros() as f64;
-        let work = elapsed * cores.vm_speed(vm.core, core.active.len());
-        (vm.remaining(mark) - work / vm.runnable.len() as f64).max(0.0)
+        let work = elapsed * core.speed(vm.core, cores);
+        (vm.remaining(mark) - work / vm.crowding()).max(0.0)
     }
 
     pub(crate) fn take_changed(&mut self) -> Vec<CoreId> {
@@ -145,6 +182,18 @@ impl Sharing {
         &mut state.active
     }
 
+    fn edit_demand(&mut self, vm: VmId, edit: impl FnOnce(&mut Total)) {
+        let vm = &mut self.vms[vm.index()];
+        let before = vm.demand.capped();
+        edit(&mut vm.demand);
+        let (core, after) = (vm.core, vm.demand.capped());
+        if after != before {
+            self.edit_active(core);
+            self.cores[core.index()].asked -= before;
+            self.cores[core.index()].asked += after;
+        }
+    }
+
     fn is_active(&self, vm: VmId) -> bool {
         self.vms
             .get(vm.index())
@@ -156,11 +205,11 @@ impl Sharing {
         let now = self.now();
         let state = &mut self.cores[core.index()];
         let elapsed = (now - state.updated).as_micros() as f64;
-        let work = elapsed * cores.vm_speed(core, state.active.len());
+        let work = elapsed * state.speed(core, cores);
         state.updated = now;
         for vm in &state.active {
             let vm = &mut self.vms[vm.index()];
-            vm.odometer += work / vm.runnable.len() as f64;
+            vm.odometer += work / vm.crowding();
         }
     }
 
@@ -172,10 +221,10 @@ impl Sharing {
         let firsts = state.active.iter().filter_map(|vm| {
             let vm = &self.vms[vm.index()];
             let &(mark, process) = vm.runnable.first()?;
-            Some((vm.remaining(mark) * vm.runnable.len() as f64, process))
+            Some((vm.remaining(mark) * vm.crowding(), process))
         });
         if let Some((work, process)) = firsts.min_by(|a, b| a.0.total_cmp(&b.0)) {
-            let micros = work / cores.vm_speed(core, state.active.len());
+            let micros = work / state.speed(core, cores);
             let delay = Span::from_micros(micros.round() as i64);
             state.event = Some(self.events.schedule(state.updated + delay, (core, process)));
         }

@@ -5,7 +5,7 @@ use crate::cluster::check_job;
 use crate::error::{at_most, check};
 use crate::gauges::Gauges;
 use crate::workload::work_secs;
-use crate::{Cluster, Error, Finished, Report, Synchronisation};
+use crate::{Cluster, Demand, Error, Finished, Report, Synchronisation};
 
 /// Replays jobs on a [`Cluster`]. Stepping or stopping on the way changes nothing.
 ///
@@ -83,6 +83,7 @@ impl Simulation {
             job,
             end: Time::MAX,
             moves: 0,
+            demand: Demand::WHOLE,
         };
         let mut jobs: Vec<_> = jobs.iter().map(unfinished).collect();
         jobs.sort_by_key(|entry| entry.job.submit);
@@ -102,6 +103,26 @@ impl Simulation {
             },
             jobs,
         })
+    }
+
+    /// Gives the jobs, in order of arrival, these demands in place of whole cores.
+    ///
+    /// # Errors
+    ///
+    /// Unless there is one for each job and no job has arrived yet.
+    pub fn with_demands(mut self, demands: &[Demand]) -> Result<Self, Error> {
+        check(self.arrived == 0, "arrived", "0", self.arrived as f64)?;
+        let is_one_each = demands.len() == self.jobs.len();
+        check(
+            is_one_each,
+            "demands",
+            "as many as the jobs",
+            demands.len() as f64,
+        )?;
+        for (entry, &demand) in self.jobs.iter_mut().zip(demands) {
+            entry.demand = demand;
+        }
+        Ok(self)
     }
 
     /// Leaves the jobs that arrive before `end` out of the [`Report`]'s means, and measures the
@@ -156,7 +177,7 @@ impl Simulation {
     ///
     /// # Errors
     ///
-    /// Past [`Cluster::MAX_PROCESSES`] or the end of simulated time. The run cannot continue.
+    /// Past [`Cluster::MAX_PROCESSES`], [`Demand::MAX_DISTINCT`] or the end of simulated time. The run cannot continue.
     pub fn step(&mut self) -> Result<Option<Time>, Error> {
         let Some(now) = self.next_time() else {
             return Ok(None);
@@ -175,10 +196,12 @@ impl Simulation {
             self.gauges.stop(&self.cluster);
         }
         while self.next_arrival() == Some(now) {
-            let mut job = self.jobs[self.arrived].job;
+            let Finished {
+                mut job, demand, ..
+            } = self.jobs[self.arrived];
             job.id = JobId(self.arrived as u64);
             self.cluster
-                .submit_synchronised(job, &self.synchronisation)?;
+                .submit_with_demand(job, &self.synchronisation, demand)?;
             self.arrived += 1;
         }
         Ok(Some(now))
@@ -208,11 +231,14 @@ impl Simulation {
         let speed: f64 = usable.map(|core| cores.speed(core)).sum();
         let gauges = self.gauges;
         let [first, last] = [gauges.first, gauges.last].map(Option::unwrap_or_default);
-        let jobs = self.jobs.iter().map(|entry| &entry.job);
-        let arrived: f64 = jobs
-            .filter(|job| job.submit >= first.time)
-            .map(work_secs)
+        let arrived: f64 = (self.jobs.iter())
+            .filter(|entry| entry.job.submit >= first.time)
+            .map(|entry| work_secs(&entry.job) * entry.demand.share())
             .sum();
+        let heaviest = (self.jobs.iter())
+            .filter(|entry| entry.job.submit.max(first.time) < entry.end.min(last.time))
+            .map(|entry| entry.demand.share());
+        let least_max_demand = heaviest.fold(gauges.even_max_demand, f64::max);
         let work = first.work_left + arrived - last.work_left;
         let makespan = last.time - first.time;
         let secs = Some(makespan.as_secs_f64()).filter(|&secs| secs > 0.0);
@@ -224,6 +250,9 @@ impl Simulation {
             max_load: gauges.max_load,
             even_max_load: gauges.even_max_load,
             warm_up_jobs: self.warm_up_jobs,
+            migrations: last.migrations - first.migrations,
+            max_demand: gauges.max_demand,
+            least_max_demand,
             jobs: self.jobs,
         })
     }
@@ -231,10 +260,10 @@ impl Simulation {
     /// The first arrival, and for how long from then work is offered.
     pub(crate) fn offered_period(&self) -> (Time, Span) {
         let cores = self.cluster.cores().count() as f64;
-        let jobs = self.jobs.iter().map(|entry| &entry.job);
+        let width = |entry: &Finished| f64::from(entry.job.width) * entry.demand.share();
         // A batch that arrives all at once keeps the cores busy for about this long.
-        let busy: Span = jobs
-            .map(|job| job.run.mul_f64(f64::from(job.width) / cores))
+        let busy: Span = (self.jobs.iter())
+            .map(|entry| entry.job.run.mul_f64(width(entry) / cores))
             .sum();
         let (first, last) = (&self.jobs[0].job, &self.jobs[self.jobs.len() - 1].job);
         (first.submit, busy.max(last.submit - first.submit))

@@ -5,18 +5,19 @@ mod twin;
 use std::collections::BTreeMap;
 
 use assign_route::{
-    Balancer, Cluster, CoreId, Cost, Policy, Settings, Simulation, Synchronisation, VmView,
+    Balancer, Cluster, CoreId, Cost, Demand, Policy, Settings, Simulation, Synchronisation, VmView,
     Workload,
 };
 use cloud_types::{JobId, Span, Time, VmId};
 use proptest::collection::vec;
 use proptest::prelude::*;
+use proptest::sample::select;
 use proptest::test_runner::RngSeed;
 
 use self::twin::Twin;
 
 /// The first four are built on ASSIGN-ROUTE.
-const POLICIES: [fn(Cost) -> Policy; 7] = [
+const POLICIES: [fn(Cost) -> Policy; 9] = [
     Policy::unaware,
     Policy::reconfigure,
     Policy::proportional,
@@ -24,10 +25,18 @@ const POLICIES: [fn(Cost) -> Policy; 7] = [
     |_| Policy::random(),
     |_| Policy::round_robin(),
     |_| Policy::least_loaded(),
+    |cost| Policy::unaware(cost).with_vm_migration(),
+    |cost| Policy::reconfigure(cost.with_job_counted(true)),
 ];
 const VM_IDS: u32 = 12;
 const SPEEDS: [f64; 4] = [1.0, 1.0, 0.5, 2.0];
 const ROUNDS: u32 = 3;
+/// Their sums are exact in floating point.
+const DEMANDS: &[f64] = &[1.0, 1.0, 0.75, 0.125];
+
+fn settings() -> Settings {
+    Settings::default().with_migration_cost(Span::ZERO)
+}
 
 /// Something that happens to a machine. Many are refused, which must do no harm.
 #[derive(Debug, Clone, Copy)]
@@ -40,6 +49,7 @@ enum Change {
         millis: i64,
         width: u32,
         pattern: usize,
+        demand: f64,
     },
     Abort(usize),
     Wait(i64),
@@ -48,17 +58,18 @@ enum Change {
 fn changes() -> impl Strategy<Value = Vec<Change>> {
     let vm = || (0..VM_IDS).prop_map(VmId);
     let core = || (0..SPEEDS.len() as u32).prop_map(CoreId);
-    let submit = |(millis, width, pattern)| Change::Submit {
+    let submit = |(millis, width, pattern, demand)| Change::Submit {
         millis,
         width,
         pattern,
+        demand,
     };
     let change = prop_oneof![
         5 => (vm(), core()).prop_map(|(vm, core)| Change::Add(vm, core)),
         1 => (vm(), core()).prop_map(|(vm, core)| Change::Migrate(vm, core)),
         1 => vm().prop_map(Change::Remove),
         1 => vm().prop_map(Change::Fail),
-        8 => (prop_oneof![0..3i64, 0..5000i64], 1..6u32, 0..4usize).prop_map(submit),
+        8 => (prop_oneof![0..3i64, 0..5000i64], 1..6u32, 0..4usize, select(DEMANDS)).prop_map(submit),
         2 => (0..100usize).prop_map(Change::Abort),
         4 => (0..3000i64).prop_map(Change::Wait),
     ];
@@ -70,12 +81,12 @@ fn costs() -> impl Strategy<Value = Cost> {
     prop_oneof![Just(Cost::default()), any]
 }
 
-/// The paper's marginal cost of joining `others` jobs, just as it is written.
-fn marginal(cost: Cost, view: VmView, others: usize) -> f64 {
+/// The paper's marginal cost for a job of `demand` that joins `others`, just as it is written.
+fn marginal(cost: Cost, view: VmView, others: f64, demand: f64) -> f64 {
     let (a, p) = (1.0 + cost.gamma() / 2.0, cost.job_load() / view.capacity);
-    let dearer = a.powf((others + 1) as f64 * p);
+    let dearer = a.powf((others + demand) * p);
     if dearer.is_finite() {
-        dearer - a.powf(others as f64 * p)
+        dearer - a.powf(others * p)
     } else {
         dearer
     }
@@ -88,15 +99,15 @@ fn views(balancer: &Balancer) -> BTreeMap<VmId, VmView> {
         .collect()
 }
 
-fn cheapest(cost: Cost, views: &BTreeMap<VmId, VmView>) -> f64 {
+fn cheapest(cost: Cost, views: &BTreeMap<VmId, VmView>, demand: f64) -> f64 {
     views
         .values()
-        .map(|&view| marginal(cost, view, view.jobs))
+        .map(|&view| marginal(cost, view, view.demand, demand))
         .fold(f64::INFINITY, f64::min)
 }
 
 fn uniform_machine(policy: Policy, cores: u32, vms_per_core: u32) -> Balancer {
-    let mut balancer = Balancer::new(policy, Settings::default()).unwrap();
+    let mut balancer = Balancer::new(policy, settings()).unwrap();
     for first in 0..cores {
         let core = balancer.add_core(1.0).unwrap();
         for sibling in 0..vms_per_core {
@@ -131,7 +142,7 @@ proptest! {
     ) {
         let mut balancer = Balancer::new(POLICIES[policy](cost), Settings::default()).unwrap();
         SPEEDS.iter().for_each(|&speed| drop(balancer.add_core(speed)));
-        let mut places = BTreeMap::new();
+        let (mut places, mut demands) = (BTreeMap::new(), BTreeMap::new());
         for (job, change) in (0..).map(JobId).zip(changes) {
             let before = views(&balancer);
             match change {
@@ -145,11 +156,15 @@ proptest! {
                 Change::Abort(nth) => if let Some(&job) = places.keys().cycle().nth(nth) {
                     prop_assert_eq!(balancer.release(job).ok(), places.remove(&job));
                 },
-                Change::Submit { .. } | Change::Wait(_) => if let Ok(vm) = balancer.assign(job) {
-                    let paid = marginal(cost, before[&vm], before[&vm].jobs);
-                    prop_assert!(paid <= cheapest(cost, &before) * (1.0 + 1e-9));
-                    places.insert(job, vm);
-                },
+                Change::Submit { .. } | Change::Wait(_) => {
+                    let demand = if let Change::Submit { demand, .. } = change { demand } else { 1.0 };
+                    if let Ok(vm) = balancer.assign_with_demand(job, Demand::new(demand).unwrap()) {
+                        let paid = marginal(cost, before[&vm], before[&vm].demand, demand);
+                        prop_assert!(paid <= cheapest(cost, &before, demand) * (1.0 + 1e-9));
+                        places.insert(job, vm);
+                        demands.insert(job, demand);
+                    }
+                }
             }
             for step in balancer.rebalance() {
                 prop_assert_eq!(places.insert(step.job, step.to), Some(step.from));
@@ -159,10 +174,11 @@ proptest! {
 
             let after = views(&balancer);
             for (vm, &view) in &after {
-                prop_assert_eq!(view.jobs, places.values().filter(|&place| place == vm).count());
-                if view.jobs > 0 {
-                    let here = marginal(cost, view, view.jobs - 1);
-                    prop_assert!(here <= 2.0 * cheapest(cost, &after) * (1.0 + 1e-9));
+                let own = places.iter().filter(|(_, place)| *place == vm).map(|(job, _)| demands[job]);
+                prop_assert_eq!((view.jobs, view.demand), (own.clone().count(), own.clone().sum()));
+                for demand in own {
+                    let here = marginal(cost, view, view.demand - demand, demand);
+                    prop_assert!(here <= 2.0 * cheapest(cost, &after, demand) * (1.0 + 1e-9));
                 }
             }
         }
@@ -179,6 +195,36 @@ proptest! {
             });
             let gap = loads().fold(0.0, f64::max) - 1.0 - loads().fold(f64::INFINITY, f64::min);
             prop_assert!(1.45_f64.powf(2.0 * gap) <= 2.0);
+        }
+    }
+
+    #[test]
+    fn counting_the_job_keeps_cores_within_one_job_of_each_other(jobs in vec(0..20u64, 1..150)) {
+        let cost = Cost::new(0.9, 1.0).unwrap().with_job_counted(true);
+        let mut balancer = uniform_machine(Policy::reconfigure(cost), 6, 2);
+        for job in jobs {
+            toggle(&mut balancer, job);
+            let cores = balancer.cores();
+            prop_assert!(cores.ids().all(|core| cores.jobs_on_core(core) + 1 >= cores.max_jobs()));
+        }
+    }
+
+    #[test]
+    fn migrations_end_when_none_would_even_the_cores(jobs in vec((0..30u64, select(DEMANDS)), 1..150)) {
+        let mut balancer = uniform_machine(Policy::random().with_vm_migration(), 4, 3);
+        for (job, demand) in jobs {
+            if balancer.release(JobId(job)).is_err() {
+                balancer.assign_with_demand(JobId(job), Demand::new(demand).unwrap()).unwrap();
+            }
+            while let Some((vm, core)) = balancer.next_migration() {
+                balancer.migrate_vm(vm, core).unwrap();
+            }
+            let cores = balancer.cores();
+            let least = cores.ids().map(|core| cores.demand_on_core(core)).fold(f64::MAX, f64::min);
+            for vm in (0..VM_IDS).map(VmId).filter(|&vm| cores.jobs_on_vm(vm) > 0) {
+                let load = cores.demand_on_core(cores.core_of(vm).unwrap());
+                prop_assert!(load <= least + cores.demand_on_vm(vm));
+            }
         }
     }
 
@@ -230,7 +276,7 @@ proptest! {
     ) {
         let jobs = Workload::new(40).with_width(width).with_load(2.0).generate(4, seed).unwrap();
         let start = || {
-            let settings = Settings::default().with_seed(seed).with_move_cost(Span::from_secs(1));
+            let settings = settings().with_seed(seed).with_move_cost(Span::from_secs(1));
             let mut cluster = Cluster::new(POLICIES[policy](Cost::default()), settings).unwrap();
             cluster.add_cores(4, 2).unwrap();
             Simulation::synchronised(cluster, &jobs, Synchronisation::barrier(ROUNDS).unwrap()).unwrap()

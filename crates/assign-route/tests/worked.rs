@@ -1,8 +1,8 @@
 //! Small cases worked by hand, the paper's experiment, and refusals.
 
 use assign_route::{
-    Balancer, Cluster, CoreId, Cost, Error, Policy, Report, Settings, Simulation, Synchronisation,
-    Workload, offered_load, set_load,
+    Balancer, Cluster, CoreId, Cost, Demand, Error, Policy, Report, Settings, Simulation,
+    Synchronisation, Workload, offered_load, set_load,
 };
 use cloud_types::{Job, JobId, Span, Time, VmId};
 
@@ -303,4 +303,54 @@ fn a_warm_up_is_run_but_not_measured() {
     );
     assert_eq!(report.utilisation, Some(0.5));
     assert!(simulation().with_warm_up(Time::from_secs(31)).is_err());
+}
+
+/// Together they ask for 1.25 cores, so both run at 0.8 until the first ends at 10 s.
+#[test]
+fn a_core_is_split_in_proportion_to_demand() {
+    let jobs = [job(1, 0, 8), job(2, 0, 20)];
+    let demands = [1.0, 0.25].map(|share| Demand::new(share).unwrap());
+    let settings = Settings::default().with_interference(0.0);
+    let simulation = Simulation::new(cluster(Policy::least_loaded(), settings, 1, 2), &jobs);
+    let simulation = simulation.unwrap().with_demands(&demands).unwrap();
+    let report = simulation.finish().unwrap();
+    assert_eq!(ends(&report), [10.0, 22.0]);
+    assert_eq!(report.utilisation, Some(13.0 / 22.0));
+    assert_eq!((report.max_demand, report.least_max_demand), (1.25, 1.25));
+}
+
+#[test]
+fn a_demand_past_the_limits_is_refused() {
+    assert!(
+        [0.0, 1.5, f64::NAN]
+            .iter()
+            .all(|&share| Demand::new(share).is_err())
+    );
+    let mut cluster = cluster(Policy::unaware(Cost::default()), Settings::default(), 1, 1);
+    for id in 1..=17 {
+        let demand = Demand::new(id as f64 / 20.0).unwrap();
+        let result = cluster.submit_with_demand(job(id, 0, 1), &Synchronisation::default(), demand);
+        assert_eq!(result.is_ok(), id <= 16);
+    }
+    assert_eq!(cluster.running(), 16);
+}
+
+/// Round robin fills both VMs of the first core. One then migrates, and its job pays 3 s.
+#[test]
+fn a_vm_migrates_at_a_cost_unless_it_is_pinned() {
+    let policy = || Policy::round_robin().with_vm_migration();
+    assert_eq!(
+        Cluster::new(policy(), Settings::default()).err(),
+        Some(Error::Pinned)
+    );
+
+    let settings = Settings::default().with_migration_cost(Span::from_secs(3));
+    let mut cluster = Cluster::new(policy(), settings).unwrap();
+    let cores = [(); 2].map(|()| cluster.add_core(1.0).unwrap());
+    for vm in 0..4 {
+        cluster.add_vm(VmId(vm), cores[vm as usize / 2]).unwrap();
+    }
+    let report = run(cluster, &[job(1, 0, 10), job(2, 0, 10)]);
+    assert_eq!(ends(&report), [13.0, 10.0]);
+    assert_eq!((report.migrations, report.moves_per_job()), (1, 0.0));
 }

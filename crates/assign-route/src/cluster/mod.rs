@@ -10,7 +10,7 @@ use crate::process_id::{MAX_PROCESSES, ProcessId};
 use crate::running::Running;
 use crate::sharing::Sharing;
 use crate::{
-    Aborted, Balancer, CoreId, Cores, Error, Finished, Policy, ProcessView, Settings,
+    Aborted, Balancer, CoreId, Cores, Demand, Error, Finished, Policy, ProcessView, Settings,
     Synchronisation,
 };
 
@@ -51,6 +51,7 @@ pub struct Cluster {
     /// Kept between rounds for its memory.
     ready: Vec<u32>,
     moves: u64,
+    migrations: u64,
 }
 
 impl Cluster {
@@ -61,7 +62,7 @@ impl Cluster {
     ///
     /// # Errors
     ///
-    /// If a setting is out of range.
+    /// As for [`Balancer::new`].
     pub fn new(policy: Policy, settings: Settings) -> Result<Self, Error> {
         Ok(Self {
             settings,
@@ -72,6 +73,7 @@ impl Cluster {
             slot_of: HashMap::new(),
             ready: Vec::new(),
             moves: 0,
+            migrations: 0,
         })
     }
 
@@ -157,7 +159,8 @@ impl Cluster {
             return self.fail_vms(&[vm]);
         }
         for process in self.balancer.remove_vm(vm)? {
-            let to = self.balancer.assign(process)?;
+            let demand = self.job(ProcessId::from(process).slot).demand;
+            let to = self.balancer.assign_with_demand(process, demand)?;
             self.move_process(process.into(), to);
         }
         self.rebalance();
@@ -206,7 +209,23 @@ impl Cluster {
     ///
     /// As for [`submit`](Self::submit), or if `rules` name a process that the job lacks.
     pub fn submit_synchronised(&mut self, job: Job, rules: &Synchronisation) -> Result<(), Error> {
+        self.submit_with_demand(job, rules, Demand::WHOLE)
+    }
+
+    /// Starts a job now, whose processes each use only `demand`. Where more is asked of a core or a
+    /// VM than it has, it is split in proportion to demand, and no VM counts for over a whole core.
+    ///
+    /// # Errors
+    ///
+    /// As for [`submit_synchronised`](Self::submit_synchronised), or past [`Demand::MAX_DISTINCT`].
+    pub fn submit_with_demand(
+        &mut self,
+        job: Job,
+        rules: &Synchronisation,
+        demand: Demand,
+    ) -> Result<(), Error> {
         check_job(&job, rules)?;
+        self.balancer.check_demand(demand)?;
         at_most(
             self.cores().jobs() + job.width as usize,
             Self::MAX_PROCESSES,
@@ -224,9 +243,9 @@ impl Cluster {
             self.slots.len() as u32 - 1
         });
         self.slot_of.insert(job.id, slot);
-        self.slots[slot as usize] = Some(Running::new(job, rules.clone()));
+        self.slots[slot as usize] = Some(Running::new(job, demand, rules.clone()));
         for id in (0..job.width).map(|number| ProcessId { slot, number }) {
-            self.process(id).vm = Some(self.balancer.assign(id.into())?);
+            self.process(id).vm = Some(self.balancer.assign_with_demand(id.into(), demand)?);
             self.begin_round(id);
         }
         self.rebalance();
@@ -309,6 +328,11 @@ impl Cluster {
     /// How many times a process has moved.
     pub fn moves(&self) -> u64 {
         self.moves
+    }
+
+    /// How many times the policy has migrated a VM.
+    pub fn migrations(&self) -> u64 {
+        self.migrations
     }
 
     /// See [`Balancer::reconfigurations`].

@@ -10,6 +10,23 @@ use crate::{Aborted, Cluster, Finished};
 
 impl Cluster {
     pub(super) fn rebalance(&mut self) {
+        self.move_processes();
+        let before = self.migrations;
+        while let Some((vm, to)) = self.balancer.next_migration() {
+            self.migrations += 1;
+            (self.balancer.migrate_vm(vm, to)).expect("the policy chooses a core with room");
+            self.sharing.migrate(vm, to, self.balancer.cores());
+            let cost = self.settings.migration_cost.unwrap_or(Span::ZERO);
+            for process in self.balancer.jobs_on(vm) {
+                self.restart(process.into(), vm, cost);
+            }
+        }
+        if self.migrations > before {
+            self.move_processes();
+        }
+    }
+
+    fn move_processes(&mut self) {
         for step in self.balancer.rebalance() {
             self.move_process(step.job.into(), step.to);
         }
@@ -18,7 +35,12 @@ impl Cluster {
     pub(super) fn move_process(&mut self, id: ProcessId, to: VmId) {
         self.moves += 1;
         self.job(id.slot).moves += 1;
-        let cost = self.settings.move_cost.as_micros() as f64;
+        self.restart(id, to, self.settings.move_cost);
+    }
+
+    /// Has a process go on, on the VM `to`, with `cost` more to do.
+    fn restart(&mut self, id: ProcessId, to: VmId, cost: Span) {
+        let cost = cost.as_micros() as f64;
         let remaining = self.pause(id);
         self.process(id).vm = Some(to);
         match remaining {
@@ -43,11 +65,14 @@ impl Cluster {
                 .expect("a process is assigned until it ends");
         }
         if self.job(id.slot).is_finished() {
-            let Running { job, moves, .. } = self.vacate(id.slot);
+            let Running {
+                job, moves, demand, ..
+            } = self.vacate(id.slot);
             return Some(Finished {
                 job,
                 end: self.now(),
                 moves,
+                demand,
             });
         }
         let mut ready = mem::take(&mut self.ready);
@@ -93,7 +118,7 @@ impl Cluster {
                     let rest = self.sharing.remaining_at(vm, mark, time, self.cores());
                     left -= round - round.min(Span::from_micros(rest.round() as i64));
                 }
-                total += left.as_secs_f64();
+                total += left.as_secs_f64() * running.demand.share();
             }
         }
         total
@@ -104,14 +129,16 @@ impl Cluster {
             .process(id)
             .vm
             .expect("a process with work to do has a VM");
-        self.process(id).mark = Some(self.sharing.start(id, vm, work, self.balancer.cores()));
+        let process = (id, self.job(id.slot).demand);
+        self.process(id).mark = Some(self.sharing.start(process, vm, work, self.balancer.cores()));
     }
 
     /// Takes a process off the CPU if it is running, and returns the work left in its round.
     fn pause(&mut self, id: ProcessId) -> Option<f64> {
         let process = self.process(id);
         let (vm, mark) = (process.vm?, process.mark.take()?);
-        Some(self.sharing.stop(id, vm, mark, self.balancer.cores()))
+        let process = (id, self.job(id.slot).demand);
+        Some(self.sharing.stop(process, vm, mark, self.balancer.cores()))
     }
 
     fn vacate(&mut self, slot: u32) -> Running {
@@ -123,7 +150,7 @@ impl Cluster {
         running
     }
 
-    fn job(&mut self, slot: u32) -> &mut Running {
+    pub(super) fn job(&mut self, slot: u32) -> &mut Running {
         self.slots[slot as usize]
             .as_mut()
             .expect("the slot holds a job")

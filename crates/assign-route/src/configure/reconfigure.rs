@@ -1,11 +1,12 @@
 use crate::cost::is_stable;
 use crate::tournament::Tournament;
-use crate::{Advert, Configurator, CoreId, Cores, Cost};
+use crate::{Advert, Configurator, CoreId, Cores, Cost, Demand};
 
 /// The paper's configurator. It checks ASSIGN-ROUTE's stability condition over cores, and divides
 /// the capacity of every VM on an unstable core by `k`, until that core is stable again.
 ///
-/// It judges a core by its [`load`](Cores::load).
+/// It judges a core by its [`load`](Cores::load) and its lightest job. Cores of different speeds
+/// are compared as a job that demands a whole core would see them.
 #[derive(Debug, Clone, Default)]
 pub struct Reconfigure {
     cost: Cost,
@@ -30,13 +31,15 @@ impl Reconfigure {
 
     /// The least whole number above `τ · log_a(γN)`, and at least 2 so that it is always a cut.
     fn divisor(&self, core: CoreId, cores: &Cores) -> f64 {
-        let fullest = cores
+        let ratio = |&vm| {
+            let (load, job) = (cores.demand_on_vm(vm), cores.lightest_on_vm(vm)?);
+            Some(load / (load + job.share()))
+        };
+        let tau = cores
             .vms_on(core)
             .iter()
-            .map(|&vm| cores.jobs_on_vm(vm))
-            .max();
-        let jobs = fullest.unwrap_or(0) as f64;
-        let tau = jobs / (jobs + 1.0);
+            .filter_map(ratio)
+            .fold(0.0, f64::max);
         let bound = tau * self.cost.log(self.cost.gamma() * cores.vm_count() as f64);
         (bound.floor() + 1.0).max(2.0)
     }
@@ -49,10 +52,11 @@ impl Reconfigure {
         cores: &Cores,
         adverts: &mut Vec<Advert>,
     ) {
-        let cost = self.cost.at_capacity(cores.speed(core));
+        let cost = self.cost.at_capacity(cores.speed(core), Demand::WHOLE);
         let load = cores.load(core);
         let vms = cores.vms_on(core);
-        let stay = cost.to_stay(load);
+        let lightest = vms.iter().filter_map(|&vm| cores.lightest_on_vm(vm)).min();
+        let stay = lightest.map(|job| cost.to_stay(load - job.share(), job));
         // An idle core is stable whatever the others do.
         let divisor = stay.and(divisor);
 

@@ -3,19 +3,29 @@ use sim_core::Stream;
 
 use crate::cost::is_stable;
 use crate::tournament::Tournament;
-use crate::{Cost, Dispatcher, VmView};
+use crate::{Cost, Demand, Dispatcher, VmView};
 
 /// Assigns each job where its marginal [`Cost`] is least, and moves the costliest job for as long
 /// as it costs over twice what it would elsewhere.
 ///
-/// Every move at least halves one job's cost and raises no other's above it, so moves end.
+/// Every move lowers the sum of `a^l` over the VMs, so moves end. A VM is judged by its lightest
+/// job, which has most to gain in proportion.
 #[derive(Debug, Clone, Default)]
 pub struct AssignRoute {
     cost: Cost,
     youngest_first: bool,
+    views: Vec<Option<VmView>>,
+    /// One for each demand seen, since light and heavy jobs rank unequal capacities differently.
+    rankings: Vec<Ranking>,
+}
+
+/// The VMs, as jobs of one demand see them.
+#[derive(Debug, Clone)]
+struct Ranking {
+    demand: Demand,
     /// What a new job would cost on each VM.
     cheapest: Tournament,
-    /// What a job costs on each busy VM, negated.
+    /// What a job costs on each VM where it is the lightest, negated.
     costliest: Tournament,
 }
 
@@ -38,32 +48,78 @@ impl AssignRoute {
             ..self
         }
     }
+
+    fn ranking(&mut self, demand: Demand) -> &Ranking {
+        let known = self.rankings.iter().position(|r| r.demand == demand);
+        let position = known.unwrap_or_else(|| {
+            let mut ranking = Ranking {
+                demand,
+                cheapest: Tournament::default(),
+                costliest: Tournament::default(),
+            };
+            for (slot, &view) in self.views.iter().enumerate() {
+                ranking.set(slot, view, &self.cost);
+            }
+            self.rankings.push(ranking);
+            self.rankings.len() - 1
+        });
+        &self.rankings[position]
+    }
+}
+
+impl Ranking {
+    fn set(&mut self, slot: usize, view: Option<VmView>, cost: &Cost) {
+        let demand = self.demand;
+        let costs = view.map(|view| (cost.at_capacity(view.capacity, demand), view));
+        let join = costs.map(|(cost, view)| cost.to_join(view.demand));
+        let stay = costs
+            .filter(|(_, view)| view.jobs > 0 && view.lightest == demand)
+            .map(|(cost, view)| -cost.to_stay(demand.taken_from(view.demand), demand));
+        let youngest = view.map_or(0, |view| view.youngest);
+        self.cheapest.set_ranked(slot, join, youngest);
+        self.costliest.set_ranked(slot, stay, u64::MAX - youngest);
+    }
+
+    /// How much the costliest job would gain by moving, if it is unstable.
+    fn gain(&self) -> Option<f64> {
+        let (here, elsewhere) = (-self.costliest.least()?, self.cheapest.least()?);
+        (!is_stable(here, elsewhere)).then_some(here - elsewhere)
+    }
 }
 
 impl Dispatcher for AssignRoute {
-    fn update(&mut self, vm: VmId, view: Option<VmView>) {
-        let costs = view.map(|view| (self.cost.at_capacity(view.capacity), view.jobs as f64));
-        let youngest = view
-            .filter(|_| self.youngest_first)
-            .map_or(0, |view| view.youngest);
-        let join = costs.map(|(cost, jobs)| cost.to_join(jobs));
-        let stay = costs.and_then(|(cost, jobs)| cost.to_stay(jobs));
-        self.cheapest.set_ranked(vm.index(), join, youngest);
-        self.costliest
-            .set_ranked(vm.index(), stay.map(|cost| -cost), u64::MAX - youngest);
+    fn update(&mut self, vm: VmId, mut view: Option<VmView>) {
+        if let Some(view) = &mut view {
+            if !self.youngest_first {
+                view.youngest = 0;
+            }
+            if view.jobs > 0 {
+                self.ranking(view.lightest);
+            }
+        }
+        self.views
+            .resize(self.views.len().max(vm.index() + 1), None);
+        self.views[vm.index()] = view;
+        for ranking in &mut self.rankings {
+            ranking.set(vm.index(), view, &self.cost);
+        }
     }
 
     fn choose(&mut self, random: &mut Stream) -> Option<VmId> {
-        self.cheapest.draw(random).map(VmId::from_index)
+        self.choose_for(Demand::WHOLE, random)
+    }
+
+    fn choose_for(&mut self, demand: Demand, random: &mut Stream) -> Option<VmId> {
+        let cheapest = &self.ranking(demand).cheapest;
+        cheapest.draw(random).map(VmId::from_index)
     }
 
     fn next_move(&mut self, random: &mut Stream) -> Option<(VmId, VmId)> {
-        if is_stable(-self.costliest.least()?, self.cheapest.least()?) {
-            return None;
-        }
+        let unstable = self.rankings.iter().filter_map(|r| Some((r.gain()?, r)));
+        let (_, ranking) = unstable.max_by(|a, b| a.0.total_cmp(&b.0))?;
         Some((
-            VmId::from_index(self.costliest.draw(random)?),
-            self.choose(random)?,
+            VmId::from_index(ranking.costliest.draw(random)?),
+            VmId::from_index(ranking.cheapest.draw(random)?),
         ))
     }
 }

@@ -4,7 +4,7 @@ use sim_core::Stream;
 use crate::tournament::Tournament;
 use crate::{Dispatcher, VmView};
 
-/// Chooses the VM with the fewest jobs for its capacity, and never moves a job.
+/// Chooses the VM with the least demand for its capacity, and never moves a job.
 #[derive(Debug, Clone, Default)]
 pub struct LeastLoaded {
     loads: Tournament,
@@ -12,10 +12,8 @@ pub struct LeastLoaded {
 
 impl Dispatcher for LeastLoaded {
     fn update(&mut self, vm: VmId, view: Option<VmView>) {
-        self.loads.set(
-            vm.index(),
-            view.map(|view| view.jobs as f64 / view.capacity),
-        );
+        self.loads
+            .set(vm.index(), view.map(|view| view.demand / view.capacity));
     }
 
     fn choose(&mut self, random: &mut Stream) -> Option<VmId> {

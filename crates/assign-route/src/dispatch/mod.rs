@@ -14,6 +14,7 @@ pub use self::assign_route::AssignRoute;
 pub use self::least_loaded::LeastLoaded;
 pub use self::random::Random;
 pub use self::round_robin::RoundRobin;
+use crate::Demand;
 
 /// All that a [`Dispatcher`] may know of a VM.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -23,8 +24,13 @@ pub struct VmView {
     pub jobs: usize,
     /// The capacity that it advertises, where a whole standard core is 1.
     pub capacity: f64,
-    /// Its youngest job's place in the order of arrival, from 1; 0 if it has no job.
+    /// The place in the order of arrival, from 1, of the job that it would give up, which is the
+    /// youngest of its lightest; 0 if it has no job.
     pub youngest: u64,
+    /// The sum of its jobs' demands, in cores.
+    pub demand: f64,
+    /// The least demand among its jobs; a whole core if it has none.
+    pub lightest: Demand,
 }
 
 impl VmView {
@@ -34,6 +40,18 @@ impl VmView {
             jobs,
             capacity,
             youngest: 0,
+            demand: jobs as f64,
+            lightest: Demand::WHOLE,
+        }
+    }
+
+    /// Sets the sum and the least of its jobs' demands, which are otherwise whole cores.
+    #[must_use]
+    pub fn with_demands(self, demand: f64, lightest: Demand) -> Self {
+        Self {
+            demand,
+            lightest,
+            ..self
         }
     }
 
@@ -44,7 +62,7 @@ impl VmView {
     }
 }
 
-/// The job scheduler. It knows VMs only: nothing that it is given names a core or a job's size.
+/// The job scheduler. It knows VMs only: nothing that it is given names a core or a job's length.
 pub trait Dispatcher: Debug + Send {
     /// Learns that `vm` has appeared or changed or, given `None`, that it has gone.
     fn update(&mut self, vm: VmId, view: Option<VmView>);
@@ -52,7 +70,12 @@ pub trait Dispatcher: Debug + Send {
     /// The VM for a new job. It must be one that exists; `None` if none does.
     fn choose(&mut self, random: &mut Stream) -> Option<VmId>;
 
-    /// A VM that should give up its youngest job, and the VM that should take it.
+    /// As [`choose`](Self::choose), knowing the job's demand. The default takes no notice of it.
+    fn choose_for(&mut self, _demand: Demand, random: &mut Stream) -> Option<VmId> {
+        self.choose(random)
+    }
+
+    /// A VM that should give up its [youngest](VmView::youngest) job, and the VM that should take it.
     ///
     /// Each move is made, and reported through [`update`](Self::update), before the next is asked
     /// for. While capacities stand still the moves must come to an end. The default makes none.

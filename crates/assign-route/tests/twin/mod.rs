@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use assign_route::{Cluster, CoreId, Policy, ProcessView, Settings, Synchronisation};
+use assign_route::{Cluster, CoreId, Demand, Policy, ProcessView, Synchronisation};
 use cloud_types::{Job, JobId, Span, Time, VmId};
 
-use crate::{Change, ROUNDS, SPEEDS, VM_IDS};
+use crate::{Change, ROUNDS, SPEEDS, VM_IDS, settings};
 
 /// A job's rules, and whom each of its processes waits for under them.
 fn pattern(pattern: usize, width: u32) -> (Synchronisation, Vec<Vec<u32>>) {
@@ -38,6 +38,7 @@ pub(crate) struct Twin {
 
 pub(crate) struct Watched {
     job: Job,
+    demand: f64,
     rounds: u32,
     peers: Vec<Vec<u32>>,
     secs_done: Vec<f64>,
@@ -48,7 +49,7 @@ impl Twin {
     const ROUNDING: f64 = 1e-5;
 
     pub(crate) fn new(policy: Policy) -> Self {
-        let mut cluster = Cluster::new(policy, Settings::default()).unwrap();
+        let mut cluster = Cluster::new(policy, settings()).unwrap();
         for speed in SPEEDS {
             cluster.add_core(speed).unwrap();
         }
@@ -86,16 +87,21 @@ impl Twin {
                 millis,
                 width,
                 pattern: which,
+                demand,
             } => {
                 let job =
                     Job::new(id, cluster.now(), Span::from_micros(millis * 1000)).with_width(width);
                 let (rules, peers) = pattern(which, width);
-                if cluster.submit_synchronised(job, &rules).is_ok() {
+                if cluster
+                    .submit_with_demand(job, &rules, Demand::new(demand).unwrap())
+                    .is_ok()
+                {
                     let secs_done = vec![0.0; width as usize];
                     self.jobs.insert(
                         id,
                         Watched {
                             job,
+                            demand,
                             rounds: rules.rounds(),
                             peers,
                             secs_done,
@@ -144,19 +150,23 @@ impl Twin {
 
     fn work_for(&mut self, secs: f64) {
         let cluster = &self.cluster;
-        let all = self.jobs.keys().flat_map(|&id| cluster.processes(id));
-        let mut running = BTreeMap::new();
-        all.filter(|p| p.running)
-            .for_each(|p| *running.entry(p.vm.unwrap()).or_insert(0.0) += 1.0);
+        let mut demands = BTreeMap::new();
+        for (&id, watched) in &self.jobs {
+            for process in cluster.processes(id).filter(|process| process.running) {
+                *demands.entry(process.vm.unwrap()).or_insert(0.0) += watched.demand;
+            }
+        }
         for (&id, watched) in &mut self.jobs {
             let processes = cluster.processes(id).zip(&mut watched.secs_done);
             for (process, done) in processes.filter(|(process, _)| process.running) {
                 let vm = process.vm.unwrap();
                 let core = cluster.cores().core_of(vm).unwrap();
                 let siblings = cluster.cores().vms_on(core).iter();
-                let busy = siblings.filter(|vm| running.contains_key(vm)).count() as f64;
-                assert_eq!(cluster.usage(vm), 1.0 / busy);
-                *done += secs * SPEEDS[core.index()] / (0.9 + 0.1 * busy) / busy / running[&vm];
+                let asks = siblings.filter_map(|vm| Some(f64::min(*demands.get(vm)?, 1.0)));
+                let busy = asks.clone().count() as f64;
+                let share = f64::min(demands[&vm], 1.0) / asks.sum::<f64>().max(1.0);
+                assert_eq!(cluster.usage(vm), share);
+                *done += secs * SPEEDS[core.index()] / (0.9 + 0.1 * busy) * share / demands[&vm];
             }
         }
     }
