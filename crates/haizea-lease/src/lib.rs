@@ -13,6 +13,8 @@ pub mod limits;
 mod macros;
 mod mix;
 pub mod policy;
+mod price;
+mod priced_replay;
 mod record;
 mod replay;
 mod settings;
@@ -27,6 +29,8 @@ pub use error::{Error, OutOfRange};
 pub use lease::{Choice, Image, Lease, LeaseKind, Start, VmGroup};
 pub use lease_id::LeaseId;
 pub use mix::Mix;
+pub use price::Price;
+pub use priced_replay::PricedReplay;
 pub use record::{Activity, Change, Event, Hold, Offer, Record, Rejection, Run, State, Stop};
 pub use replay::{Replay, Request, StopWhen};
 pub use settings::{

@@ -21,6 +21,17 @@ pub(crate) struct Keys {
     /// The number of jobs [default: 50 processes a VM, or the whole log]
     #[arg(long, value_name = "N")]
     jobs: Option<u32>,
+    /// Shares of a core, of which each job draws one, such as 0.25,0.5,1 [default: a whole core]
+    #[arg(
+        long,
+        value_name = "SHARE,...",
+        value_delimiter = ',',
+        allow_negative_numbers = true
+    )]
+    demands: Option<Vec<f64>>,
+    /// The extra work for a process each time that it is moved, such as 500ms [default: 0s]
+    #[arg(long, value_name = "TIME")]
+    move_cost: Option<String>,
     /// Whom the processes of a job wait for after each round [default: none]
     #[arg(long, alias = "synchronization", value_parser = ["none", "barrier", "peers"])]
     synchronisation: Option<String>,

@@ -15,6 +15,7 @@ mod inspect;
 mod invariance;
 mod jobs;
 mod lease;
+mod papers;
 mod place;
 mod rank;
 mod release_0_1;

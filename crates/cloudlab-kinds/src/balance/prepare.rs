@@ -1,9 +1,10 @@
 //! The jobs that every policy faces: the paper's, or a log's.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use assign_route::{Synchronisation, Workload, set_load};
+use assign_route::{Demand, Synchronisation, Workload, offered_load, set_load};
 use cloud_types::{Job, Time};
 use cloudlab_core::{Context, Error};
 use job_sched::{Log, LogReader, Measurement};
@@ -56,6 +57,8 @@ impl Setup {
 pub(super) struct Jobs {
     /// In order of arrival. There is at least one.
     pub(super) list: Vec<Job>,
+    /// One for each job, if any may be less than a whole core.
+    pub(super) demands: Option<Vec<Demand>>,
     pub(super) rules: Synchronisation,
     pub(super) cores: usize,
     pub(super) log: Option<Arc<Log>>,
@@ -73,6 +76,7 @@ impl Jobs {
         if let Some((key, _)) = counts.into_iter().find(|&(_, zero)| zero) {
             return Err(Error::setting(key, "there must be at least 1"));
         }
+        levels(settings)?;
         match &settings.trace {
             Some(path) => Self::from_log(path, settings, context),
             None => Self::from_paper(settings, context),
@@ -107,8 +111,12 @@ impl Jobs {
             .with_width(width)
             .generate(cores, context.streams().seed())
             .map_err(|error| settings.explain(error))?;
+        if let Some(shares) = &settings.demands {
+            hasten(&mut list, shares.iter().sum::<f64>() / shares.len() as f64);
+        }
         Ok(Self {
             period: job_log::cut_generated(context, &mut list)?,
+            demands: demands(&list, settings, context)?,
             list,
             rules,
             cores,
@@ -139,16 +147,29 @@ impl Jobs {
             .collect();
         let enough = || log.least_processors().max(PAPER_CORES);
         let cores = log.processors().unwrap_or_else(enough) as usize;
+        let demands = demands(&list, settings, context)?;
         if let Some(load) = settings.load {
             set_load(&mut list, cores, load).map_err(|error| Error::setting("load", error))?;
+            if let Some(demands) = &demands {
+                let mean = mean_demand(&list, demands);
+                hasten(&mut list, mean);
+            }
         }
         Ok(Self {
             list,
+            demands,
             rules,
             cores,
             log: Some(log),
             period,
         })
+    }
+
+    /// The work that arrives in the period, over what the cores can do.
+    pub(super) fn offered_load(&self) -> Option<f64> {
+        let jobs = &self.list[self.period.backlog..];
+        let mean = |demands: &Vec<_>| mean_demand(jobs, &demands[self.period.backlog..]);
+        Some(offered_load(jobs, self.cores)? * self.demands.as_ref().map_or(1.0, mean))
     }
 
     /// The share of the log's work that is too wide, from the warm-up's end to the last job taken.
@@ -165,6 +186,56 @@ impl Jobs {
             true => log.unserved(from..=log.jobs()[self.list.len() - 1].submit),
             false => log.unserved(from..),
         }
+    }
+}
+
+/// The demands that a job may draw.
+fn levels(settings: &Settings) -> Result<Option<Vec<Demand>>, Error> {
+    let Some(shares) = &settings.demands else {
+        return Ok(None);
+    };
+    let levels: Result<Vec<_>, _> = shares.iter().map(|&share| Demand::new(share)).collect();
+    let levels = levels.map_err(|error| settings.explain(error))?;
+    let most = Demand::MAX_DISTINCT;
+    if !(1..=most).contains(&BTreeSet::from_iter(&levels).len()) {
+        let cause =
+            format!("give from 1 to {most} different shares of a core, as in [0.25, 0.5, 1]");
+        return Err(Error::setting("demands", cause));
+    }
+    Ok(Some(levels))
+}
+
+fn demands(
+    jobs: &[Job],
+    settings: &Settings,
+    context: &Context,
+) -> Result<Option<Vec<Demand>>, Error> {
+    let mut random = context.streams().stream("balance demands", 0);
+    let draw = |levels: Vec<Demand>| {
+        jobs.iter()
+            .map(|_| levels[random.below(levels.len())])
+            .collect()
+    };
+    Ok(levels(settings)?.map(draw))
+}
+
+/// The jobs' work, over what it would be if they demanded whole cores.
+fn mean_demand(jobs: &[Job], demands: &[Demand]) -> f64 {
+    let whole = jobs
+        .iter()
+        .map(|job| job.run.as_secs_f64() * f64::from(job.width));
+    let work = whole
+        .clone()
+        .zip(demands)
+        .map(|(secs, demand)| secs * demand.share());
+    work.sum::<f64>() / whole.sum::<f64>()
+}
+
+/// Brings arrivals closer together, so that jobs of this mean demand offer the same load.
+fn hasten(jobs: &mut [Job], mean_demand: f64) {
+    let first = jobs[0].submit;
+    for job in jobs {
+        job.submit = first + (job.submit - first).mul_f64(mean_demand);
     }
 }
 

@@ -1,6 +1,6 @@
 //! The runs as metrics and notes.
 
-use assign_route::{Finished, Report, Timeline, offered_load};
+use assign_route::{Finished, Report, Timeline};
 use cloudlab_core::{Error, Findings, Metric, Run, Table, Value};
 use sim_core::quantile;
 
@@ -97,6 +97,24 @@ fn metrics(report: &Report, slowdowns: &[f64], setup: &Setup) -> Vec<Metric> {
     let dropped = dropped.or(jobs.period.outside.map(|count| count as u64));
     metrics.extend(dropped.map(|count| Metric::new("dropped", "Records dropped", count)));
     metrics.push(job_log::unserved(setup.unserved));
+    metrics.push(Metric::new(
+        "vm_migrations",
+        "VM migrations",
+        report.migrations,
+    ));
+    if jobs.demands.is_some() {
+        metrics.extend([
+            Metric::new("max_demand", "Highest demand on a core", report.max_demand)
+                .with_unit("cores")
+                .lower_is_better(),
+            Metric::new(
+                "least_max_demand",
+                "A lower bound on that",
+                report.least_max_demand,
+            )
+            .with_unit("cores"),
+        ]);
+    }
     metrics
 }
 
@@ -106,7 +124,8 @@ fn summary(jobs: &Jobs, settings: &Settings) -> String {
         Waiting::Barrier => format!(", in {} rounds with a barrier,", settings.rounds),
         Waiting::Peers => format!(", in {} rounds with peers,", settings.rounds),
     };
-    let load = offered_load(&jobs.list[jobs.period.backlog..], jobs.cores)
+    let load = jobs
+        .offered_load()
         .map(|load| format!(", offering a load of {load:.2}"));
     let [jobs, cores, vms] = [
         (jobs.list.len(), "job"),

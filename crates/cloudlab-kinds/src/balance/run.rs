@@ -29,10 +29,15 @@ fn simulation(setup: &Setup, policy: Policy) -> Result<Simulation, assign_route:
     let settings = assign_route::Settings::default()
         .with_interference(keys.interference)
         .with_move_cost(keys.move_cost)
+        .with_migration_cost(keys.migration_cost.unwrap_or(keys.move_cost))
         .with_seed(setup.seed);
     let mut cluster = Cluster::new(policy, settings)?;
     cluster.add_cores(jobs.cores, keys.vms_per_core)?;
-    Simulation::synchronised(cluster, &jobs.list, jobs.rules.clone())?
+    let mut simulation = Simulation::synchronised(cluster, &jobs.list, jobs.rules.clone())?;
+    if let Some(demands) = &jobs.demands {
+        simulation = simulation.with_demands(demands)?;
+    }
+    simulation
         .with_warm_up(setup.measurement.first_arrival())?
         .measured_from(setup.measurement.start())
 }

@@ -37,6 +37,14 @@ pub(super) struct Settings {
     pub(super) interference: f64,
     /// The extra work that a process must do each time that it is moved.
     pub(super) move_cost: Span,
+    /// The extra work that each process of a VM must do when `migrate` moves the VM. By default,
+    /// `move_cost`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) migration_cost: Option<Span>,
+    /// Shares of a core, such as `[0.25, 0.5, 1]`. Each job draws one, which is all that each of its
+    /// processes can use. By default, a whole core.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) demands: Option<Vec<f64>>,
     /// The hosts, whose cores are pooled, in place of `cores`.
     pub(super) fleet: Option<FleetKey>,
 }
@@ -62,6 +70,8 @@ impl Default for Settings {
             peers: None,
             interference: 0.1,
             move_cost: Span::ZERO,
+            migration_cost: None,
+            demands: None,
             fleet: None,
         }
     }

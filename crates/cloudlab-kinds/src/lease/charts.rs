@@ -1,14 +1,20 @@
 //! Lease records as chart data.
 
+use std::cmp::Reverse;
+
 use cloud_types::Time;
 use cloudlab_core::{Axis, Block, Blocks, Chart, Mark, Series};
-use haizea_lease::{Lease, LeaseKind, Record, Site, Summary, Tile};
+use haizea_lease::{Billing, Lease, LeaseKind, Price, Record, Site, Summary, Tile};
 use itertools::Itertools;
+
+use super::tables::price_unit;
 
 /// The schedule is drawn until this many leases have started.
 const MOST_DRAWN: usize = 2000;
 /// With more tiles than this, their labels would be clutter.
 const MOST_LABELLED: usize = 100;
+/// More classes' prices than this could not be told apart.
+const MOST_PRICED: usize = 8;
 
 /// Each run's acceptance of each kind of lease, if there are several kinds.
 pub(super) fn acceptance<'a>(
@@ -74,6 +80,62 @@ pub(super) fn schedule(label: &str, site: &Site, records: &[Record]) -> Option<C
         Chart::new(name, title, x.including(0.0), y, Blocks::new(names, blocks))
             .with_caption(caption),
     )
+}
+
+/// The classes' prices and the pricing policy's rate, each if there is any, until the last arrival.
+pub(super) fn prices(
+    label: &str,
+    prices: &[Price],
+    billing: Billing,
+    records: &[Record],
+) -> Vec<Chart> {
+    let last_arrival = records.iter().map(|record| record.arrival).max();
+    let end = last_arrival.unwrap_or(Time::ZERO).as_secs_f64();
+    let (x, unit) = Axis::time(end);
+    let line = |changes: &&[&Price]| {
+        let name = changes[0]
+            .class
+            .map_or("Price".to_owned(), |class| format!("class {}", class + 1));
+        let points = changes
+            .iter()
+            .map(|price| (price.time.as_secs_f64() / unit, price.amount));
+        let last = changes.last().map(|price| (end / unit, price.amount));
+        Series::new(name, Mark::Steps, points.chain(last))
+    };
+    let chart = |name: &str, title: &str, caption: String, lines: &[&[&Price]]| {
+        let y = Axis::new(
+            "Price",
+            format!("for a {}", price_unit(lines.first()?[0], billing)),
+        );
+        let (name, title) = (format!("{name}-{label}"), format!("{title}: {label}"));
+        let (x, lines) = (
+            x.clone().including(0.0),
+            lines.iter().map(line).collect_vec(),
+        );
+        Some(Chart::new(name, title, x, y.including(0.0), lines).with_caption(caption))
+    };
+
+    let sorted = prices
+        .iter()
+        .sorted_by_key(|price| price.class)
+        .collect_vec();
+    let (quotes, mut classes): (Vec<_>, Vec<_>) = (sorted.chunk_by(|a, b| a.class == b.class))
+        .partition(|changes| changes[0].class.is_none());
+    let mut caption =
+        "What economy leases pay. With economy.surge above 0, prices follow demand.".to_owned();
+    if classes.len() > MOST_PRICED {
+        caption +=
+            &format!(" These are the {MOST_PRICED} classes whose prices changed most often.");
+        classes.sort_by_key(|changes| Reverse(changes.len()));
+        classes.truncate(MOST_PRICED);
+        classes.sort_by_key(|changes| changes[0].class);
+    }
+    let quoted = "What leases without budgets were asked, whether or not they took it.".to_owned();
+    let charts = [
+        chart("prices", "Prices of the classes", caption, &classes),
+        chart("rates", "Rate quoted", quoted, &quotes),
+    ];
+    charts.into_iter().flatten().collect()
 }
 
 /// Economy leases share one colour, whatever their start.

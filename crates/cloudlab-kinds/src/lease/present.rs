@@ -1,7 +1,7 @@
 //! Lease records as metrics.
 
 use cloudlab_core::{Chart, Error, Findings, Metric, Run, Value};
-use haizea_lease::{LeaseKind, Record, Summary};
+use haizea_lease::{LeaseKind, Price, Record, Summary};
 
 use super::prepare::Setup;
 use super::{charts, tables};
@@ -13,6 +13,7 @@ const FEW_LEASES: usize = 20;
 pub(super) struct Kept {
     run: Run,
     schedule: Option<Chart>,
+    prices: Vec<Chart>,
     by_kind: Vec<(LeaseKind, Summary)>,
 }
 
@@ -21,10 +22,11 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findi
         .iter()
         .map(|(label, kept)| (label.as_str(), &kept.by_kind[..]));
     let acceptance = charts::acceptance(by_kind).filter(|_| setup.detail);
-    let (runs, schedules): (_, Vec<_>) = runs
+    let (runs, schedules, prices): (_, Vec<_>, Vec<_>) = runs
         .into_iter()
-        .map(|(_, kept)| (kept.run, kept.schedule))
-        .unzip();
+        .map(|(_, kept)| (kept.run, kept.schedule, kept.prices))
+        .collect();
+    let charts = schedules.into_iter().flatten().chain(acceptance);
     Ok(Findings {
         summary: format!(
             "{} leases on {} hosts",
@@ -32,13 +34,13 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findi
             setup.site.host_count()
         ),
         runs,
-        charts: schedules.into_iter().flatten().chain(acceptance).collect(),
+        charts: charts.chain(prices.into_iter().flatten()).collect(),
         notes: setup.notes.clone(),
         ..Findings::default()
     })
 }
 
-pub(super) fn keep(setup: &Setup, label: &str, records: &[Record]) -> Kept {
+pub(super) fn keep(setup: &Setup, label: &str, records: &[Record], prices: &[Price]) -> Kept {
     let (site, detail) = (&setup.site, setup.detail);
     let by_kind = by_kind(setup, records);
     let from = setup.measured_from;
@@ -53,11 +55,15 @@ pub(super) fn keep(setup: &Setup, label: &str, records: &[Record]) -> Kept {
     };
     let few = records.len() <= FEW_LEASES;
     let details = detail.then(|| [tables::leases(setup, records), table(!few)]);
+    let prices = if detail { prices } else { &[] };
+    let billing = setup.settings.economy.billing;
     Kept {
         run: Run::new(label, metrics(&Summary::since(site, records, from), setup))
             .with_tables([table(few).headline()])
             .with_tables(details.into_iter().flatten())
-            .with_tables(types),
+            .with_tables(types)
+            .with_tables((!prices.is_empty()).then(|| tables::prices(prices, billing))),
+        prices: charts::prices(label, prices, billing, records),
         schedule: detail
             .then(|| charts::schedule(label, site, records))
             .flatten(),

@@ -2,7 +2,7 @@
 
 use cloud_types::Time;
 use cloudlab_core::{Table, Value};
-use haizea_lease::{LeaseKind, Record, Site, State, Summary};
+use haizea_lease::{Billing, LeaseKind, Price, Record, Site, State, Summary};
 use itertools::Itertools;
 
 use super::prepare::Setup;
@@ -121,6 +121,27 @@ pub(super) fn decisions(setup: &Setup, records: &[Record]) -> Table {
             reason.into(),
         ]
     })
+}
+
+/// Each change of price. A row with no class is a quote of the pricing policy.
+pub(super) fn prices(prices: &[Price], billing: Billing) -> Table {
+    let rows = prices.iter().map(|price| {
+        [
+            instant(price.time),
+            price.class.map(|class| class + 1).into(),
+            price.amount.into(),
+            price_unit(price, billing).into(),
+        ]
+    });
+    Table::new("prices", ["time_s", "class", "price", "per"]).with_rows(rows)
+}
+
+/// What a price buys.
+pub(super) fn price_unit(price: &Price, billing: Billing) -> &'static str {
+    match price.class.is_some() && billing == Billing::PerLease {
+        true => "VM",
+        false => "VM-hour",
+    }
 }
 
 /// A row for each lease. Its own name and its node type follow the `cells`, if any lease has one.

@@ -38,8 +38,8 @@ impl Calendar {
         }
         let mut entry = self.entries.pop().expect("the newcomer is the last entry");
         let feasible = self.find_ways(&mut entry);
-        if let Some(best) = entry.offers.first() {
-            self.market.note_request(&self.table.site, best.class);
+        if entry.lease().is_economy() {
+            self.reprice(entry.offers.first().map(|best| best.class));
         }
         self.entries.push(entry);
         feasible?;
@@ -66,6 +66,18 @@ impl Calendar {
         }
         self.take_up(slot, 0);
         Err(nearest)
+    }
+
+    /// Lets prices follow an economy lease, which `wanted` this class most if it could afford any.
+    fn reprice(&mut self, wanted: Option<usize>) {
+        let site = &self.table.site;
+        self.prices
+            .open(site.classes().iter().map(|class| class.cost));
+        let forgotten = wanted.and_then(|class| self.market.note_request(site, class));
+        for class in wanted.into_iter().chain(forgotten) {
+            self.prices
+                .note_class(self.now, class, self.market.price(site, class));
+        }
     }
 
     /// Finds the offers for an economy lease, or checks that another could ever fit.
@@ -166,6 +178,7 @@ impl Calendar {
             .policies
             .pricing
             .quote(lease, disruption.as_hours_f64());
+        self.prices.note_quote(self.now, price, lease.vm_hours());
         let accepted = lease
             .user_rate
             .is_none_or(|rate| price <= lease.vm_hours() * rate);

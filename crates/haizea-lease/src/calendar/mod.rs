@@ -30,6 +30,7 @@ use self::table::Table;
 use crate::economy::Market;
 use crate::limits::HORIZON;
 use crate::policy::{Load, Policies};
+use crate::price::{History, Price};
 use crate::{Catalogue, Error, Event, Hold, Lease, LeaseId, Record, Settings, Site, State};
 
 /// A lease's place among the entries, which is its order of arrival.
@@ -65,6 +66,7 @@ pub struct Calendar {
     now: Time,
     table: Table,
     market: Market,
+    prices: History,
     images: Images,
     entries: Vec<Entry>,
     slots: BTreeMap<LeaseId, Slot>,
@@ -103,6 +105,7 @@ impl Calendar {
             policies: Policies::default(),
             now: Time::ZERO,
             market: Market::new(&site, settings.economy),
+            prices: History::default(),
             table: Table::new(site, settings.placement),
             settings,
             images: Images::default(),
@@ -296,6 +299,12 @@ impl Calendar {
     /// The site's classes, with the demand that economy leases have shown for them.
     pub fn catalogue(&self) -> &Catalogue {
         self.market.catalogue()
+    }
+
+    /// Every change of price so far, in order of time. The classes are listed, from time zero, once
+    /// an economy lease has been admitted; the pricing policy's rate once it has been above zero.
+    pub fn prices(&self) -> &[Price] {
+        &self.prices.changes
     }
 
     /// How busy the site is now.

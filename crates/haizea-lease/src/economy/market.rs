@@ -59,16 +59,24 @@ impl Market {
         }
     }
 
-    /// Counts a request that wanted `class` most, whether or not it will get it.
-    pub(crate) fn note_request(&mut self, site: &Site, class: usize) {
+    /// Counts a request that wanted `class` most, whether or not it will get it. Returns the class
+    /// of the request that is then no longer recent.
+    pub(crate) fn note_request(&mut self, site: &Site, class: usize) -> Option<usize> {
         self.catalogue.note_request(&site.classes()[class].capacity);
         self.recent.push_back(class);
         self.recent_counts[class] += 1;
-        if self.recent.len() > self.settings.recent_requests as usize
-            && let Some(forgotten) = self.recent.pop_front()
-        {
-            self.recent_counts[forgotten] -= 1;
+        if self.recent.len() <= self.settings.recent_requests as usize {
+            return None;
         }
+        let forgotten = self.recent.pop_front()?;
+        self.recent_counts[forgotten] -= 1;
+        Some(forgotten)
+    }
+
+    /// What one VM of `class` costs now.
+    pub(crate) fn price(&self, site: &Site, class: usize) -> f64 {
+        let share = f64::from(self.recent_counts[class]) / f64::from(self.settings.recent_requests);
+        site.classes()[class].cost * (1.0 + self.settings.surge * share)
     }
 
     /// The classes that match `choice` and have hosts enough. None that costs up to `cost` is missed.
@@ -105,9 +113,7 @@ impl Market {
         // Demand only ever adds to a class's cost, so the catalogue can be searched by cost.
         let classes = self.capable(site, lease, choice, limit / units * (1.0 + ROUNDING));
         let priced = classes.into_iter().filter_map(|class| {
-            let share =
-                f64::from(self.recent_counts[class]) / f64::from(self.settings.recent_requests);
-            let price = site.classes()[class].cost * (1.0 + self.settings.surge * share) * units;
+            let price = self.price(site, class) * units;
             let offer = Offer {
                 choice: number,
                 class,

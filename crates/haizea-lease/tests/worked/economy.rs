@@ -166,6 +166,27 @@ fn prices_follow_demand() {
         answers,
         [(FAST, 40.0), (FAST, 60.0), (ROOMY, 30.0), (FAST, 60.0)].map(Ok)
     );
+    // The fourth request takes the place of one for the same class, which changes nothing.
+    let prices = calendar.prices().iter();
+    let prices = prices.map(|price| {
+        (
+            price.time.as_secs_f64() / 3600.0,
+            price.class.unwrap(),
+            price.amount,
+        )
+    });
+    assert_eq!(
+        prices.collect::<Vec<_>>(),
+        [
+            (0.0, SMALL, 10.0),
+            (0.0, FAST, 40.0),
+            (0.0, ROOMY, 30.0),
+            (1.0, FAST, 60.0),
+            (2.0, FAST, 80.0),
+            (3.0, ROOMY, 45.0),
+            (3.0, FAST, 60.0),
+        ]
+    );
 }
 
 /// Both classes within its budget are busy, so it waits for the one that comes free first.
