@@ -40,7 +40,7 @@ impl Verdict {
         ),
         (
             Self::Calibrated,
-            "It passes, but the published value was used to choose the workload.",
+            "It passes, but the published value was used to choose the workload or a formula.",
         ),
         (
             Self::ErrorInPaper,
@@ -151,11 +151,16 @@ impl Claim {
     }
 
     /// Marks a claim whose published value was used to choose the workload.
-    pub(crate) fn calibrated(mut self) -> Self {
+    pub(crate) fn calibrated(self) -> Self {
+        self.calibrated_by("the workload")
+    }
+
+    /// Marks a claim whose published value was used to choose `what`.
+    pub(crate) fn calibrated_by(mut self, what: &str) -> Self {
         if self.verdict == Verdict::Reproduced {
             self.verdict = Verdict::Calibrated;
         }
-        self.rule += "; the workload was chosen from this value";
+        self.rule += &format!("; {what} was chosen from this value");
         self
     }
 

@@ -4,6 +4,7 @@ mod areas;
 mod bench;
 mod claims;
 mod conformance;
+mod estimate;
 mod figures;
 mod manual;
 mod pages;

@@ -1,7 +1,7 @@
 //! The cost of a decision as the machine grows, and the quality of the decisions.
 
 use anyhow::Result;
-use cloudlab::assign_route::{Cost, Policy};
+use cloudlab::assign_route::{Cost, Policy, Settings};
 use cloudlab::cloud_types::JobId;
 use cloudlab::sim_core::Streams;
 
@@ -79,7 +79,7 @@ fn quality(bench: &Bench) -> Result<()> {
 
 /// With 90 % of the cores busy, one job at random ends and another arrives, rebalancing included.
 fn nanoseconds_a_job(policy: Policy, vms: u32) -> Result<f64> {
-    let mut balancer = Machine::new(vms / 2, 2).balancer(policy)?;
+    let mut balancer = Machine::new(vms / 2, 2).balancer(policy, Settings::default())?;
     let jobs = balancer.cores().count() * 9 / 10;
     for job in 0..jobs {
         balancer.assign(JobId(job as u64))?;

@@ -5,11 +5,13 @@ mod bench;
 mod bound;
 mod conformance;
 mod figures;
+mod ours;
 mod stability;
+mod sweep;
 
 use anyhow::Result;
 use cloudlab::Scenario;
-use cloudlab::assign_route::{Balancer, Policy, Settings};
+use cloudlab::assign_route::{Balancer, Cost, Policy, Settings};
 use cloudlab::cloud_types::VmId;
 
 use super::Area;
@@ -24,7 +26,14 @@ pub(super) const AREA: Area = Area {
 
 /// The paper's method under its own condition that a job adds a load of at most 1.
 const ONE_UNIT: &str = "reconfigure:job_load=1";
-const ONE_UNIT_UNAWARE: &str = "unaware:job_load=1";
+/// The same, under the reading that counts a job in its own VM's load.
+const COUNTED: &str = "reconfigure:count_job=true";
+const GAMMA: f64 = 0.9;
+
+/// The cost at one unit of load a job, under either reading.
+fn one_unit(job_counted: bool) -> Result<Cost> {
+    Ok(Cost::new(GAMMA, 1.0)?.with_job_counted(job_counted))
+}
 
 #[derive(Clone, Copy)]
 struct Machine {
@@ -45,8 +54,8 @@ impl Machine {
     }
 
     /// The decision layer alone, with no jobs.
-    fn balancer(self, policy: Policy) -> Result<Balancer> {
-        let mut balancer = Balancer::new(policy, Settings::default())?;
+    fn balancer(self, policy: Policy, settings: Settings) -> Result<Balancer> {
+        let mut balancer = Balancer::new(policy, settings)?;
         for first in (0..self.vms()).step_by(self.vms_per_core as usize) {
             let core = balancer.add_core(1.0)?;
             for vm in first..first + self.vms_per_core {

@@ -3,6 +3,7 @@
 mod bench;
 mod conformance;
 mod figures;
+mod printed;
 mod starvation;
 
 use super::Area;

@@ -1,13 +1,12 @@
-//! The economy-lease paper: its listings, its search, and what alternatives are worth.
+//! The economy-lease paper: its listings, and what alternatives are worth.
 
-use anyhow::{Context, Result, ensure};
-use cloudlab::haizea_lease::{Catalogue, Search};
-use cloudlab::sim_core::RunningStats;
-use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series};
+use anyhow::{Context, Result};
+use cloudlab::{Axis, Chart, Mark, Scenario, Series, Table};
 use itertools::Itertools;
 
-use super::catalogues::{self, Demands, RequestKind, SEARCHES, serve};
-use crate::claims::{Claim, TOLERANCE, show};
+use super::{prices, search};
+use crate::claims::{Claim, show};
+use crate::estimate::Estimate;
 use crate::figures::{Gallery, Paper};
 use crate::runs::{Replicates, metric, runner};
 
@@ -15,9 +14,7 @@ const LISTINGS: &str = concat!(
     env!("CARGO_MANIFEST_DIR"),
     "/../crates/haizea-lease/examples/paper.lwf"
 );
-const SIZES: [usize; 7] = [16, 64, 256, 1024, 4096, 16_384, LARGEST];
-const LARGEST: usize = 65_536;
-const REQUESTS: usize = 200;
+const BUDGET: f64 = 200.0;
 const LOADS: [f64; 6] = [0.2, 0.4, 0.6, 0.8, 1.0, 1.2];
 const SEEDS: u64 = 10;
 const LEASES: u32 = 400;
@@ -25,165 +22,52 @@ const LEASES: u32 = 400;
 pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     gallery.introduce(
         Paper::EconomyLeases,
-        "Economy leases and binary search",
-        "The paper prints two listings and no measurement, so its statements are tested on random \
-         catalogues and workloads. A search's comparisons include finding and updating the demand.",
+        "Budgets and second choices",
+        &format!(
+            "The paper prints two listings and no measurement, so its statements are tested on \
+             random workloads: {LEASES} economy leases, half reservations and half immediate, on \
+             16 hosts of three classes. The second choice is the next cheaper class, for half as \
+             long again. Means are over {SEEDS} seeds."
+        ),
     );
+    alternatives(gallery)?;
     listings(gallery)?;
-    exact_search(gallery)?;
-    shortlist_search(gallery)?;
-    alternatives(gallery)
+    search::draw(gallery)?;
+    prices::draw(gallery)
 }
 
 fn listings(gallery: &mut Gallery) -> Result<()> {
     let outcome = runner().run(&Scenario::new("lease")?.with("workload", LISTINGS)?)?;
     let decisions = outcome.run("lease").and_then(|run| run.table("decisions"));
-    let mut table = decisions.context("no table of decisions")?.clone();
-    table.name = "lease-listings".into();
+    let rows = &decisions.context("no table of decisions")?.rows;
+    let columns = [
+        "Lease",
+        "Type",
+        "State",
+        "Arrival (s)",
+        "Wait (s)",
+        "Choice",
+        "Class",
+        "Price",
+        "Reason",
+    ];
+    let table = Table::new("lease-listings", columns).with_rows(rows.iter().cloned());
     gallery.table("The paper's lease on the paper's site", table);
     let figure = |key| metric(&outcome, "lease", key);
-    let (done, later, price) = (
-        figure("done")?,
-        figure("later_choices")?,
-        figure("revenue")?,
-    );
-    gallery.claim(Claim::statement(
+    let is_served = figure("done")? == 1.0 && figure("later_choices")? == 0.0;
+    gallery.claim(judge_sample(is_served, figure("revenue")?));
+    Ok(())
+}
+
+fn judge_sample(is_served: bool, price: f64) -> Claim {
+    Claim::statement(
         "The sample lease is served on the sample site within its budget",
-        "a budget of 200",
+        format!("a budget of {BUDGET}"),
         format!("a price of {}", show(price)),
-        "it is done, on its first choice, for at most 200",
-        done == 1.0 && later == 0.0 && price <= 200.0,
-    ));
-    Ok(())
-}
-
-/// For each size, the mean comparisons of a request. Every answer is checked against the scan's.
-fn comparisons(
-    search: Search,
-    request_kind: RequestKind,
-    demands: Demands,
-) -> Result<Vec<(f64, f64)>> {
-    let point = |classes: usize| {
-        let site = catalogues::site(classes, demands)?;
-        let (mut catalogue, scan) = (
-            Catalogue::new(&site, search),
-            Catalogue::new(&site, Search::Scan),
-        );
-        let mut total = 0;
-        for request in catalogues::requests(&site, request_kind, REQUESTS) {
-            let found = serve(&mut catalogue, &request);
-            ensure!(
-                found.classes == scan.find(&request.0).classes,
-                "{search:?} disagrees with the scan"
-            );
-            total += found.comparisons;
-        }
-        Ok((classes as f64, total as f64 / REQUESTS as f64))
-    };
-    SIZES.into_iter().map(point).collect()
-}
-
-fn search_chart(name: &str, title: &str, series: Vec<Series>) -> Chart {
-    let x = Axis::new("Classes in the catalogue", "").logarithmic();
-    Chart::new(
-        name,
-        title,
-        x,
-        Axis::new("Comparisons for a request", "").logarithmic(),
-        series,
+        "it is done, on its first choice, within the budget",
+        is_served && price <= BUDGET,
     )
-}
-
-fn exact_search(gallery: &mut Gallery) -> Result<()> {
-    let [scan, binary, index] =
-        SEARCHES.map(|(search, _)| comparisons(search, RequestKind::Exactly, Demands::Random));
-    let (scan, binary) = (scan?, binary?);
-    let level = comparisons(Search::Demand, RequestKind::Exactly, Demands::Equal)?;
-    let at_largest = |points: &[(f64, f64)]| points[SIZES.len() - 1].1;
-    gallery.claim(Claim::value(
-        format!("A linear search of n classes takes n comparisons (n = {LARGEST})"),
-        LARGEST as f64,
-        at_largest(&scan),
-        TOLERANCE,
-    ));
-    for (points, when) in [(&binary, ""), (&level, ", when all demands are equal")] {
-        let (first, last) = (points[0].1, at_largest(points));
-        let allowed = f64::from(LARGEST.ilog2()) / f64::from(SIZES[0].ilog2());
-        gallery.claim(Claim::statement(
-            format!("Binary search by demand takes time in log n{when}"),
-            "log n",
-            format!(
-                "{} comparisons at n = {}, and {} at {LARGEST}",
-                show(first),
-                SIZES[0],
-                show(last)
-            ),
-            format!("the comparisons grow no more than log n does, which is {allowed} times"),
-            last <= allowed * first,
-        ));
-    }
-    let series = SEARCHES.iter().zip([scan, binary, index?]);
-    let series = series.map(|((_, name), points)| Series::new(*name, Mark::LineAndDots, points));
-    let level = Series::new("binary search, equal demands", Mark::Dots, level);
-    let chart = search_chart(
-        "lease-search-exact",
-        "Finding an exact class",
-        series.chain([level]).collect(),
-    );
-    gallery.chart(chart.with_caption("Each request names the amounts of a class drawn at random."));
-    Ok(())
-}
-
-fn shortlist_search(gallery: &mut Gallery) -> Result<()> {
-    let request_kind = RequestKind::AtLeast(1.0);
-    let mut series = Vec::new();
-    for ((search, name), mark) in
-        SEARCHES
-            .into_iter()
-            .zip([Mark::LineAndDots, Mark::Dots, Mark::LineAndDots])
-    {
-        series.push(Series::new(
-            name,
-            mark,
-            comparisons(search, request_kind, Demands::Random)?,
-        ));
-    }
-    let chart = search_chart(
-        "lease-search-shortlist",
-        "Finding every class that is enough and within budget",
-        series,
-    );
-    gallery.chart(chart.with_caption(
-        "Each request asks for at least the amounts of a random class, for at most its cost. The \
-         order by demand is of no help here, so that search falls back on the scan.",
-    ));
-
-    let site = catalogues::site(LARGEST, Demands::Random)?;
-    let found = |search, request_kind| {
-        let catalogue = Catalogue::new(&site, search);
-        let requests = catalogues::requests(&site, request_kind, REQUESTS);
-        requests
-            .iter()
-            .map(|(query, _)| catalogue.find(query).classes.len())
-            .sum::<usize>() as f64
-            / REQUESTS as f64
-    };
-    let (binary, all) = (
-        found(Search::Demand, RequestKind::Exactly),
-        found(Search::Scan, request_kind),
-    );
-    gallery.claim(Claim::statement(
-        "Binary search by demand can replace the linear search that shortlists classes for TOPSIS",
-        "the same search, sooner",
-        format!(
-            "it finds {} of the {} classes that qualify, on average",
-            show(binary),
-            show(all)
-        ),
-        format!("among {LARGEST} classes it finds all that meet a request's capacity and budget"),
-        binary == all,
-    ));
-    Ok(())
+    .calibrated_by("the formula for the price")
 }
 
 /// For each load, the runs of economy leases that start at a set time or not at all.
@@ -203,87 +87,94 @@ fn sweep(alternatives: bool) -> Result<Vec<Replicates>> {
 }
 
 fn alternatives(gallery: &mut Gallery) -> Result<()> {
-    let (with, without) = (sweep(true)?, sweep(false)?);
-    for (key, title, unit, factor, claim) in [
-        (
-            "acceptance",
-            "Acceptance",
-            "%",
-            100.0,
-            "A second choice keeps customers who would be turned away",
-        ),
-        (
-            "revenue",
-            "Revenue",
-            "cost units",
-            1.0,
-            "Without a second choice the provider loses business",
-        ),
-    ] {
-        let values = |runs: &Replicates| -> Result<Vec<f64>> {
-            runs.0
-                .iter()
-                .map(|outcome| Ok(factor * metric(outcome, "lease", key)?))
-                .collect()
-        };
-        let (mut upper, mut lower, mut gains) = (Vec::new(), Vec::new(), Vec::new());
-        for ((load, with), without) in LOADS.into_iter().zip(&with).zip(&without) {
-            let (with, without) = (values(with)?, values(without)?);
-            let gain = with
-                .iter()
-                .zip(&without)
-                .map(|(with, without)| with - without)
-                .collect_vec();
-            for (points, values) in [
-                (&mut upper, with),
-                (&mut lower, without),
-                (&mut gains, gain),
-            ] {
-                points.extend(Point::mean_of(
-                    load,
-                    &values.into_iter().collect::<RunningStats>(),
-                ));
-            }
-        }
-        let (least, most) = gains
-            .iter()
-            .map(|gain| gain.y)
-            .minmax()
-            .into_option()
-            .context("no load was run")?;
-        gallery.claim(Claim::statement(
-            claim,
-            "stated, not measured",
-            format!(
-                "{key} changes by {} to {} {}",
-                show(least),
-                show(most),
-                unit.replace('%', "points")
-            ),
-            "at every load, the 95 % interval of the gain on the same requests lies above zero",
-            gains
-                .iter()
-                .all(|gain| gain.interval.is_some_and(|(low, _)| low > 0.0)),
-        ));
-        let series = vec![
-            Series::new("two choices", Mark::LineAndDots, upper),
-            Series::new("first choice only", Mark::LineAndDots, lower),
-        ];
-        let (x, y) = (
-            Axis::new("Offered load", "share of the CPU"),
-            Axis::new(title, unit).including(0.0),
-        );
-        let chart = Chart::new(
-            format!("lease-{key}"),
-            format!("{title} with and without alternatives"),
-            x,
-            y,
-            series,
-        );
-        gallery.chart(chart.with_caption(format!(
-            "{LEASES} economy leases, half reservations and half immediate, on 16 hosts of three \
-             classes. The second choice is the next cheaper class, for half as long again."
-        )));
-    }
+    let sweeps = [sweep(true)?, sweep(false)?];
+    let (chart, accepted) = compare(&sweeps, "acceptance", Axis::new("Acceptance", "%"), 100.0)?;
+    gallery
+        .chart(chart)
+        .paper_says("With no second choice, a provider loses the customer whom it cannot serve.")
+        .we_get(format!(
+            "A second choice raises acceptance by {} %.",
+            range(&accepted)
+        ))
+        .because("It serves those whose first class is full, or costs more than their budget.");
+    let (chart, earned) = compare(&sweeps, "revenue", Axis::new("Revenue", "cost units"), 1.0)?;
+    gallery
+        .chart(chart)
+        .paper_says("Customer and provider both suffer a considerable loss without it.")
+        .we_get(format!("A second choice raises revenue by {} %.", range(&earned)))
+        .because("The customers who are kept take a cheaper class, so revenue gains less than acceptance.");
+    gallery.claim(judge_alternatives(&accepted, &earned));
     Ok(())
+}
+
+/// A chart of one metric against load, and at each load the per cent that a second choice adds.
+fn compare(
+    sweeps: &[Vec<Replicates>; 2],
+    key: &str,
+    y: Axis,
+    factor: f64,
+) -> Result<(Chart, Vec<Estimate>)> {
+    let values = |runs: &Replicates| -> Result<Vec<f64>> {
+        let value = |outcome| Ok(factor * metric(outcome, "lease", key)?);
+        runs.0.iter().map(value).collect()
+    };
+    let (mut upper, mut lower, mut gains) = (Vec::new(), Vec::new(), Vec::new());
+    for ((load, with), without) in LOADS.into_iter().zip(&sweeps[0]).zip(&sweeps[1]) {
+        let (with, without) = (values(with)?, values(without)?);
+        let pairs = with.iter().zip(&without);
+        gains.push(Estimate::of(
+            pairs.map(|(with, without)| 100.0 * (with / without - 1.0)),
+        )?);
+        upper.push(Estimate::of(with)?.at(load));
+        lower.push(Estimate::of(without)?.at(load));
+    }
+    let series = vec![
+        Series::new("two choices", Mark::LineAndDots, upper),
+        Series::new("first choice only", Mark::LineAndDots, lower),
+    ];
+    let title = format!("{} with and without alternatives", y.title);
+    let x = Axis::new("Offered load", "share of the CPU");
+    Ok((
+        Chart::new(format!("lease-{key}"), title, x, y.including(0.0), series),
+        gains,
+    ))
+}
+
+fn range(gains: &[Estimate]) -> String {
+    let ends = gains.iter().map(|gain| gain.mean).minmax().into_option();
+    let (least, most) = ends.unwrap_or_default();
+    format!("{least:.1} to {most:.1}")
+}
+
+fn judge_alternatives(accepted: &[Estimate], earned: &[Estimate]) -> Claim {
+    Claim::statement(
+        "A second choice keeps customers and revenue",
+        "stated, not measured",
+        format!(
+            "{} % more leases; {} % more revenue",
+            range(accepted),
+            range(earned)
+        ),
+        "at every load both gains are above zero, beyond their paired intervals",
+        accepted.iter().chain(earned).all(|gain| gain.is_above(0.0)),
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::claims::assert_each_can_pass_and_fail;
+
+    #[test]
+    fn each_rule_can_pass_and_fail() {
+        assert_each_can_pass_and_fail(&[(BUDGET, 5.0), (2.0 * BUDGET, 0.0)].map(
+            |(price, gain)| {
+                let gains = [5.0, gain].map(Estimate::near);
+                vec![
+                    judge_sample(true, price),
+                    judge_alternatives(&gains[..1], &gains),
+                ]
+            },
+        ));
+    }
 }

@@ -4,6 +4,8 @@ mod bench;
 mod catalogues;
 mod conformance;
 mod figures;
+mod prices;
+mod search;
 
 use super::Area;
 

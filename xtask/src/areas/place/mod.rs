@@ -4,6 +4,7 @@ mod bench;
 mod benchmarks;
 mod conformance;
 mod figures;
+mod hybrid;
 
 use super::Area;
 
