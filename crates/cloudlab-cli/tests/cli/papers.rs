@@ -38,6 +38,7 @@ fn migrating_vms_helps_until_it_costs_too_much() {
     let dear = sandbox.json(&format!("{command} --set migration_cost=20s"));
     assert!(metric(&dear, "migrate", "mean_slowdown") > metric(&dear, "unaware", "mean_slowdown"));
     sandbox.refuses("balance --set migration_cost=2d", &["migration_cost"]);
+    sandbox.refuses("cloud --policy full+migrate", &["pinned"]);
 }
 
 #[test]
@@ -63,7 +64,7 @@ fn classes_arrive_as_often_as_their_frequencies_say() {
     let sandbox = Sandbox::new();
     let command = "jobs --synthetic 1000 --policy k-backfill --set synthetic.frequencies";
     sandbox.run(&format!("{command}=[0,1,9,0] --out out"));
-    let classes = sandbox.read("out/classes.csv");
+    let classes = sandbox.read("out/k-backfill/classes.csv");
     let counts = classes
         .lines()
         .skip(1)
@@ -80,7 +81,7 @@ fn classes_arrive_as_often_as_their_frequencies_say() {
 fn prices_are_listed_and_drawn_as_they_change() {
     let sandbox = Sandbox::new();
     sandbox.run("lease --set scheduling.pricing=constant:rate=0.1 --out still");
-    let still = sandbox.read("still/prices.csv");
+    let still = sandbox.read("still/lease/prices.csv");
     assert!(
         still.starts_with("time_s,class,price,per\n0,1,10,VM\n0,2,24,VM\n0,3,52,VM\n"),
         "{still}"
@@ -91,7 +92,7 @@ fn prices_are_listed_and_drawn_as_they_change() {
     );
 
     sandbox.run("lease --set economy.surge=1 --out moving");
-    assert!(sandbox.read("moving/prices.csv").lines().count() > 40);
+    assert!(sandbox.read("moving/lease/prices.csv").lines().count() > 40);
     assert!(
         sandbox
             .read("moving/report.html")

@@ -21,7 +21,10 @@ const MEAN_BURST_S: f64 = 4.8;
 const FREQUENCIES: [f64; 4] = [1.0, 4.0, 4.0, 1.0];
 const EQUAL: [f64; 4] = [1.0; 4];
 
-const POLICIES: [(&str, fn() -> Policy); 5] = [
+type Build = fn() -> Policy;
+type Measure = fn(&Waits) -> f64;
+
+const POLICIES: [(&str, Build); 5] = [
     ("FCFS", || Policy::new(ArrivalOrder)),
     ("\"Backfill\"", || Policy::new(PriorityBackfill::default())),
     ("P-Backfill", || Policy::new(PBackfill::default())),
@@ -83,7 +86,7 @@ struct Runs(Vec<Vec<Waits>>);
 impl Runs {
     fn with(frequencies: &[f64]) -> Result<Self> {
         let seeds = (1..=SEEDS).collect_vec();
-        let run = |(_, policy): &(_, fn() -> Policy)| {
+        let run = |(_, policy): &(_, Build)| {
             in_parallel(&seeds, |&seed| Waits::of(policy(), frequencies, seed))
         };
         POLICIES.iter().map(run).try_collect().map(Self)
@@ -94,7 +97,7 @@ impl Runs {
     }
 
     /// The per cent by which K-Backfill's measure exceeds the `rival`'s, seed by seed.
-    fn change(&self, rival: usize, measure: fn(&Waits) -> f64) -> Result<Estimate> {
+    fn change(&self, rival: usize, measure: Measure) -> Result<Estimate> {
         let pairs = self.0[K].iter().zip(&self.0[rival]);
         Estimate::of(pairs.map(|(k, rival)| 100.0 * (measure(k) / measure(rival) - 1.0)))
     }
@@ -138,8 +141,7 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
         ),
     );
     let (runs, equal) = (Runs::with(&FREQUENCIES)?, Runs::with(&EQUAL)?);
-    let mean =
-        |policy, measure: fn(&Waits) -> f64| anyhow::Ok(runs.estimate(policy, measure)?.mean);
+    let mean = |policy, measure: Measure| anyhow::Ok(runs.estimate(policy, measure)?.mean);
     let theirs = [FCFS, BACKFILL, P, K];
     let y = Axis::new("Longest wait", "s").logarithmic().including(10.0);
     let title = "The longest wait of a big job, by class";
@@ -215,7 +217,7 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
 }
 
 fn table(runs: [&Runs; 2]) -> Result<Table> {
-    let measures: [(&str, fn(&Waits) -> f64); 5] = [
+    let measures: [(&str, Measure); 5] = [
         ("Mean wait (s)", |w| w.mean),
         ("Mean, class 1 (s)", |w| w.means[0]),
         ("Mean, class 4 (s)", |w| w.means[3]),
