@@ -1,10 +1,10 @@
 //! The outages of one run, from models and a log together.
 
-use cloud_types::{HostSpec, Span, Time};
+use cloud_types::{HostId, HostSpec, Span, Time};
 use sim_core::Streams;
 
 use crate::model::generate_in_racks;
-use crate::{Cause, Error, FailureLog, Outage, Racks, merge};
+use crate::{Cause, Error, FailureLog, MAX_OUTAGES, Outage, Racks, merge};
 
 /// The outages that `hosts` face: those [drawn](crate::generate) from `causes` and those
 /// [replayed](FailureLog::replay) from `log`, [merged](merge).
@@ -45,12 +45,19 @@ pub fn assemble(
 pub struct Machines<'a> {
     hosts: &'a [HostSpec],
     racks: Option<&'a Racks>,
+    hosts_of_nodes: Option<&'a [Option<HostId>]>,
+    logged: usize,
 }
 
 impl<'a> Machines<'a> {
     /// `hosts`, in no racks.
     pub const fn new(hosts: &'a [HostSpec]) -> Self {
-        Self { hosts, racks: None }
+        Self {
+            hosts,
+            racks: None,
+            hosts_of_nodes: None,
+            logged: hosts.len(),
+        }
     }
 
     /// Sets the racks that [`Scope::FleetRack`](crate::Scope::FleetRack) takes down.
@@ -62,6 +69,23 @@ impl<'a> Machines<'a> {
         assert_eq!(racks.host_count(), self.hosts.len(), "a rack for each host");
         let racks = Some(racks);
         Self { racks, ..self }
+    }
+
+    /// Says which host each of a log's [nodes](FailureLog::nodes) is, in place of a random order. A
+    /// node that is none of the [logged hosts](Self::with_logged_hosts) is left out.
+    pub const fn with_hosts_of_nodes(self, hosts: &'a [Option<HostId>]) -> Self {
+        let hosts_of_nodes = Some(hosts);
+        Self {
+            hosts_of_nodes,
+            ..self
+        }
+    }
+
+    /// Says that a log covers only the first `count` hosts. Each of the others then fails as a random
+    /// one of those did, with its outages turned round the log's span by a random time.
+    pub fn with_logged_hosts(self, count: usize) -> Self {
+        let logged = count.min(self.hosts.len());
+        Self { logged, ..self }
     }
 
     /// The outages that they face, as [`assemble`] gives them.
@@ -80,7 +104,7 @@ impl<'a> Machines<'a> {
         let (hosts, end) = (self.hosts, until + history);
         let mut outages = generate_in_racks(causes, hosts, self.racks, end, streams)?;
         if let Some(log) = log {
-            outages.extend(log.replay(hosts.len(), streams)?);
+            outages.extend(self.replay(log, streams)?);
         }
         for outage in &mut outages {
             for time in [&mut outage.down, &mut outage.up] {
@@ -90,5 +114,45 @@ impl<'a> Machines<'a> {
             }
         }
         Ok(merge(outages))
+    }
+
+    fn replay(&self, log: &FailureLog, streams: &Streams) -> Result<Vec<Outage>, Error> {
+        let mut outages = match self.hosts_of_nodes {
+            None => log.replay(self.logged, streams)?,
+            Some(hosts) => {
+                let moved = |outage: &Outage| {
+                    let host = (*hosts.get(outage.host.index())?)?;
+                    (host.index() < self.logged).then_some(Outage { host, ..*outage })
+                };
+                log.outages().iter().filter_map(moved).collect()
+            }
+        };
+        let span = log.end() - Time::ZERO;
+        if self.logged == 0 || self.logged == self.hosts.len() || span <= Span::ZERO {
+            return Ok(outages);
+        }
+        let mut of_host = vec![Vec::new(); self.logged];
+        for outage in &outages {
+            of_host[outage.host.index()].push(*outage);
+        }
+        for host in (self.logged..self.hosts.len()).map(HostId::from_index) {
+            let mut stream = streams.stream("borrowed outages", host.0.into());
+            let (lender, turn) = (stream.below(self.logged), span.mul_f64(stream.uniform()));
+            for outage in &of_host[lender] {
+                let start = (outage.down + turn)
+                    .as_micros()
+                    .rem_euclid(span.as_micros());
+                let down = Time::from_micros(start);
+                outages.push(Outage::new(
+                    host,
+                    down,
+                    down + outage.length_before(log.end()),
+                ));
+            }
+            if outages.len() > MAX_OUTAGES.max(log.outages().len()) {
+                return Err(Error::TooManyOutages { limit: MAX_OUTAGES });
+            }
+        }
+        Ok(outages)
     }
 }

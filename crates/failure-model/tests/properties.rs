@@ -333,3 +333,31 @@ fn a_fleets_own_racks_fail_together() {
     assert_eq!(implied(&sized), Some(Racks::of_size(6, 3)));
     assert_eq!(implied(&[Scope::Host, Scope::Rack(1), Scope::Subnet]), None);
 }
+
+#[test]
+fn a_log_is_laid_on_the_hosts_that_it_names_and_lent_to_the_others() {
+    let at = Time::from_hours;
+    let log = FailureLog::new([
+        ("a", at(1), at(4)),
+        ("b", at(5), at(6)),
+        ("c", at(90), at(90)),
+    ])
+    .unwrap();
+    let hosts = [HostSpec::new(1, Mips(1.0), Bytes::from_gib(1)); 40];
+    let named = [Some(cloud_types::HostId(1)), None, None];
+    let machines = Machines::new(&hosts)
+        .with_hosts_of_nodes(&named)
+        .with_logged_hosts(2);
+    let outages = machines
+        .assemble(&[], Some(&log), Span::ZERO, at(90), &Streams::new(1))
+        .unwrap();
+    let (own, lent): (Vec<Outage>, Vec<Outage>) =
+        outages.iter().partition(|outage| outage.host.0 < 2);
+    assert_eq!(own, [Outage::new(cloud_types::HostId(1), at(1), at(4))]);
+    // Half of the 38 others borrow from the host that failed, each at a time of its own.
+    assert!((10..=28).contains(&lent.len()) && lent.is_sorted_by(|a, b| a.down < b.down));
+    assert!(
+        lent.iter()
+            .all(|outage| outage.up - outage.down == hours(3) && outage.down < at(90))
+    );
+}

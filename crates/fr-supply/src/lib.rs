@@ -24,7 +24,8 @@ pub use schedule::{MigrationHost, OrderError, order_migrations};
 pub use settings::Settings;
 #[cfg(feature = "sim")]
 pub use sim::{
-    ForecastController, FrController, RandomAllocation, Replay, Report, Usage, Workload,
+    Failover, FailoverHost, ForecastController, FrController, RandomAllocation, Replay, Report,
+    Tenant, Usage, Workload,
 };
 #[cfg(feature = "sim")]
 pub use sim_core::Simulate;

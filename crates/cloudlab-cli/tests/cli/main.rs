@@ -20,6 +20,7 @@ mod place;
 mod rank;
 mod release_0_1;
 mod sandbox;
+mod spares;
 mod supply;
 mod sweep;
 mod units;

@@ -232,3 +232,109 @@ fn work_that_never_ran_is_unserved_and_unavailable() {
     assert_eq!(metric(&results, "fr", "unserved"), 0.5);
     assert_eq!(metric(&results, "fr", "availability"), 0.5);
 }
+
+/// Racks that fail, on a fleet whose table names them. Host numbers alternate between the two.
+fn racks() -> Sandbox {
+    let rows = (0..8).map(|host| format!("h{host},hp-ml110-g5,{}\n", ["east", "west"][host % 2]));
+    let scenario = r#"
+kind = "supply"
+policies = ["fr", "blind", "fr-hazard", "fr-forecast"]
+fleet = "hosts.csv"
+tasks = 2
+backups = 1
+whole_hosts = true
+duration = "200 d"
+
+[[failures]]
+uptime = { distribution = "exponential", mean = "5 d" }
+repair = { distribution = "fixed", length = "1 s" }
+scope = "rack"
+"#;
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "hosts.csv",
+        "name,server,rack\n".to_owned() + &rows.collect::<String>(),
+    );
+    sandbox.write("racks.toml", scenario);
+    sandbox
+}
+
+#[test]
+fn copies_in_different_racks_survive_a_racks_outage() {
+    let sandbox = racks();
+    let results = sandbox.json("run racks.toml --set 'tick_interval=5 min' --out out");
+    let restarts =
+        |policy| metric(&results, policy, "interruptions") - metric(&results, policy, "takeovers");
+    assert!(restarts("fr") > 0.0 && restarts("blind") > 0.0);
+    assert_eq!([restarts("fr-hazard"), restarts("fr-forecast")], [0.0; 2]);
+    assert_eq!(
+        sandbox.json("run out/scenario.toml")["runs"],
+        results["runs"]
+    );
+}
+
+#[test]
+fn racks_are_those_of_a_scope_unless_they_are_given() {
+    let sandbox = racks();
+    let sized = sandbox
+        .read("racks.toml")
+        .replace("\"rack\"", "{ rack = 4 }");
+    sandbox.write("sized.toml", &sized);
+    assert!(
+        sandbox
+            .run("run sized.toml")
+            .contains("not the fleet's racks")
+    );
+    sandbox.write(
+        "plain.toml",
+        sized.replace("fleet = \"hosts.csv\"", "hosts = 8"),
+    );
+    let [implied, given, none] = ["", "--set hosts_per_rack=4", "--set hosts_per_rack=1"]
+        .map(|option| sandbox.json(&format!("run plain.toml {option}"))["runs"].clone());
+    assert_eq!(implied, given);
+    assert!(implied[0] == none[0] && implied[1] == none[1] && implied[2] != none[2]);
+    sandbox.write(
+        "bare.toml",
+        sandbox
+            .read("racks.toml")
+            .replace("fleet = \"hosts.csv\"", ""),
+    );
+    sandbox.refuses("run bare.toml", &["needs a fleet with racks"]);
+}
+
+#[test]
+fn energy_is_saved_at_the_price_of_denied_cpu() {
+    let sandbox = Sandbox::new();
+    let command = "supply --hosts 60 --tasks 60 --policy fr,fr-forecast,random";
+    let [plain, bold] =
+        ["", "--cpu-overcommit 1.5"].map(|option| sandbox.json(&format!("{command} {option}")));
+    for (results, policy) in [(&plain, "fr-forecast"), (&bold, "fr")] {
+        let ratio = |key| metric(results, policy, key) / metric(&plain, "fr", key);
+        assert!(
+            ratio("energy_kwh") < 0.95 && ratio("sla_overall") > 1.0,
+            "{policy}"
+        );
+    }
+    assert!(metric(&plain, "random", "energy_kwh") > 1.5 * metric(&plain, "fr", "energy_kwh"));
+
+    let lifted = format!("{command} --set datacenter.memory_overcommit=unlimited");
+    assert!(sandbox.run(&lifted).contains("do not obey the same rules"));
+    for (arguments, cause) in [
+        ("--cpu-overcommit 0.5", "1 to 1,000,000"),
+        ("--policy fr-forecast:risk=2", "0 to 0.5"),
+        ("--policy fr:expiry=0s", "above 0"),
+        ("--policy fr-forcast", "did you mean `fr-forecast`"),
+    ] {
+        sandbox.refuses(&format!("supply {arguments}"), &[cause]);
+    }
+}
+
+#[test]
+fn a_flag_that_expires_at_once_forgets_the_flaky_nodes() {
+    let sandbox = Sandbox::new();
+    sandbox.write("log.csv", flaky_log());
+    let results =
+        sandbox.json("supply --failure-log log.csv --hosts 20 --load 0.8 --policy fr,fr:expiry=1s");
+    let interruptions = |policy| metric(&results, policy, "interruptions");
+    assert!(5.0 * interruptions("fr") < interruptions("fr:expiry=1s"));
+}

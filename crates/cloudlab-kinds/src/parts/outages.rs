@@ -119,6 +119,13 @@ impl NamedLog {
         self.part = (!is_whole).then(|| self.file.log.clone().within(from, to));
     }
 
+    /// Says how many hosts the log covers, with those that never failed.
+    pub(crate) fn set_fleet(&mut self, hosts: usize) -> Result<(), Error> {
+        let log = self.log().clone().with_fleet(hosts);
+        self.part = Some(log.map_err(|error| Error::setting("hosts", error))?);
+        Ok(())
+    }
+
     /// Refuses a run of `length` that starts at `from` on the log's clock, and shares no time with
     /// it. A log is taken to cover the time from its first failure to its last record.
     pub(crate) fn check_meets(

@@ -11,7 +11,7 @@ use cloudlab_core::{Context, Definition, Error, Experiment, Plan, PolicyTable};
 
 use self::prepare::Setup;
 use self::settings::Settings;
-use crate::parts::{energy, fleet};
+use crate::parts::{energy, fleet, inventory, spares};
 
 /// This kind, for the list of kinds.
 pub const KIND: Definition = Definition::of::<Settings>();
@@ -20,13 +20,23 @@ impl Experiment for Settings {
     const NAME: &str = "supply";
     const ABOUT: &str = "Availability and energy of VM supply policies when hosts fail";
     const TEMPLATE: &str = include_str!("template.toml");
-    const PATHS: &[&[&str]] = &[&["failure_log"], fleet::PATHS, energy::PATHS];
+    const PATHS: &[&[&str]] = &[
+        &["failure_log"],
+        fleet::PATHS,
+        inventory::PATHS,
+        energy::PATHS,
+    ];
 
     fn register(policies: &mut PolicyTable) {
         run::register(policies);
     }
 
     fn prepare(self, context: &Context) -> Result<Plan, Error> {
+        self.check_mode()?;
+        if let Some(keys) = &self.inventory {
+            let inventory = keys.load(context)?;
+            return spares::plan(self.into_question(inventory, context)?, context);
+        }
         let mut setup = Setup::new(self, context)?;
         let policies = run::policies(&mut setup, context)?;
         Ok(Plan::new(setup, policies, run::start, present::findings))

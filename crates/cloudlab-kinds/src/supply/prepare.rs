@@ -11,14 +11,17 @@ use failure_model::{Machines, Outage, Racks, Scope};
 use fr_supply::{FrController, Usage, Workload};
 use sim_core::Distribution;
 
-use super::settings::{CpuUse, Lengths, Settings};
+use super::settings::{CpuUse, Lengths, Search, Settings};
 use crate::parts::checks::{
     MAX_PERIODS, MAX_TICKS, above_zero, at_least_one, check_warm_up, generated_window, not_both,
     out_of_range, within_steps,
 };
 use crate::parts::energy::TariffFiles;
 use crate::parts::fleet::{HostGroup, Hosts};
+use crate::parts::inventory::Inventory;
 use crate::parts::outages::{self, NamedLog};
+use crate::parts::physics::Physics;
+use crate::parts::spares::{Failures, Question};
 use crate::parts::vm_types::VmType;
 
 /// A batch is stopped after this many mean task lengths, and more if it must queue: a task that
@@ -28,6 +31,9 @@ const BATCH_PATIENCE: i64 = 50;
 const USUAL_HISTORY: Span = Span::from_days(30);
 /// How long tasks are kept requested at a given load, with no log to say.
 const USUAL_DURATION: Span = Span::from_days(7);
+/// With no log, an inventory is run for whole years: enough for its hosts to have so many between
+/// them, and at most the second number.
+const HOST_YEARS: (usize, usize) = (400, 40);
 
 pub(super) struct Setup {
     pub(super) settings: Settings,
@@ -143,6 +149,77 @@ struct TaskProfile {
 }
 
 impl Settings {
+    /// Refuses the keys that are only for an inventory, or only for a run without one.
+    pub(super) fn check_mode(&self) -> Result<(), Error> {
+        let first = |keys: &[(&'static str, bool)]| keys.iter().find(|key| key.1).map(|key| key.0);
+        if self.inventory.is_none() {
+            let keys = [
+                ("spare", self.spare.is_some()),
+                ("memory_overcommit", self.memory_overcommit.is_some()),
+            ];
+            let cause = "this is for today's hosts and VMs; name their inventory, as in `cloudlab supply EXPORT`";
+            return first(&keys).map_or(Ok(()), |key| Err(Error::setting(key, cause)));
+        }
+        let keys = [
+            ("policies", self.policies.is_some()),
+            ("fleet", self.fleet.is_some()),
+            ("tasks", self.tasks.is_some()),
+            ("load", self.load.is_some()),
+            ("backups", self.backups > 0),
+            ("vm_types", self.vm_types.is_some()),
+            ("hosts_per_subnet", self.hosts_per_subnet.is_some()),
+            (
+                "primaries_per_request",
+                self.primaries_per_request.is_some(),
+            ),
+            ("whole_hosts", self.whole_hosts.is_some()),
+            ("task_length", self.task_length.is_some()),
+            ("task_lengths", self.task_lengths.is_some()),
+            ("cpu_use", self.cpu_use.is_some()),
+            ("tick_interval", self.tick_interval.is_some()),
+            ("search", self.search != Search::default()),
+            ("datacenter", self.datacenter != Physics::default()),
+        ];
+        let cause = "an inventory's own VMs are run, on more and more spare hosts, so this plays no part; \
+                     to compare policies on those hosts, give them as --fleet in place of the inventory";
+        first(&keys).map_or(Ok(()), |key| Err(Error::setting(key, cause)))
+    }
+
+    /// What these keys ask of `inventory`.
+    pub(super) fn into_question(
+        self,
+        inventory: Inventory,
+        context: &Context,
+    ) -> Result<Question, Error> {
+        let mut log = NamedLog::read(context, self.failure_log.as_deref(), self.system.as_ref())?;
+        let history = self.history(log.as_ref())?;
+        let (duration, room) = self.lay_out(context, log.as_mut(), history)?;
+        let years = HOST_YEARS
+            .0
+            .div_ceil(inventory.estate.hosts.len().max(1))
+            .min(HOST_YEARS.1);
+        let duration = duration
+            .or(room)
+            .unwrap_or(Span::from_days(365 * years as i64));
+        let physics = self.recovery.apply(datacenter_sim::Settings::default())?;
+        Ok(Question {
+            inventory,
+            spare: self.spare,
+            cpu_overcommit: self.cpu_overcommit,
+            memory_overcommit: self.memory_overcommit,
+            failures: Failures {
+                log,
+                logged_hosts: self.hosts.map(|hosts| hosts as usize),
+                causes: self.failures,
+                hosts_per_rack: self.hosts_per_rack,
+                history,
+            },
+            duration,
+            physics: physics.with_warm_up(context.warm_up()),
+            energy: self.energy,
+        })
+    }
+
     /// Lays the run on the calendar, and cuts the log to it and its `history`. Gives the time for
     /// which tasks are kept requested, unless they are one batch, and the length of the window.
     fn lay_out(

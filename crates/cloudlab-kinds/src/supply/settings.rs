@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::parts::energy::Accounting;
 use crate::parts::fleet::FleetKey;
+use crate::parts::inventory::InventoryKeys;
 use crate::parts::outages::SystemName;
 use crate::parts::physics::{Physics, check};
 use crate::parts::vm_types::VmType;
@@ -36,8 +37,15 @@ pub(super) struct Settings {
     pub(super) hosts_per_rack: Option<usize>,
     /// How many times its CPU a host may promise to VMs at their full size, under `fr`, `fr-hazard`,
     /// `blind` and `random`. A vCPU that is slower than a core counts as that part of one. By default 1.
+    /// With an inventory it is vCPUs for each core, with the default of `place`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(super) cpu_overcommit: Option<f64>,
+    /// With an inventory, how many times its memory a host may give out. By default 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) memory_overcommit: Option<f64>,
+    /// With an inventory, the most spare hosts to try in each cluster. By default 2.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) spare: Option<usize>,
     /// The number of tasks requested at once. By default 300, unless `load` sets it.
     pub(super) tasks: Option<usize>,
     /// In place of `tasks`, the share of the fleet's scarcest resource to keep requested, backups
@@ -67,6 +75,9 @@ pub(super) struct Settings {
     pub(super) tick_interval: Option<Span>,
     /// The step of the charts and the `timeline` table, which changes no metric.
     pub(super) report_interval: Option<Span>,
+    /// Today's hosts and VMs. The runs are then numbers of spare hosts, and not policies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) inventory: Option<InventoryKeys>,
     /// Backups, restarts and checkpoints.
     pub(super) recovery: Recovery,
     /// How hard `fr`, `fr-hazard` and `blind` search, and how many VMs `fr-forecast` moves at once.

@@ -15,3 +15,4 @@ mod year;
 pub(crate) use self::answer::Answer;
 pub(crate) use self::keys::PlanKeys;
 pub(crate) use self::question::Question;
+pub(crate) use self::rules::of as rules_of;

@@ -14,7 +14,7 @@ use crate::parts::wording::{counted, some_of};
 const MAX_OVERCOMMIT: f64 = 1e6;
 
 /// The rules for every placement. Those on single hosts and VMs are written into the estate.
-pub(super) fn of(keys: &PlanKeys, inventory: &mut Inventory) -> Result<Rules, Error> {
+pub(crate) fn of(keys: &PlanKeys, inventory: &mut Inventory) -> Result<Rules, Error> {
     mark(keys, inventory)?;
     let ratio = |key: &str, given: Option<f64>| match given {
         Some(ratio) if !(ratio > 0.0 && ratio <= MAX_OVERCOMMIT) => {
