@@ -2,6 +2,7 @@
 
 mod balance;
 mod calendar;
+mod capacity_plan;
 mod cases;
 mod cloud;
 mod consolidate;

@@ -89,7 +89,7 @@ fn repacking_keeps_to_its_migrations() {
     assert!(
         sandbox
             .read("out/place/migrations.csv")
-            .ends_with("\n2,2,3,web,old-3,new\n")
+            .ends_with("\n2,2,3,web,old-3,new,1,0\n")
     );
     assert!(sandbox.read("out/place/placement.csv").contains("'=cache"));
 
@@ -99,13 +99,15 @@ fn repacking_keeps_to_its_migrations() {
 }
 
 #[test]
-fn an_invalid_current_placement_is_never_passed_over_in_silence() {
+fn an_invalid_or_partial_placement_is_repaired() {
     let sandbox = with_files();
-    for (host, cause) in [("old-1", "holds 14 of cpu"), ("", "VM web has no current")] {
+    for (host, said) in [("old-1", "old-1 holds 14 of cpu"), ("", "start 1 VM")] {
         sandbox.write("vms.csv", VMS.replace("old-3", host));
-        assert!(sandbox.run(TABLES).contains("placed afresh"));
-        sandbox.refuses(&format!("{TABLES} --max-migrations 2"), &[cause]);
+        assert!(sandbox.run(TABLES).contains(said));
+        assert_eq!(of(&sandbox.json(TABLES), "power_w"), POWER_W);
     }
+    sandbox.write("vms.csv", VMS.replace("old-3", "old-1"));
+    sandbox.refuses(&format!("{TABLES} --max-migrations 0"), &["at least 1"]);
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! A plan as a sentence, metrics and notes.
 
+use capacity_plan::read::Source;
 use capacity_plan::{Growth, Objective, Unabsorbed};
 use cloudlab_core::{Metric, Value};
 use itertools::Itertools;
@@ -11,6 +12,8 @@ use crate::parts::wording::{counted, length, some_of};
 
 /// The summary names up to this many unprotected hosts.
 const MOST_NAMED: usize = 3;
+/// The share of a host's memory past which a note is given.
+const FULL: f64 = 0.95;
 
 impl Answer {
     /// The answer in a sentence.
@@ -233,6 +236,8 @@ impl Answer {
         let inventory = &self.question.inventory;
         let mut notes = Vec::from_iter(self.shortfalls.iter().map(|why| capital(why) + "."));
         notes.extend(inventory.notes.iter().cloned());
+        notes.extend(self.full_hosts());
+        notes.extend(self.lost_quorum());
         notes.extend((inventory.power_advice.iter()).map(|advice| {
             format!("The inventory has no watts, so there is no figure for energy; {advice}.")
         }));
@@ -241,6 +246,35 @@ impl Answer {
                 .then(|| "The plan meets its lower bound, so it is optimal.".to_owned()),
         );
         notes
+    }
+
+    /// A note on the hosts whose memory the plan fills, though a hypervisor needs some itself.
+    fn full_hosts(&self) -> Option<String> {
+        let source = self.question.inventory.source;
+        let is_exposed = matches!(source, Source::RvTools | Source::Proxmox)
+            && self.rules.headroom == 0.0
+            && self.rules.memory_overcommit >= 1.0;
+        let hosts = self.question.estate().hosts.iter().zip(&self.after.hosts);
+        let full = hosts.filter(|(_, load)| load.shares.get(1).is_some_and(|&share| share > FULL));
+        let full = some_of(full.map(|(host, _)| &host.name));
+        (is_exposed && !full.is_empty()).then(|| {
+            format!(
+                "Nearly all the memory of {full} is given to VMs, and the hypervisor needs some \
+                 itself. `--headroom 10%` keeps that free."
+            )
+        })
+    }
+
+    fn lost_quorum(&self) -> Option<String> {
+        let (all, on) = (self.after.hosts.len(), self.after.hosts_on());
+        let left = on.saturating_sub(self.rules.spare);
+        let is_lost = on < self.before.hosts_on() && 2 * left <= all;
+        (self.question.inventory.source == Source::Proxmox && is_lost).then(|| {
+            format!(
+                "Proxmox needs the votes of over half its nodes, and this plan may leave {left} of \
+                 {all}. Remove the nodes that go off from the cluster, or keep more on."
+            )
+        })
     }
 
     /// What qualifies the figures of any plan.

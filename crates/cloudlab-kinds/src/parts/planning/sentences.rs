@@ -21,21 +21,29 @@ pub(super) fn protection(question: &Question, audit: &Audit, most: usize) -> Str
     let is_proved = (audit.unprotected.iter().chain(&audit.unprotected_sets))
         .all(|failure| failure.cause != Unabsorbed::Undecided);
     let could = if is_proved { "could not" } else { "might not" };
-    match (audit.unprotected.len(), audit.unprotected_sets.first()) {
-        (0, None) => "today any one host can fail".to_owned(),
+    let found = match (audit.unprotected.len(), audit.unprotected_sets.first()) {
+        (0, None) => "any one host can fail".to_owned(),
         (0, Some(set)) => format!(
-            "today any one host can fail, but {} {could} fail together",
+            "any one host can fail, but {} {could} fail together",
             names(&mut set.hosts.iter(), " and ")
         ),
         (1, _) => format!(
-            "today the failure of {} {could} be absorbed",
+            "the failure of {} {could} be absorbed",
             names(&mut single, "")
         ),
         (count, _) => {
             let named = (count <= most).then(|| format!(" ({})", names(&mut single, ", ")));
             let named = named.unwrap_or_default();
-            format!("today {count} hosts{named} each have a failure that {could} be absorbed")
+            format!("the failure of any of {count} hosts{named} {could} be absorbed")
         }
+    };
+    let vms = question.estate().vms.iter();
+    match vms.filter(|vm| vm.host.is_none()).count() {
+        0 => format!("today {found}"),
+        new => format!(
+            "today, not counting {} with no known host, {found}",
+            counted(new, "VM")
+        ),
     }
 }
 
