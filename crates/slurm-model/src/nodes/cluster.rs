@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 
 use cloud_types::Time;
-use node_pool::{Grant, Pool};
+use node_pool::Pool;
 
-use super::need::{Need, Pick, Room, Size};
+use super::holdings::{Holder, Holdings};
+use super::need::{Need, Pick, Size};
 use super::set::NodeSet;
-use crate::{Error, Node, Share, Site, Unit};
+use crate::{Error, Node, Share, Site};
 
 /// The most CPUs of one node, which is Slurm's own limit.
 const MOST_CPUS: u32 = 65_535;
@@ -21,12 +22,10 @@ pub(crate) struct Cluster {
     pub(crate) from_site: Vec<usize>,
     by_name: BTreeMap<String, usize>,
     pub(crate) sizes: Vec<Size>,
+    pub(crate) weights: Vec<u32>,
     pub(crate) models: Vec<String>,
     pool: Pool,
-    /// A bit for each of a node's free GPUs.
-    free_gpus: Vec<u64>,
-    /// Each node's jobs, in order of their ends.
-    holdings: Vec<Vec<Holding>>,
+    holdings: Vec<Holdings>,
     /// An entry for each node of each running job, in order of end and then of job.
     pub(crate) ends: Vec<End>,
     /// Nodes that are neither down nor drained, and those of them that are not powering down.
@@ -40,26 +39,6 @@ pub(crate) struct Cluster {
     changes: Vec<usize>,
     forgotten: usize,
 }
-
-/// A job's part of one node.
-#[derive(Clone, Copy, Debug)]
-struct Held {
-    cpus: u32,
-    memory: u64,
-    gpus: u64,
-    grant: Grant,
-}
-
-/// Whose a part of a node is, and when its time limit ends.
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Holder {
-    pub(crate) job: usize,
-    pub(crate) partition: usize,
-    pub(crate) end: Time,
-}
-
-#[derive(Clone, Copy, Debug)]
-struct Holding(Holder, Held);
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct End {
@@ -94,7 +73,7 @@ impl Cluster {
         let mut models: Vec<String> = all_gpus.filter_map(|gpus| gpus.model.clone()).collect();
         models.sort();
         models.dedup();
-        let size = |node| size_of(node, site.selection.unit, &models);
+        let size = |node| Size::new(node, site.selection.unit, &models);
         let sizes: Vec<Size> = nodes.iter().map(size).collect();
         let pool = Pool::new(nodes.iter().map(|node| {
             let bare = node_pool::Node::new(u64::from(node.cpus) * 1_000, node.memory);
@@ -104,8 +83,8 @@ impl Cluster {
         }));
         Ok(Self {
             pool: pool.map_err(|error| Error::Setting(error.to_string()))?,
-            free_gpus: sizes.iter().map(|size| size.gpus).collect(),
-            holdings: vec![Vec::new(); count],
+            holdings: sizes.iter().map(Holdings::new).collect(),
+            weights: nodes.iter().map(|node| node.weight).collect(),
             ends: Vec::new(),
             in_service: NodeSet::of(count, 0..count),
             available: NodeSet::of(count, 0..count),
@@ -151,48 +130,16 @@ impl Cluster {
         (thousands(used.cpu_milli), thousands(used.gpu_milli))
     }
 
-    #[inline]
-    fn room(&self, node: usize, need: &Need) -> Room {
-        let free = self.pool.free(node);
-        let held_by_partition = need.partition_cap.map_or(0, |(partition, _)| {
-            let own = (self.holdings[node].iter()).filter(|held| held.0.partition == partition);
-            own.map(|held| held.1.cpus).sum()
-        });
-        Room {
-            cpus: (free.cpu_milli / 1_000) as u32,
-            memory: free.memory_mib,
-            gpus: self.free_gpus[node],
-            held_by_partition,
-        }
-    }
-
     /// How many CPUs the node offers once the jobs whose limits end by `time` have left.
     #[inline]
     pub(crate) fn offer(&self, node: usize, need: &Need, time: Time) -> u32 {
-        let (size, holdings) = (&self.sizes[node], &self.holdings[node]);
-        if holdings.last().is_none_or(|last| last.0.end <= time) {
-            return need.offer(size, &size.room());
-        }
-        let mut room = self.room(node, need);
-        for holding in holdings.iter().take_while(|held| held.0.end <= time) {
-            holding.leave(&mut room, need);
-        }
-        need.offer(size, &room)
+        self.holdings[node].offer(&self.sizes[node], need, time)
     }
 
     /// When the node first has room, going by time limits. It is `now` if it has room already.
+    #[inline]
     pub(crate) fn ready(&self, node: usize, need: &Need, now: Time) -> Time {
-        let (size, mut room) = (&self.sizes[node], self.room(node, need));
-        if need.offer(size, &room) > 0 {
-            return now;
-        }
-        for holding in &self.holdings[node] {
-            holding.leave(&mut room, need);
-            if need.offer(size, &room) > 0 {
-                return holding.0.end;
-            }
-        }
-        Time::MAX
+        self.holdings[node].ready(&self.sizes[node], need, now)
     }
 
     /// What a job is given that uses so many CPUs of each node.
@@ -239,15 +186,7 @@ impl Cluster {
             let node = self.from_site[share.node];
             let grant = self.pool.take(node, &self.request(need, share));
             let grant = grant.expect("the selection chose a node with room");
-            let held = Held {
-                cpus: share.cpus,
-                memory: share.memory,
-                gpus: grant.slot().gpus().map(|gpu| 1 << gpu).sum(),
-                grant,
-            };
-            self.free_gpus[node] &= !held.gpus;
-            let at = self.holdings[node].partition_point(|other| other.0.end <= holder.end);
-            self.holdings[node].insert(at, Holding(holder, held));
+            self.holdings[node].add(holder, grant);
             self.busy.insert(node);
             self.held_whole.set(node, need.whole);
             self.note_change(node);
@@ -264,13 +203,10 @@ impl Cluster {
     pub(crate) fn give_back(&mut self, holder: Holder, shares: &[Share]) {
         for share in shares {
             let node = self.from_site[share.node];
-            let holdings = &mut self.holdings[node];
-            let at = holdings.iter().position(|held| held.0.job == holder.job);
-            let Holding(_, held) = holdings.remove(at.expect("the job holds its nodes"));
-            self.busy.set(node, !holdings.is_empty());
+            let grant = self.holdings[node].remove(holder.job);
+            self.pool.give_back(grant.expect("the job holds its nodes"));
+            self.busy.set(node, self.holdings[node].jobs().next().is_some());
             self.held_whole.remove(node);
-            self.pool.give_back(held.grant);
-            self.free_gpus[node] |= held.gpus;
             self.note_change(node);
         }
         let at = self.place_in_ends(holder);
@@ -282,7 +218,7 @@ impl Cluster {
     }
 
     pub(crate) fn jobs_on(&self, node: usize) -> impl Iterator<Item = usize> {
-        self.holdings[node].iter().map(|held| held.0.job)
+        self.holdings[node].jobs()
     }
 
     fn note_change(&mut self, node: usize) {
@@ -304,48 +240,6 @@ impl Cluster {
     #[inline]
     pub(crate) fn changes_since(&self, version: usize) -> Option<&[usize]> {
         self.changes.get(version.checked_sub(self.forgotten)?..)
-    }
-}
-
-impl Holding {
-    #[inline]
-    fn leave(&self, room: &mut Room, need: &Need) {
-        let Self(holder, held) = self;
-        room.cpus += held.cpus;
-        room.memory += held.memory;
-        room.gpus |= held.gpus;
-        if (need.partition_cap).is_some_and(|(partition, _)| partition == holder.partition) {
-            room.held_by_partition -= held.cpus;
-        }
-    }
-}
-
-fn size_of(node: &Node, unit: Unit, models: &[String]) -> Size {
-    let (mut gpus, mut gpus_by_model) = (0_u64, vec![0; models.len()]);
-    for group in &node.gpus {
-        let first = gpus.count_ones();
-        let bits: u64 = (first..first + group.count).map(|gpu| 1 << gpu).sum();
-        gpus |= bits;
-        if let Some(model) = (models.iter()).position(|model| Some(model) == group.model.as_ref()) {
-            gpus_by_model[model] |= bits;
-        }
-    }
-    let unit = match unit {
-        Unit::Cpu | Unit::Node => 1,
-        Unit::Core => node.cpus_per_core,
-        Unit::Socket => node.cpus / node.sockets.max(1),
-    };
-    Size {
-        cpus: node.cpus,
-        // CPUs that do not divide evenly are given out one by one.
-        unit: if node.cpus.is_multiple_of(unit) {
-            unit
-        } else {
-            1
-        },
-        memory: node.memory,
-        gpus,
-        gpus_by_model,
     }
 }
 

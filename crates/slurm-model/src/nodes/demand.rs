@@ -8,6 +8,8 @@ use crate::{Memory, Partition, Selection, Shape, Unit};
 #[derive(Clone, Debug)]
 pub(crate) struct Demand {
     pub(crate) need: Need,
+    /// The same as far as its own nodes go. All jobs that fill theirs share one, and so an index.
+    pub(crate) indexed_need: Need,
     /// The nodes of its partition that would do if they were empty.
     pub(crate) nodes: NodeSet,
     /// The CPUs that it uses in all.
@@ -19,8 +21,12 @@ pub(crate) struct Demand {
     pub(crate) fewest_nodes: usize,
     /// Whether any `min_nodes` nodes with room will do.
     pub(crate) is_even: bool,
-    /// Whether nodes are compared by what it wants of them, and not by what they have free.
-    pub(crate) counts_own_cpus: bool,
+    /// What every node with room counts for when nodes are compared, if that is not its free CPUs
+    /// or is the same on all.
+    pub(crate) fixed_offer: Option<u32>,
+    /// The lowest and highest weights of its nodes.
+    pub(crate) lightest: u32,
+    pub(crate) heaviest: u32,
     pub(crate) least_loaded: bool,
     /// Whether it names its nodes.
     pub(crate) is_pinned: bool,
@@ -66,11 +72,14 @@ impl Demand {
         };
 
         let mut nodes = allowed(shape, members, cluster);
-        let mut roomiest = 1;
+        let (mut roomiest, mut tightest, mut fills_nodes) = (1, u32::MAX, true);
         nodes.retain(|node| {
             let size = &cluster.sizes[node];
-            let offer = need.offer(size, &size.room());
-            roomiest = roomiest.max(offer);
+            let offer = need.offer(size, &size.room(), 0);
+            fills_nodes &= offer == 0 || whole || need.cpus == size.cpus;
+            if offer > 0 {
+(roomiest, tightest) = (roomiest.max(offer), tightest.min(offer));
+}
             offer > 0
         });
         let cpus = u64::from(tasks) * u64::from(cpus_per_task);
@@ -78,18 +87,26 @@ impl Demand {
         let fewest_nodes = min_nodes.max(cpus.div_ceil(roomiest.into()) as usize);
         let most_nodes = tasks.min(partition.max_nodes.unwrap_or(u32::MAX)) as usize;
         let counts_own_cpus = !whole && (per_node.is_some() || need.gpus > 0 && count == Some(1));
+        let need = Need {
+            memory: need.memory.filter(|_| selection.memory || whole),
+            ..need
+        };
+        let weights = || nodes.iter().map(|node| cluster.weights[node]);
         Some(Self {
-            need: Need {
-                memory: need.memory.filter(|_| selection.memory || whole),
-                ..need
-            },
+            need,
+            indexed_need: if fills_nodes { Need::EMPTY } else { need },
+            lightest: weights().min().unwrap_or(0),
+            heaviest: weights().max().unwrap_or(0),
             nodes,
             cpus,
             min_nodes,
             max_nodes: count.map_or(most_nodes.max(fewest_nodes), |count| count as usize),
             fewest_nodes,
             is_even: u64::from(need.cpus) * min_nodes as u64 >= cpus,
-            counts_own_cpus,
+            fixed_offer: match counts_own_cpus {
+ true => Some(need.cpus),
+ false => Some(roomiest).filter(|_| fills_nodes && tightest == roomiest),
+},
             least_loaded: selection.least_loaded || partition.least_loaded,
             is_pinned: !shape.only_nodes.is_empty(),
         })

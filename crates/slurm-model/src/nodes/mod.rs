@@ -4,15 +4,19 @@
 
 mod cluster;
 mod demand;
+mod holdings;
 mod need;
 mod reservations;
 mod rooms;
 mod selection;
 mod set;
+mod timetable;
 
-pub(crate) use cluster::{Cluster, End, Holder};
+pub(crate) use cluster::{Cluster, End};
+pub(crate) use holdings::Holder;
 pub(crate) use demand::Demand;
 pub(crate) use reservations::Reservations;
-pub(crate) use rooms::{Rooms, Timetable};
+pub(crate) use rooms::Rooms;
+pub(crate) use timetable::{Ready, Timetable};
 pub(crate) use selection::{NOW, Selector};
 pub(crate) use set::NodeSet;

@@ -1,6 +1,6 @@
 //! What a job needs of one node, and how much of a node that gets it.
 
-use crate::Memory;
+use crate::{Memory, Node, Unit};
 
 /// The least that a job needs of each of its nodes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,8 +38,6 @@ pub(crate) struct Room {
     pub(crate) memory: u64,
     /// A bit for each GPU.
     pub(crate) gpus: u64,
-    /// The CPUs that jobs of a capped partition hold.
-    pub(crate) held_by_partition: u32,
 }
 
 /// A node, and a number of its CPUs.
@@ -49,13 +47,55 @@ pub(crate) struct Pick {
     pub(crate) cpus: u32,
 }
 
+impl Room {
+    pub(crate) fn take(&mut self, part: &Self) {
+        self.cpus -= part.cpus;
+        self.memory -= part.memory;
+        self.gpus &= !part.gpus;
+    }
+
+    pub(crate) fn give(&mut self, part: &Self) {
+        self.cpus += part.cpus;
+        self.memory += part.memory;
+        self.gpus |= part.gpus;
+    }
+}
+
 impl Size {
+pub(crate) fn new(node: &Node, unit: Unit, models: &[String]) -> Self {
+    let (mut gpus, mut gpus_by_model) = (0_u64, vec![0; models.len()]);
+    for group in &node.gpus {
+        let first = gpus.count_ones();
+        let bits: u64 = (first..first + group.count).map(|gpu| 1 << gpu).sum();
+        gpus |= bits;
+        if let Some(model) = (models.iter()).position(|model| Some(model) == group.model.as_ref()) {
+            gpus_by_model[model] |= bits;
+        }
+    }
+    let unit = match unit {
+        Unit::Cpu | Unit::Node => 1,
+        Unit::Core => node.cpus_per_core,
+        Unit::Socket => node.cpus / node.sockets.max(1),
+    };
+    Self {
+        cpus: node.cpus,
+        // CPUs that do not divide evenly are given out one by one.
+        unit: if node.cpus.is_multiple_of(unit) {
+            unit
+        } else {
+            1
+        },
+        memory: node.memory,
+        gpus,
+        gpus_by_model,
+    }
+}
+
     pub(crate) fn room(&self) -> Room {
         Room {
             cpus: self.cpus,
             memory: self.memory,
             gpus: self.gpus,
-            held_by_partition: 0,
         }
     }
 
@@ -70,9 +110,20 @@ impl Size {
 }
 
 impl Need {
+    /// An empty node, whatever its size.
+    pub(crate) const EMPTY: Self = Self {
+        cpus: 1,
+        cpus_per_task: 1,
+        memory: None,
+        gpus: 0,
+        model: None,
+        whole: true,
+        partition_cap: None,
+    };
+
     /// How many CPUs the job could use of this room, or 0 if it does not fit.
     #[inline]
-    pub(crate) fn offer(&self, size: &Size, room: &Room) -> u32 {
+    pub(crate) fn offer(&self, size: &Size, room: &Room, held_by_partition: u32) -> u32 {
         if room.cpus < self.cpus || self.whole && room.cpus < size.cpus {
             return 0;
         }
@@ -92,7 +143,7 @@ impl Need {
             Some(_) => {}
         }
         if let Some((_, most)) = self.partition_cap {
-            let left = most.saturating_sub(room.held_by_partition);
+            let left = most.saturating_sub(held_by_partition);
             if self.whole && left < size.cpus {
                 return 0;
             }

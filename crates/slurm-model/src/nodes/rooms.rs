@@ -2,13 +2,15 @@
 //!
 //! An index is brought up to date only when it is read, and only for the nodes that changed.
 
-use cloud_types::Time;
+use std::collections::VecDeque;
+
 use rustc_hash::FxHashMap;
 
 use super::cluster::Cluster;
 use super::need::Need;
 use super::selection::NOW;
 use super::set::NodeSet;
+use super::timetable::Timetable;
 
 /// How many indexes are kept that no waiting job uses.
 const SPARE: usize = 256;
@@ -20,7 +22,7 @@ pub(crate) struct Rooms {
     indexes: Vec<Index>,
     by_need: FxHashMap<Need, usize>,
     /// Indexes that may have no user.
-    unused: std::collections::VecDeque<usize>,
+    unused: VecDeque<usize>,
     listed: usize,
 }
 
@@ -33,14 +35,6 @@ struct Index {
     /// The version of the cluster that `fits` is true of.
     version: Option<usize>,
     timetable: Timetable,
-}
-
-/// When each node first has room, which is [`NOW`] if it has already.
-#[derive(Debug, Default)]
-pub(crate) struct Timetable {
-    pub(crate) by_node: Vec<Time>,
-    pub(crate) by_time: Vec<(Time, usize)>,
-    version: Option<usize>,
 }
 
 impl Rooms {
@@ -74,7 +68,7 @@ impl Rooms {
             index.is_listed_unused = false;
             if index.users == 0 {
                 self.by_need.remove(&index.need);
-                self.listed -= index.timetable.by_node.len();
+                self.listed -= index.timetable.len();
                 return Some(at);
             }
         }
@@ -111,7 +105,7 @@ impl Rooms {
     }
 
     pub(crate) fn update_timetable(&mut self, at: usize, cluster: &Cluster) {
-        if self.indexes[at].timetable.version.is_none() {
+        if self.indexes[at].timetable.len() == 0 {
             if self.listed > MOST_LISTED {
                 (self.indexes.iter_mut()).for_each(|index| index.timetable = Timetable::default());
                 self.listed = 0;
@@ -123,31 +117,3 @@ impl Rooms {
     }
 }
 
-impl Timetable {
-    fn update(&mut self, need: &Need, cluster: &Cluster) {
-        let ready = |node| cluster.ready(node, need, NOW);
-        let changed = self.version.and_then(|seen| cluster.changes_since(seen));
-        self.version = Some(cluster.version());
-        let Some(changed) = changed else {
-            self.by_node = (0..cluster.len()).map(ready).collect();
-            self.by_time = self.by_node.iter().copied().zip(0..).collect();
-            return self.by_time.sort_unstable();
-        };
-        for &node in changed {
-            let (old, new) = ((self.by_node[node], node), (ready(node), node));
-            if old == new {
-                continue;
-            }
-            self.by_node[node] = new.0;
-            let from = self.by_time.partition_point(|&entry| entry < old);
-            let to = self.by_time.partition_point(|&entry| entry < new);
-            if to > from {
-                self.by_time.copy_within(from + 1..to, from);
-                self.by_time[to - 1] = new;
-            } else {
-                self.by_time.copy_within(to..from, to + 1);
-                self.by_time[to] = new;
-            }
-        }
-    }
-}

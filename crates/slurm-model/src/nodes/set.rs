@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 /// A set of nodes, a bit for each. Sets that meet in one operation are of one cluster.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct NodeSet(Vec<u64>);
@@ -108,6 +110,10 @@ impl NodeSet {
     /// Whether it has at least `count` nodes in common with `other`.
     #[inline]
     pub(crate) fn shares(&self, other: &Self, count: usize) -> bool {
+        if count == 1 {
+            let common = self.0.iter().zip(&other.0).map(|(own, other)| own & other);
+            return common.fold(0, |any, word| any | word) != 0;
+        }
         let mut missing = count;
         for (own, other) in self.0.iter().zip(&other.0) {
             if own & other != 0 {
@@ -129,6 +135,19 @@ impl NodeSet {
 
     pub(crate) fn covers(&self, other: &Self) -> bool {
         !other.exceeds(self, other)
+    }
+
+    /// Its stretches of neighbouring nodes, in order.
+    #[inline]
+    pub(crate) fn ranges(&self) -> impl Iterator<Item = Range<usize>> {
+        let mut carry = 0;
+        // The places where the set begins or ceases to have nodes.
+        let words = self.0.iter().copied().chain([0]).enumerate();
+        let mut edges = words.flat_map(move |(at, word)| {
+            let before = word << 1 | std::mem::replace(&mut carry, word >> 63);
+            bits(word ^ before).map(move |bit| at * 64 + bit)
+        });
+        std::iter::from_fn(move || Some(edges.next()?..edges.next()?))
     }
 
     /// Its nodes, in order.

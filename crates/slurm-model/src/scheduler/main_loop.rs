@@ -152,10 +152,16 @@ impl Scheduler {
         in_service.keep(&demand.nodes);
         let is_crowded_out = bid.reservation.is_none() && unreserved != in_service;
 
+        let with_room = self.rooms.fits(bid.rooms, cluster);
         let mut fits = |nodes: &NodeSet, time: Time| {
+            let mut nodes = nodes.clone();
+            if time == NOW {
+                nodes.keep(with_room);
+            }
             nodes.len() >= demand.fewest_nodes
-                && (time == Time::MAX && (demand.is_even || *nodes == demand.nodes)
-                    || self.selector.choose(cluster, demand, nodes, time).is_some())
+                && (demand.is_even
+                    || time == Time::MAX && nodes == demand.nodes
+                    || self.selector.choose(cluster, demand, &nodes, time).is_some())
         };
         let could_run = fits(&open, Time::MAX);
         let reason = if !fits(&in_service, Time::MAX) {

@@ -97,7 +97,7 @@ impl Scheduler {
                 ..bid.fitted.demand.clone()
             };
             demand.nodes.covers(&among).then_some(())?;
-            let picks = self.selector.choose(&self.cluster, &demand, &among, NOW)?;
+            let picks = self.selector.choose_now(&self.cluster, &demand, &among)?;
             let shares = self.cluster.shares(&demand.need, picks);
             Some(self.placement(entry, shares))
         })

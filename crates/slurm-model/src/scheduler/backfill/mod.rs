@@ -8,6 +8,8 @@
 mod depth;
 mod plan;
 mod search;
+#[cfg(test)]
+mod tests;
 mod will_run;
 
 use std::collections::VecDeque;

@@ -4,7 +4,7 @@ use cloud_types::{Span, Time};
 
 use super::plan::{Plan, Window};
 use super::will_run::Batches;
-use crate::nodes::{Cluster, Demand, NOW, NodeSet, Selector, Timetable};
+use crate::nodes::{Cluster, Demand, NOW, NodeSet, Ready, Selector, Timetable};
 use crate::scheduler::Scheduler;
 use crate::scheduler::queue::{Bid, Entry};
 
@@ -20,9 +20,10 @@ pub(super) struct Search {
     unreserved: NodeSet,
     free: NodeSet,
     /// The nodes that have room by the next time to try, going by time limits.
-    ready: NodeSet,
+    ready: Ready,
+    /// The same by the end of the batch in hand.
+    in_batch: Ready,
     chosen: NodeSet,
-    times: Vec<Time>,
 }
 
 impl Search {
@@ -43,14 +44,12 @@ impl Search {
         self.working.keep(&demand.nodes);
         scheduler.keep_own_reservation(bid, now, &mut self.working);
         self.unreserved.copy(&self.working);
-        self.ready.copy(&self.working);
-        self.ready.clear();
         self.window.reset();
+        self.ready.reset();
         scheduler
             .rooms
             .update_timetable(bid.rooms, &scheduler.cluster);
         let timetable = scheduler.rooms.timetable(bid.rooms);
-        let mut unready = timetable.by_time.as_slice();
 
         let (mut time, mut slice) = (now, 0);
         loop {
@@ -65,17 +64,13 @@ impl Search {
             let gives_back = gives_back.map(|steps| plan.starts[slice + steps + 1]);
             let next = gives_back.into_iter().chain(reopens).min();
             let latest = next.unwrap_or(plan.horizon);
-            while let Some((&(_, node), rest)) = unready.split_first().filter(|it| it.0.0 <= latest)
-            {
-                self.ready.insert(node);
-                unready = rest;
-            }
+            timetable.advance(&mut self.ready, latest);
 
             self.free.copy(&self.unreserved);
             self.free.subtract(&plan.slices[slice]);
             let mut start = None;
-            if self.free.shares(&self.ready, demand.fewest_nodes) {
-                (self.window).remove_promised(plan, slice, time + length, &mut self.free);
+            if self.free.shares(&self.ready.nodes, demand.fewest_nodes) {
+(self.window).remove_promised(plan, slice, time + length, &mut self.free);
                 let (cluster, selector) = (&scheduler.cluster, &mut scheduler.selector);
                 start = self.will_run(cluster, selector, demand, timetable, latest);
             }
@@ -141,19 +136,19 @@ impl Search {
         timetable: &Timetable,
         latest: Time,
     ) -> Option<Time> {
-        if !self.free.shares(&self.ready, demand.fewest_nodes) {
+        if !self.free.shares(&self.ready.nodes, demand.fewest_nodes) {
             return None;
         }
-        self.chosen.copy(&self.free);
-        self.chosen.keep(&self.ready);
-        self.times.clear();
-        (self.chosen.iter()).for_each(|node| self.times.push(timetable.by_node[node]));
-        let earliest = *self.times.select_nth_unstable(demand.fewest_nodes - 1).1;
+        self.in_batch.reset();
         let tests = std::iter::once(NOW).chain(Batches::new(&cluster.ends, &self.free));
-        for time in tests
-            .take_while(|&time| time <= latest)
-            .filter(|&time| time >= earliest)
-        {
+        for time in tests.take_while(|&time| time <= latest) {
+            // Nodes that are only partly taken may also offer more as time goes on.
+            let has_more = timetable.advance(&mut self.in_batch, time) || !demand.is_even;
+            if !has_more || !self.free.shares(&self.in_batch.nodes, demand.fewest_nodes) {
+                continue;
+            }
+            self.chosen.copy(&self.free);
+            self.chosen.keep(&self.in_batch.nodes);
             if let Some(picks) = selector.choose(cluster, demand, &self.chosen, time) {
                 self.chosen.clear();
                 picks.iter().for_each(|pick| self.chosen.insert(pick.node));

@@ -38,10 +38,12 @@ impl Iterator for Batches<'_> {
             ends[0].time + FIRST_WIDTH - Span::from_micros(past)
         });
         // A batch stops at a job on these nodes whose successor, on any nodes, is out of reach.
-        let mut edge = ends
-            .partition_point(|end| end.time <= base + self.width)
-            .max(1)
-            - 1;
+        let is_within = |end: &End| end.time <= base + self.width;
+        let mut bound = 4;
+        while ends.get(bound).is_some_and(is_within) {
+            bound *= 4;
+        }
+        let mut edge = ends[..bound.min(ends.len())].partition_point(is_within).max(1) - 1;
         while edge > 0 && ends[edge - 1].job == ends[edge].job {
             edge -= 1;
         }

@@ -1,0 +1,16 @@
+//! The `slurm` area.
+
+mod bench;
+mod case;
+mod conformance;
+mod history;
+mod workload;
+
+use super::Area;
+
+pub(super) const AREA: Area = Area {
+    name: "slurm",
+    figures: None,
+    conformance: Some(conformance::check),
+    bench: Some(bench::measure),
+};
