@@ -1,5 +1,6 @@
 //! What each part of the project adds to the tasks.
 
+mod allocate;
 mod balance;
 mod cloud;
 mod consolidate;
@@ -24,11 +25,12 @@ pub(crate) struct Area {
     pub(crate) bench: Option<Measure>,
 }
 
-static ALL: [Area; 10] = [
+static ALL: [Area; 11] = [
     events::AREA,
     consolidate::AREA,
     supply::AREA,
     place::AREA,
+    allocate::AREA,
     jobs::AREA,
     balance::AREA,
     lease::AREA,

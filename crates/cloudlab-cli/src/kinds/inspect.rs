@@ -6,7 +6,8 @@ use std::path::PathBuf;
 pub(crate) struct Keys {
     /// Any input, or a folder of traces [default: an example]
     file: Option<PathBuf>,
-    /// What it holds: jobs, reservations, leases, prices, carbon, outages, traces, vms, hosts or
+    /// What it holds: jobs, reservations, leases, prices, carbon, outages, traces, vms, hosts,
+    /// requests, nodes or
     /// table [default: what its headings suggest]
     #[arg(long, alias = "as", value_name = "WHAT")]
     content: Option<String>,

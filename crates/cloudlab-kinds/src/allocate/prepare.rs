@@ -64,7 +64,10 @@ impl Setup {
             Some(read) => read,
             None => Requests::generate(context, &settings.generate.to_synthetic(), &hosts)?,
         };
-        let requests = requests.with_terms(settings.slack, settings.interruptible);
+        let mut requests = requests.with_terms(settings.slack, settings.interruptible);
+        if let Some(path) = &settings.typical_requests {
+            requests.mix = Requests::trace(context, path, settings.split_above)?.mix();
+        }
         notes.splice(0..0, requests.notes.clone());
 
         let asked = settings.horizon.unwrap_or_default();

@@ -20,6 +20,9 @@ pub(super) struct Settings {
     pub(super) requests: Option<PathBuf>,
     /// The fragments of an OpenDC workload, if they are not beside its tasks.
     pub(super) fragments: Option<PathBuf>,
+    /// The trace whose sizes `fgd` and the measures of fragmentation take as typical. By default the
+    /// requests themselves.
+    pub(super) typical_requests: Option<PathBuf>,
     /// The hosts, as Alibaba's node list or a table.
     pub(super) host_list: Option<PathBuf>,
     /// The hosts, as an OpenDC topology. Keys under `energy` override its carbon trace, battery and
@@ -64,6 +67,7 @@ impl Default for Settings {
         Self {
             requests: None,
             fragments: None,
+            typical_requests: None,
             host_list: None,
             topology: None,
             hosts: None,

@@ -14,6 +14,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use vm_placement_ga::read::{List, Listing};
 
+use super::allocation::totals::is_distinctive;
+
 /// How much of a text is tried.
 const SAMPLE_BYTES: u64 = 1 << 20;
 /// How much of anything else, which cannot be read in part.
@@ -43,6 +45,10 @@ pub(crate) enum Content {
     Hosts,
     /// Hosts and VMs together: an export of RVTools, Proxmox or Kubernetes.
     Inventory,
+    /// Requests for VMs or pods.
+    Requests,
+    /// A list of hosts with NUMA nodes or models of GPU, for those.
+    Nodes,
     /// Any table.
     Table,
 }
@@ -57,7 +63,7 @@ pub(crate) struct Attempt {
 }
 
 impl Content {
-    const READ: [Self; 9] = [
+    const READ: [Self; 11] = [
         Self::Jobs,
         Self::Prices,
         Self::Carbon,
@@ -67,6 +73,8 @@ impl Content {
         Self::Traces,
         Self::Vms,
         Self::Hosts,
+        Self::Requests,
+        Self::Nodes,
     ];
 
     /// Its name, as it is typed.
@@ -102,6 +110,12 @@ impl Content {
         };
         let contents = only.as_ref().map_or(&Self::READ[..], std::slice::from_ref);
         let mut attempts: Vec<Attempt> = contents.iter().map(attempt).collect();
+        // Almost any table with a column of cores could be requests, or hosts for them.
+        attempts.retain(|attempt| {
+            only.is_some()
+                || !matches!(attempt.content, Self::Requests | Self::Nodes)
+                || attempt.table.as_ref().is_some_and(is_distinctive)
+        });
         // Any series has a time and a value, but what Prometheus holds is likeliest to be load.
         let is_load = |attempt: &Attempt| {
             let is_reply = |table: &Description| table.container.contains("Prometheus");
@@ -143,6 +157,8 @@ impl Content {
             Self::Hosts => said(listing(List::Hosts)),
             // It may be several tables, and is only read whole.
             Self::Inventory => None,
+            Self::Requests => said(vm_allocation::read::requests(bytes, options)),
+            Self::Nodes => said(vm_allocation::read::hosts(bytes, options)),
             Self::Table => said(cloud_tables::open_any(bytes, options)),
         }
     }

@@ -13,6 +13,7 @@ use itertools::Itertools;
 use job_sched::LogReader;
 use power_model::{Measure, read_series};
 
+use super::allocation::totals::{self, Totals};
 use super::content::Content;
 use super::inventory::{Summary, read_path};
 use super::outages::{NamedLog, SystemName};
@@ -51,6 +52,8 @@ impl Reading {
             Content::Vms => inventory(context, path, Some(List::Vms)),
             Content::Hosts => inventory(context, path, Some(List::Hosts)),
             Content::Inventory => inventory(context, path, None),
+            Content::Requests => totals::of_requests(context, path).map(Self::from),
+            Content::Nodes => totals::of_hosts(context, path).map(Self::from),
             Content::Table => Ok(Self::default()),
         }
     }
@@ -62,6 +65,18 @@ impl Reading {
         Self {
             span: ends.map(|(first, last)| first + epoch..=last + epoch),
             is_dated: zero.is_some(),
+            ..Self::default()
+        }
+    }
+}
+
+impl From<Totals> for Reading {
+    fn from(totals: Totals) -> Self {
+        Self {
+            span: totals.span,
+            is_dated: totals.is_dated,
+            metrics: totals.metrics,
+            notes: totals.notes,
             ..Self::default()
         }
     }

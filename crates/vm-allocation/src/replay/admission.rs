@@ -140,7 +140,7 @@ impl Replay {
         };
         match until {
             Some(until) if until == now => self.stop(running),
-            Some(until) => drop(self.ends.schedule(until, running)),
+            Some(until) => drop(self.ends.schedule(until, Box::new(running))),
             None => {}
         }
     }

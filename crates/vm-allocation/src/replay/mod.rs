@@ -42,7 +42,7 @@ pub struct Replay {
     next: Option<Request>,
     now: Time,
     queue: Queue,
-    ends: EventQueue<Time, Running>,
+    ends: EventQueue<Time, Box<Running>>,
     draw: Option<Draw>,
     planner: Option<Planner>,
     /// The requests that the planner has booked and that are not running, by number.
@@ -189,7 +189,7 @@ impl Simulate for Replay {
         }
         let frees_room = self.ends.next_time() == Some(time);
         while let Some((_, running)) = self.ends.pop_until(time) {
-            self.stop(running);
+            self.stop(*running);
         }
         if is_new_instant {
             self.start_booked();

@@ -3,3 +3,4 @@
 pub(crate) mod hosts;
 pub(crate) mod opendc;
 pub(crate) mod requests;
+pub(crate) mod totals;

@@ -42,13 +42,7 @@ impl Requests {
         if let Some(workload) = opendc::workload(context, path, fragments)? {
             return Self::of_opendc(context, path, workload);
         }
-        let trace = context.read_table(path, "requests", |input, options| {
-            read::requests(input, options)
-        })?;
-        let trace = read::Trace::clone(&trace);
-        let trace = split_above
-            .into_iter()
-            .fold(trace, read::Trace::with_split_above);
+        let trace = Self::trace(context, path, split_above)?;
         let zero = (trace.clock() == Some(Clock::Date)).then_some(Time::ZERO);
         let window = context.window(path, trace.arrivals(), zero)?;
         if window.cuts() {
@@ -66,6 +60,21 @@ impl Requests {
             notes: trace.notes().to_vec(),
             stream: Box::new(move || Box::new(trace.window(window.from, window.to))),
         })
+    }
+
+    /// A whole trace, on its own clock.
+    pub(crate) fn trace(
+        context: &Context,
+        path: &Path,
+        split_above: Option<Bytes>,
+    ) -> Result<read::Trace, Error> {
+        let trace = context.read_table(path, "requests", |input, options| {
+            read::requests(input, options)
+        })?;
+        let trace = read::Trace::clone(&trace);
+        Ok(split_above
+            .into_iter()
+            .fold(trace, read::Trace::with_split_above))
     }
 
     fn of_opendc(context: &Context, path: &Path, workload: Workload) -> Result<Self, Error> {
