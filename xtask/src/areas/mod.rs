@@ -2,6 +2,7 @@
 
 mod allocate;
 mod balance;
+mod carbon;
 mod cloud;
 mod consolidate;
 mod events;
@@ -31,6 +32,7 @@ static ALL: [Area; 11] = [
     supply::AREA,
     place::AREA,
     allocate::AREA,
+    carbon::AREA,
     jobs::AREA,
     balance::AREA,
     lease::AREA,

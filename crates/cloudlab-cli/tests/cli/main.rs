@@ -1,6 +1,7 @@
 //! The command, run as a user runs it: one test binary, with a module for each subject.
 
 mod allocate_traces;
+mod allocate;
 mod balance;
 mod calendar;
 mod capacity_plan;

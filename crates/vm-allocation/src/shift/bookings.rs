@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use cloud_types::{Span, Time, Watts};
-use node_pool::{Pool, Slot};
+use node_pool::{Node, Pool, Slot};
 
-use super::calendar::{Budget, Calendar, Stay, Times, common};
+use super::calendar::{Budget, Calendar, Stay, Times, common, within};
+use super::reserve::Reserve;
 use super::wish::{Timing, Wish};
 use crate::energy::Loads;
 use crate::request::Request;
@@ -21,15 +22,18 @@ pub(super) struct Booking {
     pub(super) periods: Times,
     /// How many of them have begun. Once one has, the booking never moves.
     begun: usize,
+    /// Whether it could not wait.
+    is_urgent: bool,
 }
 
 impl Booking {
-    pub(super) fn new(request: &Request, (slot, timing): (Slot, Timing)) -> Self {
+    pub(super) fn new(request: &Request, wish: &Wish, (slot, timing): (Slot, Timing)) -> Self {
         Self {
             request: request.clone(),
             slot,
             periods: timing.periods,
             begun: 0,
+            is_urgent: wish.is_urgent(),
         }
     }
 }
@@ -52,6 +56,7 @@ pub(super) struct Bookings {
     /// When each next begins a period.
     due: BTreeSet<(Time, u64)>,
     calendar: Calendar,
+    pub(super) reserve: Reserve,
     /// Under a power cap, the empty hosts and the power that they leave.
     budget: Option<(Loads, Budget)>,
     /// The host at which the search starts.
@@ -67,6 +72,7 @@ impl Bookings {
         Self {
             all: BTreeMap::new(),
             due: BTreeSet::new(),
+            reserve: Reserve::new(pool.nodes().map(Node::capacity).sum()),
             calendar: Calendar::new(pool),
             budget: cap.map(budget),
             cursor: 0,
@@ -137,6 +143,11 @@ impl Bookings {
             });
         }
         self.book_power(&booking, 1.0);
+        let amount = booking.request.size.amount();
+        match booking.is_urgent {
+            true => self.reserve.add_urgent(amount),
+            false => booking.periods.iter().for_each(|times| self.reserve.add(times, amount)),
+        }
         self.due.insert((booking.periods[0].start, number));
         self.all.insert(number, booking);
     }
@@ -146,6 +157,11 @@ impl Bookings {
         let booking = self.all.remove(&number)?;
         self.calendar.remove(booking.slot.node(), number);
         self.book_power(&booking, -1.0);
+        let amount = booking.request.size.amount();
+        match booking.is_urgent {
+            true => self.reserve.remove_urgent(amount),
+            false => booking.periods.iter().for_each(|times| self.reserve.remove(times, amount)),
+        }
         self.due.remove(&(booking.periods[0].start, number));
         Some(booking)
     }
@@ -189,7 +205,7 @@ impl Bookings {
                 .calendar
                 .openings(host, size, preferred, &wish.window, |_| true)
             {
-                keep_better(&mut best, slot, wish.best_within(&within(free, powered)));
+                keep_better(&mut best, slot, wish.best_within(within(free, powered)));
             }
             if best
                 .as_ref()
@@ -222,7 +238,7 @@ impl Bookings {
             self.calendar
                 .openings(host, &request.size, None, &wish.window, has_begun)
         {
-            keep_better(&mut best, slot, wish.best_within(&free));
+            keep_better(&mut best, slot, wish.best_within(free));
         }
         best
     }
@@ -251,17 +267,4 @@ fn keep_better(best: &mut Option<(Slot, Timing)>, slot: Slot, timing: Option<Tim
     if let Some(timing) = timing.filter(|new| best.as_ref().is_none_or(|best| new.beats(&best.1))) {
         *best = Some((slot, timing));
     }
-}
-
-/// The times that are `free` and also `allowed`, if that is given.
-fn within(free: Times, allowed: Option<&Times>) -> Times {
-    let Some(allowed) = allowed else {
-        return free;
-    };
-    let parts = |free| {
-        allowed
-            .iter()
-            .filter_map(move |allowed| common(free, allowed))
-    };
-    free.iter().flat_map(parts).collect()
 }

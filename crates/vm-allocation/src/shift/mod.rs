@@ -3,6 +3,7 @@
 mod bookings;
 mod bound;
 mod calendar;
+mod reserve;
 mod wish;
 
 use cloud_types::{Span, Time, Watts};
@@ -88,14 +89,11 @@ impl Planner {
         chosen: Option<Slot>,
         now: Time,
     ) -> bool {
-        let Some(wish) = self.wish(request, now) else {
-            return false;
-        };
-        self.book(number, request, &wish, chosen)
-            || self.make_way(number, request, &wish, chosen, now)
-            || (self.bring_forward(now)
-                && (self.wish(request, now))
-                    .is_some_and(|it| self.book(number, request, &it, None)))
+        self.book_best(number, request, chosen, now)
+            || self.wish(request, now, false).is_some_and(|soonest| {
+                self.make_way(number, request, &soonest, chosen, now)
+                    || (self.bring_forward(now) && self.book(number, request, &soonest, None))
+            })
     }
 
     /// Begins a request now, if that can be done, and gives its slot: `chosen`, unless that is booked.
@@ -120,6 +118,7 @@ impl Planner {
             return false;
         }
         self.pressed_until = Some(now + RESPITE);
+ if std::env::var("V").is_ok() { eprintln!("pressed {now}"); } // DEBUG
         let held = self.take_out(self.bookings.held());
         let is_done = !held.is_empty() && self.book_again(held, None, now);
         if is_done {
@@ -132,17 +131,27 @@ impl Planner {
         self.pressed_until.is_some_and(|until| now < until)
     }
 
-    fn wish(&self, request: &Request, now: Time) -> Option<Wish> {
-        let signal = match self.is_pressed(now) {
-            true => &self.flat,
-            false => &self.shifting.signal,
-        };
+    /// To end by the deadline: at the best time if it `shifts`, or else at the earliest.
+    fn wish(&self, request: &Request, now: Time, shifts: bool) -> Option<Wish> {
+        let signal = if shifts { &self.shifting.signal } else { &self.flat };
         Wish::by_deadline(request, now, signal, self.shifting.interrupts)
+    }
+
+    /// Books the best time that leaves the reserve alone, or else the earliest.
+    fn book_best(&mut self, number: u64, request: &Request, chosen: Option<Slot>, now: Time) -> bool {
+        if !self.is_pressed(now) && let Some(mut wish) = self.wish(request, now, true) {
+            wish.allowed = self.bookings.reserve.free(&wish.window, request.size.amount());
+            let is_booked = self.book(number, request, &wish, chosen);
+            if is_booked || wish.allowed.is_none() {
+                return is_booked;
+            }
+        }
+        (self.wish(request, now, false)).is_some_and(|wish| self.book(number, request, &wish, chosen))
     }
 
     fn book(&mut self, number: u64, request: &Request, wish: &Wish, chosen: Option<Slot>) -> bool {
         let room = self.bookings.search(request, wish, chosen);
-        room.map(|room| self.bookings.insert(number, Booking::new(request, room)))
+        room.map(|room| self.bookings.insert(number, Booking::new(request, wish, room)))
             .is_some()
     }
 
@@ -188,9 +197,7 @@ impl Planner {
     /// Finds new room for each in turn. If one has none, they all get their old room back, and the
     /// `newcomer` that took it loses its booking.
     fn book_again(&mut self, old: Vec<(u64, Booking)>, newcomer: Option<u64>, now: Time) -> bool {
-        let is_done = old.iter().all(|(number, Booking { request, .. })| {
-            (self.wish(request, now)).is_some_and(|wish| self.book(*number, request, &wish, None))
-        });
+        let is_done = (old.iter()).all(|(number, it)| self.book_best(*number, &it.request, None, now));
         if !is_done {
             for number in old.iter().map(|old| old.0).chain(newcomer) {
                 self.bookings.remove(number);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cloud_types::{Span, Time};
 use power_model::{Forecast, Signal};
 
-use super::calendar::Times;
+use super::calendar::{Times, within};
 use crate::request::Request;
 
 /// A request is planned to end at most this much later than it could, whatever its deadline.
@@ -46,6 +46,8 @@ pub(super) struct Wish {
     length: Span,
     /// `None` if it can only start now.
     choice: Option<Choice>,
+    /// The times that it keeps to, if not the whole window.
+    pub(super) allowed: Option<Times>,
 }
 
 #[derive(Debug)]
@@ -64,6 +66,7 @@ impl Wish {
             window,
             length,
             choice,
+            allowed: None,
         }
     }
 
@@ -85,11 +88,17 @@ impl Wish {
             window,
             length,
             choice,
+            allowed: None,
         })
     }
 
+    pub(super) fn is_urgent(&self) -> bool {
+        self.choice.is_none()
+    }
+
     /// The best that it could do in the times that are `free`.
-    pub(super) fn best_within(&self, free: &[Range<Time>]) -> Option<Timing> {
+    pub(super) fn best_within(&self, free: Times) -> Option<Timing> {
+        let free = &within(free, self.allowed.as_ref());
         let Some(Choice { forecast, starts }) = &self.choice else {
             let (periods, charge) = (free.to_vec(), 0.0);
             return (free.first() == Some(&self.window)).then_some(Timing { periods, charge });
@@ -124,6 +133,6 @@ impl Wish {
 
     /// The best that it could do on an empty host.
     pub(super) fn ideal(&self) -> Option<Timing> {
-        self.best_within(std::slice::from_ref(&self.window))
+        self.best_within(vec![self.window.clone()])
     }
 }
