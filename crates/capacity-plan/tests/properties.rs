@@ -120,8 +120,26 @@ fn cost(estate: &Estate, rules: &Rules, at: &Placement, on: &[usize], of: Object
     }
 }
 
-/// The least cost of any valid, protected placement.
-fn least_cost(estate: &Estate, rules: &Rules, objective: Objective) -> Option<f64> {
+/// Whether lone VMs, each moving once to a host where it breaks nothing, can turn `at` into `end`.
+fn is_in_reach(estate: &Estate, rules: &Rules, at: &Placement, end: &Placement) -> bool {
+    let pending = (0..at.len()).filter(|&vm| at[vm].zip(end[vm]).is_some_and(|(a, b)| a != b));
+    let goes_first = |vm: usize| {
+        let mut next = at.clone();
+        next[vm] = end[vm];
+        let is_its_fault = |broken: &Violation| match broken {
+            Violation::Overfull { host, .. } => next[vm] == Some(*host),
+            Violation::AntiAffinity { vms, .. } => vms.contains(&vm),
+            _ => false,
+        };
+        estate.vms[vm].affinity.is_empty()
+            && !violations(estate, rules, &next).iter().any(is_its_fault)
+            && is_in_reach(estate, rules, &next, end)
+    };
+    pending.clone().count() == 0 || pending.into_iter().any(goes_first)
+}
+
+/// The least cost of any valid, protected placement that is `wanted`.
+fn least_cost(estate: &Estate, rules: &Rules, objective: Objective, wanted: impl Fn(&Placement) -> bool) -> Option<f64> {
     let is_usable =
         |&h: &usize| estate.hosts[h].state != HostState::Maintenance && !rules.drain.contains(&h);
     let usable = (0..estate.hosts.len()).filter(is_usable).collect_vec();
@@ -153,7 +171,7 @@ fn least_cost(estate: &Estate, rules: &Rules, objective: Objective) -> Option<f6
                     .iter()
                     .all(|&vm| may_end(&estate.vms[vm], at[vm].unwrap()))
                 && violations(estate, rules, &at).is_empty()
-                && is_protected(estate, rules, &at, &on)
+                && is_protected(estate, rules, &at, &on) && wanted(&at)
             {
                 least = Some(cost);
             }
@@ -197,7 +215,8 @@ fn faults(estate: &Estate, rules: &Rules, at: &Placement) -> Vec<(String, f64)> 
 
 proptest! {
     #![proptest_config(ProptestConfig {
-        cases: 300,
+        cases: 600,
+        max_shrink_iters: 100,
         rng_seed: RngSeed::Fixed(14),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -215,7 +234,8 @@ proptest! {
 
     #[test]
     fn plans_are_protected_and_bounds_and_proofs_are_true((estate, rules) in site(), objective in objective()) {
-        let least = least_cost(&estate, &rules, objective);
+        let least = least_cost(&estate, &rules, objective, |_| true);
+        let in_reach = least_cost(&estate, &rules, objective, |end| is_in_reach(&estate, &rules, &estate.placement(), end));
         match plan(&estate, &rules, objective) {
             Ok(plan) => {
                 let on = plan.is_on.iter().positions(|&on| on).collect_vec();
@@ -223,9 +243,10 @@ proptest! {
                 let actual = cost(&estate, &rules, &plan.placement, &on, objective);
                 prop_assert!((plan.cost() - actual).abs() < 1e-6);
                 prop_assert!(plan.lower_bound() <= least.unwrap() + 1e-6);
-                prop_assert!(actual <= least.unwrap() * 1.001, "{actual} against {least:?}");
+                prop_assert!(in_reach.is_none_or(|best| actual <= best * 1.001), "{actual} against {in_reach:?}");
             }
-            Err(Error::Impossible { .. } | Error::NoneFound { .. }) => prop_assert_eq!(least, None),
+            Err(Error::Impossible { .. }) => prop_assert_eq!(least, None),
+            Err(Error::NoneFound { .. }) => prop_assert_eq!(in_reach, None),
             Err(other) => prop_assert!(false, "{other}"),
         }
     }

@@ -143,27 +143,23 @@ impl Stages<'_> {
             return;
         }
         let ways = standbys::ways(self.cluster, &on, &best.host_of);
-        let mut stride = (best.power_w - bound) / 4.0;
-        for hosts in ways.iter().cycle() {
-            let least = best.power_w * SAME_WATTS * 1.01;
-            let (budget, before) = (budget.share(0.25), best.power_w);
-            if budget.left() < 1000 || budget.is_spent() {
-                return;
-            }
+        let least = best.power_w * SAME_WATTS * 1.01;
+        let first = ((best.power_w - bound) / 4.0).max(least);
+        let smaller = |&stride: &f64| (stride > least).then(|| (stride / 8.0).max(least));
+        let strides = std::iter::successors(Some(first), smaller).collect_vec();
+        let rounds = strides.into_iter().cartesian_product(&ways).collect_vec();
+        for (round, &(stride, hosts)) in rounds.iter().enumerate() {
+            let budget = budget.share(1.0 / (rounds.len() - round) as f64);
             let Some(mut search) = self.search(hosts, &best.host_of, budget) else {
-                return;
+                continue;
             };
-            loop {
-                search.caps().max_running_w = best.power_w - self.idle_w(&on) - stride.max(least);
+            while !budget.is_spent() {
+                search.caps().max_running_w = best.power_w - self.idle_w(&on) - stride;
                 let draft = self.next_draft(&mut search, &on, budget);
                 if !draft.is_some_and(|draft| self.offer(best, draft)) {
                     break;
                 }
             }
-            if stride < least && best.power_w == before {
-                return;
-            }
-            stride /= 4.0;
         }
     }
 
