@@ -7,7 +7,7 @@ use sim_core::{Stream, Streams};
 
 use crate::error::at_most;
 use crate::offers::{Cause, Offers};
-use crate::{CoreId, Cores, Demand, Error, Policy, Settings, VmView};
+use crate::{CoreId, Cores, Demand, Error, Policy, Settings, TenantId, VmView};
 
 /// The decision layer. It is told what happened and answers what to do, and has no clock.
 ///
@@ -98,7 +98,24 @@ impl Balancer {
     ///
     /// If the VM exists, the core does not, or a limit of [`Cores`] is passed.
     pub fn add_vm(&mut self, vm: VmId, core: CoreId) -> Result<(), Error> {
+        self.add_vm_for(None, vm, core)
+    }
+
+    /// As [`add_vm`](Self::add_vm), for a VM that takes only the jobs of `tenant`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`add_vm`](Self::add_vm), or if the dispatcher cannot serve tenants.
+    pub fn add_vm_for(
+        &mut self,
+        tenant: Option<TenantId>,
+        vm: VmId,
+        core: CoreId,
+    ) -> Result<(), Error> {
         self.cores.add_vm(vm, core)?;
+        if let Some(Err(error)) = tenant.map(|tenant| self.offers.dispatchers.give(vm, tenant)) {
+            return self.cores.remove_vm(vm).and(Err(error));
+        }
         self.residents
             .resize_with(self.cores.next_vm_index(), BTreeMap::new);
         self.offers.open(vm, core, 0, &self.cores);
@@ -159,14 +176,28 @@ impl Balancer {
     ///
     /// As for [`assign`](Self::assign), or past [`Demand::MAX_DISTINCT`].
     pub fn assign_with_demand(&mut self, job: JobId, demand: Demand) -> Result<VmId, Error> {
+        self.assign_for(None, job, demand)
+    }
+
+    /// Chooses among the VMs of `tenant` for a new job.
+    ///
+    /// # Errors
+    ///
+    /// As for [`assign_with_demand`](Self::assign_with_demand).
+    pub fn assign_for(
+        &mut self,
+        tenant: Option<TenantId>,
+        job: JobId,
+        demand: Demand,
+    ) -> Result<VmId, Error> {
         if self.places.contains_key(&job) {
             return Err(Error::DuplicateJob(job));
         }
         self.check_demand(demand)?;
         let vm = self
             .offers
-            .dispatcher()
-            .choose_for(demand, &mut self.random)
+            .dispatchers
+            .choose(tenant, demand, &mut self.random)
             .ok_or(Error::NoVm)?;
         self.arrivals += 1;
         if !self.demands.contains(&demand) {
@@ -196,7 +227,7 @@ impl Balancer {
     /// wait for the next job or VM to come or go.
     pub fn rebalance(&mut self) -> Vec<Move> {
         let mut moves = Vec::new();
-        while let Some((from, to)) = self.offers.dispatcher().next_move(&mut self.random) {
+        while let Some((from, to)) = self.offers.dispatchers.next_move(&mut self.random) {
             let youngest = self.residents[from.index()].last_key_value();
             let (&rank, &job) = youngest.expect("a dispatcher moves a job from a VM that has one");
             let left = self.take(rank, from);
@@ -217,6 +248,16 @@ impl Balancer {
     /// The VM that `job` is on, if it is assigned.
     pub fn vm_of(&self, job: JobId) -> Option<VmId> {
         self.places.get(&job).map(|&(vm, _)| vm)
+    }
+
+    /// The tenant of `vm`, if it has one.
+    pub fn tenant_of(&self, vm: VmId) -> Option<TenantId> {
+        self.offers.dispatchers.tenant_of(vm)
+    }
+
+    /// How many VMs `tenant` has.
+    pub fn vm_count_of(&self, tenant: Option<TenantId>) -> usize {
+        (self.offers.dispatchers).vm_count(tenant, self.cores.vm_count())
     }
 
     /// What the dispatcher knows of `vm`, if there is such a VM.

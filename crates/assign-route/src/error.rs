@@ -91,6 +91,9 @@ pub enum Error {
     /// [migration cost](crate::Settings::with_migration_cost).
     #[error("the policy migrates VMs, but here they are pinned to their cores")]
     Pinned,
+    /// A VM has a tenant, and the dispatcher makes none [for it](crate::Dispatcher::for_tenant).
+    #[error("this balancing policy cannot keep each tenant's jobs to its own VMs")]
+    NoTenants,
 }
 
 /// Passes `value` if `valid`, which should be a test that NaN fails.

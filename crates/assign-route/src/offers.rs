@@ -2,7 +2,9 @@ use std::mem;
 
 use cloud_types::VmId;
 
-use crate::{Advert, CoreId, Cores, Demand, Dispatcher, Policy, VmView};
+use crate::migrator::Migrator;
+use crate::tenants::Dispatchers;
+use crate::{Advert, Configurator, CoreId, Cores, Demand, Policy, VmView};
 
 /// How often a core's capacity may be cut in one rebalancing, beyond once for each of its VMs.
 const SPARE_CUTS: usize = 8;
@@ -14,7 +16,9 @@ const SPARE_CUTS: usize = 8;
 /// then only rise, and so the moves end.
 #[derive(Debug)]
 pub(crate) struct Offers {
-    policy: Policy,
+    pub(crate) dispatchers: Dispatchers,
+    configurator: Option<Box<dyn Configurator>>,
+    migrator: Option<Migrator>,
     vms: Vec<Offer>,
     cuts: Vec<Cuts>,
     withheld: Vec<VmId>,
@@ -57,7 +61,9 @@ struct Cuts {
 impl Offers {
     pub(crate) fn new(policy: Policy) -> Self {
         Self {
-            policy,
+            dispatchers: Dispatchers::new(policy.dispatcher),
+            configurator: policy.configurator,
+            migrator: policy.migrator,
             vms: Vec::new(),
             cuts: Vec::new(),
             withheld: Vec::new(),
@@ -66,10 +72,6 @@ impl Offers {
             last_outside_review: 0,
             reconfigurations: 0,
         }
-    }
-
-    pub(crate) fn dispatcher(&mut self) -> &mut dyn Dispatcher {
-        self.policy.dispatcher.as_mut()
     }
 
     pub(crate) fn reconfigurations(&self) -> u64 {
@@ -85,7 +87,7 @@ impl Offers {
     }
 
     pub(crate) fn next_migration(&self, cores: &Cores) -> Option<(VmId, CoreId)> {
-        self.policy.migrator.as_ref()?.next(cores)
+        self.migrator.as_ref()?.next(cores)
     }
 
     /// Offers `vm`, which has just been pinned to `core`, at the whole speed of that core.
@@ -109,15 +111,15 @@ impl Offers {
 
     fn publish(&mut self, vm: VmId, cores: &Cores) {
         let view = self.view(vm, cores);
-        self.policy.dispatcher.update(vm, view);
+        self.dispatchers.update(vm, view);
     }
 
     /// Asks the configurator about the `changed` cores, and passes on what it advertises.
     pub(crate) fn review(&mut self, cause: Cause, changed: &[CoreId], cores: &Cores) {
-        if let Some(migrator) = &mut self.policy.migrator {
+        if let Some(migrator) = &mut self.migrator {
             migrator.review(changed, cores);
         }
-        let Some(configurator) = &mut self.policy.configurator else {
+        let Some(configurator) = &mut self.configurator else {
             return;
         };
         self.review += 1;

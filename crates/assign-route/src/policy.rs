@@ -31,6 +31,22 @@ impl Policy {
         }
     }
 
+    /// Replaces the dispatcher, and keeps any configurator.
+    #[must_use]
+    pub fn with_dispatcher(self, dispatcher: impl Dispatcher + 'static) -> Self {
+        let dispatcher = Box::new(dispatcher);
+        Self { dispatcher, ..self }
+    }
+
+    /// Drops the configurator.
+    #[must_use]
+    pub fn without_configurator(self) -> Self {
+        Self {
+            configurator: None,
+            ..self
+        }
+    }
+
     /// Also evens the cores' loads by migrating VMs: a busy VM leaves a shared core whenever
     /// another core would then bear less than that one did. It needs a
     /// [migration cost](crate::Settings::with_migration_cost).

@@ -15,7 +15,7 @@ use crate::{ClusterPlan, Error, Estate, Move, Objective, Plan, Rules, check};
 /// The steps allowed by default for each of the first VMs, and for each of all.
 const FIRST_VMS: usize = 100;
 const STEPS_PER_FIRST_VM: usize = 7000;
-const STEPS_PER_VM: usize = 200;
+const STEPS_PER_VM: usize = 80;
 
 /// Finds a placement that satisfies the rules, and an order of moves that reaches it.
 ///
@@ -52,7 +52,7 @@ impl Planner {
     }
 
     /// Sets how much work the search may do. A step is roughly a microsecond's. The default is
-    /// about 700,000 for 100 VMs, and 200 for each one more. The search ends sooner if it reaches its bounds.
+    /// about 700,000 for 100 VMs, and 80 for each one more. The search ends sooner if it reaches its bounds.
     #[must_use]
     pub fn with_steps(mut self, steps: u64) -> Self {
         self.steps = Some(steps);

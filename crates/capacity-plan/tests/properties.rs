@@ -139,7 +139,12 @@ fn is_in_reach(estate: &Estate, rules: &Rules, at: &Placement, end: &Placement) 
 }
 
 /// The least cost of any valid, protected placement that is `wanted`.
-fn least_cost(estate: &Estate, rules: &Rules, objective: Objective, wanted: impl Fn(&Placement) -> bool) -> Option<f64> {
+fn least_cost(
+    estate: &Estate,
+    rules: &Rules,
+    objective: Objective,
+    wanted: impl Fn(&Placement) -> bool,
+) -> Option<f64> {
     let is_usable =
         |&h: &usize| estate.hosts[h].state != HostState::Maintenance && !rules.drain.contains(&h);
     let usable = (0..estate.hosts.len()).filter(is_usable).collect_vec();
@@ -171,7 +176,8 @@ fn least_cost(estate: &Estate, rules: &Rules, objective: Objective, wanted: impl
                     .iter()
                     .all(|&vm| may_end(&estate.vms[vm], at[vm].unwrap()))
                 && violations(estate, rules, &at).is_empty()
-                && is_protected(estate, rules, &at, &on) && wanted(&at)
+                && is_protected(estate, rules, &at, &on)
+                && wanted(&at)
             {
                 least = Some(cost);
             }

@@ -64,6 +64,12 @@ impl Policy {
         Self { backfill, ..self }
     }
 
+    /// Replaces the order, and keeps the rest.
+    pub fn with_order(self, order: impl QueueOrder + 'static) -> Self {
+        let order = Box::new(order);
+        Self { order, ..self }
+    }
+
     /// Ends starvation: jobs that have waited this long go to the front of the queue, oldest
     /// first, so that no later arrival passes them again except by backfilling.
     pub fn with_ageing(self, wait: Span) -> Self {

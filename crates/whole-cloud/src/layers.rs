@@ -2,12 +2,14 @@
 
 use std::fmt;
 
-use assign_route::Cost;
+use assign_route::{Cost, LeastLoaded};
 use cloud_types::Span;
 use fr_supply::{Blind, FailedFlag, Ranking};
 use haizea_lease::policy::{AcceptAll, Admission, ByPriority, NoPreemption, Preemption};
 use haizea_lease::{Backfilling, Economy, Suspension};
-use job_sched::{Backfill, KBackfill};
+use job_sched::{ArrivalOrder, Backfill, KBackfill};
+
+use crate::Mechanism;
 
 /// A layer that has a plain baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,7 +20,7 @@ pub enum Layer {
     Leases,
     /// TOPSIS ranks the classes within an economy lease's budget. Plain: the cheapest first.
     Offers,
-    /// FR avoids hosts that have failed, and the genetic algorithm packs and repacks.
+    /// FR avoids hosts that have failed, and the hybrid solver packs and repacks.
     /// Plain: greedy packing, with no history and no migration.
     Supply,
     /// Each VM has a backup on another host. Plain: none.
@@ -53,6 +55,9 @@ impl Layer {
     }
 }
 
+/// Makes the policy of each queue of jobs, for as long as it can.
+pub(crate) type QueuePolicies = Box<dyn FnMut() -> Option<job_sched::Policy> + Send>;
+
 /// A policy for each decision. The default is the method of each [`Layer`]. Each run needs its own.
 pub struct Layers {
     pub(crate) calendar: haizea_lease::Settings,
@@ -63,7 +68,7 @@ pub struct Layers {
     pub(crate) search: fr_supply::Settings,
     pub(crate) repack_interval: Option<Span>,
     pub(crate) backups: u32,
-    pub(crate) queue: job_sched::Policy,
+    pub(crate) queues: QueuePolicies,
     pub(crate) balance: assign_route::Policy,
 }
 
@@ -78,7 +83,9 @@ impl Default for Layers {
             search: fr_supply::Settings::default(),
             repack_interval: Some(Self::DEFAULT_REPACK_INTERVAL),
             backups: 1,
-            queue: job_sched::Policy::new(KBackfill::default()).with_backfill(Backfill::Easy),
+            queues: Box::new(|| {
+                Some(job_sched::Policy::new(KBackfill::default()).with_backfill(Backfill::Easy))
+            }),
             balance: assign_route::Policy::reconfigure(Cost::default()),
         }
     }
@@ -90,24 +97,50 @@ impl Layers {
     pub const DEFAULT_REPACK_INTERVAL: Span = Span::from_mins(30);
 
     /// Replaces one layer by its plain baseline.
-    pub fn with_plain(mut self, layer: Layer) -> Self {
-        match layer {
-            Layer::Leases => {
-                self.calendar.backfilling = Backfilling::Off;
+    pub fn with_plain(self, layer: Layer) -> Self {
+        use Mechanism::{
+            Backups, FailureFlag, LeaseBackfilling, Preemption, Repacking, Search, Topsis,
+        };
+        let mechanisms: &[Mechanism] = match layer {
+            Layer::Leases => &[LeaseBackfilling, Preemption],
+            Layer::Offers => &[Topsis],
+            Layer::Supply => &[FailureFlag, Search, Repacking],
+            Layer::Backups => &[Backups],
+            Layer::Queue => return self.with_queues(job_sched::Policy::default),
+            Layer::Balance => return self.with_balance(assign_route::Policy::least_loaded()),
+        };
+        mechanisms.iter().copied().fold(self, Self::without)
+    }
+
+    /// Removes one mechanism, and leaves the rest of its layer as it is.
+    pub fn without(mut self, mechanism: Mechanism) -> Self {
+        match mechanism {
+            Mechanism::LeaseBackfilling => self.calendar.backfilling = Backfilling::Off,
+            Mechanism::Preemption => {
                 self.calendar.suspension = Suspension::None;
                 self.preemption = Box::new(NoPreemption);
             }
-            Layer::Offers => self.ranks_offers = false,
-            Layer::Supply => {
-                self.ranking = Box::new(|| Box::new(Blind));
-                self.search = self.search.with_steps_per_vm(0);
-                self.repack_interval = None;
+            Mechanism::Topsis => self.ranks_offers = false,
+            Mechanism::FailureFlag => self.ranking = Box::new(|| Box::new(Blind)),
+            Mechanism::Backups => self.backups = 0,
+            Mechanism::Search => self.search = self.search.with_steps_per_vm(0),
+            Mechanism::Repacking => self.repack_interval = None,
+            Mechanism::KBackfill => return self.map_queues(|queue| queue.with_order(ArrivalOrder)),
+            Mechanism::Easy => {
+                return self.map_queues(|queue| queue.with_backfill(Backfill::default()));
             }
-            Layer::Backups => self.backups = 0,
-            Layer::Queue => self.queue = job_sched::Policy::default(),
-            Layer::Balance => self.balance = assign_route::Policy::least_loaded(),
+            Mechanism::AssignRoute => {
+                self.balance = self.balance.with_dispatcher(LeastLoaded::default())
+            }
+            Mechanism::Reconfiguration => self.balance = self.balance.without_configurator(),
         }
         self
+    }
+
+    fn map_queues(self, change: fn(job_sched::Policy) -> job_sched::Policy) -> Self {
+        let mut queues = self.queues;
+        let queues = Box::new(move || queues().map(change));
+        Self { queues, ..self }
     }
 
     /// Sets how the calendar schedules. Its capacity is always pooled, and billed by the hour.
@@ -140,7 +173,7 @@ impl Layers {
         self
     }
 
-    /// Sets how hard the genetic algorithm searches.
+    /// Sets how hard the placement solver searches.
     pub fn with_search(self, search: fr_supply::Settings) -> Self {
         Self { search, ..self }
     }
@@ -161,7 +194,20 @@ impl Layers {
     /// Sets the queue's order and backfilling. A job is never killed at its estimate, since it
     /// may have been slowed by a shared core.
     pub fn with_queue(self, queue: job_sched::Policy) -> Self {
-        Self { queue, ..self }
+        let mut queue = Some(queue);
+        let queues = Box::new(move || queue.take());
+        Self { queues, ..self }
+    }
+
+    /// As [`with_queue`](Self::with_queue), for any number of queues. Where
+    /// [jobs belong to leases](crate::Settings::jobs_belong_to_leases), `queue` is called once for
+    /// each lease that starts.
+    pub fn with_queues(
+        self,
+        mut queue: impl FnMut() -> job_sched::Policy + Send + 'static,
+    ) -> Self {
+        let queues = Box::new(move || Some(queue()));
+        Self { queues, ..self }
     }
 
     /// Sets how processes are spread over VMs.
@@ -175,7 +221,6 @@ impl fmt::Debug for Layers {
         f.debug_struct("Layers")
             .field("calendar", &self.calendar)
             .field("backups", &self.backups)
-            .field("queue", &self.queue)
             .field("balance", &self.balance)
             .finish_non_exhaustive()
     }

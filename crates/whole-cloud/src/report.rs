@@ -1,12 +1,14 @@
 //! What a run came to.
 
+use std::collections::BTreeMap;
+
 use cloud_types::{Energy, Job, Span, Time};
 use datacenter_sim::Results;
 use failure_model::Outage;
-use haizea_lease::{Record, Start, State};
+use haizea_lease::{LeaseId, Record, Start, State};
 use power_model::Reading;
 
-use crate::Breach;
+use crate::{Breach, Harm};
 
 /// A job that is shorter counts as this long in its slowdown.
 const SHORTEST_JOB: Span = Span::from_secs(10);
@@ -49,12 +51,14 @@ pub struct JobRecord {
     pub start: Option<Time>,
     /// When it finished.
     pub end: Option<Time>,
-    /// How often an outage killed it.
+    /// How often an outage, or the end of its lease, killed it.
     pub restarts: u32,
     /// The work that this undid, summed over its processes.
     pub lost_work: Span,
     /// The time that it has run for, since it was last killed.
     pub ran: Span,
+    /// The lease that it belongs to, or finished in, if jobs belong to leases.
+    pub lease: Option<LeaseId>,
 }
 
 /// Where a job stands.
@@ -144,6 +148,42 @@ impl Report {
             .measured_leases()
             .filter(|lease| lease.state == State::Done);
         done.map(|lease| lease.price).sum()
+    }
+
+    /// What the leases that are done get back, if each hour for which an outage stopped one of their
+    /// VMs is refunded at `multiple` times its price. An evicted lease is stopped until it runs
+    /// again. No lease gets back more than it paid.
+    pub fn refunds(&self, multiple: f64) -> f64 {
+        let done = self
+            .measured_leases()
+            .filter(|lease| lease.state == State::Done);
+        let mut down: BTreeMap<LeaseId, (&Record, f64)> = done
+            .map(|record| (record.lease.id, (record, 0.0)))
+            .collect();
+        for breach in &self.breaches {
+            let Some((record, hours)) = breach.harm.lease().and_then(|id| down.get_mut(&id)) else {
+                continue;
+            };
+            *hours += match breach.harm {
+                Harm::VmStopped { downtime, .. } => downtime.as_hours_f64(),
+                _ => {
+                    let next = record
+                        .runs
+                        .iter()
+                        .find(|run| run.from >= breach.time && run.to > breach.time);
+                    let gap = next.map_or(Span::ZERO, |run| run.from - breach.time);
+                    gap.as_hours_f64() * record.lease.vm_count() as f64
+                }
+            };
+        }
+        let refund = |&(record, hours): &(&Record, f64)| {
+            let leased = record.lease.duration.as_hours_f64() * record.lease.vm_count() as f64;
+            record.price * (multiple * hours / leased).min(1.0)
+        };
+        down.values()
+            .filter(|(_, hours)| *hours > 0.0)
+            .map(refund)
+            .fold(0.0, |sum, one| sum + one)
     }
 
     /// The share of leases that were not rejected, if any arrived.

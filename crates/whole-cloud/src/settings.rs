@@ -15,6 +15,11 @@ pub struct Settings {
     pub processes_per_core: u32,
     /// Breaks the ties of supply and balancing, in place of their own seeds. Default 0.
     pub seed: u64,
+    /// Whether each job belongs to one lease, waits in its queue and runs only on its VMs. It goes
+    /// to a running lease that is wide enough and due to outlast its estimate, at random by their
+    /// cores, or else waits for one. If that lease ends first, the job starts again in another.
+    /// By default all leased VMs serve one queue.
+    pub jobs_belong_to_leases: bool,
 }
 
 impl Default for Settings {
@@ -24,6 +29,7 @@ impl Default for Settings {
             cores: assign_route::Settings::default(),
             processes_per_core: 1,
             seed: 0,
+            jobs_belong_to_leases: false,
         }
     }
 }
@@ -50,6 +56,14 @@ impl Settings {
     /// Sets [`seed`](Self::seed).
     pub fn with_seed(self, seed: u64) -> Self {
         Self { seed, ..self }
+    }
+
+    /// Sets [`jobs_belong_to_leases`](Self::jobs_belong_to_leases).
+    pub fn with_jobs_belonging_to_leases(self, jobs_belong_to_leases: bool) -> Self {
+        Self {
+            jobs_belong_to_leases,
+            ..self
+        }
     }
 
     /// Checks every value, as [`Cloud::new`](crate::Cloud::new) does.

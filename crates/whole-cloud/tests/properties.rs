@@ -12,8 +12,8 @@ use power_model::Formula;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use whole_cloud::{
-    Class, Cloud, Harm, JobDemand, JobState, Layer, Layers, LeaseDemand, Replay, Report, Settings,
-    Simulate, Site, Workload,
+    Class, Cloud, Harm, JobDemand, JobState, Layer, Layers, LeaseDemand, Mechanism, Replay, Report,
+    Settings, Simulate, Site, Workload,
 };
 
 const END: Time = Time::from_hours(12);
@@ -389,6 +389,30 @@ proptest! {
     #[test]
     fn with_failures_capacity_holds_and_everything_is_accounted_for(case in cases(24)) {
         case.check();
+    }
+
+    #[test]
+    fn a_job_of_a_lease_never_leaves_its_vms(case in cases(6), removed in prop::sample::select(Mechanism::ALL)) {
+        let site = case.site();
+        let workload = case.workload(&site);
+        let (layers, settings) = case.layers_and_settings();
+        let settings = settings.with_jobs_belonging_to_leases(true);
+        let mut cloud = Cloud::new(&site, &workload, layers.without(removed), settings).unwrap();
+        while cloud.next_time().is_some_and(|next| next <= END) {
+            cloud.step().unwrap();
+            let owners: BTreeMap<_, _> =
+                cloud.vms().flat_map(|vm| vm.cores.iter().map(move |&core| (core, vm.lease))).collect();
+            for job in (0..workload.jobs().len() as u64).map(cloud_types::JobId) {
+                let cores = cloud.cluster().processes(job).filter_map(|process| process.vm);
+                prop_assert!(cores.map(|core| owners[&core]).collect::<BTreeSet<_>>().len() <= 1);
+            }
+        }
+        let status = cloud.status();
+        let report = cloud.finish(END).unwrap();
+        let count = |state| report.jobs.iter().filter(|job| job.state == state).count();
+        prop_assert_eq!(report.jobs.len(), workload.jobs().len());
+        prop_assert_eq!(count(JobState::Waiting), status.jobs_waiting);
+        prop_assert_eq!(count(JobState::Running), status.jobs_running);
     }
 }
 

@@ -378,3 +378,54 @@ fn what_cannot_work_is_refused_by_name() {
         .contains("number of VMs")
     );
 }
+
+fn run_with_own_jobs(classes: &[Class], workload: &Workload) -> Report {
+    let site = Site::new(classes.to_vec()).unwrap();
+    let settings = Settings::default().with_jobs_belonging_to_leases(true);
+    let cloud = Cloud::new(&site, workload, unbacked(), settings).unwrap();
+    cloud.finish(Time::from_hours(24)).unwrap()
+}
+
+/// Only the lease of ten hours outlasts a job of three, so the two jobs run on it one after the
+/// other, while the VM of the short lease idles. In one queue for all, they start together.
+#[test]
+fn a_job_that_belongs_to_a_lease_runs_only_on_its_vms() {
+    let workload = Workload::default()
+        .with_leases([at(0, lease(1, 1, 2)), at(0, lease(2, 1, 10))])
+        .with_jobs([job(1, 3), job(2, 3)]);
+    let own = run_with_own_jobs(&[class(1, 2, 2)], &workload);
+    let ends: Vec<_> = own.jobs.iter().map(|job| (job.lease, job.end)).collect();
+    let on_long_lease = |hour| (Some(LeaseId(2)), Some(Time::from_hours(hour)));
+    assert_eq!(ends, [on_long_lease(3), on_long_lease(6)]);
+    let pooled = run(&[class(1, 2, 2)], &workload, unbacked());
+    assert_eq!(pooled.jobs[1].start, Some(Time::ZERO));
+}
+
+/// The second job has run for one hour when its lease ends at 4 h. It starts again at 6 h.
+#[test]
+fn a_job_whose_lease_ends_starts_again_in_another() {
+    let workload = Workload::default()
+        .with_leases([at(0, lease(1, 1, 4)), at(6, lease(2, 1, 4))])
+        .with_jobs([job(1, 3), job(2, 3)]);
+    let second = run_with_own_jobs(&[class(1, 2, 2)], &workload).jobs[1];
+    assert_eq!(
+        (second.restarts, second.lost_work),
+        (1, Span::from_hours(1))
+    );
+    assert_eq!(
+        (second.lease, second.end),
+        (Some(LeaseId(2)), Some(Time::from_hours(9)))
+    );
+}
+
+/// A lease of ten hours pays 10, and its VM restarts for five minutes, which are worth a twelfth.
+#[test]
+fn downtime_is_refunded_up_to_the_price() {
+    let workload = Workload::default()
+        .with_leases([at(0, lease(1, 1, 10))])
+        .with_outages([outage(0, 1, 2)]);
+    let report = run(&[class(2, 2, 2)], &workload, unbacked());
+    let refunds =
+        [0.0, 12.0, 1000.0].map(|multiple| (report.refunds(multiple) * 1e6).round() / 1e6);
+    assert_eq!(refunds, [0.0, 1.0, 10.0]);
+}

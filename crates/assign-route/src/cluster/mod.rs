@@ -11,7 +11,7 @@ use crate::running::Running;
 use crate::sharing::Sharing;
 use crate::{
     Aborted, Balancer, CoreId, Cores, Demand, Error, Finished, Policy, ProcessView, Settings,
-    Synchronisation,
+    Synchronisation, TenantId,
 };
 
 /// Jobs running on VMs that share cores, under a [`Balancer`], driven by the caller's event loop.
@@ -131,7 +131,21 @@ impl Cluster {
     ///
     /// As for [`Balancer::add_vm`].
     pub fn add_vm(&mut self, vm: VmId, core: CoreId) -> Result<(), Error> {
-        self.balancer.add_vm(vm, core)?;
+        self.add_vm_for(None, vm, core)
+    }
+
+    /// Pins a new VM to `core`, which takes only the jobs of `tenant`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Balancer::add_vm_for`].
+    pub fn add_vm_for(
+        &mut self,
+        tenant: Option<TenantId>,
+        vm: VmId,
+        core: CoreId,
+    ) -> Result<(), Error> {
+        self.balancer.add_vm_for(tenant, vm, core)?;
         self.rebalance();
         Ok(())
     }
@@ -149,18 +163,19 @@ impl Cluster {
     }
 
     /// Shuts a VM down in good order: its processes move to other VMs and keep their progress.
-    /// If it was the last VM, their jobs are aborted and returned.
+    /// If it was the last VM of its tenant, their jobs are aborted and returned.
     ///
     /// # Errors
     ///
     /// If there is no such VM.
     pub fn remove_vm(&mut self, vm: VmId) -> Result<Vec<Aborted>, Error> {
-        if self.cores().vm_count() == 1 {
+        let tenant = self.balancer.tenant_of(vm);
+        if self.balancer.vm_count_of(tenant) == 1 {
             return self.fail_vms(&[vm]);
         }
         for process in self.balancer.remove_vm(vm)? {
             let demand = self.job(ProcessId::from(process).slot).demand;
-            let to = self.balancer.assign_with_demand(process, demand)?;
+            let to = self.balancer.assign_for(tenant, process, demand)?;
             self.move_process(process.into(), to);
         }
         self.rebalance();
@@ -224,6 +239,25 @@ impl Cluster {
         rules: &Synchronisation,
         demand: Demand,
     ) -> Result<(), Error> {
+        self.start(None, job, rules, demand)
+    }
+
+    /// As [`submit`](Self::submit), on the VMs of `tenant` alone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`submit`](Self::submit).
+    pub fn submit_for(&mut self, tenant: Option<TenantId>, job: Job) -> Result<(), Error> {
+        self.start(tenant, job, &Synchronisation::default(), Demand::WHOLE)
+    }
+
+    fn start(
+        &mut self,
+        tenant: Option<TenantId>,
+        job: Job,
+        rules: &Synchronisation,
+        demand: Demand,
+    ) -> Result<(), Error> {
         check_job(&job, rules)?;
         self.balancer.check_demand(demand)?;
         at_most(
@@ -232,7 +266,7 @@ impl Cluster {
             "load",
             "processes at once",
         )?;
-        if self.cores().vm_count() == 0 {
+        if self.balancer.vm_count_of(tenant) == 0 {
             return Err(Error::NoVm);
         }
         if self.slot_of.contains_key(&job.id) {
@@ -245,7 +279,7 @@ impl Cluster {
         self.slot_of.insert(job.id, slot);
         self.slots[slot as usize] = Some(Running::new(job, demand, rules.clone()));
         for id in (0..job.width).map(|number| ProcessId { slot, number }) {
-            self.process(id).vm = Some(self.balancer.assign_with_demand(id.into(), demand)?);
+            self.process(id).vm = Some(self.balancer.assign_for(tenant, id.into(), demand)?);
             self.begin_round(id);
         }
         self.rebalance();
@@ -318,6 +352,11 @@ impl Cluster {
     /// once, in the order of their first change. A busy VM that migrates changes both its cores.
     pub fn take_changed_cores(&mut self) -> Vec<CoreId> {
         self.sharing.take_changed()
+    }
+
+    /// The decisions, which know each VM's tenant.
+    pub fn balancer(&self) -> &Balancer {
+        &self.balancer
     }
 
     /// The physical view.

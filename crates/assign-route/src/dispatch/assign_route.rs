@@ -88,6 +88,12 @@ impl Ranking {
 }
 
 impl Dispatcher for AssignRoute {
+    fn for_tenant(&self) -> Option<Box<dyn Dispatcher>> {
+        Some(Box::new(
+            Self::new(self.cost).with_youngest_first(self.youngest_first),
+        ))
+    }
+
     fn update(&mut self, vm: VmId, mut view: Option<VmView>) {
         if let Some(view) = &mut view {
             if !self.youngest_first {

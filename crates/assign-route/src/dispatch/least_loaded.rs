@@ -11,6 +11,10 @@ pub struct LeastLoaded {
 }
 
 impl Dispatcher for LeastLoaded {
+    fn for_tenant(&self) -> Option<Box<dyn Dispatcher>> {
+        Some(Box::new(Self::default()))
+    }
+
     fn update(&mut self, vm: VmId, view: Option<VmView>) {
         self.loads
             .set(vm.index(), view.map(|view| view.demand / view.capacity));

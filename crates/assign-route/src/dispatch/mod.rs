@@ -82,4 +82,10 @@ pub trait Dispatcher: Debug + Send {
     fn next_move(&mut self, _random: &mut Stream) -> Option<(VmId, VmId)> {
         None
     }
+
+    /// A dispatcher like this one that knows no VM yet, to serve one [tenant](crate::TenantId). The
+    /// default has none, so it cannot be used where VMs have tenants.
+    fn for_tenant(&self) -> Option<Box<dyn Dispatcher>> {
+        None
+    }
 }

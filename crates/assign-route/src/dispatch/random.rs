@@ -12,6 +12,10 @@ pub struct Random {
 }
 
 impl Dispatcher for Random {
+    fn for_tenant(&self) -> Option<Box<dyn Dispatcher>> {
+        Some(Box::new(Self::default()))
+    }
+
     fn update(&mut self, vm: VmId, view: Option<VmView>) {
         self.vms.set(vm.index(), view.map(|_| 0.0));
     }

@@ -13,6 +13,10 @@ pub struct RoundRobin {
 }
 
 impl Dispatcher for RoundRobin {
+    fn for_tenant(&self) -> Option<Box<dyn Dispatcher>> {
+        Some(Box::new(Self::default()))
+    }
+
     fn update(&mut self, vm: VmId, view: Option<VmView>) {
         match view {
             Some(_) => self.vms.insert(vm),

@@ -8,6 +8,17 @@ pub(crate) struct Keys {
     /// layer plain in turn]
     #[arg(long = "policy", value_name = "P,...", value_delimiter = ',')]
     policies: Option<Vec<String>>,
+    /// Compare the full cloud with each mechanism removed in turn
+    #[arg(long, conflicts_with = "policies")]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    ablate: bool,
+    /// Give each lease its own jobs and queue, in place of one queue for all
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    jobs_belong_to_leases: bool,
+    /// Refund a VM's downtime at this multiple of its price [default: 0]
+    #[arg(long, value_name = "TIMES")]
+    downtime_refund: Option<f64>,
     /// The time simulated [default: 3d, or as long as the files need]
     #[arg(long, value_name = "TIME")]
     duration: Option<String>,

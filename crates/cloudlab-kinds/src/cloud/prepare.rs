@@ -55,12 +55,20 @@ impl Setup {
             notes.push("The fleet's subnets are not used: here each group is one.".to_owned());
         }
         let (workload, end) = settings.workload(context, &site, &mut notes)?;
+        if let Some(refund) = settings
+            .downtime_refund
+            .filter(|r| !(0.0..=1e9).contains(r))
+        {
+            return Err(out_of_range(
+                "downtime_refund",
+                refund,
+                "from 0 to 1,000,000,000",
+            ));
+        }
+        let physics =
+            (settings.datacenter).to_settings(context, &settings.energy, end - Time::ZERO)?;
         Ok(Self {
-            physics: settings.datacenter.to_settings(
-                context,
-                &settings.energy,
-                end - Time::ZERO,
-            )?,
+            physics: physics.with_jobs_belonging_to_leases(settings.jobs_belong_to_leases),
             settings,
             hosts,
             site: Arc::new(site),

@@ -1,7 +1,7 @@
 //! The variants' reports as metrics and notes.
 
 use cloudlab_core::{Error, Findings, Metric, Run, Value};
-use haizea_lease::State;
+use haizea_lease::{Rejection, State};
 use whole_cloud::{JobState, Report};
 
 use super::prepare::Setup;
@@ -12,8 +12,14 @@ use crate::parts::job_log;
 
 pub(super) fn findings(setup: &Setup, runs: Vec<(String, Simulated)>) -> Result<Findings, Error> {
     let runs: Vec<Simulated> = runs.into_iter().map(|(_, run)| run).collect();
+    let refund = setup.settings.downtime_refund.unwrap_or(0.0);
+    let refunds = |run: &Simulated| run.report.refunds(refund);
     let present = |run: &Simulated| {
-        let metrics = [headline(&run.report), counts(&run.report)].concat();
+        let metrics = [
+            headline(&run.report, refunds(run)),
+            counts(&run.report, refunds(run)),
+        ]
+        .concat();
         let tables = setup.detail.then(|| tables::all(setup, run));
         Run::new(&run.label, metrics).with_tables(tables.into_iter().flatten())
     };
@@ -66,7 +72,7 @@ fn notes(runs: &[Simulated]) -> Vec<String> {
             behind.join(", ")
         ));
     }
-    let too_large = State::Rejected(haizea_lease::Rejection::TooLarge);
+    let too_large = State::Rejected(Rejection::TooLarge);
     let too_large = leases_in(&runs[0].report, |state| state == too_large);
     if too_large > 0 {
         notes.push(format!(
@@ -78,10 +84,12 @@ fn notes(runs: &[Simulated]) -> Vec<String> {
     notes
 }
 
-fn headline(report: &Report) -> Vec<Metric> {
+fn headline(report: &Report, refunds: f64) -> Vec<Metric> {
     let defined = Value::or_undefined;
     let (energy, facility) = (report.energy().as_kwh(), report.facility_energy().as_kwh());
-    let profit = report.energy_cost().map(|cost| report.revenue() - cost);
+    let profit = report
+        .energy_cost()
+        .map(|cost| report.revenue() - refunds - cost);
     let mut metrics = vec![
         Metric::new("energy_kwh", "Energy", energy)
             .with_unit("kWh")
@@ -130,7 +138,7 @@ fn headline(report: &Report) -> Vec<Metric> {
     metrics
 }
 
-fn counts(report: &Report) -> Vec<Metric> {
+fn counts(report: &Report, refunds: f64) -> Vec<Metric> {
     use JobState::{Finished, Rejected, Running, Waiting};
     let lost_work: f64 = report
         .measured_jobs()
@@ -178,6 +186,18 @@ fn counts(report: &Report) -> Vec<Metric> {
         jobs("jobs_rejected", "Jobs too wide", &[Rejected]).lower_is_better(),
         jobs("jobs_unfinished", "Jobs unfinished", &[Waiting, Running]),
         job_log::unserved(report.unserved()),
+        leases(
+            "leases_no_room",
+            "Leases rejected for lack of room",
+            |state| {
+                matches!(
+                    state,
+                    State::Rejected(Rejection::NoRoom | Rejection::DeadlineTooSoon)
+                )
+            },
+        )
+        .lower_is_better(),
+        Metric::new("refunds", "Refunds for downtime", refunds).lower_is_better(),
     ]
 }
 

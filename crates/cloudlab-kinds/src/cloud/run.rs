@@ -8,10 +8,11 @@ use fr_supply::Ranking;
 use haizea_lease::Economy;
 use haizea_lease::policy::{Admission, Preemption};
 use job_sched::{Backfill, QueueOrder};
-use whole_cloud::{Cloud, Layer, Layers, Replay, Report, Status};
+use whole_cloud::{Cloud, Layer, Layers, Mechanism, Replay, Report, Status};
 
 use super::prepare::Setup;
 use super::settings::{Offers, Supply};
+use crate::parts::checks::not_both;
 use crate::parts::policies::{Register, Role};
 
 /// The points of the charts and of the `timeline` table, after the one at zero.
@@ -27,7 +28,12 @@ pub(super) struct Simulated {
 
 pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Layers)>, Error> {
     setup.settings.supply.check(setup.end)?;
-    let policies = setup.settings.policies.clone().unwrap_or_else(usual);
+    let policies = match (&setup.settings.policies, setup.settings.ablate) {
+        (Some(_), true) => return Err(not_both("ablate", "policies")),
+        (Some(policies), false) => policies.clone(),
+        (None, true) => ablation(),
+        (None, false) => usual(),
+    };
     context.build_each(&policies, |choice| layers(choice, setup))
 }
 
@@ -60,6 +66,7 @@ pub(super) fn start(
 fn blame(setup: &Setup, error: whole_cloud::Error) -> Error {
     use whole_cloud::Error::{Balance, Leases, Queue, Supply};
     match (&error, &setup.settings.workload, &setup.settings.trace) {
+        (Balance(assign_route::Error::NoTenants), ..) => Error::setting("policies", error),
         (Leases(_), Some(path), _) => Error::input(path, error),
         (Leases(_), None, _) => Error::setting("leases", error),
         (Queue(_) | Balance(_), _, Some(path)) => Error::input(path, error),
@@ -69,16 +76,24 @@ fn blame(setup: &Setup, error: whole_cloud::Error) -> Error {
     }
 }
 
-/// The layers that are replaced by their baselines.
-struct Plain(Vec<Layer>);
+/// What a variant takes away from the full cloud.
+enum Variant {
+    /// These layers are replaced by their baselines.
+    Plain(&'static [Layer]),
+    Without(Mechanism),
+}
 
-impl Role for Plain {
+impl Role for Variant {
     const NAME: &str = "variant of the cloud";
     const USED_BY: &[&str] = &["cloud"];
 }
 
 const VARIANTS: [(&str, &str, &[Layer]); 8] = [
-    ("full", "Every layer as its paper has it", &[]),
+    (
+        "full",
+        "The four papers' methods, with backfilling and our repacking",
+        &[],
+    ),
     (
         "plain-leases",
         "Leases queue by arrival, with no backfilling or preemption",
@@ -112,13 +127,77 @@ const VARIANTS: [(&str, &str, &[Layer]); 8] = [
     ("plain", "Every layer plain", Layer::ALL),
 ];
 
+const ABLATIONS: [(&str, &str, Mechanism); 11] = [
+    (
+        "no-lease-backfilling",
+        "Queued leases start strictly in order",
+        Mechanism::LeaseBackfilling,
+    ),
+    (
+        "no-preemption",
+        "No lease makes way for another",
+        Mechanism::Preemption,
+    ),
+    (
+        "no-topsis",
+        "The cheapest class that will do",
+        Mechanism::Topsis,
+    ),
+    (
+        "no-failure-flag",
+        "Hosts that have failed are trusted like the others",
+        Mechanism::FailureFlag,
+    ),
+    (
+        "no-backups",
+        "No backups, so that more VMs are on offer",
+        Mechanism::Backups,
+    ),
+    (
+        "no-search",
+        "Each lease is placed greedily",
+        Mechanism::Search,
+    ),
+    ("no-repacking", "No VM migrates", Mechanism::Repacking),
+    (
+        "no-k-backfill",
+        "Jobs queue by arrival, and are still backfilled",
+        Mechanism::KBackfill,
+    ),
+    (
+        "no-easy",
+        "No job passes the head of its queue",
+        Mechanism::Easy,
+    ),
+    (
+        "no-assign-route",
+        "Processes go to the VM that is least loaded for its capacity, and stay",
+        Mechanism::AssignRoute,
+    ),
+    (
+        "no-reconfiguration",
+        "Every VM advertises a whole core",
+        Mechanism::Reconfiguration,
+    ),
+];
+
 /// The registered names of the full cloud's policies that take parameters.
 const FULL: [&str; 2] = ["k-backfill", "reconfigure"];
 
 pub(super) fn register(registry: &mut PolicyTable) {
     for (name, about, layers) in VARIANTS {
-        registry.register(name, about, |_| Ok(Box::new(Plain(layers.to_vec()))));
+        registry.register(name, about, move |_| Ok(Box::new(Variant::Plain(layers))));
     }
+    for (name, about, mechanism) in ABLATIONS {
+        registry.register(name, about, move |_| {
+            Ok(Box::new(Variant::Without(mechanism)))
+        });
+    }
+}
+
+/// The full cloud, and each mechanism removed in turn.
+fn ablation() -> Policies {
+    Policies::of(&[&["full"][..], &ABLATIONS.map(|(name, ..)| name)].concat())
 }
 
 /// The full cloud, and each layer plain in turn.
@@ -139,25 +218,34 @@ fn layers(choice: &Choice, setup: &Setup) -> Result<Layers, Error> {
         .into_iter()
         .chain(choice.name().split('+').map(str::trim))
     {
-        layers = with_part(layers, choice, name, setup.site.classes().len())?;
+        layers = with_part(layers, choice, name, setup)?;
     }
     Ok(layers)
 }
 
-fn with_part(layers: Layers, choice: &Choice, name: &str, classes: usize) -> Result<Layers, Error> {
-    Ok(if choice.has::<Plain>(name) {
-        choice
-            .build::<Plain>(name)?
-            .0
-            .into_iter()
-            .fold(layers, Layers::with_plain)
+fn with_part(layers: Layers, choice: &Choice, name: &str, setup: &Setup) -> Result<Layers, Error> {
+    Ok(if choice.has::<Variant>(name) {
+        match *choice.build::<Variant>(name)? {
+            Variant::Plain(plain) => plain.iter().copied().fold(layers, Layers::with_plain),
+            Variant::Without(mechanism) => layers.without(mechanism),
+        }
     } else if choice.has::<dyn QueueOrder>(name) {
-        let order = choice.build::<dyn QueueOrder>(name)?;
-        layers.with_queue(job_sched::Policy::new(order).with_backfill(Backfill::Easy))
+        let queues = match setup.settings.jobs_belong_to_leases {
+            true => setup.workload.leases().len().max(1),
+            false => 1,
+        };
+        let orders: Result<Vec<_>, _> = (0..queues)
+            .map(|_| choice.build::<dyn QueueOrder>(name))
+            .collect();
+        let mut orders = orders?;
+        layers.with_queues(move || {
+            let order = orders.pop().expect("there is one for each queue");
+            job_sched::Policy::new(order).with_backfill(Backfill::Easy)
+        })
     } else if choice.has::<assign_route::Policy>(name) {
         layers.with_balance(*choice.build(name)?)
     } else if choice.has::<dyn Ranking>(name) {
-        let rankings: Result<Vec<_>, _> = (0..classes)
+        let rankings: Result<Vec<_>, _> = (0..setup.site.classes().len())
             .map(|_| choice.build::<dyn Ranking>(name))
             .collect();
         let mut rankings = rankings?;
@@ -167,7 +255,7 @@ fn with_part(layers: Layers, choice: &Choice, name: &str, classes: usize) -> Res
     } else if choice.has::<dyn Preemption>(name) {
         layers.with_preemption(choice.build(name)?)
     } else {
-        let names = (choice.names::<Plain>())
+        let names = (choice.names::<Variant>())
             .chain(choice.names::<dyn Admission>())
             .chain(choice.names::<dyn Preemption>())
             .chain(choice.names::<dyn Ranking>())

@@ -16,10 +16,20 @@ use crate::parts::outages::SystemName;
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
-    /// The variants to compare. Each is `full`, `plain`, `plain-LAYER`, or a lease admission or
+    /// The variants to compare. Each is `full`, `plain`, `plain-LAYER`, `no-MECHANISM`, or a lease admission or
     /// preemption policy, host ranking, queue order or balancing policy that replaces the usual
     /// one. Join several with `+`. By default `full`, and each layer plain in turn.
     pub(super) policies: Option<Policies>,
+    /// Compares `full` with each mechanism removed in turn, in place of `policies`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) ablate: bool,
+    /// Whether each job belongs to one lease, waits in its queue and runs only on its VMs. By
+    /// default all leased VMs serve one queue.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) jobs_belong_to_leases: bool,
+    /// What a lease gets back for the time that an outage stopped its VMs, as a multiple of the price
+    /// of that time, and at most all that it paid. By default nothing.
+    pub(super) downtime_refund: Option<f64>,
     /// The time simulated. By default 3 d, or as long as the files' leases and jobs need.
     pub(super) duration: Option<Span>,
     /// The number of hosts, shared among the classes in proportion to their counts.
@@ -60,6 +70,9 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             policies: None,
+            ablate: false,
+            jobs_belong_to_leases: false,
+            downtime_refund: None,
             duration: None,
             hosts: None,
             backups: 1,
@@ -148,7 +161,7 @@ pub(super) struct Offers {
     pub(super) surge: f64,
 }
 
-/// How hard the genetic algorithm packs VMs.
+/// How hard the hybrid solver packs VMs.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "CloudSupply")]

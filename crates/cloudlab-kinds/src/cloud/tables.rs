@@ -75,6 +75,7 @@ fn jobs(report: &Report) -> Table {
         "slowdown",
         "restarts",
         "lost_work_s",
+        "lease",
     ];
     Table::new("jobs", columns).with_rows(report.jobs.iter().map(|record| {
         [
@@ -89,6 +90,7 @@ fn jobs(report: &Report) -> Table {
             record.slowdown(report.end).into(),
             record.restarts.into(),
             record.lost_work.as_secs_f64().into(),
+            record.lease.map(|lease| lease.0).into(),
         ]
     }))
 }

@@ -1,22 +1,23 @@
-//! Jobs: one queue, served by all the leased VMs.
+//! Jobs on the leased VMs.
 
 use std::collections::BTreeMap;
 
 use assign_route::{Aborted, Cluster};
 use cloud_types::{Job, JobId, Span, Time, VmId};
-use job_sched::{Overrun, Request, Scheduler};
+use job_sched::Request;
 
 use super::VmKey;
 use super::guests::Guests;
 use super::hosting::VmChange;
 use super::input::Input;
 use super::ledger::Ledger;
+use super::queues::Queues;
 use crate::{Error, Harm, JobRecord, JobState, Layers, Settings, Site, Workload};
 
 /// The layers know a job by its position among the records, since a log's ids may repeat.
 #[derive(Debug)]
 pub(super) struct Batch<'a> {
-    pub(super) scheduler: Scheduler,
+    pub(super) queues: Queues,
     pub(super) cluster: Cluster,
     pub(super) guests: Guests,
     pub(super) records: Vec<JobRecord>,
@@ -25,10 +26,7 @@ pub(super) struct Batch<'a> {
     work_left: Vec<Span>,
     /// When each running job last started.
     running: BTreeMap<JobId, Time>,
-    processes_per_core: u32,
     widest: u32,
-    /// Whether the scheduler has been told anything since it last decided.
-    needs_decision: bool,
 }
 
 impl<'a> Batch<'a> {
@@ -40,16 +38,14 @@ impl<'a> Batch<'a> {
     ) -> Result<Self, Error> {
         let mut cluster = Cluster::new(layers.balance, settings.cores.with_seed(settings.seed))?;
         Ok(Self {
-            scheduler: Scheduler::new(0, layers.queue.with_overrun(Overrun::Allow))?,
+            queues: Queues::new(layers.queues, settings)?,
             guests: Guests::new(site, &mut cluster)?,
             cluster,
             records: Vec::new(),
             workload,
             work_left: Vec::new(),
             running: BTreeMap::new(),
-            processes_per_core: settings.processes_per_core,
             widest: site.most_virtual_cores(layers.backups) * settings.processes_per_core,
-            needs_decision: false,
         })
     }
 
@@ -58,7 +54,7 @@ impl<'a> Batch<'a> {
         [
             arrival,
             self.cluster.next_event(),
-            self.scheduler.next_decision(),
+            self.queues.next_decision(),
         ]
         .into_iter()
         .flatten()
@@ -95,7 +91,7 @@ impl<'a> Batch<'a> {
                 wiped.extend(cores.drain(..).map(|core| (core, outage)));
             }
             match change.runs_on {
-                Some(place) => staying.push((vm, cores, place)),
+                Some(place) => staying.push(((vm, self.queues.tenant(change.lease)), cores, place)),
                 None => leaving.extend(cores),
             }
         }
@@ -105,38 +101,60 @@ impl<'a> Batch<'a> {
         for (vm, cores, place) in staying {
             self.guests.pin(vm, cores, place, &mut self.cluster)?;
         }
-        for &core in &leaving {
-            // With no VM left, jobs wait in the queue and keep their progress.
-            for Aborted { job, work_done, .. } in self.cluster.remove_vm(core)? {
-                let each = Span::from_micros(work_done.as_micros() / i64::from(job.width));
-                self.requeue(job.id, (job.run - each).max(Span::ZERO))?;
-            }
+        // With no VM left, jobs wait in the queue and keep their progress.
+        for Aborted { job, work_done, .. } in self.remove(&leaving)? {
+            let each = Span::from_micros(work_done.as_micros() / i64::from(job.width));
+            self.requeue(job.id, (job.run - each).max(Span::ZERO))?;
         }
         self.guests.retire(leaving);
-        let cores = self.cluster.cores().vm_count() as u32;
-        self.scheduler.set_capacity(cores * self.processes_per_core);
-        self.needs_decision = true;
+        self.queues.count_cores(self.cluster.balancer());
         Ok(())
     }
 
-    /// Queues the jobs that arrive, and starts those that the scheduler picks.
+    /// Takes virtual cores away. Where a lease loses all of its own, no process moves between them.
+    fn remove(&mut self, cores: &[VmId]) -> Result<Vec<Aborted>, Error> {
+        let mut by_tenant: BTreeMap<_, Vec<VmId>> = BTreeMap::new();
+        for &core in cores {
+            let tenant = self.cluster.balancer().tenant_of(core);
+            by_tenant.entry(tenant).or_default().push(core);
+        }
+        let mut aborted = Vec::new();
+        for (tenant, cores) in by_tenant {
+            if tenant.is_some() && cores.len() == self.cluster.balancer().vm_count_of(tenant) {
+                aborted.extend(self.cluster.fail_vms(&cores)?);
+            } else {
+                for core in cores {
+                    aborted.extend(self.cluster.remove_vm(core)?);
+                }
+            }
+        }
+        Ok(aborted)
+    }
+
+    /// Queues the jobs that arrive or have lost their lease, and starts those that are picked.
     pub(super) fn start_jobs(&mut self, now: Time) -> Result<(), Error> {
+        for id in self.queues.take_orphans() {
+            let record = &mut self.records[position(id)];
+            let left = std::mem::replace(&mut self.work_left[position(id)], record.job.run);
+            record.restarts += u32::from(record.ran > Span::ZERO);
+            record.lost_work += (record.job.run - left).max(Span::ZERO) * record.job.width.into();
+            (record.ran, record.lease) = (Span::ZERO, None);
+            self.enqueue(id)?;
+        }
         while let Some(&job) = self.next_job().filter(|job| job.submit <= now) {
             self.arrive(job)?;
         }
-        let is_due = self
-            .scheduler
-            .next_decision()
-            .is_some_and(|next| next <= now);
-        if !(std::mem::take(&mut self.needs_decision) || is_due) {
-            return Ok(());
+        for (id, lease) in self.queues.find_leases(now)? {
+            self.records[position(id)].lease = Some(lease);
         }
-        for &id in self.scheduler.decide(now) {
+        for id in self.queues.decide(now) {
             let record = &mut self.records[position(id)];
             record.state = JobState::Running;
             record.start.get_or_insert(now);
             let job = Job::new(id, now, self.work_left[position(id)]);
-            self.cluster.submit(job.with_width(record.job.width))?;
+            let tenant = self.queues.tenant(record.lease);
+            self.cluster
+                .submit_for(tenant, job.with_width(record.job.width))?;
             self.running.insert(id, now);
         }
         Ok(())
@@ -184,6 +202,7 @@ impl<'a> Batch<'a> {
             restarts: 0,
             lost_work: Span::ZERO,
             ran: Span::ZERO,
+            lease: None,
         });
         self.work_left.push(job.run);
         if fits { self.enqueue(id) } else { Ok(()) }
@@ -233,16 +252,15 @@ impl<'a> Batch<'a> {
     fn enqueue(&mut self, id: JobId) -> Result<(), Error> {
         let mut request = Request::from(&self.records[position(id)].job);
         (request.id, request.estimate) = (id, request.estimate.max(Span::from_micros(1)));
-        self.needs_decision = true;
-        Ok(self.scheduler.submit(request)?)
+        self.queues
+            .submit(self.records[position(id)].lease, request)
     }
 
     /// A job is no longer in the cluster.
     fn leave(&mut self, id: JobId, state: JobState) -> Result<&mut JobRecord, Error> {
-        self.scheduler.finish(id)?;
+        self.queues.finish(self.records[position(id)].lease, id)?;
         let now = self.cluster.now();
         let since = self.running.remove(&id).unwrap_or(now);
-        self.needs_decision = true;
         let record = &mut self.records[position(id)];
         record.state = state;
         record.ran += now - since;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use assign_route::{Cluster, CoreId};
+use assign_route::{Cluster, CoreId, TenantId};
 use cloud_types::{HostId, VmId};
 
 use super::VmKey;
@@ -68,7 +68,7 @@ impl Guests {
     /// Puts a VM on the least shared cores of `host`. Virtual cores that it has move there.
     pub(super) fn pin(
         &mut self,
-        vm: VmKey,
+        (vm, tenant): (VmKey, Option<TenantId>),
         mut cores: Vec<VmId>,
         (host, count): (HostId, u32),
         cluster: &mut Cluster,
@@ -82,7 +82,7 @@ impl Guests {
                 cluster.migrate_vm(core, real)?;
             } else {
                 cores.push(self.new_id(vm));
-                cluster.add_vm(cores[number], real)?;
+                cluster.add_vm_for(tenant, cores[number], real)?;
             }
         }
         self.cores.insert(vm, cores);

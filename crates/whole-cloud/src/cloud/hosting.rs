@@ -55,6 +55,8 @@ pub(super) struct VmChange {
     pub(super) wiped_by: Option<usize>,
     /// Its host and its number of virtual cores, if it runs.
     pub(super) runs_on: Option<(HostId, u32)>,
+    /// Its lease, if it runs.
+    pub(super) lease: Option<LeaseId>,
 }
 
 /// A host has failed or returned.
@@ -290,6 +292,7 @@ impl<'a> Hosting<'a> {
                 vm.host = host;
                 let change = self.changes.entry(VmKey { class, task }).or_default();
                 change.runs_on = host.map(|host| (host, primary.spec().cores));
+                change.lease = Some(vm.lease);
             }
         }
     }

@@ -6,6 +6,7 @@ mod hosting;
 mod input;
 mod leasing;
 mod ledger;
+mod queues;
 
 use std::sync::Arc;
 
@@ -245,8 +246,8 @@ impl<'a> Cloud<'a> {
             hosts_down: hosts().filter(|host| host.is_down()).count(),
             vms: self.hosting.datacenters().map(Datacenter::live_tasks).sum(),
             leases_queued: self.calendar().load().queued,
-            jobs_waiting: self.scheduler().waiting(),
-            jobs_running: self.scheduler().running(),
+            jobs_waiting: self.batch.queues.waiting(),
+            jobs_running: self.cluster().running(),
         }
     }
 
@@ -271,9 +272,10 @@ impl<'a> Cloud<'a> {
         self.hosting.datacenters()
     }
 
-    /// The job queue. Its ids are positions in [`Workload::jobs`].
+    /// The job queue. Its ids are positions in [`Workload::jobs`]. It stays empty if
+    /// [jobs belong to leases](Settings::jobs_belong_to_leases).
     pub fn scheduler(&self) -> &Scheduler {
-        &self.batch.scheduler
+        &self.batch.queues.common
     }
 
     /// The running jobs, by the same ids. Its cores are the site's, host after host.
@@ -285,8 +287,15 @@ impl<'a> Cloud<'a> {
     fn follow_calendar(&mut self, cause: Option<usize>) -> Result<(), Error> {
         for event in self.leasing.calendar.events() {
             let lease = event.lease;
+            if let Change::Ended(_) = event.change {
+                self.batch.queues.end(lease);
+            }
             let harm = match event.change {
                 Change::Started(slots) => {
+                    let run = self.leasing.record(lease).runs.last();
+                    self.batch
+                        .queues
+                        .start(lease, run.map_or(self.now, |run| run.to))?;
                     self.hosting
                         .start(lease, self.leasing.vms_of(lease, &slots))?;
                     None

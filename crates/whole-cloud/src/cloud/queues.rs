@@ -1,0 +1,203 @@
+//! Where jobs wait: in one queue that all leased VMs serve, or each in the queue of its own lease.
+
+use std::collections::BTreeMap;
+use std::{fmt, mem};
+
+use assign_route::{Balancer, TenantId};
+use cloud_types::{JobId, Time, require};
+use haizea_lease::LeaseId;
+use job_sched::{Overrun, Policy, Request, Scheduler};
+use sim_core::Streams;
+
+use crate::layers::QueuePolicies;
+use crate::{Error, Settings};
+
+pub(super) struct Queues {
+    pub(super) common: Scheduler,
+    /// The queue of each lease that has started and not ended, if jobs belong to leases.
+    own: Option<BTreeMap<LeaseId, Own>>,
+    policies: QueuePolicies,
+    /// The jobs that have no lease, and how many of the first have failed to find one since any changed.
+    unowned: Vec<Request>,
+    hopeless: usize,
+    ended: Vec<LeaseId>,
+    /// The queues that have been told anything since they last decided.
+    changed: Vec<Option<LeaseId>>,
+    processes_per_core: u32,
+    streams: Streams,
+}
+
+struct Own {
+    scheduler: Scheduler,
+    /// When its VMs were due to stop, as of its latest start.
+    until: Time,
+}
+
+impl Queues {
+    pub(super) fn new(mut policies: QueuePolicies, settings: &Settings) -> Result<Self, Error> {
+        Ok(Self {
+            common: match settings.jobs_belong_to_leases {
+                true => Scheduler::new(0, Policy::default())?,
+                false => scheduler(&mut policies)?,
+            },
+            own: settings.jobs_belong_to_leases.then(BTreeMap::new),
+            policies,
+            unowned: Vec::new(),
+            hopeless: 0,
+            ended: Vec::new(),
+            changed: Vec::new(),
+            processes_per_core: settings.processes_per_core,
+            streams: Streams::new(settings.seed),
+        })
+    }
+
+    /// Who owns a lease's VMs, as the cluster knows it.
+    pub(super) fn tenant(&self, lease: Option<LeaseId>) -> Option<TenantId> {
+        lease.filter(|_| self.own.is_some()).map(tenant)
+    }
+
+    pub(super) fn start(&mut self, lease: LeaseId, until: Time) -> Result<(), Error> {
+        if let Some(own) = &mut self.own {
+            let scheduler = match own.remove(&lease) {
+                Some(resumed) => resumed.scheduler,
+                None => scheduler(&mut self.policies)?,
+            };
+            own.insert(lease, Own { scheduler, until });
+        }
+        Ok(())
+    }
+
+    pub(super) fn end(&mut self, lease: LeaseId) {
+        self.ended.push(lease);
+    }
+
+    /// Closes the queues of the leases that have ended, whose VMs must be gone, and gives their jobs.
+    pub(super) fn take_orphans(&mut self) -> Vec<JobId> {
+        let ended = mem::take(&mut self.ended).into_iter();
+        let closed = ended.filter_map(|lease| self.own.as_mut()?.remove(&lease));
+        let jobs = |own: Own| Vec::from_iter(own.scheduler.queue().map(|request| request.id));
+        closed.flat_map(jobs).collect()
+    }
+
+    /// Lets each queue use the virtual cores that now serve it.
+    pub(super) fn count_cores(&mut self, balancer: &Balancer) {
+        let capacity = |tenant| balancer.vm_count_of(tenant) as u32 * self.processes_per_core;
+        self.common.set_capacity(capacity(None));
+        self.changed.push(None);
+        for (&lease, own) in self.own.iter_mut().flatten() {
+            let capacity = capacity(Some(tenant(lease)));
+            if own.scheduler.capacity() != capacity {
+                own.scheduler.set_capacity(capacity);
+                self.changed.push(Some(lease));
+                self.hopeless = 0;
+            }
+        }
+    }
+
+    pub(super) fn submit(&mut self, lease: Option<LeaseId>, request: Request) -> Result<(), Error> {
+        if lease.is_none() && self.own.is_some() {
+            self.unowned.push(request);
+            return Ok(());
+        }
+        Ok(self.tell(lease).submit(request)?)
+    }
+
+    pub(super) fn finish(&mut self, lease: Option<LeaseId>, job: JobId) -> Result<(), Error> {
+        Ok(self.tell(lease).finish(job)?)
+    }
+
+    /// Gives each job that has no lease to one that suits it, if any does, and returns those pairs.
+    pub(super) fn find_leases(&mut self, now: Time) -> Result<Vec<(JobId, LeaseId)>, Error> {
+        let mut found = Vec::new();
+        for request in self.unowned.split_off(self.hopeless) {
+            match self.draw_lease(&request, now) {
+                Some(lease) => {
+                    found.push((request.id, lease));
+                    self.submit(Some(lease), request)?;
+                }
+                None => self.unowned.push(request),
+            }
+        }
+        self.hopeless = self.unowned.len();
+        Ok(found)
+    }
+
+    /// A job's draw is its own, so that it does not depend on how the others fared.
+    fn draw_lease(&self, request: &Request, now: Time) -> Option<LeaseId> {
+        let suitable = self.own.iter().flatten().filter_map(|(&lease, own)| {
+            let cores = own.scheduler.capacity();
+            let suits = cores >= request.width && own.until - now >= request.estimate;
+            suits.then_some((lease, f64::from(cores)))
+        });
+        let total = suitable
+            .clone()
+            .map(|(_, cores)| cores)
+            .reduce(|a, b| a + b)?;
+        let mut left = total
+            * self
+                .streams
+                .stream("leases of jobs", request.id.0)
+                .uniform();
+        suitable.into_iter().find_map(|(lease, cores)| {
+            left -= cores;
+            (left < 0.0).then_some(lease)
+        })
+    }
+
+    /// The jobs that start now.
+    pub(super) fn decide(&mut self, now: Time) -> Vec<JobId> {
+        let changed = mem::take(&mut self.changed);
+        let own = (self.own.iter_mut().flatten()).map(|(&id, own)| (Some(id), &mut own.scheduler));
+        let mut starting = Vec::new();
+        for (lease, scheduler) in own.chain([(None, &mut self.common)]) {
+            if changed.contains(&lease) || scheduler.next_decision().is_some_and(|at| at <= now) {
+                starting.extend(scheduler.decide(now));
+            }
+        }
+        starting
+    }
+
+    pub(super) fn next_decision(&self) -> Option<Time> {
+        self.all().filter_map(Scheduler::next_decision).min()
+    }
+
+    pub(super) fn waiting(&self) -> usize {
+        self.all().map(Scheduler::waiting).sum::<usize>() + self.unowned.len()
+    }
+
+    fn all(&self) -> impl Iterator<Item = &Scheduler> {
+        let own = self.own.iter().flatten().map(|(_, own)| &own.scheduler);
+        own.chain([&self.common])
+    }
+
+    /// The queue of a lease, which is about to be told something.
+    fn tell(&mut self, lease: Option<LeaseId>) -> &mut Scheduler {
+        if self.changed.last() != Some(&lease) {
+            self.changed.push(lease);
+        }
+        let own = lease.and_then(|lease| self.own.as_mut()?.get_mut(&lease));
+        own.map_or(&mut self.common, |own| &mut own.scheduler)
+    }
+}
+
+fn tenant(lease: LeaseId) -> TenantId {
+    TenantId(lease.0)
+}
+
+fn scheduler(policies: &mut QueuePolicies) -> Result<Scheduler, Error> {
+    let policy = policies();
+    let range = "one for each lease, from `Layers::with_queues`";
+    require(policy.is_some(), "the number of queue policies", 1, range)?;
+    Ok(Scheduler::new(
+        0,
+        policy.unwrap_or_default().with_overrun(Overrun::Allow),
+    )?)
+}
+
+impl fmt::Debug for Queues {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Queues")
+            .field("waiting", &self.waiting())
+            .finish_non_exhaustive()
+    }
+}
