@@ -9,7 +9,9 @@ mod events;
 mod jobs;
 mod lease;
 mod place;
+mod plan;
 mod rank;
+mod slurm;
 mod supply;
 mod sweep;
 
@@ -26,14 +28,16 @@ pub(crate) struct Area {
     pub(crate) bench: Option<Measure>,
 }
 
-static ALL: [Area; 11] = [
+static ALL: &[Area] = &[
     events::AREA,
     consolidate::AREA,
     supply::AREA,
     place::AREA,
+    plan::AREA,
     allocate::AREA,
     carbon::AREA,
     jobs::AREA,
+    slurm::AREA,
     balance::AREA,
     lease::AREA,
     rank::AREA,
