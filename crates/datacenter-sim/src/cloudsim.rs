@@ -59,14 +59,15 @@ pub enum Policy {
 
 /// Runs a workload as CloudSim 4.0 would.
 ///
-/// Of the settings it reads only the meter and the host lanes. The series has one period a tick.
+/// Of the settings it reads only the meter, the host lanes and whether to bound the energy. The
+/// series has one period a tick.
 ///
 /// # Errors
 ///
 /// If a VM finds no host at the start, or the workload is not of the kind that CloudSim's
 /// experiment runs: one-core VMs that are all there throughout, sampled every five minutes, and
 /// that each migrate in less time than that. Also if there are over 20,000 hosts or VMs, or
-/// there is a warm-up.
+/// there is a warm-up or there are constraints.
 pub fn run(
     fleet: &Fleet,
     workload: &Workload,
@@ -80,6 +81,9 @@ pub fn run(
 fn check(fleet: &Fleet, workload: &Workload, settings: &Settings) -> Result<(), Error> {
     let (name, warm_up) = ("under the cloudsim rules, the warm-up", settings.warm_up);
     require(warm_up == Span::ZERO, name, warm_up, "0")?;
+    let vms = (settings.constraints.as_ref()).map(|constraints| constraints.vms.len());
+    let name = "under the cloudsim rules, the number of VMs with constraints";
+    require(vms.is_none(), name, vms.unwrap_or(0), "0")?;
     let (interval, samples) = (workload.interval(), workload.intervals());
     let name = "under the cloudsim rules, the sampling interval";
     require(interval == Span::from_mins(5), name, interval, "5 min")?;

@@ -2,6 +2,8 @@
 
 mod accounts;
 mod backlog;
+mod constraints;
+mod coverage;
 mod hosts;
 mod migration;
 mod outages;
@@ -18,6 +20,8 @@ use cloud_types::{HostId, Span, SubnetId, Time, VmId};
 use sim_core::EventQueue;
 
 use self::accounts::Accounts;
+pub(crate) use self::constraints::Pool;
+use self::coverage::Coverage;
 pub use self::hosts::{Host, HostState};
 use self::report::Baseline;
 use self::tasks::TaskStatus;
@@ -49,6 +53,8 @@ pub struct Datacenter {
     migrations: Vec<Migration>,
     timers: EventQueue<Time, Timer>,
     accounts: Accounts,
+    /// `None` unless a bound on energy is wanted.
+    coverage: Option<Coverage>,
     /// `None` during the warm-up.
     baseline: Option<Baseline>,
     /// The number of the present sampling interval.
@@ -83,6 +89,8 @@ pub(crate) struct Pending {
     pub(crate) events: Vec<Event>,
     /// Requests that have arrived or lost a VM.
     pub(crate) requests: Vec<RequestId>,
+    /// Those of them that the present round of offers is for, by id.
+    pub(crate) offered: Vec<RequestId>,
     /// Whether a waiting request might now fit.
     pub(crate) room_freed: bool,
 }
@@ -233,6 +241,7 @@ impl Datacenter {
         let mut datacenter = Self {
             hosts: (fleet.ids().map(|id| Host::new(fleet.spec(id), power_mode))).collect(),
             accounts: Accounts::new(&settings),
+            coverage: (settings.energy_bound).then(|| Coverage::new(&fleet, &settings)),
             baseline: (settings.warm_up == Span::ZERO).then(Baseline::default),
             fleet,
             settings,
@@ -310,6 +319,20 @@ impl Datacenter {
             self.hosts[host.index()].changed = false;
         }
         std::mem::take(&mut self.changed_hosts)
+    }
+
+    /// `request` and, the first time that one of them is offered, all that came with it.
+    pub(crate) fn take_offered_with(&mut self, request: RequestId) -> Vec<RequestId> {
+        match self.pending.offered.binary_search(&request) {
+            Ok(_) => std::mem::take(&mut self.pending.offered),
+            Err(_) => vec![request],
+        }
+    }
+
+    /// The number of the present sampling interval.
+    #[inline]
+    pub(crate) fn interval(&self) -> i64 {
+        self.interval
     }
 
     fn mark_changed(&mut self, host: HostId) {

@@ -91,4 +91,7 @@ pub enum Refusal {
     /// The host has promised the virtual cores that [`cpu_overcommit`](crate::Settings::cpu_overcommit) allows.
     #[error("host {0} has too few virtual cores left")]
     Cores(HostId),
+    /// The site's [`Constraints`](crate::Constraints) keep the VM off the host.
+    #[error("the site's rules keep the VM off host {0}")]
+    Constraint(HostId),
 }

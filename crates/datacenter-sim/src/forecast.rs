@@ -7,14 +7,14 @@ use cloud_types::Mips;
 
 /// The weight of a new sample in the mean, and in the variance. Loads are mostly noise about a
 /// level, so both are slow.
-const MEAN_WEIGHT: f64 = 0.07;
-const VARIANCE_WEIGHT: f64 = 0.02;
+const MEAN_WEIGHT: f64 = 0.15;
+const VARIANCE_WEIGHT: f64 = 0.04;
 /// The standard deviation of a VM that has not been watched, as a share of its size.
-const PRIOR_DEVIATION: f64 = 0.1;
+const PRIOR_DEVIATION: f64 = 0.12;
 /// The samples that this prior counts as.
-const PRIOR_SAMPLES: f64 = 4.0;
+const PRIOR_SAMPLES: f64 = 5.0;
 /// How fast the risk falls with each standard deviation of headroom.
-const TAIL: f64 = 1.7;
+const TAIL: f64 = 2.0;
 
 /// A slow mean and variance of the CPU that a VM asks for.
 ///
@@ -88,6 +88,29 @@ impl Forecast {
         }
         let headroom = (capacity.0 - self.mean) / self.deviation().0.max(f64::MIN_POSITIVE);
         1.0 / (1.0 + libm::exp(TAIL * headroom))
+    }
+
+    /// The most that can be asked for.
+    pub(crate) fn peak(&self) -> Mips {
+        Mips(self.peak)
+    }
+
+    /// With its mean moved a `share` of the way to `demand`.
+    #[inline]
+    pub(crate) fn drawn_to(self, demand: Mips, share: f64) -> Self {
+        let mean = self.mean + share * (demand.0 - self.mean);
+        Self { mean, ..self }
+    }
+
+    /// A sum less one of its parts.
+    #[inline]
+    pub(crate) fn without(self, part: Self) -> Self {
+        Self {
+            mean: (self.mean - part.mean).max(0.0),
+            variance: (self.variance - part.variance).max(0.0),
+            peak: self.peak - part.peak,
+            ..self
+        }
     }
 }
 

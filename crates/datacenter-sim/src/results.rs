@@ -45,6 +45,12 @@ pub struct Results {
     pub unfinished_work: f64,
     /// What the oldest task that has no host at the end lacks, if there is one.
     pub shortage: Option<Shortage>,
+    /// Energy under which no policy could have served the CPU and held the VMs that this run did, if
+    /// the [settings](crate::Settings::energy_bound) ask for it.
+    ///
+    /// It is that of hosts which are on in fractions, anywhere on their curves, and among which VMs
+    /// split and move for nothing. CPU that was denied is not in it, so `energy` is never below it.
+    pub energy_bound: Option<Energy>,
 }
 
 /// The resources that no host has enough of for a waiting VM, counting every VM at its full size.

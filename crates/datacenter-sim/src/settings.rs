@@ -1,9 +1,11 @@
 //! The physics of a run, the same for every policy.
 
+use std::sync::Arc;
+
 use cloud_types::{Bytes, HostSpec, Span, Watts, require};
 use power_model::Meter;
 
-use crate::Error;
+use crate::{Constraints, Error};
 
 /// How much memory or disk a host may promise, against what it has.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,6 +87,10 @@ pub struct Settings {
     /// The time at the start that is simulated, but left out of all the [`Results`](crate::Results)
     /// except their series. Default 0.
     pub warm_up: Span,
+    /// The placement to start from, and the site's rules. By default there are none.
+    pub constraints: Option<Arc<Constraints>>,
+    /// Whether to work out [`Results::energy_bound`](crate::Results::energy_bound). Default false.
+    pub energy_bound: bool,
 }
 
 impl Default for Settings {
@@ -108,6 +114,8 @@ impl Default for Settings {
             host_lanes: 0,
             meter: Meter::default(),
             warm_up: Span::ZERO,
+            constraints: None,
+            energy_bound: false,
         }
     }
 }
@@ -141,6 +149,8 @@ impl Settings {
         with_host_lanes(host_lanes: usize);
         with_meter(meter: Meter);
         with_warm_up(warm_up: Span);
+        with_constraints(constraints: Option<Arc<Constraints>>);
+        with_energy_bound(energy_bound: bool);
     }
 
     /// Checks that every setting is within its range.

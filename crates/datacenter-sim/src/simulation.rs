@@ -58,6 +58,9 @@ impl<C: Controller> Simulation<C> {
         outages: impl IntoIterator<Item = (HostId, Time, Time)>,
     ) -> Result<Self, Error> {
         settings.validate()?;
+        if let Some(constraints) = &settings.constraints {
+            constraints.validate(fleet.host_count())?;
+        }
         let interval = controller.tick_interval();
         if let Some(span) = interval {
             require(span > Span::ZERO, "the tick interval", span, "above 0")?;

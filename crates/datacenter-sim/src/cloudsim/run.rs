@@ -7,6 +7,7 @@ use super::logs::{HostLog, Totals, VmRecord};
 use super::model::{Entry, Host, Kind, Vm, migration_seconds};
 use super::planner::{Planner, View};
 use super::{INTERVAL, Policy};
+use crate::bound::PowerBound;
 use crate::detector::{Detector, HostLoad};
 use crate::results::{lane_loads, ratio};
 use crate::workload::Workload;
@@ -31,6 +32,9 @@ pub(super) struct Run {
     time: f64,
     /// In joules.
     energy: f64,
+    /// The bound on that, if one is wanted, and the MIPS-seconds charged for since the last tick.
+    bound: Option<(PowerBound, Energy)>,
+    work: f64,
     meter: Meter,
     totals: Totals,
     migrations: Vec<Migration>,
@@ -76,6 +80,11 @@ impl Run {
             tick_time: START,
             time: 0.0,
             energy: 0.0,
+            bound: settings.energy_bound.then(|| {
+                // Only CPU limits these rules, and a sleeping host draws nothing.
+                (PowerBound::new(fleet, &Settings::default()), Energy::ZERO)
+            }),
+            work: 0.0,
             meter: settings.meter.clone(),
             totals: Totals::default(),
             migrations: Vec::new(),
@@ -175,6 +184,7 @@ impl Run {
             shortage: None,
             end: Time::from_secs_f64(self.time),
             energy: Energy(self.energy),
+            energy_bound: self.bound.map(|(_, energy)| energy),
             bill: self.meter.reading(),
             sla: self.totals.sla(),
             mean_active_hosts: host_ticks / self.series.len() as f64,
@@ -212,6 +222,10 @@ impl Run {
         }
         period.end = Time::from_secs_f64(self.time);
         period.power = Watts((self.energy - energy_before) / (self.time - start));
+        let (seconds, work) = (self.time - start, std::mem::take(&mut self.work));
+        if let Some((bound, energy)) = &mut self.bound {
+            energy.0 += bound.power(work / seconds, [0.0; 3]) * seconds;
+        }
         self.series.push(period);
     }
 
@@ -226,6 +240,10 @@ impl Run {
             let (kind, before) = (&self.kinds[host.kind], host.utilisation());
             if before != 0.0 || !host.entries.is_empty() {
                 host.refresh(time, kind, &mut self.vms, &mut self.totals);
+            }
+            if before != 0.0 {
+                let load = (before.min(1.0) + host.utilisation().min(1.0)) / 2.0;
+                self.work += load * kind.capacity * span;
             }
             if self.always_peak {
                 energy += kind.power(1.0) * span;

@@ -4,6 +4,7 @@ use cloud_types::{Bandwidth, Bytes, HostId, Time, VmId};
 
 use super::candidate::Candidate;
 use super::tree::{RoomTree, Taken};
+use crate::datacenter::Pool;
 use crate::detector::{Detector, HostLoad};
 use crate::{Datacenter, History};
 
@@ -15,7 +16,6 @@ pub(super) const EMPTY: usize = BANDS;
 #[derive(Debug, Default)]
 pub(super) struct Plan {
     pub(super) hosts: Vec<Planned>,
-    /// The hosts of each type in the fleet.
     pub(super) families: Vec<Family>,
     /// Room for a search to work in.
     pub(super) candidates: Vec<Candidate>,
@@ -49,7 +49,7 @@ pub(super) struct Planned {
 
 #[derive(Debug)]
 pub(super) struct Family {
-    pub(super) hosts: Vec<HostId>,
+    pub(super) pool: Pool,
     /// Its open hosts, by group.
     pub(super) groups: Vec<RoomTree>,
 }
@@ -90,24 +90,22 @@ impl Plan {
 
     fn index_hosts(&mut self, datacenter: &Datacenter) {
         let fleet = datacenter.fleet();
-        let mut members = vec![Vec::new(); fleet.types().len()];
-        for host in fleet.ids() {
-            let family = fleet.type_index(host);
-            self.hosts.push(Planned {
-                capacity: fleet.spec(host).capacity().cpu.0,
-                core_limit: datacenter.settings().core_limit(&fleet.spec(host)),
-                family,
-                place: members[family].len(),
-                ..Planned::default()
-            });
-            members[family].push(host);
+        self.hosts.resize_with(fleet.host_count(), Planned::default);
+        for (family, pool) in datacenter.pools().into_iter().enumerate() {
+            let spec = fleet.types()[pool.kind].spec();
+            for (place, host) in pool.hosts.iter().enumerate() {
+                self.hosts[host.index()] = Planned {
+                    capacity: spec.capacity().cpu.0,
+                    core_limit: datacenter.settings().core_limit(spec),
+                    family,
+                    place,
+                    ..Planned::default()
+                };
+            }
+            let groups = (0..=EMPTY).map(|_| RoomTree::new(pool.hosts.len()));
+            let groups = groups.collect();
+            self.families.push(Family { pool, groups });
         }
-        self.families = (members.into_iter())
-            .map(|hosts| Family {
-                groups: (0..=EMPTY).map(|_| RoomTree::new(hosts.len())).collect(),
-                hosts,
-            })
-            .collect();
         for host in fleet.ids() {
             self.reload(datacenter, host);
         }

@@ -7,7 +7,7 @@ use super::plan::{BANDS, EMPTY, Family, Plan};
 use super::tree::RoomTree;
 use crate::choice::{HostChoice, Target};
 use crate::detector::Detector;
-use crate::{Datacenter, HostType, PowerMode};
+use crate::{Datacenter, PowerMode};
 
 /// A group is given up once the detector has turned down this many of its hosts. They have much
 /// the same load, so the rest would most likely fail too.
@@ -29,6 +29,9 @@ pub(super) struct Search<'a> {
 impl Plan {
     /// The cheapest host that has room for the VM and would not be overloaded by it.
     pub(super) fn find_host(&mut self, datacenter: &Datacenter, search: Search) -> Option<HostId> {
+        if datacenter.is_pinned(search.vm) {
+            return None;
+        }
         let mut candidates = std::mem::take(&mut self.candidates);
         self.collect_candidates(datacenter, &search, &mut candidates);
         let host = self.first_accepted(datacenter, search, &mut candidates);
@@ -67,14 +70,14 @@ impl Plan {
     /// No VM with more memory than this can move to a host that is in use.
     pub(super) fn most_free_memory(&self, datacenter: &Datacenter) -> Bytes {
         let overcommit = datacenter.settings().memory_overcommit;
-        let free = |(family, kind): (&Family, &HostType)| {
+        let free = |family: &Family| {
+            let kind = &datacenter.fleet().types()[family.pool.kind];
             let taken = family.groups[..BANDS].iter().map(RoomTree::least_memory);
             // One step down, since the trees may have rounded up.
             let taken = Bytes(taken.fold(f32::INFINITY, f32::min).next_down() as u64);
             overcommit.migration_limit(kind.spec().memory) - taken
         };
-        let families = self.families.iter().zip(datacenter.fleet().types());
-        families.map(free).max().unwrap_or_default()
+        self.families.iter().map(free).max().unwrap_or_default()
     }
 
     fn collect_candidates(
@@ -85,9 +88,10 @@ impl Plan {
     ) {
         let vm = datacenter.vm(search.vm);
         let overcommit = datacenter.settings().memory_overcommit;
-        for (family, kind) in datacenter.fleet().types().iter().enumerate() {
-            let spec = kind.spec();
-            if !spec.can_hold(vm.spec()) {
+        let cluster = datacenter.cluster_of(search.vm);
+        for (family, Family { pool, .. }) in self.families.iter().enumerate() {
+            let spec = datacenter.fleet().types()[pool.kind].spec();
+            if !spec.can_hold(vm.spec()) || cluster.is_some_and(|own| own != pool.cluster) {
                 continue;
             }
             let memory_limit = match vm.host() {
@@ -130,7 +134,7 @@ impl Plan {
             let tree = &family.groups[cursor.group];
             let place = tree.next_within(cursor.next_place, cursor.limit())?;
             cursor.next_place = place + 1;
-            let host = family.hosts[place];
+            let host = family.pool.hosts[place];
             if self.has_room(datacenter, search.vm, host, &cursor) {
                 let cost = search.choice.cost(&self.target(datacenter, search, host));
                 return Some(Candidate {
@@ -146,7 +150,7 @@ impl Plan {
         let (vm, planned) = (datacenter.vm(id), &self.hosts[host.index()]);
         let (overcommit, disk) = (
             datacenter.settings().disk_overcommit,
-            datacenter.fleet().types()[cursor.family].spec().disk,
+            datacenter.host(host).spec().disk,
         );
         let disk_limit = match vm.host() {
             None => overcommit.placement_limit(disk),
@@ -163,6 +167,7 @@ impl Plan {
             && planned.cores + u64::from(vm.spec().cores) <= planned.core_limit
             && vm.host() != Some(host)
             && (datacenter.copies(vm.task()).len() == 1 || !holds_copy())
+            && datacenter.rules_allow(id, host, &planned.vms)
     }
 
     fn target(&self, datacenter: &Datacenter, search: &Search, host: HostId) -> Target {

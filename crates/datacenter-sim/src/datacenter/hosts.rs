@@ -164,12 +164,15 @@ impl Datacenter {
             Err(Refusal::Cores(id))
         } else if self.holds_other_copy(vm, id) {
             Err(Refusal::SameTask(id))
+        } else if !self.rules_allow(vm, id, &[]) {
+            Err(Refusal::Constraint(id))
         } else {
             Ok(())
         }
     }
 
-    fn holds_other_copy(&self, vm: VmId, host: HostId) -> bool {
+    #[inline]
+    pub(crate) fn holds_other_copy(&self, vm: VmId, host: HostId) -> bool {
         (self.copies(self.vm(vm).task()))
             .filter(|&copy| copy != vm)
             .map(|copy| self.vm(copy))
@@ -183,6 +186,9 @@ impl Datacenter {
         let held = (host.vms.iter().chain(&host.incoming)).map(|vm| self.vms[vm.index()].spec());
         host.reserved = held.clone().map(|vm| vm.demand()).sum();
         host.reserved_cores = held.map(|vm| u64::from(vm.cores)).sum();
+        if let Some(coverage) = &mut self.coverage {
+            coverage.hold(now, id.index(), host, &self.vms, &self.settings);
+        }
 
         if host.is_empty() {
             if host.is_on() && self.power_mode == PowerMode::SleepWhenEmpty {

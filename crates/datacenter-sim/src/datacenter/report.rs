@@ -79,6 +79,7 @@ impl Datacenter {
             migrations: self.migrations[baseline.migrations..].to_vec(),
             unfinished_work: self.unfinished_work(&tasks),
             shortage: self.shortage(),
+            energy_bound: (self.coverage.as_ref()).map(|coverage| coverage.energy_at(now)),
             tasks,
             series: self.series(),
         }

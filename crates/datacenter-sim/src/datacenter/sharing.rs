@@ -110,6 +110,14 @@ impl Datacenter {
         (host.demand, host.power) = (demand, power);
         host.unsettled = rates.vms_short > 0.0;
         self.accounts.update(self.now, &mut host.rates, rates);
+        if let Some(coverage) = &mut self.coverage {
+            coverage.serve(
+                self.now,
+                id.index(),
+                asked.0.min(capacity.0),
+                host.is_down(),
+            );
+        }
         self.mark_changed(id);
     }
 

@@ -67,6 +67,11 @@ impl Datacenter {
     /// As [`check_place`](Self::check_place).
     pub fn place(&mut self, id: VmId, host: HostId) -> Result<(), Refusal> {
         self.check_place(id, host)?;
+        self.put(id, host);
+        Ok(())
+    }
+
+    fn put(&mut self, id: VmId, host: HostId) {
         let vm = &mut self.vms[id.index()];
         (vm.host, vm.placed_at) = (Some(host), self.now);
         let (task, backup) = (vm.task, vm.backup);
@@ -79,7 +84,6 @@ impl Datacenter {
             };
             self.run_at(task, self.host(host).ready_at(self.now) + delay);
         }
-        Ok(())
     }
 
     /// Whether [`place`](Self::place) would succeed.
@@ -195,6 +199,9 @@ impl Datacenter {
                     self.varying.push(id);
                 }
                 self.update_backlog(id);
+                if let Some(host) = self.first_host(id) {
+                    self.put(id, host);
+                }
             }
         }
         self.pending.requests.push(request);

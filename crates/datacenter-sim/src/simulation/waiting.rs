@@ -48,6 +48,9 @@ impl Waiting {
             .collect();
         fresh.sort_unstable();
 
+        datacenter.pending.offered = fresh.iter().map(|rank| rank.request).collect();
+        datacenter.pending.offered.sort_unstable();
+
         let mut reached = None;
         if std::mem::take(&mut datacenter.pending.room_freed) {
             let mut failed_offers = 0;
