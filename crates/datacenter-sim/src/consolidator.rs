@@ -123,7 +123,7 @@ impl Consolidator {
     /// Moves every VM of a host to others that are in use, or moves none. No host has more than
     /// `room` free.
     fn try_to_empty(&mut self, datacenter: &mut Datacenter, host: HostId, room: Bytes) -> bool {
-        if has_migration(datacenter, host) {
+        if has_migration(datacenter, host) || datacenter.stays_on(host) {
             return false;
         }
         let source = datacenter.host(host);

@@ -39,6 +39,8 @@ pub struct HostConstraints {
     pub cluster: usize,
     /// Whether it is given no VM but those that start on it, as in maintenance.
     pub closed: bool,
+    /// Whether it never sleeps, as a node of a control plane does not.
+    pub stays_on: bool,
     /// The most that it may promise of each of the site's own resources, such as pods. One past the
     /// end is unlimited.
     pub limits: Vec<f64>,

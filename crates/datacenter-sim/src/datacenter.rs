@@ -239,7 +239,7 @@ impl Datacenter {
 impl Datacenter {
     pub(crate) fn new(fleet: Fleet, settings: Settings, power_mode: PowerMode) -> Self {
         let mut datacenter = Self {
-            hosts: (fleet.ids().map(|id| Host::new(fleet.spec(id), power_mode))).collect(),
+            hosts: (fleet.ids().map(|id| Host::new(fleet.spec(id)))).collect(),
             accounts: Accounts::new(&settings),
             coverage: (settings.energy_bound).then(|| Coverage::new(&fleet, &settings)),
             baseline: (settings.warm_up == Span::ZERO).then(Baseline::default),
@@ -262,7 +262,7 @@ impl Datacenter {
             in_step: false,
         };
         for host in datacenter.fleet.ids() {
-            datacenter.share_cpu(host);
+            datacenter.put_in_service(host);
         }
         datacenter
     }

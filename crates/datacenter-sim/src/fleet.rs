@@ -122,6 +122,28 @@ impl Fleet {
         }))
     }
 
+    /// A fleet whose hosts are, in order, of the `types` at the positions in `hosts`.
+    ///
+    /// # Errors
+    ///
+    /// As [`new`](Self::new), or if a position is not that of a type.
+    pub fn in_order(types: Vec<HostType>, hosts: &[usize]) -> Result<Self, Error> {
+        let mut counts = vec![0; types.len()];
+        for &kind in hosts {
+            require(kind < types.len(), "a host's type", kind, "among the types")?;
+            counts[kind] += 1;
+        }
+        // Types with no host are left out.
+        let kept = counts.iter().scan(0, |next, &count| {
+            Some(std::mem::replace(next, *next + usize::from(count > 0)))
+        });
+        let kept: Vec<usize> = kept.collect();
+        let mut fleet = Self::new(types.into_iter().zip(counts))?;
+        let host = |&kind: &usize| (kept[kind], fleet.types[kept[kind]].spec.subnet);
+        fleet.hosts = hosts.iter().map(host).collect();
+        Ok(fleet)
+    }
+
     /// The fleet of CloudSim's PlanetLab experiment: HP ProLiant ML110 G4 and G5 in turn, each
     /// with two cores and 4 GiB.
     ///

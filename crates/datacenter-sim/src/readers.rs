@@ -22,6 +22,7 @@ mod planetlab;
 mod recording;
 mod remarks;
 mod samples;
+mod stays;
 mod wide;
 
 use std::borrow::Cow;
@@ -66,8 +67,8 @@ pub enum Format {
     PlanetLab,
     /// One file a VM, as in the Grid Workloads Archive's GWA-T-12.
     Bitbrains,
-    /// A table with the columns `time`, `vm` and `cpu`, and optionally `memory`, `cores` and
-    /// `core_speed`; a table with a column for each VM; or a reply of Prometheus. Rows may come in
+    /// A table with the columns `time`, `vm` and `cpu`, and optionally `memory`, `cores`,
+    /// `core_speed` and `host`; a table with a column for each VM; or a reply of Prometheus. Rows may come in
     /// any order, and one VM's may be spread over several files.
     Monitoring,
 }
@@ -144,7 +145,7 @@ impl TraceReader {
 
     /// As [`read`](Self::read), with the user's columns and time zone.
     ///
-    /// The fields are `time`, `vm`, `cpu`, `memory`, `cores` and `core_speed`. The heading `*` for
+    /// The fields are `time`, `vm`, `cpu`, `memory`, `cores`, `core_speed` and `host`. The heading `*` for
     /// `cpu`, which a unit may follow, says that each column but the time is a VM.
     ///
     /// # Errors

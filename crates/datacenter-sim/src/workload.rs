@@ -63,6 +63,8 @@ pub struct Trace {
     pub peak: Option<Usage>,
     /// The file and line at which its size last grew, for messages.
     pub sized_at: Option<(String, u64)>,
+    /// The name of the host that it starts on, if its source gives one.
+    pub host: Option<String>,
 }
 
 impl Trace {
@@ -79,6 +81,7 @@ impl Trace {
             memory: None,
             peak: None,
             sized_at: None,
+            host: None,
         }
     }
 

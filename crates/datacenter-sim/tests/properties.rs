@@ -11,11 +11,14 @@ use datacenter_sim::detector::{
 use datacenter_sim::selector::{
     MaximumCorrelation, MinimumMigrationTime, MinimumUtilisation, RandomSelection, Selector,
 };
-use datacenter_sim::workload::{Generator, PLANETLAB_VM_TYPES, Pattern, Workload};
+use datacenter_sim::workload::{Generator, PLANETLAB_VM_TYPES, Pattern, Trace, Workload};
 use datacenter_sim::{
-    Consolidator, Controller, Datacenter, Fleet, Length, Load, Overcommit, Replay, Request,
-    Results, Settings, Simulate, Simulation, StaticPlacement, Task, TaskId, TaskState, cloudsim,
+    Consolidator, Constraints, Controller, Datacenter, EventKind, Fleet, ForecastConsolidator,
+    HostConstraints, HostType, Length, Load, Overcommit, Replay, Request, Results, Settings,
+    Simulate, Simulation, StaticFit, StaticPlacement, Task, TaskId, TaskState, VmConstraints,
+    cloudsim,
 };
+use power_model::{Formula, PowerCurve, Shape, Table};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use sim_core::{Distribution, Stream, Streams};
@@ -46,9 +49,16 @@ fn controller(stream: &mut Stream) -> Box<dyn Controller + Send> {
         Box::new(FirstFit),
         Box::new(WorstFit),
     ];
-    match stream.below(10) {
+    match stream.below(16) {
         0 => Box::new(StaticPlacement::npa()),
         1 => Box::new(StaticPlacement::dvfs()),
+        2 => Box::new(StaticFit::best()),
+        3 => Box::new(StaticFit::worst()),
+        4..8 => Box::new(
+            ForecastConsolidator::new(pick(stream, [0.01, 1.0, 50.0]))
+                .unwrap()
+                .with_interval(Span::from_secs(pick(stream, [100, 300, 700]))),
+        ),
         _ => Box::new(
             Consolidator::new(pick(stream, detectors), pick(stream, selectors))
                 .with_host_choice(pick(stream, choices))
@@ -63,8 +73,11 @@ fn settings(stream: &mut Stream) -> Settings {
         Overcommit::Ratio(1.0),
         Overcommit::Ratio(1.5),
         Overcommit::UnlimitedAfterPlacement,
+        Overcommit::Unlimited,
     ];
     Settings::default()
+        .with_energy_bound(true)
+        .with_cpu_overcommit(pick(stream, [None, None, Some(1.0), Some(2.5)]))
         .with_memory_overcommit(pick(stream, overcommits))
         .with_migration_link_share(pick(stream, [0.5, 0.02]))
         .with_wake_time(delay(stream))
@@ -140,6 +153,9 @@ fn check_hosts(datacenter: &Datacenter) {
                     .memory_overcommit
                     .migration_limit(host.spec().memory)
         );
+        let cores: u64 = held().map(|vm| u64::from(vm.spec().cores)).sum();
+        let most = |ratio| ratio * f64::from(host.spec().cores);
+        assert!(cores as f64 <= settings.cpu_overcommit.map_or(f64::INFINITY, most));
         assert!(reserved.disk <= host.spec().disk);
         assert!(
             host.is_on() || host.is_empty(),
@@ -200,6 +216,93 @@ fn workload(seed: u64) -> Workload {
         .generate(seed)
         .unwrap();
     Workload::new(traces, &PLANETLAB_VM_TYPES, Span::from_mins(5)).unwrap()
+}
+
+/// A curve with a jump, which is neither convex nor a table.
+#[derive(Debug)]
+struct TwoSockets;
+
+impl PowerCurve for TwoSockets {
+    fn power(&self, load: f64) -> Watts {
+        Watts(if load > 0.4567 { 90.0 } else { 20.0 } + 30.0 * load)
+    }
+}
+
+/// The PlanetLab hosts, with any curves.
+fn odd_fleet(stream: &mut Stream) -> Fleet {
+    let planetlab = Fleet::planetlab(2).unwrap();
+    let kind = |kind: &HostType| {
+        let (idle, peak) = (Watts(pick(stream, [0.0, 5.0, 80.0])), Watts(150.0));
+        let curves: [Arc<dyn PowerCurve>; 6] = [
+            kind.curve().clone(),
+            Arc::new(Formula::new(Shape::Linear, idle, peak).unwrap()),
+            Arc::new(Formula::new(Shape::Cubic, idle, peak).unwrap()),
+            Arc::new(Formula::new(Shape::SquareRoot, idle, peak).unwrap()),
+            Arc::new(Table::new([(); 11].map(|()| 200.0 * stream.uniform())).unwrap()),
+            Arc::new(TwoSockets),
+        ];
+        (HostType::new(*kind.spec(), pick(stream, curves)), HOSTS / 2)
+    };
+    Fleet::new(planetlab.types().iter().map(kind)).unwrap()
+}
+
+/// Three hours of VMs that come and go.
+fn churning(stream: &mut Stream) -> Vec<Trace> {
+    Generator::new(1 + stream.below(24))
+        .with_duration(Span::from_hours(3))
+        .with_pattern(pick(stream, [Pattern::Daily, Pattern::Uniform]))
+        .with_mean_lifetime(pick(stream, [None, Some(Span::from_hours(1))]))
+        .generate(stream.below(1000) as u64)
+        .unwrap()
+}
+
+/// A run of `traces`, which take CloudSim's types in turn.
+fn run_of(
+    (fleet, settings): (Fleet, Settings),
+    controller: Box<dyn Controller + Send>,
+    traces: Vec<Trace>,
+    outages: Vec<(HostId, Time, Time)>,
+) -> Simulation<Box<dyn Controller + Send>> {
+    let vms = traces
+        .into_iter()
+        .zip(PLANETLAB_VM_TYPES.into_iter().cycle());
+    let workload = Workload::with_types(vms, Span::from_mins(5)).unwrap();
+    let mut simulation = Simulation::with_outages(fleet, settings, controller, outages).unwrap();
+    for request in workload.requests() {
+        simulation.submit(request).unwrap();
+    }
+    simulation
+}
+
+fn outages_between(stream: &mut Stream, from: usize, to: usize) -> Vec<(HostId, Time, Time)> {
+    let outage = |stream: &mut Stream| {
+        let down = Time::from_mins((from + stream.below(to - from)) as i64);
+        (
+            HostId::from_index(stream.below(HOSTS)),
+            down,
+            down + Span::from_mins(20),
+        )
+    };
+    (0..stream.below(4)).map(|_| outage(stream)).collect()
+}
+
+/// Two clusters, and VMs anywhere on the hosts whose cores are fast enough for all.
+fn site(stream: &mut Stream, vms: usize) -> Constraints {
+    let mut hosts = vec![HostConstraints::default(); HOSTS];
+    for (index, host) in hosts.iter_mut().enumerate() {
+        (host.cluster, host.closed) = (index / 6, stream.chance(0.1));
+        (host.stays_on, host.limits) = (stream.chance(0.1), vec![5.0]);
+    }
+    let vm = |_| {
+        let mut vm = VmConstraints::on(HostId::from_index(1 + 2 * stream.below(HOSTS / 2)));
+        vm.pinned = stream.chance(0.1);
+        vm.anti_affinity
+            .extend(stream.chance(0.3).then(|| stream.below(2)));
+        vm.allowed = stream.chance(0.1).then(|| [1, 2, 3, 7].map(HostId).into());
+        vm.needs = vec![pick(stream, [0.0, 1.0, 2.0])];
+        vm
+    };
+    Constraints::new(hosts, (0..vms).map(vm).collect())
 }
 
 /// Steps and pauses a run at random, up to twice its length, and finishes it.
@@ -329,6 +432,145 @@ proptest! {
         let whole = cloudsim::run(&fleet, &workload, policy(), &settings).unwrap();
         let replay = cloudsim::Replay::new(&fleet, Arc::new(workload), policy(), &settings);
         prop_assert_eq!(finish_with_pauses(replay.unwrap(), seed), whole);
+    }
+
+    #[test]
+    fn energy_is_never_under_the_bound(seed: u64) {
+        let stream = &mut Streams::new(seed).stream("case", 0);
+        let (fleet, traces) = (odd_fleet(stream), churning(stream));
+        let site = stream.chance(0.3).then(|| site(stream, traces.len()).into());
+        let warm_up = Span::from_mins(pick(stream, [0, 7, 60]));
+        let settings = settings(stream).with_warm_up(warm_up).with_constraints(site);
+        let outages = outages_between(stream, 0, 180);
+        let mut simulation = run_of((fleet, settings), controller(stream), traces, outages);
+        simulation.run_before(Time::from_hours(3));
+        for results in [simulation.results(), finish(seed, None)] {
+            prop_assert!(results.energy_bound.unwrap() <= results.energy);
+        }
+    }
+
+    #[test]
+    fn energy_is_never_under_the_bound_under_the_cloudsim_rules(seed: u64) {
+        let stream = &mut Streams::new(seed).stream("case", 0);
+        let thr_mu = cloudsim::Policy::Consolidate(Box::new(Threshold::default()), Box::new(MinimumUtilisation));
+        let policy = pick(stream, [cloudsim::Policy::Npa, cloudsim::Policy::Dvfs, thr_mu]);
+        let results = cloudsim::run(&odd_fleet(stream), &workload(seed), policy, &settings(stream)).unwrap();
+        prop_assert!(results.energy_bound.unwrap() <= results.energy);
+    }
+
+    #[test]
+    fn no_decision_depends_on_the_future(seed: u64, cut in 1..30_usize) {
+        let decisions = |future: u64| {
+            let stream = &mut Streams::new(seed).stream("case", 0);
+            let other = &mut Streams::new(seed).stream("future", future);
+            let mut traces = churning(stream);
+            // Every sample, departure and arrival after the cut is drawn afresh, and there are more VMs.
+            for trace in traces.iter_mut().filter(|trace| trace.end_interval() >= cut) {
+                let mut samples = trace.load.percent().to_vec();
+                samples.truncate(cut.saturating_sub(trace.first_interval));
+                trace.first_interval += if samples.is_empty() { other.below(5) } else { 0 };
+                samples.extend((0..=other.below(20)).map(|_| 100.0 * other.uniform() as f32));
+                trace.load = Load::from_percent(samples).unwrap();
+            }
+            traces.extend(churning(other).into_iter().map(|trace| trace.with_first_interval(cut)));
+            let outages = [outages_between(stream, 0, 5 * cut), outages_between(other, 5 * cut, 200)];
+            let system = (Fleet::planetlab(HOSTS).unwrap(), settings(stream));
+            let mut simulation = run_of(system, controller(stream), traces, outages.concat());
+            simulation.run_before(Time::from_mins(5 * cut as i64));
+            (simulation.take_events(), simulation.results().migrations)
+        };
+        prop_assert_eq!(decisions(0), decisions(1));
+    }
+
+    #[test]
+    fn every_policy_starts_from_the_site_s_placement_and_keeps_its_rules(seed: u64) {
+        let stream = &mut Streams::new(seed).stream("case", 0);
+        let traces = churning(stream);
+        let site = Arc::new(site(stream, traces.len()));
+        let system = (Fleet::planetlab(HOSTS).unwrap(), settings(stream).with_constraints(Some(site.clone())));
+        let mut simulation = run_of(system, controller(stream), traces, Vec::new());
+        while simulation.step().is_some_and(|now| now < Time::from_hours(3)) {
+            let mut choices = Vec::new();
+            for event in simulation.take_events() {
+                if let EventKind::Started(task, host) = event.kind && site.vms[task.0].host != Some(host) {
+                    prop_assert!(event.time > Time::ZERO && !site.vms[task.0].pinned);
+                    choices.push((VmId::from_index(task.0), host));
+                }
+            }
+            let datacenter = simulation.datacenter();
+            for (id, host) in datacenter.fleet().ids().zip(datacenter.hosts()) {
+                prop_assert!(host.is_on() || !site.hosts[id.index()].stays_on);
+                choices.extend(host.incoming().iter().map(|&vm| (vm, id)));
+            }
+            for (vm, id) in choices {
+                let (own, rules, host) = (&site.vms[vm.index()], &site.hosts[id.index()], datacenter.host(id));
+                prop_assert!(!own.pinned && !rules.closed);
+                prop_assert_eq!(rules.cluster, site.hosts[own.host.unwrap().index()].cluster);
+                prop_assert!(own.allowed.as_ref().is_none_or(|allowed| allowed.contains(&id)));
+                if own.host == Some(id) {
+                    // A VM that returns may be joined by the others that the site has there.
+                    continue;
+                }
+                let others = host.vms().iter().chain(host.incoming()).filter(|&&other| other != vm);
+                let others = Vec::from_iter(others.map(|other| &site.vms[other.index()]));
+                let clashes = |group| others.iter().any(|other| other.anti_affinity.contains(group));
+                prop_assert!(!own.anti_affinity.iter().any(clashes));
+                let taken: f64 = others.iter().map(|other| other.needs[0]).sum();
+                prop_assert!(own.needs[0] == 0.0 || own.needs[0] + taken <= 5.0);
+            }
+        }
+    }
+
+    #[test]
+    fn best_and_worst_fit_agree_with_a_scan(seed: u64, best: bool, ratio in proptest::option::of(1..4_u32)) {
+        let stream = &mut Streams::new(seed).stream("case", 0);
+        let policy = if best { StaticFit::best() } else { StaticFit::worst() };
+        let settings = Settings::default().with_cpu_overcommit(ratio.map(f64::from));
+        let mut simulation = Simulation::new(Fleet::planetlab(23).unwrap(), settings, policy).unwrap();
+        for index in 0..100 {
+            let spec = pick(stream, PLANETLAB_VM_TYPES);
+            let rank = |(id, host): (usize, &datacenter_sim::Host)| {
+                let (size, after) = (host.spec(), host.reserved() + spec.demand());
+                let left = match ratio {
+                    Some(ratio) => i64::from(ratio * size.cores) - host.reserved_cores() as i64 - 1,
+                    None => (size.capacity().cpu - after.cpu).0 as i64,
+                };
+                let order = (if best { left } else { -left }, size.memory - after.memory);
+                (size.can_hold(&spec) && left >= 0 && after.memory <= size.memory)
+                    .then_some((host.is_empty(), (!host.is_empty()).then_some(order), id))
+            };
+            let expected = simulation.datacenter().hosts().iter().enumerate().filter_map(rank).min();
+            let request = simulation.submit(Request::new(Time::ZERO, [Task::new(spec)])).unwrap();
+            simulation.run_until(Time::ZERO);
+            let host = simulation.datacenter().vm(VmId(index)).host();
+            prop_assert_eq!(host.map(HostId::index), expected.map(|(.., id)| id));
+            if host.is_none() || stream.chance(0.3) {
+                simulation.cancel(request);
+            }
+        }
+    }
+
+    #[test]
+    fn forecast_leaves_a_vm_waiting_only_if_a_scan_finds_no_room(seed: u64) {
+        let stream = &mut Streams::new(seed).stream("case", 0);
+        let (fleet, policy) = (Fleet::planetlab(31).unwrap(), ForecastConsolidator::default());
+        let mut simulation = Simulation::new(fleet, settings(stream), policy).unwrap();
+        for index in 0..200 {
+            let size = pick(stream, PLANETLAB_VM_TYPES).with_disk(Bytes::from_gib(pick(stream, [1, 1, 400])));
+            let load = Load::from_percent([pick(stream, [0.0, 25.0, 50.0])]).unwrap();
+            let request = simulation.submit(Request::new(Time::ZERO, [Task::new(size).with_load(load)])).unwrap();
+            simulation.run_until(Time::ZERO);
+            let (datacenter, vm) = (simulation.datacenter(), VmId(index));
+            let has_room = |id| {
+                let host = datacenter.host(id);
+                let demand = host.vms().iter().chain([&vm]).map(|&vm| datacenter.vm(vm).demand().0);
+                datacenter.check_place(vm, id).is_ok() && demand.sum::<f64>() <= host.spec().capacity().cpu.0
+            };
+            prop_assert!(!datacenter.fleet().ids().any(has_room));
+            if datacenter.vm(vm).is_waiting() || stream.chance(0.2) {
+                simulation.cancel(request);
+            }
+        }
     }
 
     /// The index of hosts against its naive twin.

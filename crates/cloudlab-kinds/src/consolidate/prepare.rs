@@ -234,6 +234,7 @@ impl Settings {
         }
         let settings = (self.datacenter.to_settings()?)
             .with_warm_up(warm_up)
+            .with_energy_bound(true)
             .with_sample_interval(workload.interval())
             .with_meter(self.energy.to_meter(context, length)?);
         if !context.wants_detail() {

@@ -93,6 +93,9 @@ fn metrics(results: &Results) -> Vec<Metric> {
         ),
         lower("unserved", "Demand not served", sla.unserved),
     ]);
+    metrics.extend(results.energy_bound.map(|bound| {
+        Metric::new("energy_bound_kwh", "Lower bound on energy", bound.as_kwh()).with_unit("kWh")
+    }));
     metrics
 }
 

@@ -43,7 +43,9 @@ impl Finished {
             [] => {
                 "no one host has all that they need, or the policy left them: add hosts".to_owned()
             }
-            ["CPU"] => "CPU is short: add hosts or cores".to_owned(),
+            ["CPU"] => "CPU is short: add hosts or cores, or allow more vCPUs a core with \
+                        datacenter.cpu_overcommit (--cpu-overcommit)"
+                .to_owned(),
             [one] => format!("{one} is short: add hosts, or raise datacenter.{one}_overcommit"),
             _ => format!("{} are short: add hosts", short.join(" and ")),
         })

@@ -1,11 +1,12 @@
 //! Starting from a site's placement, and keeping to its rules.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use cloud_types::{HostId, VmId};
 
 use super::Datacenter;
-use crate::VmConstraints;
+use crate::{Constraints, PowerMode, VmConstraints};
 
 /// The hosts of one type in one cluster.
 #[derive(Debug)]
@@ -90,6 +91,14 @@ impl Datacenter {
             |&other: &VmId| self.constraints_of(other).and_then(|its| its.host) == own.host;
         let is_as_given = || host.vms.iter().chain(&host.incoming).all(belongs);
         (!host.is_down() && (is_as_given() || self.check_place(vm, id).is_ok())).then_some(id)
+    }
+
+    /// Whether a host is awake even when it is empty.
+    #[inline]
+    pub(crate) fn stays_on(&self, host: HostId) -> bool {
+        let is_kept = |all: &Arc<Constraints>| all.hosts[host.index()].stays_on;
+        self.power_mode != PowerMode::SleepWhenEmpty
+            || self.settings.constraints.as_ref().is_some_and(is_kept)
     }
 
     fn cluster(&self, host: HostId) -> usize {

@@ -5,7 +5,7 @@ use sim_core::EventId;
 
 use super::rates::Rates;
 use super::{Datacenter, Timer};
-use crate::{Overcommit, PowerMode, Refusal};
+use crate::{Overcommit, Refusal};
 
 /// Whether a host is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,10 +43,10 @@ pub struct Host {
 }
 
 impl Host {
-    pub(super) fn new(spec: HostSpec, mode: PowerMode) -> Self {
+    pub(super) fn new(spec: HostSpec) -> Self {
         Self {
             spec,
-            state: Self::state_when_empty(mode),
+            state: HostState::Asleep,
             vms: Vec::new(),
             incoming: Vec::new(),
             reserved: Resources::ZERO,
@@ -58,13 +58,6 @@ impl Host {
             empty_since: Time::ZERO,
             changed: false,
             unsettled: false,
-        }
-    }
-
-    pub(super) fn state_when_empty(mode: PowerMode) -> HostState {
-        match mode {
-            PowerMode::SleepWhenEmpty => HostState::Asleep,
-            PowerMode::AlwaysOn | PowerMode::AlwaysPeak => HostState::Awake,
         }
     }
 
@@ -179,9 +172,20 @@ impl Datacenter {
             .any(|copy| copy.host() == Some(host) || copy.migrating_to() == Some(host))
     }
 
+    /// Makes an empty host ready for VMs.
+    pub(super) fn put_in_service(&mut self, id: HostId) {
+        let state = if self.stays_on(id) {
+            HostState::Awake
+        } else {
+            HostState::Asleep
+        };
+        self.switch(id, state);
+        self.share_cpu(id);
+    }
+
     /// Brings a host up to date after VMs have joined or left its lists.
     pub(super) fn refresh_host(&mut self, id: HostId) {
-        let now = self.now;
+        let (now, stays_on) = (self.now, self.stays_on(id));
         let host = &mut self.hosts[id.index()];
         let held = (host.vms.iter().chain(&host.incoming)).map(|vm| self.vms[vm.index()].spec());
         host.reserved = held.clone().map(|vm| vm.demand()).sum();
@@ -191,7 +195,7 @@ impl Datacenter {
         }
 
         if host.is_empty() {
-            if host.is_on() && self.power_mode == PowerMode::SleepWhenEmpty {
+            if host.is_on() && !stays_on {
                 host.empty_since = now;
                 let timeout = now + self.settings.idle_timeout;
                 self.timers.schedule(timeout, Timer::IdleTimeout(id));

@@ -2,7 +2,7 @@
 
 use cloud_types::{HostId, Span, VmId};
 
-use super::{Datacenter, Host, HostState};
+use super::{Datacenter, HostState};
 use crate::{EventKind, Length, TaskId, TaskState};
 
 impl Datacenter {
@@ -24,8 +24,7 @@ impl Datacenter {
     }
 
     pub(crate) fn repair(&mut self, host: HostId) {
-        self.switch(host, Host::state_when_empty(self.power_mode));
-        self.share_cpu(host);
+        self.put_in_service(host);
         self.pending.room_freed = true;
         self.emit(EventKind::HostRepaired(host));
     }

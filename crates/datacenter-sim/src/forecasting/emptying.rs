@@ -26,7 +26,7 @@ impl Plan {
         let mut clusters: BTreeMap<usize, Vec<(u64, HostId)>> = BTreeMap::new();
         for &host in in_use {
             let (planned, family) = (&self.hosts[host.index()], self.family(host));
-            if family.idle > 0.0 {
+            if family.idle > 0.0 && !datacenter.stays_on(host) {
                 // It is never negative, so it sorts as its bits do.
                 let work = size(&planned.need, held) / family.idle;
                 (clusters.entry(family.cluster).or_default()).push((work.to_bits(), host));

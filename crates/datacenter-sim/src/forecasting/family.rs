@@ -96,9 +96,6 @@ impl Family {
     /// The watts that a host with `need` is expected to add, and the price of its risk.
     #[inline]
     pub(super) fn cost(&self, need: &Need) -> f64 {
-        if need.vms == 0 {
-            return 0.0;
-        }
         let risk = need.forecast.risk(Mips(self.capacity));
         // Past a chance of a half the risk levels off, but the CPU denied does not.
         let short =

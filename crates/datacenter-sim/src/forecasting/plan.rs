@@ -129,7 +129,7 @@ impl Plan {
         self.set_need(id, need);
         let slot = if host.is_down() || is_losing && need.vms == 0 {
             Slot::Closed
-        } else if host.is_empty() {
+        } else if host.is_empty() && !datacenter.stays_on(id) {
             Slot::Empty {
                 asleep: !host.is_on(),
             }

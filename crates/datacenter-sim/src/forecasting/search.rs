@@ -9,6 +9,8 @@ use crate::Datacenter;
 
 /// The hosts of a band that are tried.
 pub(super) const TRIES: usize = 8;
+/// The same under a site's rules, which the bands know nothing of.
+const TRIES_UNDER_RULES: usize = 128;
 /// The most of those with room that are priced.
 const PRICED: usize = 3;
 /// What all of a host's room counts as in a tie, as a share of its peak power.
@@ -40,6 +42,8 @@ impl Plan {
         tries: usize,
     ) -> Option<Offer> {
         let is_new = datacenter.vm(vm).host().is_none();
+        let has_rules = datacenter.settings().constraints.is_some();
+        let tries = tries.max(if has_rules { TRIES_UNDER_RULES } else { 0 });
         let (mut best, mut least) = (None, f64::INFINITY);
         for family in self.families_for(datacenter, vm) {
             let limit = family.limits(is_new)[self.scarce];

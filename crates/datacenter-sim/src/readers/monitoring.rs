@@ -27,6 +27,7 @@ const CORE_SPEED: Field = Field::defaulted(
     &["core speed", "mips", "mhz"],
     &["speed", "freq"],
 );
+const HOST: Field = Field::optional("host", &["host"]);
 
 /// Each name by itself, and then with each of [`MEMORY_UNITS`].
 macro_rules! with_memory_units {
@@ -56,6 +57,7 @@ pub(super) const LONG: Layout = Layout::new(
         CORES,
         CORE_SPEED,
         MEMORY,
+        HOST,
     ],
 );
 
@@ -70,6 +72,7 @@ pub(super) const SERIES: Layout = Layout::new(
         Field::optional("cores", &[]),
         Field::optional("core_speed", &[]),
         Field::optional("memory", &[]),
+        Field::optional("host", &[]),
     ],
 )
 .with_marks(&["series", "value"]);
@@ -84,6 +87,7 @@ pub(super) const VALUES: Layout = Layout::new(
         CORES,
         CORE_SPEED,
         MEMORY,
+        HOST,
     ],
 )
 .with_marks(&["metric", "value"]);
@@ -104,6 +108,7 @@ pub(super) fn read(
         SizeColumns::of(table),
         table.header_line(),
     );
+    let host = table.field("host").filter(|&host| host != vm);
     let unread = table.unread_columns().into_iter().map(str::to_owned);
     recordings.remarks.unread_columns.extend(unread);
 
@@ -140,6 +145,9 @@ pub(super) fn read(
         could_be_cores &= is_usual_core_count(amount) && recording.peaks_at(amount as f32);
         is_idle &= amount == 0.0;
         recording.grow(size, file, row.line());
+        if let Some(host) = row.given(host) {
+            recording.stays.add(row.text(host)?, at.time);
+        }
         recordings.add(vm, at, amount as f32, &row, time)?;
     }
     cpu::check(std::slice::from_ref(&cpu), header_line)?;

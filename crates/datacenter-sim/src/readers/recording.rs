@@ -12,6 +12,7 @@ use super::cpu::Measure;
 use super::lifetimes::{Rhythm, lifetimes};
 use super::remarks::Remarks;
 use super::samples::Samples;
+use super::stays::Stays;
 use crate::workload::{MAX_SAMPLES, Trace, Usage};
 use crate::{Error, Load};
 
@@ -47,6 +48,7 @@ pub(super) struct Recording {
     has_fallen: bool,
     pub(super) size: Size,
     sized_at: Option<(String, u64)>,
+    pub(super) stays: Stays,
 }
 
 /// What a row says of a VM's size.
@@ -238,6 +240,7 @@ impl Recording {
             has_fallen: false,
             size: Size::default(),
             sized_at: None,
+            stays: Stays::default(),
         }
     }
 
@@ -305,6 +308,7 @@ impl Recording {
                 _ => Usage::Speed(Mips(peak)),
             }),
             sized_at: self.sized_at.clone(),
+            host: self.stays.host_at(window.start).map(str::to_owned),
             ..Trace::new(&self.name, Load::full())
         };
         trace.with_samples(&samples, life, window, interval)

@@ -12,6 +12,7 @@ use crate::bench::{Bench, Cost};
 pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     if let Some((day, others)) = bench.path(PLANETLAB_DAY).zip(bench.path(OTHER_DAYS)) {
         one_day(bench, &day.to_string_lossy())?;
+        forecast(bench, &day.to_string_lossy())?;
         ten_days(bench, &day, &others)?;
     }
     growth(bench)
@@ -40,6 +41,35 @@ fn one_day(bench: &mut Bench, day: &str) -> Result<()> {
                 target,
             );
         }
+    }
+    Ok(())
+}
+
+fn forecast(bench: &mut Bench, day: &str) -> Result<()> {
+    for overcommit in ["1", "unlimited"] {
+        let mut time = |policy| {
+            bench.command(
+                9,
+                &[
+                    "consolidate",
+                    day,
+                    "--memory-overcommit",
+                    overcommit,
+                    "--policy",
+                    policy,
+                ],
+            )
+        };
+        let (ours, classic) = (time("forecast")?, time("lr-mmt")?);
+        bench.row(
+            format!("PlanetLab day, memory overcommit {overcommit}, forecast"),
+            format!(
+                "{}, {:.2} times lr-mmt",
+                show(&ours),
+                ours.cpu_s / classic.cpu_s
+            ),
+            "no slower than lr-mmt",
+        );
     }
     Ok(())
 }
@@ -80,17 +110,19 @@ fn growth(bench: &mut Bench) -> Result<()> {
         ("8000", "10000", 3),
         ("80000", "100000", 1),
     ];
-    // With no memory limit there are far more migrations, and the largest takes long.
-    for (overcommit, sizes) in [
-        ("1", &SIZES[..]),
-        ("unlimited-after-placement", &SIZES[..2]),
+    // With no memory limit lr-mmt makes far more migrations, and the largest takes long.
+    for (name, overcommit, sizes) in [
+        ("lr-mmt", "1", &SIZES[..]),
+        ("lr-mmt", "unlimited-after-placement", &SIZES[..2]),
+        ("forecast", "1", &SIZES[..]),
+        ("forecast", "unlimited", &SIZES[..]),
     ] {
         let mut previous: Option<f64> = None;
         for &(hosts, vms, repeats) in sizes {
             let size = ["--hosts", hosts, "--vms", vms];
-            let policy = ["--policy", "lr-mmt", "--memory-overcommit", overcommit];
+            let policy = ["--policy", name, "--memory-overcommit", overcommit];
             let cost = bench.command(repeats, &[&["consolidate"], &size[..], &policy].concat())?;
-            let what = format!("{hosts} hosts, {vms} VMs, lr-mmt, memory overcommit {overcommit}");
+            let what = format!("{hosts} hosts, {vms} VMs, {name}, memory overcommit {overcommit}");
             match previous.replace(cost.cpu_s) {
                 None => bench.row(what, show(&cost), ""),
                 Some(smaller) => {

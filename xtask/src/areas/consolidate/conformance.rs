@@ -1,10 +1,13 @@
 //! The `cloudsim` rules against CloudSim 4.0's recorded results, and real traces under `physical`.
 
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use cloudlab::{Outcome, Runner, Scenario};
+use itertools::Itertools;
 
+use super::margins::{Margins, contest};
 use super::{OTHER_DAYS, PLANETLAB_DAY, unpack};
 use crate::conformance::{Checks, Record, agree};
 use crate::runs::{in_parallel, metric, runner};
@@ -40,6 +43,7 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
         let name = format!("cloudsim {} {}", run.day, run.policy);
         checks.record(&name, run.compare(&runner, days.path()));
     }
+    forecast_on_unseen_days(checks, &runner, days.path())?;
     let result = memory_limits_the_day(&runner, &checks.path(PLANETLAB_DAY));
     checks.record("physical 20110303 keeps every VM, within memory", result);
     let result = bitbrains(&runner, &checks.path("data/bitbrains/rnd/2013-8"));
@@ -126,6 +130,70 @@ impl OtherRun {
                 )
             })
     }
+}
+
+/// Its defaults were chosen on none of these days.
+fn forecast_on_unseen_days(checks: &mut Checks, runner: &Runner, folder: &Path) -> Result<()> {
+    let mut days: Vec<_> = fs::read_dir(folder)?
+        .map_ok(|day| day.path())
+        .try_collect()?;
+    days.sort();
+    ensure!(days.len() == 9, "there are {} days", days.len());
+    let measure = |day: &PathBuf, enforced| -> Result<(Margins, Result<()>)> {
+        let outcome = runner.run(&contest(enforced)?.with("traces", day)?)?;
+        let is_whole = all_ran_over_the_bound(&outcome, fs::read_dir(day)?.count());
+        Ok((Margins::of(&[outcome])?, is_whole))
+    };
+    let measured = in_parallel(&days, |day| Ok([measure(day, false)?, measure(day, true)?]))?;
+    let mut energy = 0.0;
+    for (day, [(free, free_ran), (held, held_ran)]) in days.iter().zip(measured) {
+        let day = day.file_name().unwrap_or_default().display();
+        energy += free.energy / days.len() as f64;
+        let result = free_ran.and(at_most([
+            ("energy", free.energy, 0.94),
+            ("SLAV", free.slav, 0.2),
+            ("CPU denied", free.denied, 0.6),
+            ("migrations", free.migrations, 0.1),
+        ]));
+        checks.record(&format!("forecast {day}, memory unlimited: {free}"), result);
+        let limits = [
+            ("energy", held.energy, 0.85),
+            ("energy over the bound", held.over_bound, 1.09),
+        ];
+        checks.record(
+            &format!("forecast {day}, memory enforced: {held}"),
+            held_ran.and(at_most(limits)),
+        );
+    }
+    let name = format!(
+        "forecast, memory unlimited: mean energy {:+.1} %",
+        100.0 * (energy - 1.0)
+    );
+    checks.record(&name, at_most([("energy", energy, 0.91)]));
+    Ok(())
+}
+
+fn at_most<const N: usize>(limits: [(&str, f64, f64); N]) -> Result<()> {
+    for (what, share, limit) in limits {
+        ensure!(
+            share <= limit,
+            "{what} is {share:.3} times as much, and may be {limit}"
+        );
+    }
+    Ok(())
+}
+
+fn all_ran_over_the_bound(outcome: &Outcome, vms: usize) -> Result<()> {
+    for run in &outcome.runs {
+        let (label, value) = (&run.label, |key| metric(outcome, &run.label, key));
+        let all_ran = value("vms_alive_at_end")? == vms as f64 && value("unserved")? == 0.0;
+        ensure!(all_ran, "under {label}, a VM had no host");
+        ensure!(
+            value("energy_bound_kwh")? <= value("energy_kwh")?,
+            "{label} is under its bound"
+        );
+    }
+    Ok(())
 }
 
 fn has_note(outcome: &Outcome, words: &str) -> bool {

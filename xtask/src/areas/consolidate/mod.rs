@@ -3,6 +3,8 @@
 mod bench;
 mod conformance;
 mod figures;
+mod margins;
+mod trade_off;
 
 use std::path::Path;
 use std::process::Command;

@@ -12,7 +12,9 @@ use datacenter_sim::detector::{
 use datacenter_sim::selector::{
     MaximumCorrelation, MinimumMigrationTime, MinimumUtilisation, RandomSelection, Selector,
 };
-use datacenter_sim::{Consolidator, Controller, Fleet, StaticPlacement};
+use datacenter_sim::{
+    Consolidator, Controller, Fleet, ForecastConsolidator, StaticFit, StaticPlacement,
+};
 use itertools::Itertools;
 
 use super::on_thread::OnThread;
@@ -64,6 +66,7 @@ pub(super) fn register(registry: &mut PolicyTable) {
         Ok(Box::new(StaticPlacement::dvfs()))
     });
 
+    register_controllers(registry);
     register_detectors(registry);
 
     let about = "The VM with the least memory, which moves soonest";
@@ -82,6 +85,27 @@ pub(super) fn register(registry: &mut PolicyTable) {
     registry.register::<dyn HostChoice>("ff", about, |_| Ok(Box::new(FirstFit)));
     let about = "Worst fit: the least loaded host in use";
     registry.register::<dyn HostChoice>("wf", about, |_| Ok(Box::new(WorstFit)));
+}
+
+fn register_controllers(registry: &mut PolicyTable) {
+    type Whole = dyn Controller + Send;
+    let about = "The lowest-numbered host with room for the VM's full size; no migration";
+    registry.register::<Whole>("first-fit", about, |_| {
+        Ok(Box::new(StaticPlacement::dvfs()))
+    });
+    let about = "The host in use with least CPU left to promise; no migration";
+    registry.register::<Whole>("best-fit", about, |_| Ok(Box::new(StaticFit::best())));
+    let about = "The host in use with most CPU left to promise; no migration";
+    registry.register::<Whole>("worst-fit", about, |_| Ok(Box::new(StaticFit::worst())));
+    let about =
+        "Weighs watts, forecast overload and moves; more safety (1) buys service with energy";
+    registry.register::<Whole>("forecast", about, |given| {
+        let policy = ForecastConsolidator::new(given.get("safety", 1.0)?)?;
+        Ok(Box::new(match given.tick_interval() {
+            Some(tick) => policy.with_interval(tick),
+            None => policy,
+        }))
+    });
 }
 
 fn register_detectors(registry: &mut PolicyTable) {
