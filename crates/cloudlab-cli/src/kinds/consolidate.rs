@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
-    /// A folder of PlanetLab or Bitbrains traces, or a table of monitoring data [default: a built-in day]
+    /// A folder of PlanetLab or Bitbrains traces, a table of monitoring data, or an inventory
+    /// [default: a built-in day]
     traces: Option<PathBuf>,
-    /// The policies to compare, such as thr-mmt,lr-mmt
+    /// The policies to compare, such as lr-mmt,forecast
     #[arg(long = "policy", value_name = "P,...", value_delimiter = ',')]
     policies: Option<Vec<String>>,
     /// The number of hosts [default: 800 for traces]
@@ -32,6 +33,9 @@ pub(crate) struct Keys {
     /// The hosts: a CSV file of them, or a TOML file with a fleet
     #[arg(long, value_name = "FILE")]
     fleet: Option<PathBuf>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    inventory: super::inventory::Keys,
 }
 
 /// A number or a word. The scenario checks it.

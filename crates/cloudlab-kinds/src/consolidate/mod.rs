@@ -11,7 +11,7 @@ use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
 
 use self::prepare::Setup;
 use self::settings::Settings;
-use crate::parts::{energy, fleet};
+use crate::parts::{energy, fleet, inventory};
 
 /// This kind, for the list of kinds.
 pub const KIND: Definition = Definition::of::<Settings>();
@@ -20,7 +20,7 @@ impl Experiment for Settings {
     const NAME: &str = "consolidate";
     const ABOUT: &str = "Energy and SLA of VM consolidation policies on a day of load";
     const TEMPLATE: &str = include_str!("template.toml");
-    const PATHS: &[&[&str]] = &[&["traces"], fleet::PATHS, energy::PATHS];
+    const PATHS: &[&[&str]] = &[&["traces"], fleet::PATHS, inventory::PATHS, energy::PATHS];
 
     fn prepare(self, context: &Context) -> Result<Plan, Error> {
         let setup = Setup::new(self, context)?;

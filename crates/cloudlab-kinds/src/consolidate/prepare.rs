@@ -1,5 +1,6 @@
 //! The traces, the fleet and the rules that every policy faces.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use cloud_types::{Bytes, HostId, Mips, Span, Time, VmSpec};
@@ -12,7 +13,10 @@ use super::settings::{Generate, LoadPattern, Rules, Settings};
 use crate::parts::checks::{
     MAX_PERIODS, MAX_TICKS, above_zero, at_least_one, not_both, out_of_range,
 };
+use crate::parts::inventory::InventoryKeys;
 use crate::parts::physics::Physics;
+use crate::parts::policies::consolidation::is_today;
+use crate::parts::today::{self, Export, HostColumn, Site, Start, Usage};
 use crate::parts::vm_types::VmType;
 use crate::parts::{default_sizes, traces};
 
@@ -26,6 +30,7 @@ pub(super) struct Setup {
     pub(super) fleet: Arc<Fleet>,
     pub(super) host_names: Option<Vec<String>>,
     pub(super) workload: Arc<Workload>,
+    pub(super) start: Option<Start>,
     pub(super) physics: datacenter_sim::Settings,
     pub(super) notes: Vec<String>,
     pub(super) detail: bool,
@@ -34,28 +39,11 @@ pub(super) struct Setup {
 impl Setup {
     pub(super) fn new(settings: Settings, context: &Context) -> Result<Self, Error> {
         let mut notes = Vec::new();
-        let types = VmType::to_specs(&settings.vm_types)?;
-        let source = settings.source(context, &mut notes)?;
-        let (format, mut fleet, mut host_names) = (source.format, None, None);
-        if let Some(key) = &settings.fleet {
-            let mut hosts = key.load(context)?.scaled(settings.hosts);
-            if settings.has_own_types() {
-                notes.extend(default_sizes::fit_disks(
-                    &mut hosts,
-                    &types,
-                    source.traces.len(),
-                ));
-            }
-            host_names = hosts.names_in(fleet.insert(hosts.to_fleet(context)?));
-            notes.extend(hosts.notes);
-        }
-        let workload = settings.workload(source, types.clone(), fleet.as_ref(), &mut notes)?;
-        let mut fleet = fleet
-            .map_or_else(|| settings.default_fleet(&workload, format, &mut notes), Ok)
-            .map_err(|error| Error::setting("hosts", error))?;
-        settings.check_sizes(&workload, &fleet, &types)?;
+        let mut site = settings.site(context, &mut notes)?;
         if let Some(size) = settings.hosts_per_subnet {
-            fleet = fleet.with_subnets_of(at_least_one("hosts_per_subnet", size)?);
+            site.fleet = site
+                .fleet
+                .with_subnets_of(at_least_one("hosts_per_subnet", size)?);
         }
         let intervals = settings.tick_interval.or(settings.report_interval);
         if settings.rules == Rules::Cloudsim
@@ -64,12 +52,19 @@ impl Setup {
             let keys = "[datacenter], tick_interval and report_interval";
             notes.push(format!("The cloudsim rules are fixed, and ignore {keys}."));
         }
+        let mut physics = settings.physics(context, &site.workload)?;
+        if let Some(start) = &site.start {
+            physics.constraints = Some(Arc::clone(&start.constraints));
+            physics.cpu_overcommit = start.cpu_overcommit;
+        }
+        notes.extend(site.overcommit_notes(&physics));
         Ok(Self {
-            physics: settings.physics(context, &workload)?,
+            physics,
             settings,
-            fleet: Arc::new(fleet),
-            host_names,
-            workload: Arc::new(workload),
+            fleet: Arc::new(site.fleet),
+            host_names: site.host_names,
+            workload: Arc::new(site.workload),
+            start: site.start,
             notes,
             detail: context.wants_detail(),
         })
@@ -85,26 +80,121 @@ struct Source {
 }
 
 impl Settings {
-    fn source(&self, context: &Context, notes: &mut Vec<String>) -> Result<Source, Error> {
+    fn site(&self, context: &Context, notes: &mut Vec<String>) -> Result<Site, Error> {
+        let types = VmType::to_specs(&self.vm_types)?;
         let interval = above_zero("sample_interval", self.sample_interval)?;
-        let (traces, format, end) = match &self.traces {
+        let mut keys = self.inventory.clone().unwrap_or_default();
+        let read = match &self.traces {
+            None => None,
+            Some(path) => match traces::read(context, path, interval) {
+                Ok(_) if self.generate != Generate::default() => {
+                    return Err(not_both("generate", "traces"));
+                }
+                Ok(read) => Some((path.as_path(), read)),
+                Err(_) if keys.file.is_none() && today::is_inventory(context, path) => {
+                    keys.file = Some(path.clone());
+                    None
+                }
+                Err(error) => return Err(error),
+            },
+        };
+        if keys != InventoryKeys::default() {
+            self.refuse_with_inventory()?;
+            let assumed = Usage::Assumed(self.generate.duration);
+            let usage = read.map_or(assumed, |(path, read)| Usage::Measured(path, read));
+            let export = Export::read(&keys, self.fleet.as_ref(), context)?;
+            return export.into_site(usage, (&self.datacenter, interval), context, notes);
+        }
+        let (traces, format, end) = match read {
+            Some((_, read)) => {
+                notes.extend(read.remarks.sentences());
+                (read.traces, read.format, read.end)
+            }
             None => {
                 let generated = self.generate.traces(context, interval)?;
                 (traces::cut(context, generated, interval)?, None, Time::ZERO)
             }
-            Some(_) if self.generate != Generate::default() => {
-                return Err(not_both("generate", "traces"));
-            }
-            Some(path) => {
-                let read = traces::read(context, path, interval)?;
-                notes.extend(read.remarks.sentences());
-                (read.traces, read.format, read.end)
-            }
         };
-        Ok(Source {
-            traces,
-            format,
-            end,
+        self.site_of(
+            Source {
+                traces,
+                format,
+                end,
+            },
+            types,
+            context,
+            notes,
+        )
+    }
+
+    fn refuse_with_inventory(&self) -> Result<(), Error> {
+        let duration = self.generate.duration;
+        let given = [
+            ("hosts", self.hosts.is_some()),
+            ("vm_types", self.has_own_types()),
+            (
+                "generate",
+                self.generate
+                    != Generate {
+                        duration,
+                        ..Generate::default()
+                    },
+            ),
+        ];
+        if let Some((key, _)) = given.into_iter().find(|(_, is_given)| *is_given) {
+            return Err(not_both(key, "an inventory"));
+        } else if self.rules == Rules::Cloudsim {
+            let cause = "the cloudsim rules cannot start from an inventory; use the physical rules";
+            return Err(Error::setting("rules", cause));
+        }
+        Ok(())
+    }
+
+    /// Traces on the user's fleet or a default one, from the placement in their `host` column if any.
+    fn site_of(
+        &self,
+        mut source: Source,
+        types: Vec<VmSpec>,
+        context: &Context,
+        notes: &mut Vec<String>,
+    ) -> Result<Site, Error> {
+        let (format, mut fleet, mut host_names, mut clusters) =
+            (source.format, None, None, Vec::new());
+        if let Some(key) = &self.fleet {
+            let mut hosts = key.load(context)?.scaled(self.hosts);
+            if self.has_own_types() {
+                notes.extend(default_sizes::fit_disks(
+                    &mut hosts,
+                    &types,
+                    source.traces.len(),
+                ));
+            }
+            let fleet = fleet.insert(hosts.to_fleet(context)?);
+            (host_names, clusters) = (hosts.names_in(fleet), hosts.clusters_in(fleet));
+            notes.extend(hosts.notes);
+        }
+        let path = self.traces.as_deref().unwrap_or(Path::new(""));
+        let named = (fleet.as_ref().filter(|_| self.rules == Rules::Physical))
+            .map(|fleet| (fleet, host_names.as_ref()));
+        let is_wanted = self.rules == Rules::Physical && self.policies.labels().any(is_today);
+        let column = HostColumn::of((path, &source.traces), named, is_wanted, notes)?;
+        if column.is_some() && !self.has_own_types() {
+            fleet = (fleet.map(|fleet| HostColumn::equalise_cores(fleet, &mut source.traces)))
+                .transpose()?;
+        }
+        let workload = self.workload(source, types.clone(), fleet.as_ref(), notes)?;
+        let fleet = fleet
+            .map_or_else(|| self.default_fleet(&workload, format, notes), Ok)
+            .map_err(|error| Error::setting("hosts", error))?;
+        self.check_sizes(&workload, &fleet, &types)?;
+        let start = |column: &HostColumn| {
+            column.start((path, &workload), clusters, self.datacenter.cpu_overcommit)
+        };
+        Ok(Site {
+            start: column.as_ref().map(start).transpose()?,
+            host_names: column.map(|column| column.host_names).or(host_names),
+            fleet,
+            workload,
         })
     }
 

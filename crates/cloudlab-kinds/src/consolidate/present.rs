@@ -1,17 +1,30 @@
 //! The runs as metrics and notes.
 
-use cloud_types::{Span, Time};
+use cloud_types::{Energy, Span, Time};
 use cloudlab_core::{Error, Findings, Metric, Run, Value};
 use datacenter_sim::Results;
+use power_model::Reading;
 
 use super::prepare::Setup;
 use super::run::Finished;
 use super::settings::Rules;
 use super::{charts, tables};
+use crate::parts::policies::consolidation::is_today;
 use crate::parts::wording::{counted, length};
 use crate::parts::{energy, periods};
 
-pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<Findings, Error> {
+pub(super) fn findings(
+    setup: &Setup,
+    mut runs: Vec<(String, Finished)>,
+) -> Result<Findings, Error> {
+    let today = runs
+        .iter()
+        .find(|(label, _)| setup.start.is_some() && is_today(label));
+    let today = today.map(|(_, run)| (run.results.energy, run.results.bill));
+    let settings = &setup.settings;
+    if !settings.has_default_policies() && !settings.policies.labels().any(is_today) {
+        runs.retain(|(label, _)| !is_today(label));
+    }
     let (vms, hosts) = (setup.workload.vms().len(), setup.fleet.host_count());
     let rules = format!("{:?}", setup.settings.rules).to_lowercase();
     let (size, end) = (
@@ -20,9 +33,17 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<F
     );
     let mut findings = Findings {
         summary: format!("{size} for {end}, under the {rules} rules"),
-        notes: [setup.notes.clone(), notes(setup, &runs)].concat(),
+        notes: [
+            Vec::from_iter(today.and_then(|(energy, _)| saving_note(energy, &runs))),
+            setup.notes.clone(),
+            notes(setup, &runs),
+        ]
+        .concat(),
         ..Findings::default()
     };
+    if setup.start.is_some() {
+        findings.summary += ", from today's placement";
+    }
     let warm_up = setup.physics.warm_up;
     if warm_up > Span::ZERO {
         findings.summary += &format!(", measured after a warm-up of {warm_up}");
@@ -36,12 +57,15 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Finished)>) -> Result<F
     let metered = Vec::from_iter(runs.iter().map(|(_, run)| (&run.results).into()));
     for (label, Finished { results, .. }) in runs {
         let tables = (setup.detail).then(|| {
-            [
+            let tables = [
                 tables::migrations(setup, &results),
                 periods::timeline(&results),
-            ]
+            ];
+            tables.into_iter().chain(tables::hosts(setup, &results))
         });
-        let run = Run::new(label, metrics(&results));
+        let mut metrics = metrics(&results);
+        metrics.extend(today.iter().flat_map(|today| savings(today, &results)));
+        let run = Run::new(label, metrics);
         findings
             .runs
             .push(run.with_tables(tables.into_iter().flatten()));
@@ -97,6 +121,53 @@ fn metrics(results: &Results) -> Vec<Metric> {
         Metric::new("energy_bound_kwh", "Lower bound on energy", bound.as_kwh()).with_unit("kWh")
     }));
     metrics
+}
+
+/// What a run saves against the energy and the bill of `today`.
+fn savings((energy, bill): &(Energy, Reading), results: &Results) -> Vec<Metric> {
+    let saved = *energy - results.energy;
+    let share = (energy.0 > 0.0).then(|| saved / *energy);
+    let less = |today: Option<f64>, own: Option<f64>| Some(today? - own?);
+    let cost = less(bill.cost, results.bill.cost);
+    let carbon = less(bill.carbon_kg, results.bill.carbon_kg);
+    let share = Value::or_undefined(share, "today uses no energy");
+    let metrics = [
+        Some(
+            Metric::new(
+                "energy_saved_kwh",
+                "Energy saved against today",
+                saved.as_kwh(),
+            )
+            .with_unit("kWh"),
+        ),
+        Some(Metric::new("energy_saved", "Share of today's energy saved", share).fraction()),
+        cost.map(|cost| Metric::new("cost_saved", "Cost saved", cost)),
+        carbon.map(|kg| Metric::new("carbon_saved_kg", "Carbon saved", kg).with_unit("kg")),
+    ];
+    metrics
+        .into_iter()
+        .flatten()
+        .map(Metric::higher_is_better)
+        .collect()
+}
+
+/// The most that a policy saves against `today` while it runs every VM.
+fn saving_note(today: Energy, runs: &[(String, Finished)]) -> Option<String> {
+    let others = runs
+        .iter()
+        .filter(|(label, run)| !is_today(label) && run.results.sla.unserved == 0.0);
+    let (label, Finished { results, .. }) =
+        others.min_by(|a, b| a.1.results.energy.0.total_cmp(&b.1.results.energy.0))?;
+    let kwh = today.as_kwh();
+    Some(match 100.0 * (1.0 - results.energy / today) {
+        saved if saved >= 0.05 => format!(
+            "Today's placement uses {kwh:.1} kWh. The most saved is {saved:.1} %, by {label}, with {} and \
+             {:.2} % of the CPU denied.",
+            counted(results.migrations.len(), "migration"),
+            100.0 * results.sla.overall
+        ),
+        _ => format!("Today's placement uses {kwh:.1} kWh, and no policy here uses less."),
+    })
 }
 
 fn notes(setup: &Setup, runs: &[(String, Finished)]) -> Vec<String> {

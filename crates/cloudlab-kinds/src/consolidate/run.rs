@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use cloud_types::Time;
-use cloudlab_core::{Choice, Context, Error, Live};
+use cloudlab_core::{Choice, Context, Error, Live, Policies};
 use datacenter_sim::cloudsim::{self, PlainRegression};
 use datacenter_sim::detector::Detector;
-use datacenter_sim::{Fleet, Replay, Results};
+use datacenter_sim::{Fleet, Replay, Results, StaticPlacement};
 
 use super::prepare::Setup;
 use super::settings::Rules;
-use crate::parts::policies::consolidation::{self, AnyController, parts, whole_controllers};
+use crate::parts::policies::consolidation::{
+    self, AnyController, TODAY, is_today, parts, whole_controllers,
+};
 
 pub(super) enum Policy {
     Physical(AnyController),
@@ -55,12 +57,29 @@ impl Finished {
 pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Policy)>, Error> {
     let settings = &setup.settings;
     let tick = settings.tick_interval.unwrap_or(settings.sample_interval);
-    context.build_each(&settings.policies, |choice| match settings.rules {
+    let labels = Policies::of(&labels(setup));
+    context.build_each(&labels, |choice| match settings.rules {
+        _ if choice.name() == TODAY && !whole_controllers(choice).any(is_today) => {
+            let cause = "this needs today's placement, under the physical rules: give an inventory, \
+                         or monitoring data with a `host` column and a fleet of those hosts";
+            setup.start.as_ref().ok_or_else(|| choice.error(cause))?;
+            Ok(Policy::Physical(choice.build::<StaticPlacement>(TODAY)?))
+        }
         Rules::Physical => {
             consolidation::build(choice, context, &setup.fleet, tick).map(Policy::Physical)
         }
         Rules::Cloudsim => cloudsim_policy(choice).map(Policy::Cloudsim),
     })
+}
+
+/// The policies to run. From today's placement, `today` is run even if it is not to be shown.
+fn labels(setup: &Setup) -> Vec<&str> {
+    let mut labels = Vec::from_iter(setup.settings.policies.labels());
+    if setup.start.is_some() && !labels.iter().copied().any(is_today) {
+        labels.insert(0, TODAY);
+        labels.extend(setup.settings.has_default_policies().then_some("forecast"));
+    }
+    labels
 }
 
 /// The policy that `choice` names under the `cloudsim` rules.

@@ -10,17 +10,19 @@ use serde::{Deserialize, Serialize};
 
 use crate::parts::energy::Accounting;
 use crate::parts::fleet::FleetKey;
+use crate::parts::inventory::InventoryKeys;
 use crate::parts::physics::Physics;
 use crate::parts::vm_types::VmType;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(super) struct Settings {
-    /// A folder or file of PlanetLab traces, Bitbrains traces or monitoring data. Without it, a
-    /// workload is generated.
+    /// A folder or file of PlanetLab traces, Bitbrains traces or monitoring data, or an inventory.
+    /// With neither this nor `inventory`, a workload is generated.
     pub(super) traces: Option<PathBuf>,
-    /// The policies to compare: `npa`, `dvfs`, or DETECTOR-SELECTOR such as `lr-mmt`, perhaps
-    /// followed by a host choice as in `lr-mmt-ff`.
+    /// The policies to compare: `forecast`, a baseline such as `dvfs` or `today`, or DETECTOR-SELECTOR
+    /// such as `lr-mmt`, perhaps followed by a host choice as in `lr-mmt-ff`. From today's placement,
+    /// the default list gains `today` and `forecast`.
     pub(super) policies: Policies,
     /// The rules of the simulation.
     pub(super) rules: Rules,
@@ -47,6 +49,8 @@ pub(super) struct Settings {
     /// The sizes of VMs, given in equal consecutive blocks to PlanetLab's and generated traces, and
     /// in turn to others. What a trace says of its own size overrides them.
     pub(super) vm_types: Vec<VmType>,
+    /// Today's hosts, VMs and rules. Every policy starts from its placement, and `traces` gives the load.
+    pub(super) inventory: Option<InventoryKeys>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +60,12 @@ pub(super) enum Rules {
     Physical,
     /// CloudSim 4.0's numbers, faults included.
     Cloudsim,
+}
+
+impl Settings {
+    pub(super) fn has_default_policies(&self) -> bool {
+        self.policies == Self::default().policies
+    }
 }
 
 impl Default for Settings {
@@ -74,6 +84,7 @@ impl Default for Settings {
             energy: Accounting::default(),
             fleet: None,
             vm_types: PLANETLAB_VM_TYPES.map(VmType::from).into(),
+            inventory: None,
         }
     }
 }
@@ -87,7 +98,7 @@ pub(super) struct Generate {
     pub(super) vms: usize,
     /// The shape of their loads.
     pub(super) pattern: LoadPattern,
-    /// The time covered.
+    /// The time covered, also by an inventory with no traces.
     pub(super) duration: Span,
     /// Makes each VM leave after an exponential time with this mean, and a new one arrive.
     pub(super) mean_lifetime: Option<Span>,

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use cloudlab_core::{Context, Error, TomlFile};
+use itertools::Itertools;
 use vm_placement_ga::read::{
     self, FleetHost, Format, Instance, Inventory, List, Listing, Quantity, ReadError, Record,
 };
@@ -46,14 +47,19 @@ pub(crate) fn fleet_listing(hosts: &Hosts, context: &Context) -> Result<Listing,
         ];
         let mut record = Record::default();
         record.key = format!("fleet[{}]", listing.hosts.len());
-        record.names = group.host_names().collect();
         record.amounts.extend(amounts.map(|(name, value, unit)| {
             let unit = unit.to_owned();
             (name.to_owned(), Quantity { value, unit })
         }));
         record.core_speed = Some(spec.core_speed).filter(|speed| speed.0 > 0.0);
         record.power = curve.map(|curve| (curve.idle(), curve.peak()));
-        listing.hosts.push(record);
+        for (cluster, hosts) in
+            &(group.host_clusters().zip(group.host_names())).chunk_by(|host| host.0.clone())
+        {
+            record.cluster = Some(cluster).filter(|name| !name.is_empty());
+            record.names = hosts.map(|(_, name)| name).collect();
+            listing.hosts.push(record.clone());
+        }
     }
     Ok(listing)
 }

@@ -18,6 +18,7 @@ pub(crate) mod planning;
 pub(crate) mod policies;
 pub(crate) mod reading;
 pub(crate) mod spares;
+pub(crate) mod today;
 pub(crate) mod traces;
 pub(crate) mod vm_types;
 pub(crate) mod wording;

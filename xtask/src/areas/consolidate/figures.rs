@@ -1,14 +1,17 @@
 //! Each overload detector with each VM selector, on the built-in day.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use cloudlab::{Axis, Chart, Mark, Point, Scenario, Series, Table};
 use itertools::Itertools;
 
 use super::DETECTORS;
+use crate::claims::show;
 use crate::figures::{Gallery, Paper};
 use crate::runs::{Replicates, runner};
 
 const SELECTORS: [&str; 4] = ["mmt", "mu", "mc", "rs"];
+const SAYS: &str = "It compares these pairs on PlanetLab's traces in CloudSim. This day is generated, so \
+                    no value of the paper is set against it; conformance checks CloudSim's own runs.";
 const SEEDS: u64 = 4;
 const VMS: u32 = 200;
 
@@ -45,7 +48,13 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     let labels = (DETECTORS.iter().cartesian_product(SELECTORS))
         .map(|(detector, selector)| format!("{detector}-{selector}"))
         .collect_vec();
-    let columns = ["rules", "policy"].into_iter().chain(METRICS.map(|m| m.0));
+    let columns = [
+        "Rules",
+        "Policy",
+        "Energy (kWh)",
+        "Migrations",
+        "SLA violation (share)",
+    ];
     let mut table = Table::new("consolidation", columns);
     for (name, words, rules, overcommit) in CASES {
         let scenario = Scenario::new("consolidate")?
@@ -60,13 +69,17 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
             METRICS.len()
         };
         for (key, title, unit, factor) in METRICS.into_iter().take(drawn) {
-            gallery.chart(Chart::new(
-                format!("consolidation-{name}-{}", key.replace('_', "-")),
-                format!("{title} under {words}"),
-                Axis::categories("Overload detector", DETECTORS),
-                Axis::new(title, unit).including(0.0),
-                bars(&runs, key, factor)?,
-            ));
+            gallery
+                .chart(Chart::new(
+                    format!("consolidation-{name}-{}", key.replace('_', "-")),
+                    format!("{title} under {words}"),
+                    Axis::categories("Overload detector", DETECTORS),
+                    Axis::new(title, unit).including(0.0),
+                    bars(&runs, key, factor)?,
+                ))
+                .paper_says(SAYS)
+                .we_get(extremes(&runs, &labels, (key, unit, factor))?)
+                .because(reason(name, key));
         }
         for label in &labels {
             let means = METRICS
@@ -78,6 +91,47 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
     }
     gallery.table("Means over the seeds", table);
     Ok(())
+}
+
+/// The policies with the least and the most of a metric.
+fn extremes(
+    runs: &Replicates,
+    labels: &[String],
+    (key, unit, factor): (&str, &str, f64),
+) -> Result<String> {
+    let means = labels
+        .iter()
+        .map(|label| Ok((runs.mean(label, key)? * factor, label)));
+    let means = means.collect::<Result<Vec<_>>>()?.into_iter();
+    let (least, most) = means
+        .minmax_by(|a, b| a.0.total_cmp(&b.0))
+        .into_option()
+        .context("no policy")?;
+    let words = |(mean, label): (f64, _)| {
+        format!("{} under {label}", format!("{} {unit}", show(mean)).trim())
+    };
+    Ok(format!("From {} to {}.", words(least), words(most)))
+}
+
+fn reason(case: &str, key: &str) -> &'static str {
+    match (case, key) {
+        ("enforced", _) => {
+            "A host's memory is full with two to four VMs, long before its CPU is, so no detector or \
+             selector has much to decide."
+        }
+        (_, "energy_kwh") => {
+            "Energy follows the hosts that are on, and so the headroom that a detector leaves. The \
+             selector only picks which VM goes."
+        }
+        (_, "migrations") => {
+            "Each tick empties every host that it can, with no price for a move, so hosts are filled \
+             to the detector's limit and soon pass it again."
+        }
+        _ => {
+            "It is the time overloaded times the CPU lost in migrations, so it rises both with tight \
+             packing and with each move of a large or busy VM."
+        }
+    }
 }
 
 /// One series for each selector, with a bar for each detector.

@@ -16,7 +16,7 @@ use super::Area;
 
 pub(super) const AREA: Area = Area {
     name: "consolidate",
-    figures: Some(figures::draw),
+    figures: Some(|gallery| figures::draw(gallery).and_then(|()| trade_off::draw(gallery))),
     conformance: Some(conformance::check),
     bench: Some(bench::measure),
 };

@@ -62,11 +62,12 @@ fn figure(
     let points = line.iter().map(point).collect::<Result<Vec<_>>>()?;
     let default = point(&"forecast".to_owned())?;
     let mut series = vec![
-        Series::new("forecast, safety 0.5 to 8", Mark::Line, points).with_colour_of("forecast"),
-        Series::new("forecast", Mark::Points, [default]),
+        Series::new("forecast, safety 0.5 to 8", Mark::LineAndDots, points)
+            .with_colour_of("forecast"),
+        Series::new("forecast", Mark::Dots, [default]),
     ];
     for label in classics() {
-        series.push(Series::new(&label, Mark::Points, [point(&label)?]));
+        series.push(Series::new(&label, Mark::Dots, [point(&label)?]));
     }
     let chart = Chart::new(
         format!("forecast-{name}"),

@@ -52,6 +52,8 @@ pub(crate) struct HostGroup {
     pub(crate) gpu_model: Option<String>,
     /// In `allocate`, the power curve of each GPU, which is added to `power`.
     pub(crate) gpu_power: Option<String>,
+    /// The cluster that its hosts are in. A VM that starts from today's placement stays in its own.
+    pub(crate) cluster: Option<String>,
     /// The name of each host, where a table lists them.
     #[serde(skip)]
     pub(super) listed: Vec<String>,
@@ -61,6 +63,9 @@ pub(crate) struct HostGroup {
     /// The rack of each host, where a table lists them. It is empty for a host with none.
     #[serde(skip)]
     pub(super) listed_racks: Vec<String>,
+    /// The same for clusters.
+    #[serde(skip)]
+    pub(super) listed_clusters: Vec<String>,
 }
 
 /// A rack's name or number.
@@ -119,6 +124,17 @@ impl HostGroup {
                 let row = host * self.listed_racks.len() / self.count;
                 self.listed_racks.get(row).cloned().unwrap_or_default()
             }
+        })
+    }
+
+    /// The cluster of each host, which is empty for one in none.
+    pub(crate) fn host_clusters(&self) -> impl Iterator<Item = String> {
+        (0..self.count).map(|host| {
+            let listed = self
+                .listed_clusters
+                .get(host * self.listed_clusters.len() / self.count);
+            (self.cluster.as_ref().or(listed))
+                .map_or_else(String::new, |name| name.trim().to_owned())
         })
     }
 

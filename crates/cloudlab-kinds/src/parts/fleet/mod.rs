@@ -170,18 +170,29 @@ impl Hosts {
         if !self.groups.iter().any(HostGroup::is_named) {
             return None;
         }
-        let present = self.groups.iter().filter(|group| group.count > 0);
-        let mut names: Vec<_> = present.map(HostGroup::host_names).collect();
-        let name = |host| names[fleet.type_index(host)].next().unwrap_or_default();
-        Some(fleet.ids().map(name).collect())
+        Some(self.dealt(fleet, HostGroup::host_names))
     }
 
     /// The rack of each host of [`to_fleet`](Self::to_fleet), which is empty for one in none.
     pub(crate) fn racks_in(&self, fleet: &Fleet) -> Vec<String> {
+        self.dealt(fleet, HostGroup::host_racks)
+    }
+
+    /// The same for clusters.
+    pub(crate) fn clusters_in(&self, fleet: &Fleet) -> Vec<String> {
+        self.dealt(fleet, HostGroup::host_clusters)
+    }
+
+    /// What each group gives for its hosts, in the order of the fleet.
+    fn dealt<'a, I: Iterator<Item = String>>(
+        &'a self,
+        fleet: &Fleet,
+        of_hosts: impl Fn(&'a HostGroup) -> I,
+    ) -> Vec<String> {
         let present = self.groups.iter().filter(|group| group.count > 0);
-        let mut racks: Vec<_> = present.map(HostGroup::host_racks).collect();
-        let rack = |host| racks[fleet.type_index(host)].next().unwrap_or_default();
-        fleet.ids().map(rack).collect()
+        let mut texts: Vec<_> = present.map(of_hosts).collect();
+        let text = |host| texts[fleet.type_index(host)].next().unwrap_or_default();
+        fleet.ids().map(text).collect()
     }
 
     /// What `make` gives for each group and its key, such as `fleet[2]`.

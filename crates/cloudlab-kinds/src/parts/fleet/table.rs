@@ -45,6 +45,7 @@ macro_rules! fields {
             Field::defaulted("max_w", &[], &["watt"]),
             Field::optional("subnet", &[]),
             Field::optional("rack", &["rack name", "rack id"]),
+            Field::optional("cluster", &[]),
         ]
     };
 }
@@ -126,6 +127,8 @@ pub(super) fn read(input: &mut dyn BufRead, options: &Options) -> Result<Listing
             .extend(repeat_n(node_type, names.len()));
         let rack = text(&row, "rack")?.unwrap_or_default();
         (groups[position].listed_racks).extend(repeat_n(rack, names.len()));
+        let cluster = text(&row, "cluster")?.unwrap_or_default();
+        (groups[position].listed_clusters).extend(repeat_n(cluster, names.len()));
         groups[position].listed.extend(names);
     }
     let unread = rows.table().unread_columns().join(", ");

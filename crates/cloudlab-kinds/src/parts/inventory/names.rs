@@ -21,7 +21,7 @@ pub(crate) struct Names {
 
 impl Names {
     /// `all` gives each one's name and its aliases.
-    pub(super) fn new<'a>(
+    pub(crate) fn new<'a>(
         noun: &'static str,
         all: impl Iterator<Item = (&'a String, &'a [String])>,
     ) -> Self {

@@ -16,3 +16,4 @@ pub(crate) use self::answer::Answer;
 pub(crate) use self::keys::PlanKeys;
 pub(crate) use self::question::Question;
 pub(crate) use self::rules::of as rules_of;
+pub(crate) use self::usage::matched;

@@ -27,9 +27,9 @@ pub(super) struct Usage {
     pub(super) vms: Vec<Measured>,
 }
 
-pub(super) struct Measured {
-    pub(super) vm: usize,
-    pub(super) trace: Trace,
+pub(crate) struct Measured {
+    pub(crate) vm: usize,
+    pub(crate) trace: Trace,
     /// The cores that one per cent of its trace is.
     pub(super) cores_per_percent: f64,
 }
@@ -122,14 +122,14 @@ impl Usage {
 
 impl Measured {
     /// Its use in each interval of its trace.
-    pub(super) fn cores(&self) -> impl Iterator<Item = f64> {
+    pub(crate) fn cores(&self) -> impl Iterator<Item = f64> {
         let samples = self.trace.load.percent().iter();
         samples.map(|&percent| f64::from(percent) * self.cores_per_percent)
     }
 }
 
 /// Each trace that is of a VM in the inventory.
-fn matched(
+pub(crate) fn matched(
     traces: Vec<Trace>,
     inventory: &mut Inventory,
     path: &Path,

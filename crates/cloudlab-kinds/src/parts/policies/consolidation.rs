@@ -13,7 +13,7 @@ use datacenter_sim::selector::{
     MaximumCorrelation, MinimumMigrationTime, MinimumUtilisation, RandomSelection, Selector,
 };
 use datacenter_sim::{
-    Consolidator, Controller, Fleet, ForecastConsolidator, StaticFit, StaticPlacement,
+    Consolidator, Controller, Fleet, ForecastConsolidator, PowerMode, StaticFit, StaticPlacement,
 };
 use itertools::Itertools;
 
@@ -21,6 +21,8 @@ use super::on_thread::OnThread;
 use super::role::{Register, Role};
 
 const USED_BY: &[&str] = &["consolidate", "supply"];
+
+pub(crate) const TODAY: &str = "today";
 
 /// A controller that can go with its run to another thread.
 pub(crate) type AnyController = Box<dyn Controller + Send>;
@@ -57,6 +59,12 @@ impl Role for PlainRegression {
     const USED_BY: &[&str] = &["consolidate"];
 }
 
+/// What savings are stated against, in a run that starts from an export.
+impl Role for StaticPlacement {
+    const NAME: &str = "baseline from an export";
+    const USED_BY: &[&str] = &["consolidate"];
+}
+
 pub(super) fn register(registry: &mut PolicyTable) {
     let about = "First fit, no migration, every host always at peak power";
     registry
@@ -89,6 +97,10 @@ pub(super) fn register(registry: &mut PolicyTable) {
 
 fn register_controllers(registry: &mut PolicyTable) {
     type Whole = dyn Controller + Send;
+    let about = "Each VM stays where the export has it, and every host stays on";
+    registry.register::<StaticPlacement>(TODAY, about, |_| {
+        Ok(Box::new(StaticPlacement::new(PowerMode::AlwaysOn)))
+    });
     let about = "The lowest-numbered host with room for the VM's full size; no migration";
     registry.register::<Whole>("first-fit", about, |_| {
         Ok(Box::new(StaticPlacement::dvfs()))
@@ -150,12 +162,13 @@ pub(crate) fn build(
     tick: Span,
 ) -> Result<AnyController, Error> {
     let name = choice.name();
-    if choice.has::<dyn Controller + Send>(name) {
-        choice.build_for(name, fleet, tick)
-    } else if choice.has::<dyn Controller>(name) && context.stays_on_thread() {
+    // Only a user's controller may not be `Send`, and it replaces a built-in one of its name.
+    if choice.has::<dyn Controller>(name) && context.stays_on_thread() {
         Ok(Box::new(OnThread::new(
             choice.build_for(name, fleet, tick)?,
         )))
+    } else if choice.has::<dyn Controller + Send>(name) {
+        choice.build_for(name, fleet, tick)
     } else {
         consolidator(choice, tick)
     }
@@ -179,6 +192,11 @@ fn consolidator(choice: &Choice, tick: Span) -> Result<AnyController, Error> {
         .with_host_choice(choice.build(host_choice.unwrap_or("pabfd"))?)
         .with_interval(tick);
     Ok(Box::new(consolidator))
+}
+
+/// Whether a policy's label names `today`.
+pub(crate) fn is_today(label: &str) -> bool {
+    label.eq_ignore_ascii_case(TODAY)
 }
 
 /// Every name that [`build`] takes, but for those that end in a host choice.
