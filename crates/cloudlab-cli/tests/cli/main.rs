@@ -8,6 +8,7 @@ mod capacity_plan;
 mod cases;
 mod cloud;
 mod consolidate;
+mod consolidate_today;
 mod every_kind;
 mod failures;
 mod files;

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use cloud_types::{Bytes, HostId, Mips, Span, Time, VmSpec};
 use cloudlab_core::{Context, Error};
 use datacenter_sim::Fleet;
-use datacenter_sim::readers::Format;
+use datacenter_sim::readers::{Format, Traces};
 use datacenter_sim::workload::{Generator, Pattern, Trace, Workload};
 
 use super::settings::{Generate, LoadPattern, Rules, Settings};
 use crate::parts::checks::{
     MAX_PERIODS, MAX_TICKS, above_zero, at_least_one, not_both, out_of_range,
 };
+use crate::parts::fleet::FleetKey;
 use crate::parts::inventory::InventoryKeys;
 use crate::parts::physics::Physics;
 use crate::parts::policies::consolidation::is_today;
@@ -98,11 +99,17 @@ impl Settings {
                 Err(error) => return Err(error),
             },
         };
+        // Beside monitoring data that says where the VMs are, a list of hosts is a fleet.
+        let is_placed = |(_, read): &(_, Traces)| read.traces.iter().any(|vm| vm.host.is_some());
+        let mut fleet = self.fleet.clone();
+        if keys.file.is_none() && fleet.is_none() && read.as_ref().is_some_and(is_placed) {
+            fleet = keys.host_list.take().map(FleetKey::File);
+        }
         if keys != InventoryKeys::default() {
             self.refuse_with_inventory()?;
             let assumed = Usage::Assumed(self.generate.duration);
             let usage = read.map_or(assumed, |(path, read)| Usage::Measured(path, read));
-            let export = Export::read(&keys, self.fleet.as_ref(), context)?;
+            let export = Export::read(&keys, fleet.as_ref(), context)?;
             return export.into_site(usage, (&self.datacenter, interval), context, notes);
         }
         let (traces, format, end) = match read {
@@ -121,7 +128,7 @@ impl Settings {
                 format,
                 end,
             },
-            types,
+            (types, fleet),
             context,
             notes,
         )
@@ -154,13 +161,13 @@ impl Settings {
     fn site_of(
         &self,
         mut source: Source,
-        types: Vec<VmSpec>,
+        (types, key): (Vec<VmSpec>, Option<FleetKey>),
         context: &Context,
         notes: &mut Vec<String>,
     ) -> Result<Site, Error> {
         let (format, mut fleet, mut host_names, mut clusters) =
             (source.format, None, None, Vec::new());
-        if let Some(key) = &self.fleet {
+        if let Some(key) = key {
             let mut hosts = key.load(context)?.scaled(self.hosts);
             if self.has_own_types() {
                 notes.extend(default_sizes::fit_disks(
@@ -168,6 +175,9 @@ impl Settings {
                     &types,
                     source.traces.len(),
                 ));
+            }
+            if !self.has_own_types() {
+                HostColumn::assume_speeds(&mut hosts, &source.traces);
             }
             let fleet = fleet.insert(hosts.to_fleet(context)?);
             (host_names, clusters) = (hosts.names_in(fleet), hosts.clusters_in(fleet));

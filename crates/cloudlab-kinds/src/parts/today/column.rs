@@ -10,6 +10,7 @@ use datacenter_sim::{Constraints, Fleet, HostConstraints, HostType, VmConstraint
 use itertools::Itertools;
 
 use super::site::{CORE_SPEED, Start};
+use crate::parts::fleet::{HostGroup, Hosts};
 use crate::parts::inventory::Names;
 use crate::parts::wording::{counted, some_of};
 
@@ -71,11 +72,18 @@ impl HostColumn {
         Ok(Some(Self { host_names, names }))
     }
 
+    /// Lets hosts go without a core speed where the traces name hosts and no speed would be used.
+    pub(crate) fn assume_speeds(hosts: &mut Hosts, traces: &[Trace]) {
+        let lacks = |group: &HostGroup| group.core_speed.is_none() && group.server.is_none();
+        let is_unused = traces.iter().any(|vm| vm.host.is_some()) && !traces.iter().any(has_speed);
+        if is_unused && hosts.groups.iter().all(lacks) {
+            (hosts.groups.iter_mut()).for_each(|group| group.core_speed = Some(CORE_SPEED));
+        }
+    }
+
     /// A vCPU is a core of whichever host it is on. Unless the traces speak of speeds, this gives them
     /// and the fleet all one.
     pub(crate) fn equalise_cores(fleet: Fleet, traces: &mut [Trace]) -> Result<Fleet, Error> {
-        let has_speed =
-            |vm: &Trace| vm.core_speed.is_some() || matches!(vm.peak, Some(Usage::Speed(_)));
         if traces.iter().any(has_speed) {
             return Ok(fleet);
         }
@@ -127,4 +135,8 @@ impl HostColumn {
             cpu_overcommit,
         })
     }
+}
+
+fn has_speed(vm: &Trace) -> bool {
+    vm.core_speed.is_some() || matches!(vm.peak, Some(Usage::Speed(_)))
 }
