@@ -162,7 +162,7 @@ fn saving_note(today: Energy, runs: &[(String, Finished)]) -> Option<String> {
     Some(match 100.0 * (1.0 - results.energy / today) {
         saved if saved >= 0.05 => format!(
             "Today's placement uses {kwh:.1} kWh. The most saved is {saved:.1} %, by {label}, with {} and \
-             {:.2} % of the CPU denied.",
+             {:.4} % of the CPU denied.",
             counted(results.migrations.len(), "migration"),
             100.0 * results.sla.overall
         ),
