@@ -13,7 +13,13 @@ esx3.lab.test,south,,False,1,4,\"16,384\",3
 ";
 
 fn read(text: &str, list: Option<List>) -> Result<Inventory, ReadError> {
-    Inventory::read("file".as_ref(), text.as_bytes(), list, &[], &Default::default())
+    Inventory::read(
+        "file".as_ref(),
+        text.as_bytes(),
+        list,
+        &[],
+        &Default::default(),
+    )
 }
 
 fn rvtools(rows: &str, options: &ImportOptions) -> Result<Import, ReadError> {
@@ -28,14 +34,25 @@ fn rvtools_gives_clusters_maintenance_and_rules() {
                 t,poweredOff,True,2,512,,,esx2.lab.test\n";
     let import = rvtools(rows, &ImportOptions::default()).unwrap();
     let estate = &import.estate;
-    assert_eq!(estate.clusters(), ["north/prod", "south/prod", "esx3.lab.test alone"]);
+    assert_eq!(
+        estate.clusters(),
+        ["north/prod", "south/prod", "esx3.lab.test alone"]
+    );
     assert_eq!(estate.hosts[0].capacity, [16.0, 65536.0]);
     assert_eq!(estate.hosts[1].state, HostState::Maintenance);
-    let [vm] = &estate.vms[..] else { panic!("{:?}", estate.vms) };
+    let [vm] = &estate.vms[..] else {
+        panic!("{:?}", estate.vms)
+    };
     assert_eq!((vm.host, &vm.demand[..]), (Some(0), &[2.0, 4096.0][..]));
-    assert_eq!((&vm.anti_affinity[..], &vm.affinity[..]), (&["dc".to_owned()][..], &["app".to_owned()][..]));
+    assert_eq!(
+        (&vm.anti_affinity[..], &vm.affinity[..]),
+        (&["dc".to_owned()][..], &["app".to_owned()][..])
+    );
     let notes = import.notes.join("\n");
-    assert!(notes.contains("templates (1)") && notes.contains("counts 3 and has 0"), "{notes}");
+    assert!(
+        notes.contains("templates (1)") && notes.contains("counts 3 and has 0"),
+        "{notes}"
+    );
 }
 
 #[test]
@@ -54,7 +71,12 @@ fn what_does_not_agree_is_named_and_can_be_settled() {
                 c,poweredOn,False,2,1024,,,esx1.other.test\nd,poweredOff,False,,,,,gone\n";
     let mut options = ImportOptions::default();
     let refusal = rvtools(rows, &options).unwrap_err().to_string();
-    for part in ["`a` (line 2)", "`b` (line 3)", "`c` (line 4)", "--host-alias 'old-*=*'"] {
+    for part in [
+        "`a` (line 2)",
+        "`b` (line 3)",
+        "`c` (line 4)",
+        "--host-alias 'old-*=*'",
+    ] {
         assert!(refusal.contains(part), "{refusal}");
     }
     assert!(!refusal.contains("gone"), "{refusal}");
@@ -62,12 +84,25 @@ fn what_does_not_agree_is_named_and_can_be_settled() {
     options.host_aliases.push("old-*=*".parse().unwrap());
     options.unsized_vms = "1,2GiB".parse().unwrap();
     options.unplaced = Unplaced::Place;
-    assert!(rvtools(rows, &options).unwrap_err().cause().contains("nor a cluster"));
+    assert!(
+        rvtools(rows, &options)
+            .unwrap_err()
+            .cause()
+            .contains("nor a cluster")
+    );
     options.unplaced = Unplaced::Skip;
     let import = rvtools(rows, &options).unwrap();
-    let vms = [Vm::new("a", [2.0, 1024.0], Some(0)), Vm::new("b", [1.0, 2048.0], Some(0))];
+    let vms = [
+        Vm::new("a", [2.0, 1024.0], Some(0)),
+        Vm::new("b", [1.0, 2048.0], Some(0)),
+    ];
     assert_eq!(import.estate.vms, vms);
-    assert!(import.notes.iter().any(|note| note.contains("no known host: 1 VM, `c`")));
+    assert!(
+        import
+            .notes
+            .iter()
+            .any(|note| note.contains("no known host: 1 VM, `c`"))
+    );
 }
 
 #[test]
@@ -122,7 +157,12 @@ fn cluster(pods: impl IntoIterator<Item = Value>) -> Import {
 }
 
 fn allowed(import: &Import) -> Vec<Vec<usize>> {
-    let of = |vm: &Vm| vm.allowed_hosts.as_deref().unwrap_or(&[0, 1, 2, 3]).to_vec();
+    let of = |vm: &Vm| {
+        vm.allowed_hosts
+            .as_deref()
+            .unwrap_or(&[0, 1, 2, 3])
+            .to_vec()
+    };
     import.estate.vms.iter().map(of).collect()
 }
 
@@ -147,23 +187,39 @@ fn a_pod_needs_its_busiest_phase_and_its_overhead() {
     assert_eq!(estate.hosts[0].capacity, [7.5, 16384.0, 110.0]);
     assert_eq!(estate.hosts[3].state, HostState::Cordoned);
     assert_eq!(estate.vms[0].demand, [2.5, 3072.0, 1.0]);
-    assert_eq!((estate.vms.len(), estate.vms[1].mobility), (2, Mobility::Daemon));
+    assert_eq!(
+        (estate.vms.len(), estate.vms[1].mobility),
+        (2, Mobility::Daemon)
+    );
 }
 
 #[test]
 fn taints_and_selectors_limit_where_a_pod_may_go() {
     let term = json!({"matchExpressions": [{"key": "zone", "operator": "NotIn", "values": ["a"]}]});
-    let terms = json!({"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}});
+    let terms =
+        json!({"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}});
     let import = cluster([
         pod("a", "n0", json!({})),
-        pod("b", "n0", json!({"tolerations": [{"key": "gpu", "operator": "Exists"}], "nodeSelector": {"zone": "a"}})),
+        pod(
+            "b",
+            "n0",
+            json!({"tolerations": [{"key": "gpu", "operator": "Exists"}], "nodeSelector": {"zone": "a"}}),
+        ),
         pod("c", "n2", json!({"affinity": {"nodeAffinity": terms}})),
         pod("p", "", json!({})),
         pod("q", "", json!({"nodeSelector": {"zone": "none"}})),
     ]);
-    assert_eq!(allowed(&import), [&[0, 1, 3][..], &[0, 2], &[1, 2, 3], &[0, 1, 3]]);
+    assert_eq!(
+        allowed(&import),
+        [&[0, 1, 3][..], &[0, 2], &[1, 2, 3], &[0, 1, 3]]
+    );
     assert_eq!(import.estate.vms[3].host, None);
-    assert!(import.notes.iter().any(|note| note.contains("even when empty: ns/q")));
+    assert!(
+        import
+            .notes
+            .iter()
+            .any(|note| note.contains("even when empty: ns/q"))
+    );
 }
 
 #[test]
@@ -185,7 +241,9 @@ fn rules_between_pods_bind_only_the_pairs_that_they_mean() {
     let vms = &import.estate.vms;
     let pairs = |groups: fn(&Vm) -> &Vec<String>| {
         let all = (0..vms.len()).flat_map(|a| (a + 1..vms.len()).map(move |b| (a, b)));
-        Vec::from_iter(all.filter(|&(a, b)| groups(&vms[a]).iter().any(|g| groups(&vms[b]).contains(g))))
+        Vec::from_iter(
+            all.filter(|&(a, b)| groups(&vms[a]).iter().any(|g| groups(&vms[b]).contains(g))),
+        )
     };
     assert_eq!(pairs(|vm| &vm.anti_affinity), [(0, 1), (2, 3), (2, 4)]);
     assert_eq!(pairs(|vm| &vm.affinity), [(1, 5)]);
@@ -194,11 +252,22 @@ fn rules_between_pods_bind_only_the_pairs_that_they_mean() {
 
 #[test]
 fn a_fault_in_kubernetes_objects_says_what_to_do() {
-    let cause = |text: &str| read(text, None).and_then(|all| all.import(&Default::default())).unwrap_err();
-    assert!(cause("apiVersion: v1\nitems: []\n").cause().contains("-o json"));
+    let cause = |text: &str| {
+        read(text, None)
+            .and_then(|all| all.import(&Default::default()))
+            .unwrap_err()
+    };
+    assert!(
+        cause("apiVersion: v1\nitems: []\n")
+            .cause()
+            .contains("-o json")
+    );
     let pods = json!({"apiVersion": "v1", "kind": "PodList", "items": [pod("a", "n0", json!({}))]});
     assert!(cause(&pods.to_string()).cause().contains("no nodes"));
     let bad = pod("a", "n0", json!({"overhead": {"cpu": "lots"}}));
     let error = cause(&format!("{{\"apiVersion\": \"v1\",\n\"items\": [{bad}]}}"));
-    assert!(error.line() == Some(2) && error.cause().contains("`lots`"), "{error}");
+    assert!(
+        error.line() == Some(2) && error.cause().contains("`lots`"),
+        "{error}"
+    );
 }

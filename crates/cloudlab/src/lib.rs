@@ -20,6 +20,6 @@ pub use scenario::Scenario;
 pub use schema::scenario_schema;
 pub use {
     assign_route, capacity_plan, cloud_tables, cloud_types, datacenter_sim, failure_model,
-    fr_supply, haizea_lease, job_sched, power_model, sim_core, toml, topsis, vm_allocation,
-    vm_placement_ga, whole_cloud,
+    fr_supply, haizea_lease, job_sched, power_model, sim_core, slurm_model, toml, topsis,
+    vm_allocation, vm_placement_ga, whole_cloud,
 };

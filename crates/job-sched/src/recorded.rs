@@ -62,7 +62,7 @@ pub enum Delay {
 /// // The second job waits for the first, although the machine has room for both.
 /// let job = Job::new(JobId(0), Time::ZERO, Span::from_mins(10));
 /// let jobs = [0, 10].map(|wait| RecordedJob::new(&job, Span::from_mins(wait), None));
-/// let waits = RecordedWaits::explain(jobs.into_iter().enumerate(), 2).unwrap();
+/// let waits = RecordedWaits::explain(jobs.into_iter().enumerate(), 2, Time::ZERO).unwrap();
 /// assert_eq!(waits.share(Delay::Policy), 1.0);
 /// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -83,12 +83,13 @@ struct Moment {
 
 impl RecordedWaits {
     /// Explains the waits of `jobs`, which are in order of arrival, each with a position to know it
-    /// by. `None` if none waited.
+    /// by. Those that arrive before `from` only load the machine. `None` if none waited.
     pub fn explain(
         jobs: impl Iterator<Item = (usize, RecordedJob)> + Clone,
         processors: u32,
+        from: Time,
     ) -> Option<Self> {
-        let moments = choose_moments(jobs.clone());
+        let moments = choose_moments(jobs.clone().filter(|(_, job)| job.arrival >= from));
         (!moments.is_empty()).then(|| {
             let mut sweep = Sweep {
                 processors: processors.into(),

@@ -528,3 +528,47 @@ fn an_export_shows_where_its_period_opens() {
     assert_eq!(opening(2, 1, "Start"), None);
     assert_eq!(opening(100, 214, "Other"), Some((0, false)));
 }
+
+#[test]
+fn sacct_json_is_read_in_its_old_form_and_its_new() {
+    use job_sched::SacctField;
+
+    let json = r#"{"jobs": [
+        {"job_id": 7, "user": "ada", "association": {}, "nodes": "n[1-2]", "name": "a, \"b\"",
+         "array": {"job_id": 0, "task_id": null}, "state": {"current": "COMPLETED"},
+         "time": {"submission": 1772438400, "eligible": 1772438410, "start": 1772438460,
+                  "end": 1772438560, "elapsed": 100, "limit": 20},
+         "tres": {"allocated": [{"type": "cpu", "name": null, "count": 4},
+                                {"type": "gres", "name": "gpu", "count": 1}]}},
+        {"job_id": 9, "user": "ben", "state": {"current": ["TIMEOUT"]}, "required": {"CPUs": 2},
+         "array": {"job_id": 8, "task_id": {"set": true, "infinite": false, "number": 0}},
+         "time": {"submission": 1772438500, "start": 1772438500, "end": 1772438560, "elapsed": 60,
+                  "limit": {"set": true, "infinite": false, "number": 1}}},
+        {"job_id": 10, "state": {"current": ["PENDING"]},
+         "time": {"submission": 1772438600, "start": 0, "end": 0, "elapsed": 0}}
+    ], "meta": {}, "warnings": [{"description": "none"}]}"#;
+    let log = LogReader::default()
+        .with_sacct_fields()
+        .read(json.as_bytes())
+        .unwrap();
+    let jobs = log
+        .jobs()
+        .iter()
+        .map(|job| (job.width, job.run.as_secs(), job.estimate.as_secs()));
+    assert_eq!(jobs.collect::<Vec<_>>(), [(4, 100, 1200), (2, 60, 60)]);
+    assert_eq!(
+        (log.name(1), log.real_wait(0)),
+        (Some("8_0"), Some(Span::from_secs(50)))
+    );
+    assert_eq!(
+        log.field(0, SacctField::AllocTres),
+        Some("cpu=4,gres/gpu=1")
+    );
+    assert_eq!(log.field(0, SacctField::JobName), Some("a, \"b\""));
+    assert_eq!(log.dropped()[&DropReason::Unfinished], 1);
+
+    let cut = LogReader::default()
+        .read(&json.as_bytes()[..300])
+        .unwrap_err();
+    assert!(cut.to_string().contains("at line 5"), "{cut}");
+}

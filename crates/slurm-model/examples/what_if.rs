@@ -15,11 +15,19 @@ fn main() -> Result<(), Error> {
             true => Shape::nodes(1 + stream.below(6) as u32, 32),
             false => Shape::nodes(1, 1 << stream.below(6)),
         };
-        Job::new(Time::from_mins(5 * at), run, Request::new("alice", shape, run * 2))
+        Job::new(
+            Time::from_mins(5 * at),
+            run,
+            Request::new("alice", shape, run * 2),
+        )
     };
     let jobs: Vec<Job> = (0..2_000).map(job).collect();
 
-    for (label, nodes, k_backfill) in [("as it is", 14, false), ("two more nodes", 16, false), ("K-Backfill", 14, true)] {
+    for (label, nodes, k_backfill) in [
+        ("as it is", 14, false),
+        ("two more nodes", 16, false),
+        ("K-Backfill", 14, true),
+    ] {
         let mut waited = Span::ZERO;
         for seed in 0..SEEDS {
             let mut replay = Replay::new(&site(nodes), jobs.as_slice(), seed)?;
@@ -37,8 +45,13 @@ fn main() -> Result<(), Error> {
 
 fn site(nodes: usize) -> Site {
     let mut site = Site::default();
-    site.nodes = (1..=nodes).map(|at| Node::new(format!("n{at}"), 32, 128_000)).collect();
-    site.partitions = vec![Partition::new("batch", site.nodes.iter().map(|it| &it.name))];
+    site.nodes = (1..=nodes)
+        .map(|at| Node::new(format!("n{at}"), 32, 128_000))
+        .collect();
+    site.partitions = vec![Partition::new(
+        "batch",
+        site.nodes.iter().map(|it| &it.name),
+    )];
     site.partitions[0].default = true;
     site.selection.default_memory = Some(Memory::PerCpu(4_000));
     site

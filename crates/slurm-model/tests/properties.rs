@@ -23,11 +23,15 @@ fn any_site(stream: &mut Stream) -> Site {
     for node in &mut site.nodes {
         (node.cpus, node.weight) = (4 << stream.below(3), stream.below(2) as u32);
         node.cpus_per_core = 1 << stream.below(2);
-        node.gpus = ["a", "b"].map(|model| Gpus::new(Some(model), stream.below(3) as u32)).into();
-        node.power = Some(NodePower::linear(Watts(100.0), Watts(300.0)).with(|it| it.per_gpu = Watts(50.0)));
+        node.gpus = ["a", "b"]
+            .map(|model| Gpus::new(Some(model), stream.below(3) as u32))
+            .into();
+        node.power =
+            Some(NodePower::linear(Watts(100.0), Watts(300.0)).with(|it| it.per_gpu = Watts(50.0)));
     }
     let tier = stream.below(3) as u32;
-    site.partitions.push(Partition::new("few", ["n2", "n3", "n5"]).with(|it| it.tier = tier));
+    site.partitions
+        .push(Partition::new("few", ["n2", "n3", "n5"]).with(|it| it.tier = tier));
     site.selection.unit = [Unit::Cpu, Unit::Core, Unit::Core, Unit::Node][stream.below(4)];
     site.selection.least_loaded = stream.chance(0.2);
     (site.scheduling.timers, site.scheduling.requeue) = (stream.chance(0.7), stream.chance(0.7));
@@ -35,7 +39,8 @@ fn any_site(stream: &mut Stream) -> Site {
     let priority = Multifactor::default().with(|it| (it.fair_share, it.age) = (1_000, 50_000));
     site.priority = stream.chance(0.5).then_some(priority);
     site.accounting.associations = USERS.map(|user| Association::user(user, "lab")).into();
-    let account = Association::account("lab").with(|it| it.group.tres = [(Tres::Cpu, ACCOUNT_CPUS)].into());
+    let account =
+        Association::account("lab").with(|it| it.group.tres = [(Tres::Cpu, ACCOUNT_CPUS)].into());
     site.accounting.associations.push(account);
     site.accounting.qos = vec![Qos::new("normal").with(|it| {
         (it.per_user.jobs, it.per_user.submitted) = (Some(USER_JOBS as u32), Some(8));
@@ -44,14 +49,17 @@ fn any_site(stream: &mut Stream) -> Site {
     for _ in 0..stream.below(4) {
         let (node, start) = (format!("n{}", 1 + stream.below(6)), draw(stream, 200));
         let outage = Outage::down(node, at(start), at(start + draw(stream, 60)));
-        site.outages.push(outage.with(|it| it.kills = stream.chance(0.5)));
+        site.outages
+            .push(outage.with(|it| it.kills = stream.chance(0.5)));
     }
     let (start, count) = (draw(stream, 200), 1 + stream.below(6));
     let nodes = site.nodes[..count].iter().map(|node| &node.name);
     site.reservations = vec![Reservation::new("r", at(start), at(start + 40), nodes)];
     let saving = PowerSaving::default().with(|it| it.suspend_time = Some(Span::from_mins(3)));
     site.power_saving = stream.chance(0.4).then_some(saving);
-    site.power_cap = stream.chance(0.4).then(|| Watts(800.0 + draw(stream, 600) as f64));
+    site.power_cap = stream
+        .chance(0.4)
+        .then(|| Watts(800.0 + draw(stream, 600) as f64));
     site
 }
 
@@ -60,23 +68,35 @@ fn any_job(stream: &mut Stream, position: usize) -> Job {
     let mut shape = match count(3) {
         1 => Shape::tasks(count(20)),
         2 => Shape::nodes(count(3), count(4)),
-        _ => Shape::tasks(count(6)).with(|it| (it.nodes, it.cpus_per_task) = (Some(count(2)), count(2))),
+        _ => Shape::tasks(count(6))
+            .with(|it| (it.nodes, it.cpus_per_task) = (Some(count(2)), count(2))),
     };
-    let memories = [None, Some(Memory::PerNode(20_000)), Some(Memory::PerCpu(3_000))];
+    let memories = [
+        None,
+        Some(Memory::PerNode(20_000)),
+        Some(Memory::PerCpu(3_000)),
+    ];
     (shape.memory, shape.exclusive) = (memories[stream.below(3)], stream.chance(0.1));
     let model = [None, Some("a"), Some("b")][stream.below(3)];
     shape.gpus = stream.chance(0.2).then(|| Gpus::new(model, 1));
     let limit = Span::from_mins(1 + draw(stream, 40));
     let mut request = Request::new(USERS[stream.below(3)], shape, limit);
-    request.partition = ["batch", "few", "batch,few"].get(stream.below(5)).map(|&it| it.into());
+    request.partition = ["batch", "few", "batch,few"]
+        .get(stream.below(5))
+        .map(|&it| it.into());
     request.reservation = stream.chance(0.1).then(|| "r".into());
     request.array = stream.chance(0.2).then_some(Array::new(1, Some(2)));
-    let mut job = Job::new(at(draw(stream, 200)), Span::from_mins(draw(stream, 30)), request);
+    let mut job = Job::new(
+        at(draw(stream, 200)),
+        Span::from_mins(draw(stream, 30)),
+        request,
+    );
     job.begin = stream.chance(0.1).then(|| at(draw(stream, 250)));
     job.cancel = stream.chance(0.05).then(|| at(draw(stream, 250)));
     if position > 0 && stream.chance(0.2) {
         let after = [After::Any, After::Ok][stream.below(2)];
-        job.dependencies.push(Dependency::new(stream.below(position), after));
+        job.dependencies
+            .push(Dependency::new(stream.below(position), after));
     }
     job
 }
@@ -84,8 +104,13 @@ fn any_job(stream: &mut Stream, position: usize) -> Job {
 fn any_run(seed: u64) -> (Site, Vec<Job>, Schedule) {
     let mut stream = Streams::new(seed).stream("properties", 0);
     let site = any_site(&mut stream);
-    let jobs: Vec<Job> = (0..60).map(|position| any_job(&mut stream, position)).collect();
-    let schedule = Replay::new(&site, jobs.clone(), seed).unwrap().finish().unwrap();
+    let jobs: Vec<Job> = (0..60)
+        .map(|position| any_job(&mut stream, position))
+        .collect();
+    let schedule = Replay::new(&site, jobs.clone(), seed)
+        .unwrap()
+        .finish()
+        .unwrap();
     (site, jobs, schedule)
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::PathBuf;
 
+const SITE: &str = "A Slurm site";
+
 #[derive(Debug, clap::Args, serde::Serialize)]
 pub(crate) struct Keys {
     /// An SWF log, sacct output, Batsim's jobs or a job list [default: the paper's ten jobs]
@@ -41,4 +43,43 @@ pub(crate) struct Keys {
     /// The hosts: a CSV file of them, or a TOML file with a fleet
     #[arg(long, value_name = "FILE")]
     fleet: Option<PathBuf>,
+    /// Stop the machine from FROM to TO, as dates or spans; on a site, add @NODES for only those
+    #[arg(long, value_name = "FROM..TO")]
+    maintenance: Option<Vec<String>>,
+    /// Stop the machine for the outages that the log shows
+    #[arg(long)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    recorded_outages: bool,
+    /// A folder with slurm.conf and the site's listings; repeat it to compare [policies: slurm, slurm+ORDER]
+    #[arg(long, value_name = "DIR", help_heading = SITE)]
+    site: Option<Vec<PathBuf>>,
+    /// Use a small built-in site
+    #[arg(long, conflicts_with = "site", help_heading = SITE)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    example_site: bool,
+    /// The release whose defaults apply [default: 22.05]
+    #[arg(long, value_name = "YY.MM", help_heading = SITE)]
+    slurm_version: Option<String>,
+    /// Give the mean of this many seeds [default: 1, or several in a comparison]
+    #[arg(long, value_name = "N", help_heading = SITE, value_parser = clap::value_parser!(u32).range(1..))]
+    seeds: Option<u32>,
+    /// This many times the jobs, such as 1.2
+    #[arg(long, value_name = "FACTOR", help_heading = SITE)]
+    demand: Option<f64>,
+    /// No job may ask for longer; one that needs longer runs as a chain
+    #[arg(long, value_name = "TIME", help_heading = SITE)]
+    time_limit: Option<String>,
+    /// Power a node down once it has been idle for this long
+    #[arg(long, value_name = "TIME", help_heading = SITE)]
+    power_down_after: Option<String>,
+    /// How long a node takes to power up [default: 5min, or the site's ResumeTimeout]
+    #[arg(long, value_name = "TIME", help_heading = SITE)]
+    resume_time: Option<String>,
+    /// Each node's power curve, such as linear:idle=150W:peak=450W
+    #[arg(long, value_name = "CURVE", help_heading = SITE)]
+    power: Option<String>,
+    /// Start no job that would take the nodes above this, such as 20kW
+    #[arg(long, value_name = "POWER", help_heading = SITE)]
+    #[serde(rename = "energy.power_cap")]
+    power_cap: Option<String>,
 }

@@ -1,7 +1,7 @@
 //! The command, run as a user runs it: one test binary, with a module for each subject.
 
-mod allocate_traces;
 mod allocate;
+mod allocate_traces;
 mod balance;
 mod calendar;
 mod capacity_plan;
@@ -24,6 +24,7 @@ mod place;
 mod rank;
 mod release_0_1;
 mod sandbox;
+mod slurm_site;
 mod spares;
 mod supply;
 mod sweep;

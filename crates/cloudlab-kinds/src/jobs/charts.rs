@@ -8,6 +8,7 @@ use itertools::Itertools;
 use job_sched::{Completion, Period, Schedule, Slice, Spread};
 
 use super::prepare::Workload;
+use crate::parts::waits::{self, distribution};
 
 const PERIODS: usize = 144;
 /// About this many jobs can be told apart in one Gantt chart.
@@ -232,25 +233,8 @@ impl<'a> Charts<'a> {
     }
 
     fn wait_distribution(&mut self) -> Chart {
-        let mut series = std::mem::take(&mut self.waits);
-        let mut real = distribution("real", self.workload.real_waits().map(|(_, wait)| wait));
-        real.mark = Mark::Reference;
-        series.extend((!real.points.is_empty()).then_some(real));
-        let is_long = series
-            .iter()
-            .flat_map(|s| &s.points)
-            .any(|point| point.x > 1e3);
-        let mut x = Axis::new("Wait", "s");
-        if is_long {
-            x = x.logarithmic();
-            series
-                .iter_mut()
-                .for_each(|s| s.points.retain(|point| point.x >= 1.0));
-        }
-        let y = Axis::new("Jobs that waited no longer", "%")
-            .including(0.0)
-            .including(100.0);
-        Chart::new("waits", "Distribution of waits", x, y, series)
+        let real = self.workload.real_waits().map(|(_, wait)| wait);
+        waits::chart(std::mem::take(&mut self.waits), real)
     }
 
     fn over_time(&self, name: &str, title: &str, y: Axis, value: fn(&Period) -> f64) -> Chart {
@@ -273,23 +257,4 @@ impl<'a> Charts<'a> {
         let caption = format!("Means over {PERIODS} equal periods, from the first arrival.");
         Chart::new(name, title, x, y, series.collect_vec()).with_caption(caption)
     }
-}
-
-/// The share of `waits` that are no longer than each, at no more than a thousand of them.
-fn distribution(label: &str, waits: impl Iterator<Item = Span>) -> Series {
-    let waits = waits.sorted_unstable().collect_vec();
-    let marks = waits
-        .iter()
-        .rev()
-        .step_by(waits.len() / 1000 + 1)
-        .rev()
-        .dedup();
-    let points = marks.map(|&wait| {
-        let count = waits.partition_point(|&other| other <= wait);
-        (
-            wait.as_secs_f64(),
-            100.0 * count as f64 / waits.len() as f64,
-        )
-    });
-    Series::new(label, Mark::Steps, points)
 }

@@ -1,4 +1,4 @@
-//! `jobs`: a queue of batch jobs on one machine.
+//! `jobs`: a queue of batch jobs on one machine, or on a Slurm site.
 
 mod charts;
 mod prepare;
@@ -11,7 +11,7 @@ use cloudlab_core::{Context, Definition, Error, Experiment, Plan, PolicyTable};
 
 use self::prepare::Setup;
 use self::settings::Settings;
-use crate::parts::fleet;
+use crate::parts::{energy, fleet, slurm};
 
 /// This kind, for the list of kinds.
 pub const KIND: Definition = Definition::of::<Settings>();
@@ -20,13 +20,17 @@ impl Experiment for Settings {
     const NAME: &str = "jobs";
     const ABOUT: &str = "Waiting times of queue orders and backfilling on a job log";
     const TEMPLATE: &str = include_str!("template.toml");
-    const PATHS: &[&[&str]] = &[&["trace"], fleet::PATHS];
+    const PATHS: &[&[&str]] = &[&["trace", "site"], fleet::PATHS, energy::PATHS];
 
     fn register(policies: &mut PolicyTable) {
         run::register(policies);
+        slurm::register(policies);
     }
 
     fn prepare(self, context: &Context) -> Result<Plan, Error> {
+        if prepare::is_on_site(&self)? {
+            return slurm::plan(prepare::site_keys(self, context)?, context);
+        }
         let setup = Setup::new(self, context)?;
         let policies = run::policies(&setup, context)?;
         Ok(Plan::new(setup, policies, run::start, present::findings))

@@ -1,18 +1,21 @@
 //! The jobs to run: from a log, at random, or the paper's.
 
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
-use cloud_types::{Job, Span};
+use cloud_types::{Job, Span, Time};
 use cloudlab_core::{Context, Error};
 use itertools::Itertools;
 use job_sched::{ClassField, Format, Log, LogReader, Measurement, Spread, Synthetic, paper_jobs};
 
-use super::settings::{ClassName, ClassSource, Settings};
+use super::settings::{ClassName, ClassSource, OverrunRule, Settings, SyntheticJobs};
 use crate::parts::checks::not_both;
 use crate::parts::job_log::{self, Period};
+use crate::parts::recorded_waits::Recorded;
 use crate::parts::wording::counted;
+use crate::parts::{maintenance, slurm};
 
 const SYNTHETIC_PROCESSORS: u32 = 128;
 
@@ -22,6 +25,10 @@ pub(super) struct Setup {
     pub(super) has_classes: bool,
     /// The waits on the real machine, where the log has them.
     pub(super) real: Option<Spread>,
+    pub(super) recorded: Option<Recorded>,
+    /// When the machine stops, and how long before that the scheduler knows.
+    pub(super) maintenance: Vec<Range<Time>>,
+    pub(super) notice: Span,
     pub(super) notes: Vec<String>,
     pub(super) detail: bool,
 }
@@ -43,7 +50,27 @@ impl Setup {
         waits.extend(workload.real_waits().map(|(_, wait)| wait));
         notes.extend(reading_notes(&workload, waits.len()));
         notes.extend(note);
+        let explain =
+            |log| Recorded::explain(log, workload.processors, workload.measurement, context);
+        let recorded = workload.log().and_then(explain);
+        let windows = settings.maintenance.iter().flatten().map(|text| {
+            match maintenance::Window::parse(text, workload.period, context)? {
+                window if window.nodes.is_none() => Ok(window.during),
+                _ => Err(Error::setting(
+                    "maintenance",
+                    "only a site has nodes to name",
+                )),
+            }
+        });
+        let (mut maintenance, mut notice) = (windows.collect::<Result<Vec<_>, _>>()?, Span::MAX);
+        if settings.recorded_outages == Some(true) {
+            maintenance.extend_from_slice(Recorded::outages_to_replay(recorded.as_ref())?);
+            notice = maintenance::NOTICE;
+        }
         Ok(Self {
+            recorded,
+            maintenance,
+            notice,
             settings,
             has_classes: !workload.jobs().iter().map(|job| job.priority).all_equal(),
             real: Spread::of(&mut waits),
@@ -52,6 +79,130 @@ impl Setup {
             detail: context.wants_detail(),
         })
     }
+}
+
+/// Whether the scenario is about a Slurm site. Either way, it refuses the keys of the other sort.
+pub(super) fn is_on_site(it: &Settings) -> Result<bool, Error> {
+    let is_example = it.example_site == Some(true);
+    if is_example && it.site.is_some() {
+        return Err(not_both("example_site", "site"));
+    }
+    let of_pools = [
+        ("procs", it.procs.is_some()),
+        ("fleet", it.fleet.is_some()),
+        ("backfill", it.backfill != "none"),
+        ("ageing", it.ageing.is_some()),
+        ("quantum", it.quantum.is_some()),
+        ("overrun", it.overrun != OverrunRule::Kill),
+    ];
+    let of_sites = [
+        ("slurm_version", it.slurm_version.is_some()),
+        ("seeds", it.seeds.is_some()),
+        ("demand", it.demand.is_some()),
+        ("time_limit", it.time_limit.is_some()),
+        ("power_down_after", it.power_down_after.is_some()),
+        ("resume_time", it.resume_time.is_some()),
+        ("power", it.power.is_some()),
+        ("node_power", it.node_power.is_some()),
+        ("energy", it.energy.is_some()),
+    ];
+    let is_on_site = is_example || it.site.is_some();
+    let (strays, cause) = match is_on_site {
+        true => (
+            &of_pools[..],
+            "on a site, slurm.conf decides this; edit a copy of its folder",
+        ),
+        false => (
+            &of_sites[..],
+            "this needs `--site DIR`, or `--example-site`",
+        ),
+    };
+    match strays.iter().find(|(_, is_given)| *is_given) {
+        Some((key, _)) => Err(Error::setting(*key, cause)),
+        None => Ok(is_on_site),
+    }
+}
+
+pub(super) fn site_keys(settings: Settings, context: &Context) -> Result<slurm::Keys, Error> {
+    check_source(&settings)?;
+    let reader = reader(&settings);
+    let source = match settings.trace {
+        Some(path) => slurm::Source::Log(path, reader),
+        None => {
+            let synthetic = settings.synthetic.unwrap_or_else(|| SyntheticJobs {
+                jobs: 2000,
+                load: 0.9,
+                ..SyntheticJobs::default()
+            });
+            slurm::Source::Random(generate(&synthetic, 1, context)?, synthetic.load)
+        }
+    };
+    Ok(slurm::Keys {
+        source,
+        policies: settings.policies,
+        folders: settings.site,
+        release: settings.slurm_version,
+        seeds: settings.seeds,
+        what_if: slurm::WhatIf {
+            demand: settings.demand,
+            time_limit: settings.time_limit,
+            maintenance: settings.maintenance.unwrap_or_default(),
+            power_down_after: settings.power_down_after,
+            resume_time: settings.resume_time,
+            power_cap: settings.energy.as_ref().and_then(|energy| energy.power_cap),
+        },
+        recorded_outages: settings.recorded_outages == Some(true),
+        power: settings.power,
+        node_power: settings.node_power.unwrap_or_default(),
+        energy: settings.energy,
+    })
+}
+
+fn check_source(settings: &Settings) -> Result<(), Error> {
+    match (&settings.trace, &settings.synthetic) {
+        (Some(_), Some(_)) => Err(not_both("synthetic", "trace")),
+        (Some(_), None) => Ok(()),
+        _ if settings.priority_from != ClassSource::Priority => {
+            Err(Error::setting("priority_from", "this needs a `trace`"))
+        }
+        _ if !settings.classes.is_empty() => Err(Error::setting(
+            "classes",
+            "this needs a `trace`; without one, write a policy as `k-backfill:sequence=2341`",
+        )),
+        _ => Ok(()),
+    }
+}
+
+fn reader(settings: &Settings) -> LogReader {
+    let field = match settings.priority_from {
+        ClassSource::Priority => ClassField::Priority,
+        ClassSource::Queue => ClassField::Queue,
+        ClassSource::Partition => ClassField::Partition,
+        ClassSource::Qos => ClassField::Qos,
+    };
+    let classes = settings.classes.iter().map(|class| match class {
+        ClassName::Name(name) => name.clone(),
+        ClassName::Number(number) => number.to_string(),
+    });
+    LogReader::default().with_classes(field, classes)
+}
+
+fn generate(
+    synthetic: &SyntheticJobs,
+    processors: u32,
+    context: &Context,
+) -> Result<Vec<Job>, Error> {
+    let generator = Synthetic::new(synthetic.jobs, processors)
+        .with_load(synthetic.load)
+        .with_mean_run(synthetic.mean_run)
+        .with_classes(synthetic.classes)
+        .with_overestimate(synthetic.overestimate);
+    let seed = context.streams().seed();
+    match &synthetic.frequencies {
+        Some(frequencies) => generator.generate_with_frequencies(frequencies, seed),
+        None => generator.generate(seed),
+    }
+    .map_err(|error| Error::setting("synthetic", error))
 }
 
 fn reading_notes(workload: &Workload, real_waits: usize) -> Vec<String> {
@@ -95,29 +246,12 @@ enum Source {
 impl Workload {
     fn load(settings: &Settings, context: &Context) -> Result<Self, Error> {
         let procs = settings.procs.map(NonZeroU32::get);
+        check_source(settings)?;
         match (&settings.trace, &settings.synthetic) {
-            (Some(_), Some(_)) => Err(not_both("synthetic", "trace")),
-            (Some(path), None) => Self::from_log(settings, context, path),
-            _ if settings.priority_from != ClassSource::Priority => {
-                Err(Error::setting("priority_from", "this needs a `trace`"))
-            }
-            _ if !settings.classes.is_empty() => Err(Error::setting(
-                "classes",
-                "this needs a `trace`; without one, write a policy as `k-backfill:sequence=2341`",
-            )),
+            (Some(path), _) => Self::from_log(settings, context, path),
             (None, Some(synthetic)) => {
                 let processors = procs.unwrap_or(SYNTHETIC_PROCESSORS);
-                let generator = Synthetic::new(synthetic.jobs, processors)
-                    .with_load(synthetic.load)
-                    .with_mean_run(synthetic.mean_run)
-                    .with_classes(synthetic.classes)
-                    .with_overestimate(synthetic.overestimate);
-                let seed = context.streams().seed();
-                let mut jobs = match &synthetic.frequencies {
-                    Some(frequencies) => generator.generate_with_frequencies(frequencies, seed),
-                    None => generator.generate(seed),
-                }
-                .map_err(|error| Error::setting("synthetic", error))?;
+                let mut jobs = generate(synthetic, processors, context)?;
                 let period = job_log::cut_generated(context, &mut jobs)?;
                 Ok(Self::new(Source::Synthetic(jobs), processors, period))
             }
@@ -139,17 +273,7 @@ impl Workload {
     }
 
     fn from_log(settings: &Settings, context: &Context, path: &Path) -> Result<Self, Error> {
-        let field = match settings.priority_from {
-            ClassSource::Priority => ClassField::Priority,
-            ClassSource::Queue => ClassField::Queue,
-            ClassSource::Partition => ClassField::Partition,
-            ClassSource::Qos => ClassField::Qos,
-        };
-        let classes = settings.classes.iter().map(|class| match class {
-            ClassName::Name(name) => name.clone(),
-            ClassName::Number(number) => number.to_string(),
-        });
-        let mut reader = LogReader::default().with_classes(field, classes);
+        let mut reader = reader(settings);
         if let Some(procs) = settings.procs {
             reader = reader.with_processors(procs.get());
         }

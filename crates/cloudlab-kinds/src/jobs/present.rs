@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cloud_types::Span;
-use cloudlab_core::{Error, Findings, Metric, Run, Value};
+use cloudlab_core::{Error, Findings, Metric, Run};
 use itertools::Itertools;
 use job_sched::{DropReason, OwnedSchedule, Schedule, Spread, Summary};
 
@@ -11,7 +11,7 @@ use super::charts::Charts;
 use super::prepare::{Setup, Workload};
 use super::tables;
 use crate::parts::job_log;
-use crate::parts::wording::seconds;
+use crate::parts::waits::{self, Service, real_statistics};
 
 /// What is kept of a run. Its schedule is as long as the log, and is let go unless it is drawn.
 pub(super) struct Kept {
@@ -29,6 +29,18 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findi
         }
         notes.extend(kept.notes);
         results.push(kept.run);
+    }
+    if let Some(recorded) = &setup.recorded {
+        let doubt = setup
+            .real
+            .and_then(|real| recorded.doubt(&results, real.mean_s));
+        notes.splice(..0, doubt);
+        notes.extend(recorded.notes(setup.settings.recorded_outages == Some(true)));
+        for run in &mut results {
+            run.metrics.extend(recorded.metrics());
+            run.tables
+                .extend(recorded.outage_table().filter(|_| setup.detail));
+        }
     }
     Ok(Findings {
         summary: setup.workload.summary(),
@@ -115,85 +127,18 @@ fn by_class(setup: &Setup, schedule: &Schedule) -> Vec<(String, Vec<Metric>)> {
     classes.into_iter().map(describe).collect()
 }
 
-fn time(key: &str, title: &str, value: impl Into<Value>) -> Metric {
-    Metric::new(key, title, value)
-        .with_unit("s")
-        .lower_is_better()
-}
-
 fn statistics(summary: &Summary, real: Option<&Spread>) -> Vec<Metric> {
-    let Summary {
-        wait, turnaround, ..
-    } = summary;
-    let slowdown = summary.mean_bounded_slowdown;
-    let total_wait: Value = match wait.total_s {
-        whole if whole.fract() == 0.0 => (whole as i128).into(),
-        total => total.into(),
-    };
-    let mut metrics = vec![
-        Metric::new("jobs", "Jobs", summary.jobs),
-        time("mean_wait_s", "Mean wait", wait.mean_s),
-        time("p50_wait_s", "Median wait", seconds(wait.p50)),
-        time("p90_wait_s", "Wait, 90th percentile", seconds(wait.p90)),
-        time("p95_wait_s", "Wait, 95th percentile", seconds(wait.p95)),
-        time("p99_wait_s", "Wait, 99th percentile", seconds(wait.p99)),
-        time("max_wait_s", "Longest wait", seconds(wait.max)),
-        time("total_wait_s", "Total wait", total_wait),
-    ];
+    let mut metrics = vec![Metric::new("jobs", "Jobs", summary.jobs)];
+    metrics.extend(waits::statistics(Some(&summary.wait)));
     if real.is_some() {
         metrics.extend(real_statistics(real));
     }
-    metrics.extend([
-        Metric::new("mean_bsld_10s", "Mean bounded slowdown", slowdown).lower_is_better(),
-        time("mean_turnaround_s", "Mean turnaround", turnaround.mean_s),
-        time(
-            "p50_turnaround_s",
-            "Median turnaround",
-            seconds(turnaround.p50),
-        ),
-        time(
-            "p95_turnaround_s",
-            "Turnaround, 95th percentile",
-            seconds(turnaround.p95),
-        ),
-        time("makespan_s", "Makespan", seconds(summary.makespan)),
-        Metric::new(
-            "throughput_per_h",
-            "Throughput",
-            summary.throughput_per_hour,
-        )
-        .with_unit("jobs/h")
-        .higher_is_better(),
-        Metric::new("utilisation", "Utilisation", summary.utilisation)
-            .fraction()
-            .higher_is_better(),
-    ]);
+    metrics.extend(waits::service(&Service {
+        slowdown: Some(summary.mean_bounded_slowdown),
+        turnaround: Some(summary.turnaround),
+        makespan: summary.makespan,
+        throughput_per_hour: summary.throughput_per_hour,
+        utilisation: summary.utilisation,
+    }));
     metrics
-}
-
-/// No policy changes these, so neither direction is better.
-fn real_statistics(real: Option<&Spread>) -> [Metric; 4] {
-    [
-        (
-            "real_mean_wait_s",
-            "Real mean wait",
-            real.map(|r| r.mean_s.into()),
-        ),
-        (
-            "real_p50_wait_s",
-            "Real median wait",
-            real.map(|r| seconds(r.p50)),
-        ),
-        (
-            "real_p95_wait_s",
-            "Real wait, 95th percentile",
-            real.map(|r| seconds(r.p95)),
-        ),
-        (
-            "real_max_wait_s",
-            "Real longest wait",
-            real.map(|r| seconds(r.max)),
-        ),
-    ]
-    .map(|(key, title, value)| Metric::new(key, title, value).with_unit("s"))
 }

@@ -62,6 +62,7 @@ pub(super) fn start(
         (_, Some(path)) => Error::input(path, error),
         (_, None) => Error::setting("synthetic", error),
     })?;
+    let replay = replay.with_maintenance(&setup.maintenance, setup.notice);
     let (setup, label) = (Arc::clone(setup), label.to_owned());
     Ok(Live::new(replay, Error::failed, move |schedule| {
         keep(&setup, &label, schedule, quantum)
@@ -76,6 +77,9 @@ pub(super) struct Rules {
 impl Rules {
     fn build(choice: &Choice, default_mode: &str) -> Result<Self, Error> {
         let name = choice.name();
+        if name.split('+').any(|part| part.trim() == "slurm") {
+            return Err(choice.error("this needs `--site DIR`, or `--example-site`"));
+        }
         let (order, mode) = match name.split_once('+') {
             Some((order, mode)) => (order.trim(), mode.trim()),
             None if choice.has::<dyn QueueOrder>(name) => (name, default_mode),

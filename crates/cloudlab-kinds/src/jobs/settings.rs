@@ -8,7 +8,9 @@ use cloudlab_core::Policies;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::parts::energy::Accounting;
 use crate::parts::fleet::FleetKey;
+use crate::parts::slurm::{Folders, NodePowerKeys, Release};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -39,9 +41,40 @@ pub(super) struct Settings {
     pub(super) synthetic: Option<SyntheticJobs>,
     /// The hosts, whose cores are pooled, in place of `procs`.
     pub(super) fleet: Option<FleetKey>,
+    /// A folder with a Slurm site's `slurm.conf` and listings, or several to compare. The first is
+    /// the one that ran the log. The policies are then `slurm`, the default, and `slurm+ORDER`.
+    pub(super) site: Option<Folders>,
+    /// Takes a small built-in site in place of a folder.
+    pub(super) example_site: Option<bool>,
+    /// The release of Slurm whose defaults a site has. By default 22.05.
+    pub(super) slurm_version: Option<Release>,
+    /// How many seeds a site's results are the mean of. By default 1 for one run; for several, 10,
+    /// or 4 with over 20,000 jobs.
+    pub(super) seeds: Option<NonZeroU32>,
+    /// Times when the machine takes no jobs, each as `FROM..TO` in dates or spans. On a site,
+    /// `FROM..TO@NODES` takes only those nodes.
+    pub(super) maintenance: Option<Vec<String>>,
+    /// Adds the outages that the log shows to `maintenance`, each announced a week ahead.
+    pub(super) recorded_outages: Option<bool>,
+    /// On a site: this many times the jobs, from 1 to 10.
+    pub(super) demand: Option<f64>,
+    /// On a site: no job may ask for longer. One that needs longer runs as a chain.
+    pub(super) time_limit: Option<Span>,
+    /// On a site: a node is powered down once it has been idle for this long.
+    pub(super) power_down_after: Option<Span>,
+    /// On a site: how long a node takes to power up. By default 5 min, or `ResumeTimeout` if the
+    /// site saves power already.
+    pub(super) resume_time: Option<Span>,
+    /// On a site: each node's power curve, such as `linear:idle=150 W:peak=450 W`. Its load is the
+    /// share of its CPUs that jobs hold.
+    pub(super) power: Option<String>,
+    /// On a site: the power of the nodes that differ. A later entry prevails.
+    pub(super) node_power: Option<Vec<NodePowerKeys>>,
+    /// On a site: prices, carbon, and a power cap that holds jobs back.
+    pub(super) energy: Option<Accounting>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum OverrunRule {
     /// It is killed.
@@ -71,6 +104,19 @@ impl Default for Settings {
             classes: Vec::new(),
             synthetic: None,
             fleet: None,
+            site: None,
+            example_site: None,
+            slurm_version: None,
+            seeds: None,
+            maintenance: None,
+            recorded_outages: None,
+            demand: None,
+            time_limit: None,
+            power_down_after: None,
+            resume_time: None,
+            power: None,
+            node_power: None,
+            energy: None,
         }
     }
 }

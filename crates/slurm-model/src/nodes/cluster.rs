@@ -205,7 +205,8 @@ impl Cluster {
             let node = self.from_site[share.node];
             let grant = self.holdings[node].remove(holder.job);
             self.pool.give_back(grant.expect("the job holds its nodes"));
-            self.busy.set(node, self.holdings[node].jobs().next().is_some());
+            self.busy
+                .set(node, self.holdings[node].jobs().next().is_some());
             self.held_whole.remove(node);
             self.note_change(node);
         }

@@ -78,8 +78,8 @@ impl Demand {
             let offer = need.offer(size, &size.room(), 0);
             fills_nodes &= offer == 0 || whole || need.cpus == size.cpus;
             if offer > 0 {
-(roomiest, tightest) = (roomiest.max(offer), tightest.min(offer));
-}
+                (roomiest, tightest) = (roomiest.max(offer), tightest.min(offer));
+            }
             offer > 0
         });
         let cpus = u64::from(tasks) * u64::from(cpus_per_task);
@@ -104,9 +104,9 @@ impl Demand {
             fewest_nodes,
             is_even: u64::from(need.cpus) * min_nodes as u64 >= cpus,
             fixed_offer: match counts_own_cpus {
- true => Some(need.cpus),
- false => Some(roomiest).filter(|_| fills_nodes && tightest == roomiest),
-},
+                true => Some(need.cpus),
+                false => Some(roomiest).filter(|_| fills_nodes && tightest == roomiest),
+            },
             least_loaded: selection.least_loaded || partition.least_loaded,
             is_pinned: !shape.only_nodes.is_empty(),
         })

@@ -39,7 +39,9 @@ impl Holdings {
 
     pub(super) fn add(&mut self, holder: Holder, grant: Grant) {
         let at = self.later.partition_point(|&(end, _)| end <= holder.end);
-        let after = at.checked_sub(1).map_or(self.now, |last| self.later[last].1);
+        let after = at
+            .checked_sub(1)
+            .map_or(self.now, |last| self.later[last].1);
         let taken = room_of(&grant);
         self.before(at).for_each(|room| room.take(&taken));
         self.later.insert(at, (holder.end, after));
@@ -85,9 +87,13 @@ impl Holdings {
 
     #[inline]
     fn offer_without(&self, gone: usize, size: &Size, need: &Need) -> u32 {
-        let room = gone.checked_sub(1).map_or(&self.now, |last| &self.later[last].1);
+        let room = gone
+            .checked_sub(1)
+            .map_or(&self.now, |last| &self.later[last].1);
         let held_by_partition = need.partition_cap.map_or(0, |(partition, _)| {
-            let own = self.jobs[gone..].iter().filter(|it| it.0.partition == partition);
+            let own = self.jobs[gone..]
+                .iter()
+                .filter(|it| it.0.partition == partition);
             own.map(|(_, grant)| room_of(grant).cpus).sum()
         });
         need.offer(size, room, held_by_partition)

@@ -13,10 +13,10 @@ mod set;
 mod timetable;
 
 pub(crate) use cluster::{Cluster, End};
-pub(crate) use holdings::Holder;
 pub(crate) use demand::Demand;
+pub(crate) use holdings::Holder;
 pub(crate) use reservations::Reservations;
 pub(crate) use rooms::Rooms;
-pub(crate) use timetable::{Ready, Timetable};
 pub(crate) use selection::{NOW, Selector};
 pub(crate) use set::NodeSet;
+pub(crate) use timetable::{Ready, Timetable};

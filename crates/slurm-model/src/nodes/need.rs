@@ -62,34 +62,36 @@ impl Room {
 }
 
 impl Size {
-pub(crate) fn new(node: &Node, unit: Unit, models: &[String]) -> Self {
-    let (mut gpus, mut gpus_by_model) = (0_u64, vec![0; models.len()]);
-    for group in &node.gpus {
-        let first = gpus.count_ones();
-        let bits: u64 = (first..first + group.count).map(|gpu| 1 << gpu).sum();
-        gpus |= bits;
-        if let Some(model) = (models.iter()).position(|model| Some(model) == group.model.as_ref()) {
-            gpus_by_model[model] |= bits;
+    pub(crate) fn new(node: &Node, unit: Unit, models: &[String]) -> Self {
+        let (mut gpus, mut gpus_by_model) = (0_u64, vec![0; models.len()]);
+        for group in &node.gpus {
+            let first = gpus.count_ones();
+            let bits: u64 = (first..first + group.count).map(|gpu| 1 << gpu).sum();
+            gpus |= bits;
+            if let Some(model) =
+                (models.iter()).position(|model| Some(model) == group.model.as_ref())
+            {
+                gpus_by_model[model] |= bits;
+            }
+        }
+        let unit = match unit {
+            Unit::Cpu | Unit::Node => 1,
+            Unit::Core => node.cpus_per_core,
+            Unit::Socket => node.cpus / node.sockets.max(1),
+        };
+        Self {
+            cpus: node.cpus,
+            // CPUs that do not divide evenly are given out one by one.
+            unit: if node.cpus.is_multiple_of(unit) {
+                unit
+            } else {
+                1
+            },
+            memory: node.memory,
+            gpus,
+            gpus_by_model,
         }
     }
-    let unit = match unit {
-        Unit::Cpu | Unit::Node => 1,
-        Unit::Core => node.cpus_per_core,
-        Unit::Socket => node.cpus / node.sockets.max(1),
-    };
-    Self {
-        cpus: node.cpus,
-        // CPUs that do not divide evenly are given out one by one.
-        unit: if node.cpus.is_multiple_of(unit) {
-            unit
-        } else {
-            1
-        },
-        memory: node.memory,
-        gpus,
-        gpus_by_model,
-    }
-}
 
     pub(crate) fn room(&self) -> Room {
         Room {

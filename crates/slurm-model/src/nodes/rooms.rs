@@ -116,4 +116,3 @@ impl Rooms {
         index.timetable.update(&index.need, cluster);
     }
 }
-

@@ -47,14 +47,23 @@ impl Selector {
         among: &NodeSet,
         time: Time,
     ) -> Option<&[Pick]> {
-        let offers = Offers { cluster, demand, time };
+        let offers = Offers {
+            cluster,
+            demand,
+            time,
+        };
         let is_found = self.try_among(offers, among) || self.try_without_smallest(offers, among);
         self.picks.sort_unstable_by_key(|pick| pick.node);
         is_found.then_some(&self.picks)
     }
 
     /// The same, where some of `among` may have no room now.
-    pub(crate) fn choose_now(&mut self, cluster: &Cluster, demand: &Demand, among: &NodeSet) -> Option<&[Pick]> {
+    pub(crate) fn choose_now(
+        &mut self,
+        cluster: &Cluster,
+        demand: &Demand,
+        among: &NodeSet,
+    ) -> Option<&[Pick]> {
         let mut among = among.clone();
         among.retain(|node| cluster.offer(node, &demand.need, NOW) > 0);
         self.choose(cluster, demand, &among, NOW)
@@ -70,10 +79,12 @@ impl Selector {
             return false;
         }
         let (mut among, spare) = (among.clone(), sorted.len().saturating_sub(demand.min_nodes));
-        sorted[..spare].chunk_by(|a, b| a.cpus == b.cpus).any(|smallest| {
-            smallest.iter().for_each(|offer| among.remove(offer.node));
-            self.try_among(offers, &among)
-        })
+        sorted[..spare]
+            .chunk_by(|a, b| a.cpus == b.cpus)
+            .any(|smallest| {
+                smallest.iter().for_each(|offer| among.remove(offer.node));
+                self.try_among(offers, &among)
+            })
     }
 
     fn try_among(&mut self, offers: Offers, among: &NodeSet) -> bool {
@@ -111,7 +122,8 @@ impl Selector {
 
     fn find_runs(&mut self, offers: Offers, among: &NodeSet) {
         let demand = offers.demand;
-        let is_one_weight = demand.lightest == demand.heaviest && !among.shares(&offers.cluster.asleep, 1);
+        let is_one_weight =
+            demand.lightest == demand.heaviest && !among.shares(&offers.cluster.asleep, 1);
         self.runs.clear();
         for mut nodes in among.ranges() {
             while !nodes.is_empty() {
@@ -123,9 +135,16 @@ impl Selector {
                 nodes.start += len;
                 let cpus = match demand.fixed_offer {
                     Some(each) => u64::from(each) * len as u64,
-                    None => (first..nodes.start).map(|it| u64::from(offers.of(it).cpus)).sum(),
+                    None => (first..nodes.start)
+                        .map(|it| u64::from(offers.of(it).cpus))
+                        .sum(),
                 };
-                let run = Run { weight, cpus, first, len };
+                let run = Run {
+                    weight,
+                    cpus,
+                    first,
+                    len,
+                };
                 // Nothing beats the first of the lightest runs that is just enough.
                 if (weight, cpus, len) == (demand.lightest.into(), demand.cpus, demand.min_nodes) {
                     self.runs.clear();

@@ -139,6 +139,19 @@ impl SiteReader {
 }
 
 impl SiteFiles {
+    /// A small site: 32 nodes in `batch` and 4 with GPUs in `gpu`, three accounts of two users
+    /// each, fair share, and a limit on one account's CPUs and on each user's GPUs.
+    pub fn example() -> Self {
+        let text = |name: &str| match name {
+            conf::FILE => Some(include_str!("example/slurm.conf")),
+            accounts::FILE => Some(include_str!("example/accounts.cfg")),
+            qos::FILE => Some(include_str!("example/qos.txt")),
+            _ => None,
+        };
+        let files = SiteReader::default().read(|name| Ok(text(name).map(str::to_owned)));
+        files.expect("the example's files are sound")
+    }
+
     /// The whole site, on a clock whose zero is the date `zero`, with each repeating reservation
     /// listed throughout `period` of that clock.
     pub fn site_during(&self, period: Range<Time>, zero: Time) -> Site {
@@ -148,12 +161,15 @@ impl SiteFiles {
             _ => (date - shift).max(Time::ZERO),
         };
         let dates = period.start + shift..period.end + shift;
-        for listed in &self.reservations {
+        for listed in self.reservations.iter().rev() {
             for mut it in listed.occurrences(&dates, &self.zone) {
                 (it.start, it.end) = (on_clock(it.start), on_clock(it.end));
                 site.reservations.extend((it.start < it.end).then_some(it));
             }
         }
+        // Listings that were appended to each other repeat reservations. The latest holds.
+        let mut seen = BTreeSet::new();
+        (site.reservations).retain(|it| seen.insert((it.name.clone(), it.start)));
         for mut it in self.events.outages.iter().cloned() {
             (it.start, it.end) = (on_clock(it.start), on_clock(it.end));
             site.outages.extend((it.start < it.end).then_some(it));

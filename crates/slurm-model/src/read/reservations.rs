@@ -173,6 +173,7 @@ impl Listed {
             end: start + length,
             ..self.once.clone()
         };
-        starts.map(|start| at(convert(start, &utc, zone))).collect()
+        let all = starts.map(|start| at(convert(start, &utc, zone)));
+        all.filter(|it| it.end > period.start).collect()
     }
 }

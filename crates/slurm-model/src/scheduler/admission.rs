@@ -91,7 +91,9 @@ impl Scheduler {
         };
         for (at, (mut bid, first_fixed)) in bids.into_iter().enumerate() {
             bid.key.bid = at as u32;
-            bid.rooms = self.rooms.acquire(bid.fitted.demand.indexed_need, &self.cluster);
+            bid.rooms = self
+                .rooms
+                .acquire(bid.fitted.demand.indexed_need, &self.cluster);
             bid.key.rank = self.first_rank(&waiting, &mut bid, first_fixed, now);
             waiting.bids.push(bid);
         }

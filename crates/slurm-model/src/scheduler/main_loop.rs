@@ -161,7 +161,10 @@ impl Scheduler {
             nodes.len() >= demand.fewest_nodes
                 && (demand.is_even
                     || time == Time::MAX && nodes == demand.nodes
-                    || self.selector.choose(cluster, demand, &nodes, time).is_some())
+                    || self
+                        .selector
+                        .choose(cluster, demand, &nodes, time)
+                        .is_some())
         };
         let could_run = fits(&open, Time::MAX);
         let reason = if !fits(&in_service, Time::MAX) {

@@ -10,8 +10,13 @@ use slurm_model::{
 /// Nodes `n1` and on, of 8 CPUs and 32,000 MiB, in one partition, with limits enforced and no timers.
 pub(crate) fn site(nodes: usize) -> Site {
     let mut site = Site::default();
-    site.nodes = (1..=nodes).map(|at| Node::new(format!("n{at}"), 8, 32_000)).collect();
-    site.partitions = vec![Partition::new("batch", site.nodes.iter().map(|it| &it.name))];
+    site.nodes = (1..=nodes)
+        .map(|at| Node::new(format!("n{at}"), 8, 32_000))
+        .collect();
+    site.partitions = vec![Partition::new(
+        "batch",
+        site.nodes.iter().map(|it| &it.name),
+    )];
     site.partitions[0].default = true;
     site.selection.default_memory = Some(Memory::PerCpu(1_000));
     site.accounting.enforce_limits = true;
@@ -60,7 +65,9 @@ pub(crate) fn nodes(schedule: &Schedule, job: usize) -> Vec<usize> {
 
 pub(crate) fn waits(schedule: &Schedule, job: usize) -> Vec<(Reason, i64)> {
     let waits = schedule.jobs[job].waits.iter();
-    waits.map(|&(reason, span)| (reason, span.as_secs() / 60)).collect()
+    waits
+        .map(|&(reason, span)| (reason, span.as_secs() / 60))
+        .collect()
 }
 
 pub(crate) fn never(schedule: &Schedule, job: usize) -> Option<Never> {

@@ -15,12 +15,23 @@ fn inside(job: Job) -> Job {
 #[test]
 fn an_outsider_has_a_reserved_node_only_if_its_limit_ends_in_time() {
     let short = job(0, 5, whole(1)).with(|it| it.request.time_limit = Some(Span::from_mins(21)));
-    let jobs = [job(0, 60, whole(1)), short, job(0, 20, whole(1)), inside(job(1, 10, whole(2)))];
+    let jobs = [
+        job(0, 60, whole(1)),
+        short,
+        job(0, 20, whole(1)),
+        inside(job(1, 10, whole(2))),
+    ];
     let schedule = run(&reserving(&["n1", "n2"]), &jobs);
     assert_eq!(starts(&schedule), [0, 50, 0, 20]);
-    assert_eq!([0, 2, 3].map(|job| nodes(&schedule, job)), [vec![3], vec![1], vec![1, 2]]);
+    assert_eq!(
+        [0, 2, 3].map(|job| nodes(&schedule, job)),
+        [vec![3], vec![1], vec![1, 2]]
+    );
     assert_eq!(schedule.jobs[3].eligible, Some(at(20)));
-    assert_eq!(waits(&schedule, 1), [(Reason::Reservation, 40), (Reason::Resources, 10)]);
+    assert_eq!(
+        waits(&schedule, 1),
+        [(Reason::Reservation, 40), (Reason::Resources, 10)]
+    );
 }
 
 #[test]
@@ -32,8 +43,15 @@ fn a_job_that_waits_for_reserved_nodes_does_not_close_the_main_loop() {
 
 #[test]
 fn a_job_inside_closes_only_its_reservation_and_ends_with_it() {
-    let jobs = [inside(job(20, 60, whole(1))), inside(job(21, 5, whole(1))), job(22, 5, whole(1))];
-    let schedule = run(&reserving(&["n1"]).with(|it| it.scheduling.backfill = None), &jobs);
+    let jobs = [
+        inside(job(20, 60, whole(1))),
+        inside(job(21, 5, whole(1))),
+        job(22, 5, whole(1)),
+    ];
+    let schedule = run(
+        &reserving(&["n1"]).with(|it| it.scheduling.backfill = None),
+        &jobs,
+    );
     let first = schedule.jobs[0].run.as_ref().unwrap();
     assert_eq!((first.end, first.ending), (at(50), Ending::TimedOut));
     assert_eq!(never(&schedule, 1), Some(Never::Reservation));
@@ -43,7 +61,11 @@ fn a_job_inside_closes_only_its_reservation_and_ends_with_it() {
 #[test]
 fn maintenance_holds_long_jobs_once_it_is_announced() {
     let mut site = reserving(&["n1", "n2", "n3"]);
-    let jobs = [job(0, 30, whole(1)), job(5, 30, whole(1)), job(6, 10, whole(1))];
+    let jobs = [
+        job(0, 30, whole(1)),
+        job(5, 30, whole(1)),
+        job(6, 10, whole(1)),
+    ];
     assert_eq!(starts(&run(&site, &jobs)), [50, 50, 6]);
     site.reservations[0].created = Some(at(3));
     assert_eq!(starts(&run(&site, &jobs)), [0, 50, 6]);
@@ -52,10 +74,23 @@ fn maintenance_holds_long_jobs_once_it_is_announced() {
 #[test]
 fn a_drained_node_finishes_its_jobs_and_nobody_is_promised_it() {
     let site = site(2).with(|it| it.outages.push(Outage::drain("n1", at(1), at(30))));
-    let schedule = run(&site, &[job(0, 10, whole(1)), job(2, 5, whole(2)), job(3, 40, whole(1))]);
+    let schedule = run(
+        &site,
+        &[
+            job(0, 10, whole(1)),
+            job(2, 5, whole(2)),
+            job(3, 40, whole(1)),
+        ],
+    );
     assert_eq!(starts(&schedule), [0, 43, 3]);
-    assert_eq!(waits(&schedule, 1), [(Reason::NodesDown, 28), (Reason::Resources, 13)]);
-    assert_eq!(schedule.states, [(at(1), 0, NodeState::Drained), (at(30), 0, NodeState::Up)]);
+    assert_eq!(
+        waits(&schedule, 1),
+        [(Reason::NodesDown, 28), (Reason::Resources, 13)]
+    );
+    assert_eq!(
+        schedule.states,
+        [(at(1), 0, NodeState::Drained), (at(30), 0, NodeState::Up)]
+    );
 }
 
 #[test]
@@ -63,10 +98,16 @@ fn a_job_on_a_failed_node_runs_again_if_the_site_requeues() {
     let mut site = site(2).with(|it| it.outages.push(Outage::down("n1", at(4), Time::MAX)));
     let jobs = [job(0, 10, whole(1)), job(20, 1, whole(2))];
     let schedule = run(&site, &jobs);
-    assert_eq!((waits(&schedule, 0), nodes(&schedule, 0)), (vec![(Reason::Requeued, 6)], vec![2]));
+    assert_eq!(
+        (waits(&schedule, 0), nodes(&schedule, 0)),
+        (vec![(Reason::Requeued, 6)], vec![2])
+    );
     assert_eq!(schedule.lost_runs[0].1.end, at(4));
     assert_eq!(never(&schedule, 1), Some(Never::Stuck(Reason::NodesDown)));
 
     site.scheduling.requeue = false;
-    assert_eq!(run(&site, &jobs).jobs[0].run.as_ref().unwrap().ending, Ending::NodeFailed);
+    assert_eq!(
+        run(&site, &jobs).jobs[0].run.as_ref().unwrap().ending,
+        Ending::NodeFailed
+    );
 }

@@ -4,7 +4,9 @@ use slurm_model::*;
 use crate::common::*;
 
 fn after(others: &[(usize, After)]) -> Job {
-    let dependencies = others.iter().map(|&(job, after)| Dependency::new(job, after));
+    let dependencies = others
+        .iter()
+        .map(|&(job, after)| Dependency::new(job, after));
     job(0, 5, Shape::tasks(1)).with(|it| it.dependencies = dependencies.collect())
 }
 
@@ -37,12 +39,16 @@ fn a_dependency_that_cannot_be_met_is_given_as_the_reason() {
     ];
     let schedule = run(&site(1), &jobs);
     let doomed = Some(Never::Dependency);
-    assert_eq!([1, 2, 3, 4].map(|job| never(&schedule, job)), [None, doomed, doomed, doomed]);
+    assert_eq!(
+        [1, 2, 3, 4].map(|job| never(&schedule, job)),
+        [None, doomed, doomed, doomed]
+    );
 }
 
 #[test]
 fn an_array_keeps_to_its_throttle_and_blocks_nobody() {
-    let task = job(0, 10, Shape::tasks(1)).with(|it| it.request.array = Some(Array::new(7, Some(2))));
+    let task =
+        job(0, 10, Shape::tasks(1)).with(|it| it.request.array = Some(Array::new(7, Some(2))));
     let jobs = vec![task; 5].with(|it| it.push(job(1, 60, Shape::tasks(6))));
     let schedule = run(&site(1), &jobs);
     assert_eq!(starts(&schedule), [0, 0, 10, 10, 20, 1]);
@@ -68,5 +74,8 @@ fn the_caller_can_put_a_job_off() {
     let replay = replay.with_deferral(|job, _, now| if job == 0 { at(4) } else { now });
     let schedule = replay.finish().unwrap();
     assert_eq!(starts(&schedule), [10, 0]);
-    assert_eq!(waits(&schedule, 0), [(Reason::Deferred, 4), (Reason::Resources, 6)]);
+    assert_eq!(
+        waits(&schedule, 0),
+        [(Reason::Deferred, 4), (Reason::Resources, 6)]
+    );
 }

@@ -38,7 +38,9 @@ fn a_job_over_its_accounts_cpus_blocks_nobody_and_is_promised_nothing() {
     assert_eq!(starts(&schedule), [0, 10, 2, 8, 20]);
     assert_eq!(waits(&schedule, 1), [(Reason::AssociationLimit, 9)]);
 
-    let stopping = site.clone().with(|it| (it.scheduling.limit_stops, it.scheduling.backfill) = (true, None));
+    let stopping = site
+        .clone()
+        .with(|it| (it.scheduling.limit_stops, it.scheduling.backfill) = (true, None));
     assert_eq!(starts(&run(&stopping, &jobs))[2], 10);
     let unenforced = site.with(|it| it.accounting.enforce_limits = false);
     assert_eq!(starts(&run(&unenforced, &jobs))[1], 1);
@@ -47,11 +49,26 @@ fn a_job_over_its_accounts_cpus_blocks_nobody_and_is_promised_nothing() {
 #[test]
 fn each_limit_counts_its_own_jobs() {
     let starts = |site: Site| starts(&run(&site, &three()));
-    assert_eq!(starts(limiting(|it| it.max_jobs = Some(1), |_| {})), [0, 10, 0]);
-    assert_eq!(starts(limiting(|it| it.group.jobs = Some(1), |_| {})), [0, 10, 20]);
-    assert_eq!(starts(limiting(|_| {}, |it| it.per_user.jobs = Some(1))), [0, 10, 0]);
-    assert_eq!(starts(limiting(|_| {}, |it| it.per_account.jobs = Some(2))), [0, 0, 10]);
-    assert_eq!(starts(limiting(|_| {}, |it| it.per_user.submitted = Some(1))), [0, 10, 0]);
+    assert_eq!(
+        starts(limiting(|it| it.max_jobs = Some(1), |_| {})),
+        [0, 10, 0]
+    );
+    assert_eq!(
+        starts(limiting(|it| it.group.jobs = Some(1), |_| {})),
+        [0, 10, 20]
+    );
+    assert_eq!(
+        starts(limiting(|_| {}, |it| it.per_user.jobs = Some(1))),
+        [0, 10, 0]
+    );
+    assert_eq!(
+        starts(limiting(|_| {}, |it| it.per_account.jobs = Some(2))),
+        [0, 0, 10]
+    );
+    assert_eq!(
+        starts(limiting(|_| {}, |it| it.per_user.submitted = Some(1))),
+        [0, 10, 0]
+    );
     let memory = |it: &mut Qos| it.group.tres = [(Tres::Memory, 16_000)].into();
     assert_eq!(starts(limiting(|_| {}, memory)), [0, 0, 10]);
     // Each is 80 CPU minutes, and the first two have 40 left after five.
@@ -63,7 +80,9 @@ fn each_limit_counts_its_own_jobs() {
 fn a_qos_overrides_an_association_and_a_partitions_qos_the_jobs() {
     let mut site = limiting(|it| it.max_jobs = Some(1), |it| it.per_user.jobs = Some(2));
     assert_eq!(starts(&run(&site, &three())), [0, 0, 0]);
-    site.accounting.qos.push(Qos::new("part").with(|it| it.per_user.jobs = Some(1)));
+    site.accounting
+        .qos
+        .push(Qos::new("part").with(|it| it.per_user.jobs = Some(1)));
     site.partitions[0].qos = Some("part".into());
     assert_eq!(waits(&run(&site, &three()), 1), [(Reason::QosLimit, 10)]);
     site.accounting.qos[0].over_partition_qos = true;
@@ -89,7 +108,10 @@ fn a_shared_node_counts_once() {
 fn a_job_that_alone_breaks_a_limit_never_runs() {
     let never = |site: Site| never(&run(&site, &three()), 0);
     let wall = Some(Span::from_mins(9));
-    assert_eq!(never(limiting(|it| it.per_job.wall = wall, |_| {})), Some(Never::AssociationLimit));
+    assert_eq!(
+        never(limiting(|it| it.per_job.wall = wall, |_| {})),
+        Some(Never::AssociationLimit)
+    );
     let longer = |it: &mut Qos| it.per_job.wall = Some(Span::from_hours(1));
     assert_eq!(never(limiting(|it| it.per_job.wall = wall, longer)), None);
     let changes: [fn(&mut Qos); 4] = [

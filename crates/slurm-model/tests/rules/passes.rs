@@ -13,7 +13,8 @@ fn backfill(nodes: usize, change: impl FnOnce(&mut Backfill)) -> Site {
 
 /// The second waits for the first. The third is too long to pass it, and the fourth is not.
 fn queue() -> [Job; 4] {
-    [(0, 60, 1), (1, 10, 2), (2, 90, 1), (3, 30, 1)].map(|(at, run, nodes)| job(at, run, whole(nodes)))
+    [(0, 60, 1), (1, 10, 2), (2, 90, 1), (3, 30, 1)]
+        .map(|(at, run, nodes)| job(at, run, whole(nodes)))
 }
 
 #[test]
@@ -22,7 +23,10 @@ fn backfill_lets_a_job_pass_only_if_it_delays_nobody() {
     assert_eq!(starts(&schedule), [0, 60, 70, 3]);
     assert!(schedule.jobs[3].run.as_ref().unwrap().backfilled);
     assert_eq!(waits(&schedule, 1), [(Reason::Resources, 59)]);
-    assert_eq!(waits(&schedule, 2), [(Reason::Priority, 58), (Reason::Resources, 10)]);
+    assert_eq!(
+        waits(&schedule, 2),
+        [(Reason::Priority, 58), (Reason::Resources, 10)]
+    );
 
     let builtin = site(2).with(|it| it.scheduling.backfill = None);
     assert_eq!(starts(&run(&builtin, &queue())), [0, 60, 70, 70]);
@@ -41,14 +45,16 @@ fn backfill_goes_only_so_deep_and_so_far() {
 #[test]
 fn the_plan_holds_whole_nodes() {
     // The last two would fit side by side.
-    let jobs = [(0, 10, 6), (1, 10, 4), (2, 60, 2)].map(|(at, run, cpus)| job(at, run, Shape::tasks(cpus)));
+    let jobs = [(0, 10, 6), (1, 10, 4), (2, 60, 2)]
+        .map(|(at, run, cpus)| job(at, run, Shape::tasks(cpus)));
     assert_eq!(starts(&run(&site(1), &jobs)), [0, 10, 10]);
 }
 
 #[test]
 fn a_higher_tier_comes_first_and_keeps_its_nodes_from_the_lower() {
     let mut site = site(3).with(|it| it.scheduling.backfill = None);
-    site.partitions.push(Partition::new("owner", ["n1", "n2"]).with(|it| it.tier = 10));
+    site.partitions
+        .push(Partition::new("owner", ["n1", "n2"]).with(|it| it.tier = 10));
     let jobs = [
         job(0, 10, whole(1)),
         in_partition("owner", job(1, 10, whole(2))),
@@ -64,8 +70,17 @@ fn a_higher_tier_comes_first_and_keeps_its_nodes_from_the_lower() {
 fn a_job_in_several_partitions_takes_the_first_with_room() {
     let mut site = site(2).with(|it| it.partitions[0].nodes.truncate(1));
     site.partitions.push(Partition::new("other", ["n2"]));
-    let schedule = run(&site, &[job(0, 9, whole(1)), in_partition("batch,other", job(1, 9, whole(1)))]);
-    assert_eq!((starts(&schedule), nodes(&schedule, 1)), (vec![0, 1], vec![2]));
+    let schedule = run(
+        &site,
+        &[
+            job(0, 9, whole(1)),
+            in_partition("batch,other", job(1, 9, whole(1))),
+        ],
+    );
+    assert_eq!(
+        (starts(&schedule), nodes(&schedule, 1)),
+        (vec![0, 1], vec![2])
+    );
 }
 
 #[test]
@@ -93,8 +108,14 @@ fn a_job_behind_the_default_depth_waits_for_the_timed_pass() {
 fn no_pass_is_made_while_nothing_changes() {
     let mut site = site(1).with(|it| it.scheduling.timers = true);
     site.priority = Some(Multifactor::default().with(|it| it.age = 1_000));
-    let schedule = run(&site, &[job(0, 30 * 24 * 60, whole(1)), job(1, 1, whole(1))]);
-    assert!(schedule.main_passes <= 4 && schedule.backfill_passes <= 3, "{schedule:?}");
+    let schedule = run(
+        &site,
+        &[job(0, 30 * 24 * 60, whole(1)), job(1, 1, whole(1))],
+    );
+    assert!(
+        schedule.main_passes <= 4 && schedule.backfill_passes <= 3,
+        "{schedule:?}"
+    );
 }
 
 #[test]
@@ -114,15 +135,24 @@ fn a_job_is_killed_at_its_limit() {
 #[test]
 fn a_history_is_followed_until_its_time() {
     let replay = Replay::new(&site(2), [0, 0].map(|at| job(at, 60, whole(1))), 1).unwrap();
-    let schedule = replay.with_history(at(20), [(1, at(5), vec![1])]).finish().unwrap();
-    assert_eq!((starts(&schedule), nodes(&schedule, 1)), (vec![20, 5], vec![2]));
+    let schedule = replay
+        .with_history(at(20), [(1, at(5), vec![1])])
+        .finish()
+        .unwrap();
+    assert_eq!(
+        (starts(&schedule), nodes(&schedule, 1)),
+        (vec![20, 5], vec![2])
+    );
 }
 
 #[test]
 fn a_faulty_site_or_job_is_refused() {
     let error = |site: Site, job: Job| Replay::new(&site, [job], 1).unwrap_err().to_string();
     let fault = |change: fn(&mut Site)| error(site(2).with(change), job(0, 1, whole(1)));
-    assert_eq!(fault(|it| it.nodes[1].name = "n1".into()), "the node n1 is defined twice");
+    assert_eq!(
+        fault(|it| it.nodes[1].name = "n1".into()),
+        "the node n1 is defined twice"
+    );
     assert_eq!(
         fault(|it| it.nodes.truncate(1)),
         "the partition batch names the node n2, which is not defined"

@@ -14,7 +14,9 @@ fn priorities(site: &Site, requests: &[Request], now: Time) -> Vec<u32> {
         scheduler.submit(job, request, at(0), at(0)).unwrap();
     }
     scheduler.update_priorities(now);
-    (0..requests.len()).map(|job| scheduler.priority(job).unwrap()).collect()
+    (0..requests.len())
+        .map(|job| scheduler.priority(job).unwrap())
+        .collect()
 }
 
 fn of(user: &str) -> Request {
@@ -40,10 +42,15 @@ fn a_qos_counts_against_the_highest() {
     site.accounting.qos = [("normal", 0), ("high", 50), ("top", 200)].map(qos).into();
     let default = Association::user("bob", "a").with(|it| it.default_qos = Some("top".into()));
     site.accounting.associations.push(default);
-    let requests = [of("alice"), of("alice").with(|it| it.qos = Some("high".into())), of("bob")];
+    let requests = [
+        of("alice"),
+        of("alice").with(|it| it.qos = Some("high".into())),
+        of("bob"),
+    ];
     assert_eq!(priorities(&site, &requests, at(0)), [1, 250, 1_000]);
 
-    let jobs = requests.map(|it| Job::new(at(0), Span::from_mins(5), it.with(|it| it.shape = whole(4))));
+    let jobs =
+        requests.map(|it| Job::new(at(0), Span::from_mins(5), it.with(|it| it.shape = whole(4))));
     assert_eq!(starts(&run(&site, &jobs)), [10, 5, 0]);
 }
 
@@ -57,24 +64,38 @@ fn the_factors_add_up() {
     assert_eq!(priority(|it| it.age = 700, Time::from_days(9)), 700);
     // Half the nodes and a quarter of the CPUs.
     assert_eq!(priority(|it| it.job_size = 800, at(0)), 300);
-    assert_eq!(priority(|it| (it.job_size, it.favor_small) = (800, true), at(0)), 500);
+    assert_eq!(
+        priority(|it| (it.job_size, it.favor_small) = (800, true), at(0)),
+        500
+    );
     assert_eq!(priority(|it| it.partition = 90, at(0)), 90);
-    assert_eq!(priority(|it| it.tres = [(Tres::Memory, 160.0)].into(), at(0)), 10);
+    assert_eq!(
+        priority(|it| it.tres = [(Tres::Memory, 160.0)].into(), at(0)),
+        10
+    );
 }
 
 #[test]
 fn fair_tree_ranks_accounts_before_users_and_ties_share_a_rank() {
     let site = with_accounts(weighing(|it| it.fair_share = 1_000));
     let requests = ["alice", "bob", "carol", "dave"].map(of);
-    assert_eq!(priorities(&site, &requests, at(0)), [250, 500, 1_000, 1_000]);
+    assert_eq!(
+        priorities(&site, &requests, at(0)),
+        [250, 500, 1_000, 1_000]
+    );
 }
 
 #[test]
 fn the_classic_formula_halves_for_each_share_used() {
     let classic = FairShare::Classic { dampening: 1 };
-    let site = with_accounts(weighing(|it| (it.fair_share, it.algorithm) = (1_000, classic)));
+    let site = with_accounts(weighing(|it| {
+        (it.fair_share, it.algorithm) = (1_000, classic)
+    }));
     // Each has a quarter of the shares, and an effective usage of 3/4, 3/8 and 3/16.
-    assert_eq!(priorities(&site, &["alice", "bob", "carol"].map(of), at(0)), [125, 353, 594]);
+    assert_eq!(
+        priorities(&site, &["alice", "bob", "carol"].map(of), at(0)),
+        [125, 353, 594]
+    );
 }
 
 #[test]
@@ -117,5 +138,8 @@ fn an_order_that_changes_with_time_is_asked_again() {
         }
     }
     let replay = Replay::new(&site(1), [0; 3].map(|_| job(0, 10, whole(1))), 1).unwrap();
-    assert_eq!(starts(&replay.with_order(Turning).finish().unwrap()), [0, 20, 10]);
+    assert_eq!(
+        starts(&replay.with_order(Turning).finish().unwrap()),
+        [0, 20, 10]
+    );
 }

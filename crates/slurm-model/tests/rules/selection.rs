@@ -18,7 +18,10 @@ fn memory_can_run_out_before_cpus() {
     let schedule = run(&site(2), &jobs);
     assert_eq!(starts(&schedule), [0, 0, 0, 10]);
     assert_eq!([0, 1, 2].map(|job| nodes(&schedule, job)[0]), [1, 2, 1]);
-    assert_eq!(schedule.jobs[3].run.as_ref().unwrap().shares[0].memory, 32_000);
+    assert_eq!(
+        schedule.jobs[3].run.as_ref().unwrap().shares[0].memory,
+        32_000
+    );
 
     let uncounted = site(1).with(|it| it.selection.memory = false);
     assert_eq!(starts(&run(&uncounted, &jobs)), [0; 4]);
@@ -43,7 +46,10 @@ fn the_smallest_run_of_neighbours_that_is_enough_is_taken() {
     let on = |node: &str, cpus| one_node(cpus).with(|it| it.only_nodes = vec![node.into()]);
     // That leaves 2 and 8 CPUs on the first two nodes, and 6 on the fourth.
     let shapes = [on("n1", 6), on("n3", 8), on("n4", 2), one_node(2)];
-    assert_eq!(nodes(&run(&site(4), &shapes.map(|it| job(0, 9, it))), 3), [4]);
+    assert_eq!(
+        nodes(&run(&site(4), &shapes.map(|it| job(0, 9, it))), 3),
+        [4]
+    );
 }
 
 #[test]
@@ -61,7 +67,12 @@ fn nodes_go_by_weight_and_then_by_the_numbers_in_their_names() {
 
 #[test]
 fn the_unit_of_selection_rounds_a_job_up() {
-    for (unit, held) in [(Unit::Cpu, 1), (Unit::Core, 2), (Unit::Socket, 4), (Unit::Node, 8)] {
+    for (unit, held) in [
+        (Unit::Cpu, 1),
+        (Unit::Core, 2),
+        (Unit::Socket, 4),
+        (Unit::Node, 8),
+    ] {
         let mut site = site(1).with(|it| it.selection.unit = unit);
         (site.nodes[0].cpus_per_core, site.nodes[0].sockets) = (2, 2);
         assert_eq!(cpus(&run(&site, &[job(0, 1, one_node(1))]), 0), [held]);
@@ -80,8 +91,19 @@ fn gpus_are_of_the_model_asked_for() {
     let mut site = site(2);
     site.nodes[0].gpus = vec![Gpus::new(Some("v100"), 2)];
     site.nodes[1].gpus = vec![Gpus::new(Some("v100"), 1), Gpus::new(Some("a100"), 1)];
-    let asking = |model, count| job(0, 10, one_node(1).with(|it| it.gpus = Some(Gpus::new(model, count))));
-    let jobs = [asking(Some("a100"), 1), asking(None, 2), asking(Some("a100"), 1), asking(Some("h100"), 1)];
+    let asking = |model, count| {
+        job(
+            0,
+            10,
+            one_node(1).with(|it| it.gpus = Some(Gpus::new(model, count))),
+        )
+    };
+    let jobs = [
+        asking(Some("a100"), 1),
+        asking(None, 2),
+        asking(Some("a100"), 1),
+        asking(Some("h100"), 1),
+    ];
     let schedule = run(&site, &jobs[..3]);
     assert_eq!(starts(&schedule), [0, 0, 10]);
     assert_eq!([0, 1, 2].map(|job| nodes(&schedule, job)[0]), [2, 1, 2]);
@@ -100,7 +122,10 @@ fn features_and_exclusions_narrow_the_choice() {
 #[test]
 fn a_partition_holds_only_so_many_cpus_of_a_node() {
     let site = site(1).with(|it| it.partitions[0].max_cpus_per_node = Some(6));
-    assert_eq!(starts(&run(&site, &[4, 2, 1].map(|it| job(0, 5, one_node(it))))), [0, 0, 5]);
+    assert_eq!(
+        starts(&run(&site, &[4, 2, 1].map(|it| job(0, 5, one_node(it))))),
+        [0, 0, 5]
+    );
 }
 
 #[test]
@@ -110,12 +135,24 @@ fn a_job_that_its_partition_refuses_has_its_reason() {
         never(&run(&site, &[job(0, 10, whole(2))]), 0)
     };
     assert_eq!(refused(|_| {}), None);
-    assert_eq!(refused(|it| it.default = false), Some(Never::UnknownPartition));
+    assert_eq!(
+        refused(|it| it.default = false),
+        Some(Never::UnknownPartition)
+    );
     assert_eq!(refused(|it| it.up = false), Some(Never::PartitionDown));
-    assert_eq!(refused(|it| it.max_nodes = Some(1)), Some(Never::PartitionNodeLimit));
+    assert_eq!(
+        refused(|it| it.max_nodes = Some(1)),
+        Some(Never::PartitionNodeLimit)
+    );
     assert_eq!(refused(|it| it.nodes.truncate(1)), Some(Never::TooLarge));
-    assert_eq!(refused(|it| it.max_time = Some(at(9) - at(0))), Some(Never::PartitionTimeLimit));
-    assert_eq!(refused(|it| it.accounts = Access::Only(vec![])), Some(Never::PartitionAccess));
+    assert_eq!(
+        refused(|it| it.max_time = Some(at(9) - at(0))),
+        Some(Never::PartitionTimeLimit)
+    );
+    assert_eq!(
+        refused(|it| it.accounts = Access::Only(vec![])),
+        Some(Never::PartitionAccess)
+    );
     let no_normal = |it: &mut Partition| it.allowed_qos = Access::Except(vec!["normal".into()]);
     assert_eq!(refused(no_normal), Some(Never::PartitionAccess));
 }

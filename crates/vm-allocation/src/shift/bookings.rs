@@ -146,7 +146,10 @@ impl Bookings {
         let amount = booking.request.size.amount();
         match booking.is_urgent {
             true => self.reserve.add_urgent(amount),
-            false => booking.periods.iter().for_each(|times| self.reserve.add(times, amount)),
+            false => booking
+                .periods
+                .iter()
+                .for_each(|times| self.reserve.add(times, amount)),
         }
         self.due.insert((booking.periods[0].start, number));
         self.all.insert(number, booking);
@@ -160,7 +163,10 @@ impl Bookings {
         let amount = booking.request.size.amount();
         match booking.is_urgent {
             true => self.reserve.remove_urgent(amount),
-            false => booking.periods.iter().for_each(|times| self.reserve.remove(times, amount)),
+            false => booking
+                .periods
+                .iter()
+                .for_each(|times| self.reserve.remove(times, amount)),
         }
         self.due.remove(&(booking.periods[0].start, number));
         Some(booking)

@@ -185,6 +185,10 @@ pub(super) fn within(free: Times, allowed: Option<&Times>) -> Times {
     let Some(allowed) = allowed else {
         return free;
     };
-    let parts = |free| allowed.iter().filter_map(move |allowed| common(free, allowed));
+    let parts = |free| {
+        allowed
+            .iter()
+            .filter_map(move |allowed| common(free, allowed))
+    };
     free.iter().flat_map(parts).collect()
 }

@@ -118,7 +118,9 @@ impl Planner {
             return false;
         }
         self.pressed_until = Some(now + RESPITE);
- if std::env::var("V").is_ok() { eprintln!("pressed {now}"); } // DEBUG
+        if std::env::var("V").is_ok() {
+            eprintln!("pressed {now}");
+        } // DEBUG
         let held = self.take_out(self.bookings.held());
         let is_done = !held.is_empty() && self.book_again(held, None, now);
         if is_done {
@@ -133,26 +135,45 @@ impl Planner {
 
     /// To end by the deadline: at the best time if it `shifts`, or else at the earliest.
     fn wish(&self, request: &Request, now: Time, shifts: bool) -> Option<Wish> {
-        let signal = if shifts { &self.shifting.signal } else { &self.flat };
+        let signal = if shifts {
+            &self.shifting.signal
+        } else {
+            &self.flat
+        };
         Wish::by_deadline(request, now, signal, self.shifting.interrupts)
     }
 
     /// Books the best time that leaves the reserve alone, or else the earliest.
-    fn book_best(&mut self, number: u64, request: &Request, chosen: Option<Slot>, now: Time) -> bool {
-        if !self.is_pressed(now) && let Some(mut wish) = self.wish(request, now, true) {
-            wish.allowed = self.bookings.reserve.free(&wish.window, request.size.amount());
+    fn book_best(
+        &mut self,
+        number: u64,
+        request: &Request,
+        chosen: Option<Slot>,
+        now: Time,
+    ) -> bool {
+        if !self.is_pressed(now)
+            && let Some(mut wish) = self.wish(request, now, true)
+        {
+            wish.allowed = self
+                .bookings
+                .reserve
+                .free(&wish.window, request.size.amount());
             let is_booked = self.book(number, request, &wish, chosen);
             if is_booked || wish.allowed.is_none() {
                 return is_booked;
             }
         }
-        (self.wish(request, now, false)).is_some_and(|wish| self.book(number, request, &wish, chosen))
+        (self.wish(request, now, false))
+            .is_some_and(|wish| self.book(number, request, &wish, chosen))
     }
 
     fn book(&mut self, number: u64, request: &Request, wish: &Wish, chosen: Option<Slot>) -> bool {
         let room = self.bookings.search(request, wish, chosen);
-        room.map(|room| self.bookings.insert(number, Booking::new(request, wish, room)))
-            .is_some()
+        room.map(|room| {
+            self.bookings
+                .insert(number, Booking::new(request, wish, room))
+        })
+        .is_some()
     }
 
     /// Books the request in the place of held ones, if they can all still meet their deadlines.
@@ -197,7 +218,8 @@ impl Planner {
     /// Finds new room for each in turn. If one has none, they all get their old room back, and the
     /// `newcomer` that took it loses its booking.
     fn book_again(&mut self, old: Vec<(u64, Booking)>, newcomer: Option<u64>, now: Time) -> bool {
-        let is_done = (old.iter()).all(|(number, it)| self.book_best(*number, &it.request, None, now));
+        let is_done =
+            (old.iter()).all(|(number, it)| self.book_best(*number, &it.request, None, now));
         if !is_done {
             for number in old.iter().map(|old| old.0).chain(newcomer) {
                 self.bookings.remove(number);

@@ -82,11 +82,22 @@ impl Reserve {
 
 /// The number of each hour that `times` touch, and their part of it.
 fn hours(times: &Range<Time>) -> impl Iterator<Item = (i64, Range<Time>)> {
-    let part = |hour| Some((hour, common(times, &(Time::from_hours(hour)..Time::from_hours(hour + 1)))?));
-    (times.start.as_micros().div_euclid(HOUR.as_micros())..).map_while(part).take(MAX_HOURS)
+    let part = |hour| {
+        Some((
+            hour,
+            common(times, &(Time::from_hours(hour)..Time::from_hours(hour + 1)))?,
+        ))
+    };
+    (times.start.as_micros().div_euclid(HOUR.as_micros())..)
+        .map_while(part)
+        .take(MAX_HOURS)
 }
 
 fn scaled(amount: Amount, factor: f64) -> Amount {
     let times = |value: u64| (value as f64 * factor) as u64;
-    Amount::new(times(amount.cpu_milli), times(amount.memory_mib), times(amount.gpu_milli))
+    Amount::new(
+        times(amount.cpu_milli),
+        times(amount.memory_mib),
+        times(amount.gpu_milli),
+    )
 }

@@ -44,7 +44,9 @@ fn twice_weekly(end: u32) -> u32 {
 pub(super) fn check(checks: &mut Checks) -> Result<()> {
     let slots = |job: &Record, column| anyhow::Ok(job.number(column)? as u32 / 30);
     let jobs = Record::all(&checks.path("reference/lets-wait-awhile/ml_jobs.csv"))?;
-    let jobs = jobs.iter().map(|job| Ok((slots(job, "arrival_min")?, slots(job, "duration_min")?)));
+    let jobs = jobs
+        .iter()
+        .map(|job| Ok((slots(job, "arrival_min")?, slots(job, "duration_min")?)));
     let (jobs, folder) = (jobs.collect::<Result<_>>()?, TempDir::new()?);
     let study = Study { jobs, folder };
     let mut baselines = None;
@@ -54,7 +56,9 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
             "next_workday" => next_workday,
             "semi_weekly" => twice_weekly,
             _ => {
-                study.write_carbon(&checks.path(format!("data/lets-wait-awhile/{region}_ci.csv.gz")))?;
+                study.write_carbon(
+                    &checks.path(format!("data/lets-wait-awhile/{region}_ci.csv.gz")),
+                )?;
                 let at_once = study.intensity("first-fit", |end| end, 0)?;
                 baselines = Some((study.intensity("first-fit+delay", |end| end, 1)?, at_once));
                 continue;
@@ -80,7 +84,12 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
 fn compare(sum: f64, saving: f64, recorded: &Record) -> Result<()> {
     let theirs = recorded.number("saving_percent")?;
     ensure!((saving - theirs).abs() <= 0.001, "{theirs} % was recorded");
-    agree("the sum of intensities", sum, recorded.number("sum_intensity")?, 1e-6)
+    agree(
+        "the sum of intensities",
+        sum,
+        recorded.number("sum_intensity")?,
+        1e-6,
+    )
 }
 
 struct Study {

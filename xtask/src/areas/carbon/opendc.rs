@@ -18,7 +18,10 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
     for recorded in Record::all(&checks.path("reference/opendc/summary.csv"))? {
         let name = recorded.text("run")?;
         let scenario = Scenario::new("allocate")?
-            .with("topology", checks.path(format!("reference/opendc/{name}/topology.json")))?
+            .with(
+                "topology",
+                checks.path(format!("reference/opendc/{name}/topology.json")),
+            )?
             .with("energy.carbon_file", checks.path(CARBON))?;
         if name.starts_with("timeshift") {
             let outcome = shift(checks, scenario, &recorded)?;
@@ -37,26 +40,48 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
 
 fn compare(checks: &Checks, outcome: &Outcome, recorded: &Record) -> Result<()> {
     for key in ["energy_kwh", "carbon_kg", "makespan_s", "mean_wait_s"] {
-        agree(key, metric(outcome, PLAIN, key)?, recorded.number(key)?, 1e-6)?;
+        agree(
+            key,
+            metric(outcome, PLAIN, key)?,
+            recorded.number(key)?,
+            1e-6,
+        )?;
     }
     let table = outcome.runs[0].table("requests").context("no requests")?;
     let column = |name| table.column(name).context("a column is missing");
     let times = column("start_s")?.zip(column("end_s")?);
     let ours = column("request")?.zip(times);
-    let ours = BTreeMap::from_iter(ours.map(|(id, (start, end))| (id.to_string(), [start, end].map(|time| time.as_f64()))));
+    let ours = BTreeMap::from_iter(
+        ours.map(|(id, (start, end))| (id.to_string(), [start, end].map(|time| time.as_f64()))),
+    );
     let folder = checks.path("reference/opendc").join(recorded.text("run")?);
     let tasks = Record::all(&folder.join("tasks.csv.gz"))?;
-    ensure!(tasks.len() == ours.len(), "there are {} tasks, but {} were recorded", ours.len(), tasks.len());
+    ensure!(
+        tasks.len() == ours.len(),
+        "there are {} tasks, but {} were recorded",
+        ours.len(),
+        tasks.len()
+    );
     for task in &tasks {
         let id = task.text("task_id")?;
         let theirs = [task.number("schedule_time")?, task.number("finish_time")?];
         let (ours, theirs) = (ours.get(id), theirs.map(|millis| Some(millis / 1000.0)));
-        ensure!(ours == Some(&theirs), "task {id} runs {ours:?}, but {theirs:?} was recorded");
+        ensure!(
+            ours == Some(&theirs),
+            "task {id} runs {ours:?}, but {theirs:?} was recorded"
+        );
     }
     if let Ok(hours) = Record::all(&folder.join("battery.csv")) {
-        let grams = hours.iter().map(|hour| hour.number("embodied_carbon_emission"));
+        let grams = hours
+            .iter()
+            .map(|hour| hour.number("embodied_carbon_emission"));
         let kg = grams.sum::<Result<f64>>()? / 1000.0;
-        agree("embodied carbon", metric(outcome, PLAIN, "embodied_carbon_kg")?, kg, 1e-6)?;
+        agree(
+            "embodied carbon",
+            metric(outcome, PLAIN, "embodied_carbon_kg")?,
+            kg,
+            1e-6,
+        )?;
     }
     Ok(())
 }
@@ -79,11 +104,22 @@ fn saving(outcome: &Outcome) -> Result<(f64, f64)> {
 fn judge_shifting(outcome: &Outcome, recorded: &Record) -> Result<()> {
     let energy = recorded.number("energy_kwh")?;
     for label in [PLAIN, SHIFTED] {
-        agree("the energy", metric(outcome, label, "energy_kwh")?, energy, 1e-6)?;
-        ensure!(metric(outcome, label, "late")? == 0.0, "{label} misses a deadline");
+        agree(
+            "the energy",
+            metric(outcome, label, "energy_kwh")?,
+            energy,
+            1e-6,
+        )?;
+        ensure!(
+            metric(outcome, label, "late")? == 0.0,
+            "{label} misses a deadline"
+        );
     }
     let (saved, bound) = saving(outcome)?;
-    ensure!((bound / 2.0..=bound).contains(&saved), "it is not from half the bound to all of it");
+    ensure!(
+        (bound / 2.0..=bound).contains(&saved),
+        "it is not from half the bound to all of it"
+    );
     let less = metric(outcome, SHIFTED, "carbon_kg")? < recorded.number("carbon_kg")?;
     ensure!(less, "OpenDC's shifting emits less");
     Ok(())

@@ -30,6 +30,7 @@ const MODES: [(&str, Backfill); 4] = [
 const QUEUES: [&str; 4] = ["express", "high", "normal", "low"];
 
 pub(super) fn check(checks: &mut Checks) -> Result<()> {
+    super::sites::check(checks);
     let rows = Record::all(&checks.path("reference/backfill/summary.csv"))?;
     let results = in_parallel(&rows, |row| {
         let (trace, policy) = (row.text("trace")?, row.text("policy")?);

@@ -4,6 +4,7 @@ mod bench;
 mod conformance;
 mod figures;
 mod printed;
+mod sites;
 mod starvation;
 
 use super::Area;

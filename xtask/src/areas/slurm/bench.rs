@@ -12,7 +12,12 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     let ten = replay(bench, Mix::Regular, 10)?;
     bench.row(
         "Ten such months over one",
-        format!("{:.1} ({:.0} s, {:.0} MB)", ten.cpu_s / month.cpu_s, ten.cpu_s, ten.peak_mb),
+        format!(
+            "{:.1} ({:.0} s, {:.0} MB)",
+            ten.cpu_s / month.cpu_s,
+            ten.cpu_s,
+            ten.peak_mb
+        ),
         "at most 12",
     );
     report_month(bench, Mix::Ragged, "of any size, with a queue of up to 300")?;
@@ -32,5 +37,8 @@ fn report_month(bench: &mut Bench, mix: Mix, jobs: &str) -> Result<Cost> {
 fn replay(bench: &mut Bench, mix: Mix, months: u32) -> Result<Cost> {
     let site = tempfile::tempdir()?;
     let log = workload::write(site.path(), mix, months)?;
-    bench.command(1, &[Path::new("jobs"), &log, Path::new("--site"), site.path()])
+    bench.command(
+        1,
+        &[Path::new("jobs"), &log, Path::new("--site"), site.path()],
+    )
 }

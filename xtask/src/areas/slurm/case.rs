@@ -39,17 +39,26 @@ impl Case {
     /// Reads the jobs of one folder, to run on the site of another or the same.
     pub(super) fn read(folder: &Path, site_folder: &Path) -> Result<Self> {
         let text = fs::read_to_string(folder.join("jobs.txt"))?;
-        let read = |text: &str| LogReader::default().with_sacct_fields().read(text.as_bytes());
+        let read = |text: &str| {
+            LogReader::default()
+                .with_sacct_fields()
+                .read(text.as_bytes())
+        };
         let (full, blind) = (read(&text)?, read(&without_answers(&text))?);
         let files = SiteReader::default().read_folder(folder)?;
         let workload = Workload::new(&blind, &files)?;
         let files = SiteReader::default().read_folder(site_folder)?;
         let site = files.site_during(workload.period(), Time::ZERO);
-        ensure!(workload.jobs.len() == text.lines().count() - 1, "jobs were left out");
+        ensure!(
+            workload.jobs.len() == text.lines().count() - 1,
+            "jobs were left out"
+        );
         let recorded = workload.positions.iter().map(|&position| {
             let name = blind.name(position);
             let position = (0..full.jobs().len()).find(|&at| full.name(at) == name);
-            position.and_then(|at| Recorded::of(&full, at, &site)).context("a job has no record")
+            position
+                .and_then(|at| Recorded::of(&full, at, &site))
+                .context("a job has no record")
         });
         Ok(Self {
             name: folder.file_name().unwrap_or_default().display().to_string(),
@@ -70,9 +79,15 @@ impl Case {
 
 impl Recorded {
     fn of(log: &Log, position: usize, site: &Site) -> Option<Self> {
-        let (field, eligible) = (|field| log.field(position, field), log.jobs()[position].submit);
+        let (field, eligible) = (
+            |field| log.field(position, field),
+            log.jobs()[position].submit,
+        );
         let names = expand_hosts(field(SacctField::NodeList)?)?;
-        let nodes = site.nodes.iter().positions(|node| names.contains(&node.name));
+        let nodes = site
+            .nodes
+            .iter()
+            .positions(|node| names.contains(&node.name));
         Some(Self {
             name: log.name(position)?.to_owned(),
             eligible,
@@ -86,7 +101,10 @@ impl Recorded {
 
 fn without_answers(text: &str) -> String {
     let headings = text.lines().next().unwrap_or_default().split('|');
-    let kept = headings.map(|heading| !ANSWERS.contains(&heading)).collect_vec();
-    let cells = |line: &str| (line.split('|').zip(&kept).filter(|it| *it.1).map(|it| it.0)).join("|");
+    let kept = headings
+        .map(|heading| !ANSWERS.contains(&heading))
+        .collect_vec();
+    let cells =
+        |line: &str| (line.split('|').zip(&kept).filter(|it| *it.1).map(|it| it.0)).join("|");
     text.lines().map(|line| cells(line) + "\n").collect()
 }

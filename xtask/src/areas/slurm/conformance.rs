@@ -28,12 +28,19 @@ pub(super) fn check(checks: &mut Checks) -> Result<()> {
                 Ok(worst) => (format!(", at worst {worst} off"), Ok(())),
                 Err(error) => (String::new(), Err(error)),
             };
-            let name = format!("slurm: {}, every start and node in {SEEDS} seeds", case.name);
+            let name = format!(
+                "slurm: {}, every start and node in {SEEDS} seeds",
+                case.name
+            );
             checks.record(&(name + &worst), result);
         } else {
             // Reruns of one workload differ only in a suffix, as do the runs on two clocks.
             let name = case.name.split("-again").next().unwrap_or_default();
-            let name = if name.starts_with("clock-") { "clock" } else { name };
+            let name = if name.starts_with("clock-") {
+                "clock"
+            } else {
+                name
+            };
             workloads.entry(name.to_owned()).or_default().push(case);
         }
     }
@@ -55,9 +62,15 @@ fn every_start(case: &Case) -> Result<Span> {
     for seed in 1..=SEEDS {
         for (record, recorded) in case.simulate(seed)?.jobs.iter().zip(&case.recorded) {
             let job = format!("seed {seed}, job {}", recorded.name);
-            let run = record.run.as_ref().map_err(|never| anyhow!("{job}: {never}"))?;
+            let run = record
+                .run
+                .as_ref()
+                .map_err(|never| anyhow!("{job}: {never}"))?;
             let nodes = run.shares.iter().map(|share| share.node).sorted();
-            ensure!(nodes.eq(recorded.nodes.iter().copied()), "{job} is on other nodes");
+            ensure!(
+                nodes.eq(recorded.nodes.iter().copied()),
+                "{job} is on other nodes"
+            );
             worst = worst.max(gap(run.start, recorded.start));
             ensure!(worst <= CLOSE, "{job} starts {worst} off");
         }
@@ -69,7 +82,11 @@ fn every_start(case: &Case) -> Result<Span> {
 fn statistics(runs: impl ExactSizeIterator<Item = Vec<Span>>) -> [f64; 2] {
     let count = runs.len() as f64;
     runs.fold([0.0; 2], |[means, tails], waits| {
-        let waits = waits.into_iter().sorted().map(Span::as_secs_f64).collect_vec();
+        let waits = waits
+            .into_iter()
+            .sorted()
+            .map(Span::as_secs_f64)
+            .collect_vec();
         let mean = waits.iter().sum::<f64>() / waits.len() as f64;
         let tail = quantile(&waits, 0.95).unwrap_or(f64::NAN);
         [means + mean / count, tails + tail / count]
@@ -77,7 +94,12 @@ fn statistics(runs: impl ExactSizeIterator<Item = Vec<Span>>) -> [f64; 2] {
 }
 
 fn recorded(runs: &[Case]) -> [f64; 2] {
-    let waits = |case: &Case| case.recorded.iter().map(|it| it.start - it.eligible).collect();
+    let waits = |case: &Case| {
+        case.recorded
+            .iter()
+            .map(|it| it.start - it.eligible)
+            .collect()
+    };
     statistics(runs.iter().map(waits))
 }
 
@@ -94,25 +116,45 @@ fn held_to_history(checks: &mut Checks, name: &str, runs: &[Case]) -> Result<()>
     let mut totals = [Score::default(); 3];
     for case in runs {
         let [nodes, priorities] = history::nodes_and_priorities(case)?;
-        for (total, score) in (totals.iter_mut()).zip([nodes, priorities, history::forecasts(case)?]) {
+        for (total, score) in
+            (totals.iter_mut()).zip([nodes, priorities, history::forecasts(case)?])
+        {
             total.right += score.right;
             total.of += score.of;
         }
     }
-    let targets = [("nodes", 0.95), ("priorities", 0.95), ("starts of the next ten minutes", 0.80)];
+    let targets = [
+        ("nodes", 0.95),
+        ("priorities", 0.95),
+        ("starts of the next ten minutes", 0.80),
+    ];
     for (Score { right, of }, (what, least)) in totals.into_iter().zip(targets) {
         let share = right as f64 / of as f64;
-        let name = format!("slurm: {name} held to its history, {:.1} % of {of} {what}", share * 100.0);
+        let name = format!(
+            "slurm: {name} held to its history, {:.1} % of {of} {what}",
+            share * 100.0
+        );
         let result = (share >= least).then_some(());
-        checks.record(&name, result.with_context(|| format!("under {} %", least * 100.0)));
+        checks.record(
+            &name,
+            result.with_context(|| format!("under {} %", least * 100.0)),
+        );
     }
     Ok(())
 }
 
 /// The change in mean wait that two more nodes bring, foretold from a log made without them.
-fn more_nodes(checks: &mut Checks, root: &Path, workloads: &BTreeMap<String, Vec<Case>>) -> Result<()> {
+fn more_nodes(
+    checks: &mut Checks,
+    root: &Path,
+    workloads: &BTreeMap<String, Vec<Case>>,
+) -> Result<()> {
     let (few, more) = ("mixed-1", "mixed-1-more-nodes");
-    let runs = |name| workloads.get(name).with_context(|| format!("no case {name}"));
+    let runs = |name| {
+        workloads
+            .get(name)
+            .with_context(|| format!("no case {name}"))
+    };
     let theirs = recorded(runs(more)?)[0] / recorded(runs(few)?)[0] - 1.0;
     let what_if = Case::read(&root.join(few), &root.join(more))?;
     let ours = simulated(&[what_if])?[0] / simulated(runs(few)?)?[0] - 1.0;

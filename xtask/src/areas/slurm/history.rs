@@ -47,7 +47,11 @@ pub(super) fn nodes_and_priorities(case: &Case) -> Result<[Score; 2]> {
     let last = steps.iter().map(|step| step.0).max().unwrap_or_default();
     if let Some((priority, first)) = case.site.priority.as_ref().zip(case.site.controller_start) {
         let ticks = (0..).map(|count| first + priority.period * count);
-        steps.extend(ticks.take_while(|&tick| tick < last).map(|tick| (tick, Step::Tick, 0)));
+        steps.extend(
+            ticks
+                .take_while(|&tick| tick < last)
+                .map(|tick| (tick, Step::Tick, 0)),
+        );
     }
     steps.sort_unstable();
 
@@ -74,9 +78,16 @@ pub(super) fn nodes_and_priorities(case: &Case) -> Result<[Score; 2]> {
                 }
             }
         }
-        for at in scheduler.queue().filter(|at| starting.contains(at)).unique().collect_vec() {
+        for at in scheduler
+            .queue()
+            .filter(|at| starting.contains(at))
+            .unique()
+            .collect_vec()
+        {
             let recorded = &case.recorded[at];
-            let own = scheduler.place(at, now).filter(|own| nodes_of(own) == recorded.nodes);
+            let own = scheduler
+                .place(at, now)
+                .filter(|own| nodes_of(own) == recorded.nodes);
             if !recorded.backfilled {
                 nodes += own.is_some();
             }
@@ -109,7 +120,8 @@ pub(super) fn forecasts(case: &Case) -> Result<Score> {
         let schedule = case.replay(seed)?.with_history(from, history).finish()?;
         for (recorded, record) in case.recorded.iter().zip(&schedule.jobs) {
             if recorded.eligible < from && (from..from + AHEAD).contains(&recorded.start) {
-                score += (record.run.as_ref()).is_ok_and(|run| gap(run.start, recorded.start) <= CLOSE);
+                score +=
+                    (record.run.as_ref()).is_ok_and(|run| gap(run.start, recorded.start) <= CLOSE);
             }
         }
     }

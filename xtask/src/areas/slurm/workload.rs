@@ -47,11 +47,19 @@ pub(super) fn write(folder: &Path, mix: Mix, months: u32) -> Result<PathBuf> {
 fn write_log(log: &mut impl Write, mix: Mix, months: u32) -> Result<()> {
     let mut stream = Streams::new(1).stream("slurm benchmark", 0);
     let (count, period) = (months * JOBS_A_MONTH, f64::from(months) * 30.0 * DAY_S);
-    let draw = |_| (size(mix, &mut stream), libm::exp(1.2 * stream.standard_normal()).min(20.0));
+    let draw = |_| {
+        (
+            size(mix, &mut stream),
+            libm::exp(1.2 * stream.standard_normal()).min(20.0),
+        )
+    };
     let drawn: Vec<(u32, f64)> = (0..count).map(draw).collect();
     let work: f64 = drawn.iter().map(|&(cpus, run)| f64::from(cpus) * run).sum();
     let scale = LOAD * f64::from(NODES * CPUS) * period / work;
-    writeln!(log, "JobID|User|Account|Partition|Submit|ElapsedRaw|TimelimitRaw|NNodes|NCPUS|ReqTRES|State")?;
+    writeln!(
+        log,
+        "JobID|User|Account|Partition|Submit|ElapsedRaw|TimelimitRaw|NNodes|NCPUS|ReqTRES|State"
+    )?;
     let mut clock = 0.0;
     for (id, (cpus, run)) in (1..).zip(drawn) {
         let rate = match (mix, clock % DAY_S < DAY_S / 2.0) {

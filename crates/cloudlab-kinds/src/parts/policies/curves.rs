@@ -8,7 +8,14 @@ use super::role::{Register, Role};
 
 impl Role for dyn PowerCurve {
     const NAME: &str = "power curve";
-    const USED_BY: &[&str] = &["consolidate", "supply", "place", "allocate", "cloud"];
+    const USED_BY: &[&str] = &[
+        "consolidate",
+        "supply",
+        "place",
+        "allocate",
+        "cloud",
+        "jobs",
+    ];
 }
 
 pub(super) fn register(registry: &mut PolicyTable) {

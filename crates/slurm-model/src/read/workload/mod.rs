@@ -1,6 +1,8 @@
 //! A job log as jobs for a site.
 
+mod changes;
 mod eligibility;
+mod random;
 mod shape;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -30,9 +32,9 @@ const OTHER_OPTIONS: &str = "contiguous deadline licenses oversubscribe prefer s
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Workload {
-    /// In order of submission, on the log's clock.
+    /// The log's jobs in order of submission, on its clock, and then any that were added.
     pub jobs: Vec<Job>,
-    /// Each job's position in the log.
+    /// Each job's position in the log, or that of the job that it was made from.
     pub positions: Vec<usize>,
     /// What was assumed or discovered, a sentence each.
     pub notes: Vec<String>,
@@ -194,10 +196,7 @@ impl Builder<'_> {
         let mut request = Request::new(user, shape, limit);
         request.partition = names.map(|names| self.name(names));
         // The job was let in, so where the log does not say how, the first way will do.
-        let first = |access: &Access| match access {
-            Access::Only(names) => names.first().cloned(),
-            _ => None,
-        };
+        let first = |access: &Access| first_allowed(access).map(str::to_owned);
         let account = field(SacctField::Account)
             .map(str::to_lowercase)
             .or_else(|| first(&partition?.accounts));
@@ -250,4 +249,11 @@ impl Builder<'_> {
 fn usual_partition(site: &Site) -> Option<&Partition> {
     let open = site.partitions.iter().rev().filter(|it| it.up);
     open.max_by_key(|it| (it.default, it.nodes.len()))
+}
+
+fn first_allowed(access: &Access) -> Option<&str> {
+    match access {
+        Access::Only(names) => names.first().map(String::as_str),
+        _ => None,
+    }
 }

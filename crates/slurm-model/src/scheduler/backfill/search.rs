@@ -70,7 +70,7 @@ impl Search {
             self.free.subtract(&plan.slices[slice]);
             let mut start = None;
             if self.free.shares(&self.ready.nodes, demand.fewest_nodes) {
-(self.window).remove_promised(plan, slice, time + length, &mut self.free);
+                (self.window).remove_promised(plan, slice, time + length, &mut self.free);
                 let (cluster, selector) = (&scheduler.cluster, &mut scheduler.selector);
                 start = self.will_run(cluster, selector, demand, timetable, latest);
             }

@@ -17,7 +17,10 @@ fn site() -> Site {
     let names = || nodes.iter().map(|node| &node.name);
     let (start, end) = (Time::from_hours(2), Time::from_hours(3));
     Site {
-        partitions: vec![Partition::new("all", names()), Partition::new("some", names().skip(40))],
+        partitions: vec![
+            Partition::new("all", names()),
+            Partition::new("some", names().skip(40)),
+        ],
         reservations: vec![Reservation::new("r", start, end, names().step_by(3))],
         nodes,
         ..Site::default()
@@ -50,11 +53,17 @@ fn naive_pass(scheduler: &mut Scheduler, now: Time) -> Vec<Start> {
         for (_, promised) in slices.filter(|(begin, _)| **begin <= now + bid.time_limit) {
             among.subtract(promised);
         }
-        if scheduler.selector.choose_now(cluster, &bid.fitted.demand, &among).is_some() {
+        if scheduler
+            .selector
+            .choose_now(cluster, &bid.fitted.demand, &among)
+            .is_some()
+        {
             let placement = scheduler.try_place(&entry, &mut among, &mut None, now);
             starts.push(scheduler.launch(placement.unwrap(), now));
         } else {
-            planner.search.plan(scheduler, &entry, &mut planner.plan, now);
+            planner
+                .search
+                .plan(scheduler, &entry, &mut planner.plan, now);
         }
     }
     starts
@@ -70,8 +79,14 @@ fn assert_indexes_are_true(scheduler: &mut Scheduler, time: Time) {
         timetable.advance(&mut ready, time);
         let fits = scheduler.rooms.fits(bid.rooms, cluster);
         for node in demand.nodes.iter() {
-            assert_eq!(fits.contains(node), cluster.offer(node, &demand.need, NOW) > 0);
-            assert_eq!(ready.nodes.contains(node), cluster.offer(node, &demand.need, time) > 0);
+            assert_eq!(
+                fits.contains(node),
+                cluster.offer(node, &demand.need, NOW) > 0
+            );
+            assert_eq!(
+                ready.nodes.contains(node),
+                cluster.offer(node, &demand.need, time) > 0
+            );
         }
     }
 }
@@ -119,7 +134,8 @@ fn a_sliding_window_is_the_union_of_its_slices() {
         let mut window = Window::default();
         for first in (0..plan.starts.len()).filter(|_| stream.chance(0.6)) {
             let until = plan.starts[first] + length;
-            let (mut quick, mut naive) = (NodeSet::of(NODES, 0..NODES), NodeSet::of(NODES, 0..NODES));
+            let (mut quick, mut naive) =
+                (NodeSet::of(NODES, 0..NODES), NodeSet::of(NODES, 0..NODES));
             window.remove_promised(&plan, first, until, &mut quick);
             let inside = (first..plan.starts.len()).filter(|&at| plan.starts[at] <= until);
             inside.for_each(|at| naive.subtract(&plan.slices[at]));
@@ -151,8 +167,15 @@ fn batches_are_those_of_taking_jobs_off_one_by_one() {
         }
         naive.extend(last);
         let ends = (0..).zip(&jobs).flat_map(|(job, &(time, own))| {
-            own.map(|node| End { time: Time::from_secs(time), job, node: node as u32 })
+            own.map(|node| End {
+                time: Time::from_secs(time),
+                job,
+                node: node as u32,
+            })
         });
-        assert_eq!(Batches::new(&Vec::from_iter(ends), &nodes).collect::<Vec<_>>(), naive);
+        assert_eq!(
+            Batches::new(&Vec::from_iter(ends), &nodes).collect::<Vec<_>>(),
+            naive
+        );
     }
 }

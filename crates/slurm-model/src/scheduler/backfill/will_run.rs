@@ -43,7 +43,10 @@ impl Iterator for Batches<'_> {
         while ends.get(bound).is_some_and(is_within) {
             bound *= 4;
         }
-        let mut edge = ends[..bound.min(ends.len())].partition_point(is_within).max(1) - 1;
+        let mut edge = ends[..bound.min(ends.len())]
+            .partition_point(is_within)
+            .max(1)
+            - 1;
         while edge > 0 && ends[edge - 1].job == ends[edge].job {
             edge -= 1;
         }

@@ -1,0 +1,215 @@
+//! The runs on a site as metrics, tables and notes.
+
+use cloudlab_core::{Error, Findings, Metric, Run};
+use itertools::Itertools;
+use slurm_model::read::SiteFiles;
+
+use super::charts;
+use super::run::Kept;
+use super::setup::Setup;
+use super::verdict::{self, Change};
+use crate::parts::energy::Metered;
+use crate::parts::job_log;
+use crate::parts::wording::counted;
+
+pub(super) fn findings(setup: &Setup, mut runs: Vec<(String, Kept)>) -> Result<Findings, Error> {
+    let twin = runs.iter().find(|(_, kept)| kept.is_twin);
+    let check = twin.and_then(|(_, kept)| verdict::check(setup, &kept.figures));
+    let mut findings = Findings {
+        summary: check
+            .iter()
+            .map(|check| check.headline.clone())
+            .chain([summary(setup)])
+            .join(" "),
+        notes: check.map(|check| check.notes).unwrap_or_default(),
+        ..Findings::default()
+    };
+    if twin.is_none() && setup.real.is_some() {
+        let note = "Every run differs from what the log recorded. To check the twin, run `slurm` with no what-if.";
+        findings.notes.push(note.to_owned());
+    }
+    let (first_label, first) = &runs[0];
+    for (index, (label, kept)) in runs.iter().enumerate() {
+        let mut run = run(setup, label, kept);
+        if index > 0 {
+            let changes = Change::all(&kept.figures, &first.figures);
+            findings
+                .notes
+                .extend(Change::sentence(&changes, label, first_label));
+            run.tables.insert(0, Change::table(&changes));
+        }
+        findings.runs.push(run);
+    }
+    findings
+        .notes
+        .extend(run_notes(setup, &runs).into_iter().chain(site_notes(setup)));
+    findings.notes.extend(
+        setup
+            .recorded
+            .as_ref()
+            .and_then(|it| it.notes(setup.replays_outages)),
+    );
+    findings.notes.extend(setup.jobs.notes.iter().cloned());
+
+    let drawn = runs
+        .iter()
+        .filter_map(|(label, kept)| Some((&**label, &kept.figures, &kept.detail.as_ref()?.1)));
+    if setup.detail {
+        findings.charts = charts::all(setup, &drawn.collect_vec());
+    }
+    if let Some((energy, meter, _)) = &setup.energy {
+        let metered = runs.iter().filter_map(|(_, kept)| {
+            let power = kept
+                .detail
+                .iter()
+                .flat_map(|(_, drawn)| drawn.power(setup.jobs.period.origin));
+            Some(Metered::new(kept.figures.bill?, power))
+        });
+        energy.present(
+            &mut findings,
+            meter,
+            setup.sites[0].files.site.nodes.len(),
+            &metered.collect_vec(),
+        )?;
+    }
+    for (run, (_, kept)) in findings.runs.iter_mut().zip(&mut runs) {
+        run.tables.extend(kept.detail.take().map(|(jobs, _)| jobs));
+    }
+    Ok(findings)
+}
+
+fn run(setup: &Setup, label: &str, kept: &Kept) -> Run {
+    let figures = &kept.figures;
+    let mut metrics = figures.metrics();
+    metrics.push(Metric::new("seeds", "Seeds", figures.seeds));
+    if figures.seeds > 1 {
+        let deviation = figures
+            .stats("mean_wait_s")
+            .and_then(|stats| stats.deviation());
+        metrics.push(
+            Metric::new(
+                "mean_wait_sd_s",
+                "Mean wait's deviation among seeds",
+                deviation,
+            )
+            .with_unit("s"),
+        );
+    }
+    metrics.extend(totals(&setup.sites[kept.site_index].files));
+    metrics.extend(
+        setup
+            .jobs
+            .log
+            .iter()
+            .flat_map(|log| job_log::dropped(log.dropped())),
+    );
+    let outages = setup
+        .recorded
+        .as_ref()
+        .and_then(|it| it.outage_table())
+        .filter(|_| setup.detail);
+    Run::new(label, metrics)
+        .with_tables(figures.groups.tables(setup.real.is_some(), setup.detail))
+        .with_tables(figures.tables())
+        .with_tables(outages)
+}
+
+fn totals(files: &SiteFiles) -> [Metric; 5] {
+    let nodes = &files.site.nodes;
+    let memory = files
+        .states_memory
+        .then(|| nodes.iter().map(|node| node.memory).sum::<u64>());
+    [
+        Metric::new("nodes", "Nodes", nodes.len()),
+        Metric::new("cores", "Cores", files.cores),
+        Metric::new("cpus", "CPUs", cpus(files)),
+        Metric::new("gpus", "GPUs", gpus(files)),
+        Metric::new("memory_mib", "Memory", memory).with_unit("MiB"),
+    ]
+}
+
+fn cpus(files: &SiteFiles) -> usize {
+    files.site.nodes.iter().map(|node| node.cpus as usize).sum()
+}
+
+fn gpus(files: &SiteFiles) -> usize {
+    files
+        .site
+        .nodes
+        .iter()
+        .flat_map(|node| &node.gpus)
+        .map(|gpus| gpus.count as usize)
+        .sum()
+}
+
+fn summary(setup: &Setup) -> String {
+    let mut sites = setup.sites.iter().map(|site| {
+        let counts = [
+            (site.files.site.nodes.len(), "node"),
+            (cpus(&site.files), "CPU"),
+            (gpus(&site.files), "GPU"),
+        ];
+        let mut counts = counts
+            .into_iter()
+            .filter(|count| count.0 > 0)
+            .map(|(count, noun)| counted(count, noun));
+        format!("{} ({})", site.name, counts.join(", "))
+    });
+    format!("{} on {}", setup.jobs.summary, sites.join(" and "))
+}
+
+fn run_notes(setup: &Setup, runs: &[(String, Kept)]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (label, kept) in runs {
+        if let Some(never) = kept.figures.mean("never_ran").filter(|&never| never > 0.0) {
+            notes.push(format!(
+                "Jobs that can never run under {label}, and have no part in its waits: {never:.0}."
+            ));
+        }
+        if kept.chains > 0 {
+            notes.push(format!(
+                "Jobs that run as a chain under {label}, as if restarting cost nothing: {}. The waits of a chain add up.",
+                kept.chains
+            ));
+        }
+        if kept.has_order
+            && label.to_lowercase().contains("-backfill")
+            && setup.shared.iter().map(|job| job.request.class).all_equal()
+        {
+            notes.push("All jobs are of one priority class; see `--priority-from`.".to_owned());
+        }
+        notes.extend(kept.figures.groups.note());
+    }
+    let seeds = runs[0].1.figures.seeds;
+    notes.extend((seeds > 1).then(|| {
+        format!("Each figure is the mean of {seeds} seeds, which shift the scheduler's timers.")
+    }));
+    notes.into_iter().unique().collect()
+}
+
+/// What is true of every site is said once.
+fn site_notes(setup: &Setup) -> Vec<String> {
+    let notes_of = |files: &SiteFiles| {
+        let list = files.unmodelled.join(", ");
+        let unmodelled = (!list.is_empty())
+            .then(|| format!("These settings affect scheduling, and are not modelled: {list}."));
+        unmodelled
+            .into_iter()
+            .chain(files.notes.iter().cloned())
+            .collect_vec()
+    };
+    let all = setup
+        .sites
+        .iter()
+        .map(|site| notes_of(&site.files))
+        .collect_vec();
+    let named = setup.sites.iter().zip(&all).flat_map(|(site, notes)| {
+        notes
+            .iter()
+            .map(|note| match all.iter().all(|notes| notes.contains(note)) {
+                true => note.clone(),
+                false => format!("{}: {note}", site.name),
+            })
+    });
+    named.unique().collect()
+}

@@ -1,0 +1,206 @@
+//! One policy on one site, under each seed. A policy is `slurm` or `slurm+ORDER`.
+
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use cloudlab_core::{Choice, Context, Error, Live, Policies, Table};
+use job_sched::QueueOrder;
+use slurm_model::{Replay, Schedule, Simulate, Site};
+
+use super::charts::Drawn;
+use super::figures::Figures;
+use super::job_table;
+use super::keys::Keys;
+use super::served::{Replayed, View};
+use super::setup::Setup;
+use super::what_if::{NAME, WhatIf};
+use crate::parts::checks::out_of_range;
+
+const MAX_SEEDS: u32 = 1000;
+/// With more jobs than this, a comparison takes fewer seeds.
+const MANY_JOBS: usize = 20_000;
+
+pub(super) struct Rules {
+    site_index: usize,
+    site: Site,
+    what_if: WhatIf,
+    /// Each seed, with a fresh order if one takes the place of the priority.
+    seeds: Vec<(u64, Option<Box<dyn QueueOrder>>)>,
+}
+
+/// What is kept of a run.
+pub(super) struct Kept {
+    pub(super) site_index: usize,
+    /// Whether it is the first site just as it ran the log.
+    pub(super) is_twin: bool,
+    pub(super) has_order: bool,
+    pub(super) figures: Figures,
+    /// How many jobs its time limit made chains of, under the first seed.
+    pub(super) chains: usize,
+    /// The first seed's jobs and charts, if detail is wanted.
+    pub(super) detail: Option<(Table, Drawn)>,
+}
+
+pub(super) fn prepare(
+    setup: &Setup,
+    keys: &Keys,
+    context: &Context,
+) -> Result<Vec<(String, Rules)>, Error> {
+    let usual = Policies::of(&[NAME]);
+    let policies = keys.policies.as_ref().unwrap_or(&usual);
+    let seeds = keys.seeds.map(NonZeroU32::get).unwrap_or(
+        match setup.sites.len() * policies.labels().count() {
+            1 => 1,
+            _ if setup.shared.len() > MANY_JOBS => 4,
+            _ => 10,
+        },
+    );
+    if seeds > MAX_SEEDS {
+        return Err(out_of_range("seeds", seeds, "at most 1000"));
+    }
+    let seed = |number: u32| context.streams().seed().wrapping_add(number.into());
+    let mut runs = Vec::new();
+    for (site_index, named) in setup.sites.iter().enumerate() {
+        let built = context.build_each(policies, |choice| {
+            let order = order_named(choice)?;
+            let with_order = |number| {
+                Ok((
+                    seed(number),
+                    order.map(|name| choice.build(name)).transpose()?,
+                ))
+            };
+            Ok((
+                *choice.build::<WhatIf>(NAME)?,
+                (0..seeds).map(with_order).collect::<Result<_, Error>>()?,
+            ))
+        })?;
+        for (label, (what_if, seeds)) in built {
+            let (what_if, mut site) = (what_if.on_top_of(&keys.what_if), setup.site(site_index)?);
+            what_if.check(&setup.jobs.workload)?;
+            what_if.change_site(&mut site, setup.jobs.period, context)?;
+            let label = if setup.sites.len() > 1 {
+                format!("{}/{label}", named.name)
+            } else {
+                label
+            };
+            runs.push((
+                label,
+                Rules {
+                    site_index,
+                    site,
+                    what_if,
+                    seeds,
+                },
+            ));
+        }
+    }
+    Ok(runs)
+}
+
+fn order_named<'a>(choice: &'a Choice) -> Result<Option<&'a str>, Error> {
+    let parts = choice
+        .name()
+        .split_once('+')
+        .map(|(a, b)| (a.trim(), b.trim()));
+    match parts {
+        None if choice.name() == NAME => Ok(None),
+        Some((NAME, order) | (order, NAME)) => Ok(Some(order)),
+        _ => Err(choice.error(
+            "on a site, a policy is `slurm`, or has a queue order as `slurm+k-backfill` does",
+        )),
+    }
+}
+
+/// The first seed is the one that can be stepped. The others follow when it ends.
+pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Live<Kept>, Error> {
+    let Rules {
+        site_index,
+        site,
+        what_if,
+        seeds,
+    } = rules;
+    let has_order = seeds[0].1.is_some();
+    let mut seeds = seeds.into_iter();
+    let (replay, replayed) = begin(
+        setup,
+        site_index,
+        &site,
+        &what_if,
+        seeds.next().expect("there is a seed"),
+    )?;
+    let (setup, label) = (Arc::clone(setup), label.to_owned());
+    Ok(Live::new(
+        replay,
+        Error::failed,
+        move |schedule: Schedule| {
+            let view = View::new(&setup, &site, &replayed, &schedule);
+            let mut kept = Kept {
+                site_index,
+                is_twin: site_index == 0 && !has_order && what_if.is_as_recorded(),
+                has_order,
+                figures: Figures::default(),
+                chains: view.owners[replayed.whole..]
+                    .chunk_by(|a, b| a == b)
+                    .count(),
+                detail: setup
+                    .detail
+                    .then(|| (job_table::table(&view), Drawn::new(&label, &view))),
+            };
+            kept.figures.add(&view)?;
+            drop(view);
+            drop((schedule, replayed));
+            for seed in seeds {
+                let (mut replay, replayed) = begin(&setup, site_index, &site, &what_if, seed)?;
+                while let Ok(Some(_)) = Simulate::step(&mut replay) {
+                    if setup.stop.load(Ordering::Relaxed) {
+                        return Err(Error::Cancelled);
+                    }
+                }
+                let schedule = Simulate::finish(replay).map_err(Error::failed)?;
+                kept.figures
+                    .add(&View::new(&setup, &site, &replayed, &schedule))?;
+            }
+            Ok(kept)
+        },
+    ))
+}
+
+fn begin(
+    setup: &Setup,
+    site_index: usize,
+    site: &Site,
+    what_if: &WhatIf,
+    (seed, order): (u64, Option<Box<dyn QueueOrder>>),
+) -> Result<(Replay, Replayed), Error> {
+    let workload = &setup.jobs.workload;
+    let replayed = match what_if.change_jobs(workload, seed) {
+        Some((changed, whole)) => Replayed {
+            jobs: changed.jobs.into(),
+            positions: changed.positions,
+            whole,
+        },
+        None => Replayed {
+            jobs: Arc::clone(&setup.shared),
+            positions: workload.positions.clone(),
+            whole: setup.shared.len(),
+        },
+    };
+    let replay =
+        Replay::new(site, Arc::clone(&replayed.jobs), seed).map_err(|error| match error {
+            slurm_model::Error::Job { job, fault } => {
+                let position = replayed.positions[job];
+                let name = setup
+                    .jobs
+                    .name(position)
+                    .map_or(setup.jobs.logged(position).id.to_string(), str::to_owned);
+                Error::setting("trace", format!("job {name} {fault}"))
+            }
+            _ => Error::setting("site", format!("{}: {error}", setup.sites[site_index].name)),
+        })?;
+    let replay = match order {
+        Some(order) => replay.with_order(order),
+        None => replay,
+    };
+    Ok((replay, replayed))
+}

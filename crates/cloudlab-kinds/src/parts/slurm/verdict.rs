@@ -1,0 +1,194 @@
+//! Whether the twin is right, and whether two runs really differ.
+
+use cloudlab_core::{Table, Value};
+use itertools::Itertools;
+use sim_core::RunningStats;
+
+use super::figures::Figures;
+use super::groups::{Group, Grouping};
+use super::setup::Setup;
+use crate::parts::recorded_waits::{NOISE_FACTOR, agree, how_far};
+
+/// One group's mean is far noisier than the whole log's.
+const GROUP_FACTOR: f64 = 2.0;
+/// A group is judged if it has this share of the jobs, and so many of them.
+const LEAST_SHARE: f64 = 0.05;
+const LEAST_JOBS: f64 = 30.0;
+/// With more than this share of the log's jobs unable to run, the twin is not the site.
+const MOST_NEVER: f64 = 0.01;
+const COMPARED: [&str; 3] = ["mean_wait_s", "p95_wait_s", "energy_kwh"];
+
+/// The twin's results against the log's.
+pub(super) struct Check {
+    pub(super) headline: String,
+    pub(super) notes: Vec<String>,
+}
+
+pub(super) fn check(setup: &Setup, twin: &Figures) -> Option<Check> {
+    let recorded = setup.real?.mean_s;
+    let (ran, never) = (twin.mean("jobs")?, twin.mean("never_ran")?);
+    let mut notes = Vec::new();
+    let mut faults = Vec::new();
+    if never > MOST_NEVER * (ran + never) {
+        let (reason, _) = twin.never.iter().max_by(|a, b| a.1.total_cmp(b.1))?;
+        faults.push(format!("{never:.0} jobs that really ran cannot run here"));
+        notes.push(format!("Most often a job cannot run because {reason}. Is this the configuration that ran the log?"));
+    }
+    let mean = twin.mean("mean_wait_s");
+    if let Some(mean) = mean.filter(|&mean| !agree(mean, recorded, NOISE_FACTOR)) {
+        faults.push(format!(
+            "its mean wait is {} ({mean:.0} s against {recorded:.0} s)",
+            how_far(mean, recorded)
+        ));
+        notes.push("Do not trust a what-if until the twin agrees with the log.".to_owned());
+        notes.extend(match mean < recorded {
+            true => setup.recorded.as_ref().map(|recorded| recorded.cause()),
+            false => twin.reasons.iter().max_by(|a, b| a.1.total_cmp(b.1)).map(|(reason, _)| {
+                format!("The twin's jobs wait most for this reason: {reason}. The real site may have had more nodes or looser limits then.")
+            }),
+        });
+    }
+    let groups = disagreeing_groups(twin, ran, recorded);
+    if !groups.is_empty() {
+        notes.push(format!(
+            "The twin's mean wait disagrees with the log's for {}.",
+            groups.join("; ")
+        ));
+    }
+    let means = format!(
+        "a mean wait of {:.0} s against {recorded:.0} s",
+        mean.unwrap_or_default()
+    );
+    let headline = match (faults.is_empty(), groups.is_empty()) {
+        (false, _) => format!(
+            "The twin disagrees with the log: {}.",
+            faults.join(", and ")
+        ),
+        (true, true) => format!("The twin agrees with the log: {means}."),
+        (true, false) => {
+            format!("The twin agrees with the log overall, with {means}, but not in every group.")
+        }
+    };
+    Some(Check { headline, notes })
+}
+
+fn disagreeing_groups(twin: &Figures, jobs: f64, overall: f64) -> Vec<String> {
+    let fault = |grouping: Grouping, name: &str, group: &Group| {
+        let (mean, recorded) = (group.mean_wait_s()?, group.real?.mean_s);
+        let matters = group.jobs() >= LEAST_JOBS.max(LEAST_SHARE * jobs)
+            && (mean - recorded).abs() > overall / 2.0;
+        (matters && !agree(mean, recorded, GROUP_FACTOR)).then(|| {
+            format!(
+                "the {} {name}, {}",
+                grouping.names().0,
+                how_far(mean, recorded)
+            )
+        })
+    };
+    let judged = [Grouping::Month, Grouping::Partition, Grouping::User].into_iter();
+    let judged = judged.filter_map(|grouping| {
+        Some((
+            grouping,
+            twin.groups.0.get(&grouping).filter(|it| it.len() > 1)?,
+        ))
+    });
+    judged
+        .flat_map(|(grouping, groups)| {
+            groups
+                .iter()
+                .filter_map(move |(name, group)| fault(grouping, name, group))
+        })
+        .collect()
+}
+
+/// How a metric differs from the first run's.
+pub(super) struct Change {
+    key: &'static str,
+    base: f64,
+    difference: f64,
+    /// `None` with one seed.
+    noise: Option<f64>,
+}
+
+impl Change {
+    pub(super) fn all(run: &Figures, first: &Figures) -> Vec<Self> {
+        let change = |key| {
+            let (own, base) = (run.stats(key)?, first.stats(key)?);
+            let both = |spread: fn(&RunningStats) -> Option<f64>| {
+                Some(libm::hypot(spread(own)?, spread(base)?))
+            };
+            // More seeds narrow the margin, but a site runs once, so one run's spread is the floor.
+            let noise = both(RunningStats::margin_95).zip(both(RunningStats::deviation));
+            Some(Self {
+                key,
+                base: base.mean()?,
+                difference: own.mean()? - base.mean()?,
+                noise: noise.map(|(margin, deviation)| margin.max(deviation)),
+            })
+        };
+        COMPARED.into_iter().filter_map(change).collect()
+    }
+
+    fn verdict(&self) -> &'static str {
+        match self.noise {
+            None => "unknown with one seed",
+            Some(noise) if self.difference.abs() <= noise => "within noise",
+            Some(_) if self.difference < 0.0 => "lower",
+            Some(_) => "higher",
+        }
+    }
+
+    fn percent(&self, amount: f64) -> Option<f64> {
+        (self.base > 0.0).then(|| 100.0 * amount / self.base)
+    }
+
+    pub(super) fn table(changes: &[Self]) -> Table {
+        let row = |it: &Self| {
+            let noise = it.noise.and_then(|noise| it.percent(noise));
+            [
+                Value::from(it.key),
+                it.difference.into(),
+                it.percent(it.difference).into(),
+                noise.into(),
+                it.verdict().into(),
+            ]
+        };
+        let columns = [
+            "metric",
+            "change",
+            "change_percent",
+            "noise_percent",
+            "verdict",
+        ];
+        Table::new("changes", columns)
+            .with_rows(changes.iter().map(row).collect_vec())
+            .headline()
+    }
+
+    /// Of the mean wait.
+    pub(super) fn sentence(changes: &[Self], label: &str, first: &str) -> Option<String> {
+        let it = changes.iter().find(|it| it.key == COMPARED[0])?;
+        let amount = |amount: f64| {
+            it.percent(amount)
+                .map_or(format!("{amount:.0} s"), |percent| {
+                    format!("{percent:.0} %")
+                })
+        };
+        let way = if it.difference < 0.0 {
+            "lower"
+        } else {
+            "higher"
+        };
+        let judgement = match it.noise {
+            None => "; one seed cannot tell that from noise".to_owned(),
+            Some(noise) if it.difference.abs() <= noise => {
+                format!(", which is within noise ({})", amount(noise))
+            }
+            Some(noise) => format!(", where noise is {}", amount(noise)),
+        };
+        Some(format!(
+            "The mean wait under {label} is {} {way} than under {first}{judgement}.",
+            amount(it.difference.abs())
+        ))
+    }
+}
