@@ -78,8 +78,9 @@ fn best_fit(bench: &mut Bench, repeats: usize, requests: &Path, hosts: usize) ->
     let arguments = ["allocate", &requests, "--hosts", &hosts];
     let arguments = [&arguments[..], &["--policy", "best-fit", "--json"]].concat();
     let cost = bench.command(repeats, &arguments)?;
-    let outcome: cloudlab::Outcome = serde_json::from_str(&cost.output)?;
-    let rejected = crate::runs::metric(&outcome, "best-fit", "rejected")?;
+    let outcome: serde_json::Value = serde_json::from_str(&cost.output)?;
+    let rejected = outcome["runs"][0]["metrics"]["rejected"].as_f64();
+    let rejected = rejected.context("the results have no `rejected`")?;
     ensure!(rejected == 0.0, "{hosts} hosts reject {rejected} VMs");
     Ok(cost)
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use capacity_plan::Estate;
 use capacity_plan::read::{self, HostDetails, Import, Resource, Source, VmDetails};
-use cloud_types::{Bytes, HostSpec, Mips, VmSpec, Watts};
+use cloud_types::{Bytes, HostSpec, Mips, Watts};
 use cloudlab_core::{Context, Error};
 use datacenter_sim::{Fleet, HostType};
 use power_model::{Formula, Shape};
@@ -132,14 +132,6 @@ impl Inventory {
         };
         let hosts = self.estate.hosts.iter().enumerate().map(of_host);
         Fleet::new(hosts.collect::<Result<Vec<_>, Error>>()?).map_err(|error| blame(&error))
-    }
-
-    /// A VM's size, with cores as fast as its host's. Call it once [`fleet`](Self::fleet) has checked
-    /// the units.
-    pub(crate) fn vm_spec(&self, vm: usize) -> VmSpec {
-        let vm = &self.estate.vms[vm];
-        let (cores, speed) = in_whole_cores(vm.demand[0], self.core_speed(vm.host));
-        VmSpec::new(cores, speed, Bytes((vm.demand[1] * MIB).ceil() as u64))
     }
 
     /// That of a host, or else the slowest that is known.
