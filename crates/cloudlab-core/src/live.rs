@@ -29,7 +29,20 @@ impl<R: Send + 'static> Live<R> {
         Self::of(Stepped {
             simulation,
             blame,
-            conclude,
+            conclude: |simulation: S, blame| conclude(simulation.finish().map_err(blame)?),
+        })
+    }
+
+    /// As [`new`](Self::new), where `conclude` needs more of the simulation than its output.
+    pub fn concluding<S: Simulate<Time = Time> + Send + 'static>(
+        simulation: S,
+        blame: impl Fn(S::Error) -> Error + Send + 'static,
+        conclude: impl FnOnce(S) -> Result<R, Error> + Send + 'static,
+    ) -> Self {
+        Self::of(Stepped {
+            simulation,
+            blame,
+            conclude: |simulation, _| conclude(simulation),
         })
     }
 
@@ -78,7 +91,7 @@ impl<S, B, C, R> Driver for Stepped<S, B, C>
 where
     S: Simulate<Time = Time> + Send + 'static,
     B: Fn(S::Error) -> Error + Send,
-    C: FnOnce(S::Output) -> Result<R, Error> + Send,
+    C: FnOnce(S, B) -> Result<R, Error> + Send,
     R: Send + 'static,
 {
     fn now(&self) -> Time {
@@ -110,8 +123,7 @@ where
     }
 
     fn finish(self: Box<Self>) -> Result<AnyResults, Error> {
-        let output = self.simulation.finish().map_err(self.blame)?;
-        Ok(Box::new((self.conclude)(output)?))
+        Ok(Box::new((self.conclude)(self.simulation, self.blame)?))
     }
 }
 

@@ -14,7 +14,6 @@ mod macros;
 mod mix;
 pub mod policy;
 mod price;
-mod priced_replay;
 mod record;
 mod replay;
 mod settings;
@@ -30,7 +29,6 @@ pub use lease::{Choice, Image, Lease, LeaseKind, Start, VmGroup};
 pub use lease_id::LeaseId;
 pub use mix::Mix;
 pub use price::Price;
-pub use priced_replay::PricedReplay;
 pub use record::{Activity, Change, Event, Hold, Offer, Record, Rejection, Run, State, Stop};
 pub use replay::{Replay, Request, StopWhen};
 pub use settings::{

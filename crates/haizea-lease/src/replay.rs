@@ -181,6 +181,13 @@ impl Replay {
         self.run_until(Time::MAX);
         self.calendar.into_records()
     }
+
+    /// As [`finish`](Self::finish), with the calendar's [prices](Calendar::prices) too.
+    pub fn finish_with_prices(mut self) -> (Vec<Record>, Vec<crate::Price>) {
+        self.run_until(Time::MAX);
+        let prices = self.calendar().prices().to_vec();
+        (self.finish(), prices)
+    }
 }
 
 /// In its progress, a lease counts half when it arrives and half when it ends.

@@ -418,14 +418,14 @@ fn a_job_whose_lease_ends_starts_again_in_another() {
     );
 }
 
-/// A lease of ten hours pays 10, and its VM restarts for five minutes, which are worth a twelfth.
+/// A lease of five hours pays 5, and its VM restarts for five minutes, which are worth a twelfth.
 #[test]
 fn downtime_is_refunded_up_to_the_price() {
     let workload = Workload::default()
-        .with_leases([at(0, lease(1, 1, 10))])
+        .with_leases([at(0, lease(1, 1, 5))])
         .with_outages([outage(0, 1, 2)]);
     let report = run(&[class(2, 2, 2)], &workload, unbacked());
     let refunds =
         [0.0, 12.0, 1000.0].map(|multiple| (report.refunds(multiple) * 1e6).round() / 1e6);
-    assert_eq!(refunds, [0.0, 1.0, 10.0]);
+    assert_eq!(refunds, [0.0, 1.0, 5.0]);
 }

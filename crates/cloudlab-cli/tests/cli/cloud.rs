@@ -45,6 +45,30 @@ fn each_layers_replacement_changes_a_metric_and_all_is_accounted_for() {
 }
 
 #[test]
+fn an_ablation_removes_each_mechanism_alone() {
+    let results = Sandbox::new().json(
+        "cloud --ablate --hosts 16 --duration 2d --warm-up 12h --lease-load 1.2 \
+         --jobs-belong-to-leases --downtime-refund 100 --set jobs.max_width=2",
+    );
+    let runs = results["runs"].as_array().unwrap();
+    assert_eq!(runs.len(), 12);
+    for run in &runs[1..] {
+        let label = run["label"].as_str().unwrap();
+        assert!(label.starts_with("no-"), "{label}");
+        for key in ["leases", "jobs", "outages"] {
+            assert_eq!(metric(&results, label, key), metric(&results, "full", key));
+        }
+    }
+    let of = |label, key| metric(&results, label, key);
+    assert!(of("full", "leases_no_room") > 0.0);
+    assert!(of("full", "migrations") > 0.0);
+    assert_eq!(of("no-repacking", "migrations"), 0.0);
+    assert!(of("no-backups", "refunds") > of("full", "refunds"));
+    let kept = of("no-backups", "revenue") - of("no-backups", "refunds");
+    assert!((kept - of("no-backups", "cost") - of("no-backups", "profit")).abs() < 1e-9);
+}
+
+#[test]
 fn without_failures_no_promise_is_broken() {
     let results = Sandbox::new().json("cloud --duration 1d --policy full --no-failures");
     let of = |key| metric(&results, "full", key);

@@ -86,10 +86,9 @@ fn prices_are_listed_and_drawn_as_they_change() {
         still.starts_with("time_s,class,price,per\n0,1,10,VM\n0,2,24,VM\n0,3,52,VM\n"),
         "{still}"
     );
-    assert!(
-        still.lines().count() == 5 && still.ends_with("VM-hour\n"),
-        "{still}"
-    );
+    // The classes' prices stand still. Only a lease that preempts others is quoted more.
+    assert_eq!(still.matches(",VM\n").count(), 3, "{still}");
+    assert!(still.ends_with(",,0.1,VM-hour\n"), "{still}");
 
     sandbox.run("lease --set economy.surge=1 --out moving");
     assert!(sandbox.read("moving/lease/prices.csv").lines().count() > 40);

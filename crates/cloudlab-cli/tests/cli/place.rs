@@ -289,6 +289,7 @@ fn sockets_are_not_cores_and_only_running_vms_are_placed() {
         "Host,# CPU,# Cores,Memory (MiB)\ne1,2,8,8192\n",
     );
     sandbox.refuses(TABLES, &["hosts.csv", "`# Cores`", "--column"]);
+    sandbox.write("hosts.csv", "Host,Cores,Memory (MiB)\ne1,8,8192\n");
     sandbox.write("vms.csv", vms.replacen(",x", ",y", 1));
     sandbox.refuses(TABLES, &["line 3", "--column cluster="]);
 }

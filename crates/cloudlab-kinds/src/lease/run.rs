@@ -5,7 +5,7 @@ use std::sync::Arc;
 use cloudlab_core::{Choice, Context, Error, Live};
 use haizea_lease::formats::{Config, PolicyName};
 use haizea_lease::policy::{self, Admission, HostSelection, Preemption, Pricing};
-use haizea_lease::{Backfilling, Calendar, PricedReplay, Replay, Request, StopWhen};
+use haizea_lease::{Backfilling, Calendar, Replay, Request, StopWhen};
 
 use super::prepare::Setup;
 use super::present::{Kept, keep};
@@ -46,10 +46,12 @@ pub(super) fn start(
             None => Error::setting("synthetic", error),
         })?;
     let (setup, label) = (Arc::clone(setup), label.to_owned());
-    let conclude =
-        move |(records, prices): (Vec<_>, Vec<_>)| Ok(keep(&setup, &label, &records, &prices));
-    Ok(Live::new(
-        PricedReplay::new(replay.with_stop(scheduler.stop)),
+    let conclude = move |replay: Replay| {
+        let (records, prices) = replay.finish_with_prices();
+        Ok(keep(&setup, &label, &records, &prices))
+    };
+    Ok(Live::concluding(
+        replay.with_stop(scheduler.stop),
         Error::failed,
         conclude,
     ))

@@ -1,6 +1,6 @@
 //! Where jobs wait: in one queue that all leased VMs serve, or each in the queue of its own lease.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::{fmt, mem};
 
 use assign_route::{Balancer, TenantId};
@@ -31,6 +31,7 @@ struct Own {
     scheduler: Scheduler,
     /// When its VMs were due to stop, as of its latest start.
     until: Time,
+    jobs: BTreeSet<JobId>,
 }
 
 impl Queues {
@@ -58,11 +59,18 @@ impl Queues {
 
     pub(super) fn start(&mut self, lease: LeaseId, until: Time) -> Result<(), Error> {
         if let Some(own) = &mut self.own {
-            let scheduler = match own.remove(&lease) {
-                Some(resumed) => resumed.scheduler,
-                None => scheduler(&mut self.policies)?,
+            let (scheduler, jobs) = match own.remove(&lease) {
+                Some(resumed) => (resumed.scheduler, resumed.jobs),
+                None => (scheduler(&mut self.policies)?, BTreeSet::new()),
             };
-            own.insert(lease, Own { scheduler, until });
+            own.insert(
+                lease,
+                Own {
+                    scheduler,
+                    until,
+                    jobs,
+                },
+            );
         }
         Ok(())
     }
@@ -75,8 +83,7 @@ impl Queues {
     pub(super) fn take_orphans(&mut self) -> Vec<JobId> {
         let ended = mem::take(&mut self.ended).into_iter();
         let closed = ended.filter_map(|lease| self.own.as_mut()?.remove(&lease));
-        let jobs = |own: Own| Vec::from_iter(own.scheduler.queue().map(|request| request.id));
-        closed.flat_map(jobs).collect()
+        closed.flat_map(|own| own.jobs).collect()
     }
 
     /// Lets each queue use the virtual cores that now serve it.
@@ -99,10 +106,16 @@ impl Queues {
             self.unowned.push(request);
             return Ok(());
         }
+        if let Some(own) = self.of(lease) {
+            own.jobs.insert(request.id);
+        }
         Ok(self.tell(lease).submit(request)?)
     }
 
     pub(super) fn finish(&mut self, lease: Option<LeaseId>, job: JobId) -> Result<(), Error> {
+        if let Some(own) = self.of(lease) {
+            own.jobs.remove(&job);
+        }
         Ok(self.tell(lease).finish(job)?)
     }
 
@@ -168,6 +181,10 @@ impl Queues {
     fn all(&self) -> impl Iterator<Item = &Scheduler> {
         let own = self.own.iter().flatten().map(|(_, own)| &own.scheduler);
         own.chain([&self.common])
+    }
+
+    fn of(&mut self, lease: Option<LeaseId>) -> Option<&mut Own> {
+        self.own.as_mut()?.get_mut(&lease?)
     }
 
     /// The queue of a lease, which is about to be told something.

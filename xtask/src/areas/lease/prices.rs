@@ -3,8 +3,7 @@
 use anyhow::{Context, Result};
 use cloudlab::cloud_types::Time;
 use cloudlab::haizea_lease::{
-    Calendar, Capacity, Economy, HostClass, Mix, Price, PricedReplay, Replay, Request, Settings,
-    Simulate, Site, Summary,
+    Calendar, Capacity, Economy, HostClass, Mix, Price, Replay, Request, Settings, Site, Summary,
 };
 use cloudlab::sim_core::Streams;
 use cloudlab::{Axis, Chart, Mark, Series};
@@ -92,6 +91,6 @@ fn requests(site: &Site, seed: u64) -> Result<Vec<Request>> {
 fn run(site: &Site, requests: &[Request], surge: f64) -> Result<(Summary, Vec<Price>)> {
     let settings = Settings::default().with_economy(Economy::default().with_surge(surge));
     let replay = Replay::new(Calendar::new(site.clone(), settings)?, requests.to_vec())?;
-    let (records, prices) = PricedReplay::new(replay).finish()?;
+    let (records, prices) = replay.finish_with_prices();
     Ok((Summary::new(site, &records), prices))
 }

@@ -191,7 +191,7 @@ mod tests {
         let (_, sample, vms) = KINDS[0];
         let (problem, solver) = (
             sample.generate(vms, 1)?,
-            Solver::default().with_steps(20_000),
+            Solver::default().with_steps(STEPS),
         );
         let hybrid = solver.solve(&problem)?;
         let random = solver.with_steps(0).solve_plain(&problem, |_| {})?;
