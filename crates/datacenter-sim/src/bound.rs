@@ -20,13 +20,13 @@ const MAX_ROUNDS: usize = 40;
 const MARGIN: f64 = 1e-8;
 
 /// The least power of a fleet, for any amounts to cover.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct PowerBound {
     types: Vec<Type>,
     sleep: f64,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Type {
     count: f64,
     limits: Held,

@@ -4,6 +4,7 @@ mod accounts;
 mod backlog;
 mod constraints;
 mod coverage;
+mod draft;
 mod hosts;
 mod migration;
 mod outages;
@@ -22,6 +23,7 @@ use sim_core::EventQueue;
 use self::accounts::Accounts;
 pub(crate) use self::constraints::Pool;
 use self::coverage::Coverage;
+pub(crate) use self::draft::Draft;
 pub use self::hosts::{Host, HostState};
 use self::report::Baseline;
 use self::tasks::TaskStatus;
@@ -41,6 +43,7 @@ use crate::{
 /// those of a [`Workload`](crate::workload::Workload) are.
 ///
 /// Methods that take an id panic if it did not come from this data centre.
+#[derive(Clone)]
 pub struct Datacenter {
     fleet: Fleet,
     settings: Settings,
@@ -84,7 +87,7 @@ impl fmt::Debug for Datacenter {
 }
 
 /// What the controller has not yet been told.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Pending {
     pub(crate) events: Vec<Event>,
     /// Requests that have arrived or lost a VM.
@@ -95,7 +98,7 @@ pub(crate) struct Pending {
     pub(crate) room_freed: bool,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct RequestStatus {
     arrival: Time,
     home: SubnetId,

@@ -15,6 +15,7 @@ mod fleet;
 mod forecast;
 mod forecasting;
 mod load;
+mod moves;
 mod power_mode;
 #[cfg(feature = "readers")]
 pub mod readers;
@@ -43,5 +44,5 @@ pub use request::{Length, Request, RequestId, Task, TaskId};
 pub use results::{Migration, Period, Results, Shortage, Sla, TaskRecord, TaskState};
 pub use settings::{Overcommit, Settings};
 pub use sim_core::Simulate;
-pub use simulation::Simulation;
+pub use simulation::{Episode, Simulation};
 pub use {cloud_types, power_model};

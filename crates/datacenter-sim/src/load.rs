@@ -71,7 +71,7 @@ impl Load {
 ///
 /// Whole traces lie far apart in memory, and reading each at every tick is most of what a large
 /// fleet would cost.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Window {
     /// In per cent, latest first.
     percent: [f32; History::LENGTH + Self::AHEAD],

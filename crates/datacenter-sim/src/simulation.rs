@@ -1,5 +1,6 @@
 //! The `physical` rules: a data centre and its controller on one clock.
 
+mod episode;
 mod outage_list;
 mod waiting;
 
@@ -8,6 +9,7 @@ use std::convert::Infallible;
 use cloud_types::{HostId, Span, Time, require};
 use sim_core::Simulate;
 
+pub use self::episode::Episode;
 use self::outage_list::OutageList;
 use self::waiting::Waiting;
 use crate::{
@@ -124,6 +126,16 @@ impl<C: Controller> Simulation<C> {
     /// What the controller does there may take another step at the same time.
     pub fn step(&mut self) -> Option<Time> {
         let now = self.next_event_time()?;
+        let ticks = self.open_step(now);
+        if ticks {
+            self.controller.tick(&mut self.datacenter);
+        }
+        self.close_step(ticks);
+        Some(now)
+    }
+
+    /// The part of a step that comes before its tick. Returns whether it has one.
+    fn open_step(&mut self, now: Time) -> bool {
         self.datacenter.advance(now);
         self.datacenter.in_step = true;
         self.datacenter.catch_up();
@@ -134,11 +146,12 @@ impl<C: Controller> Simulation<C> {
         self.tell_controller();
         self.waiting
             .offer(&mut self.datacenter, &mut self.controller);
-        if let Some((next, interval)) = &mut self.ticks
-            && *next <= now
-        {
-            *next += *interval;
-            self.controller.tick(&mut self.datacenter);
+        let due = self.ticks.as_mut().filter(|(next, _)| *next <= now);
+        due.map(|(next, interval)| *next += *interval).is_some()
+    }
+
+    fn close_step(&mut self, has_ticked: bool) {
+        if has_ticked {
             self.datacenter.pending.room_freed = true;
             self.waiting
                 .offer(&mut self.datacenter, &mut self.controller);
@@ -146,7 +159,6 @@ impl<C: Controller> Simulation<C> {
         self.tell_controller();
         self.datacenter.sleep_idle_hosts();
         self.datacenter.in_step = false;
-        Some(now)
     }
 
     /// Deals with everything up to and including `time`, and leaves the clock there.

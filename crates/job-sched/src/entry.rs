@@ -53,6 +53,19 @@ impl Place {
         }
     }
 
+    /// Ahead of every job that has aged or is ranked, as the pick of this `number`.
+    pub(crate) fn picked(number: usize, serial: u64) -> Self {
+        Self {
+            tier: 0,
+            score: i64::MIN + number as i64,
+            serial,
+        }
+    }
+
+    pub(crate) fn has_aged(self) -> bool {
+        self.tier == 0
+    }
+
     pub(crate) fn ranked(rank: Rank, serial: u64) -> Self {
         Self {
             tier: 1 + u64::from(rank.class),

@@ -3,6 +3,7 @@
 mod conservative;
 mod entry;
 mod error;
+mod features;
 mod greedy;
 mod machine;
 mod measurement;
@@ -27,13 +28,14 @@ pub use cloud_types;
 pub use error::Error;
 pub use measurement::Measurement;
 pub use order::{
-    ArrivalOrder, Classes, KBackfill, PBackfill, PriorityBackfill, QueueOrder, Rank, ShortestFirst,
+    ArrivalOrder, Classes, F1, KBackfill, PBackfill, PriorityBackfill, QueueOrder, Rank,
+    ShortestFirst, Unicep, Wfp3,
 };
 pub use policy::{Backfill, Overrun, Policy};
 #[cfg(feature = "readers")]
 pub use readers::{ClassField, DropReason, Format, Log, LogReader, Opening, ReadError, SacctField};
 pub use recorded::{Delay, RecordedJob, RecordedWaits};
-pub use replay::{OwnedReplay, OwnedSchedule, Replay};
+pub use replay::{Episode, OwnedReplay, OwnedSchedule, Picking, Replay};
 pub use request::Request;
 pub use schedule::{Completion, Schedule, Slice};
 pub use scheduler::Scheduler;

@@ -1,9 +1,12 @@
 //! The decision layer: told what happened, it answers which jobs start.
 
+mod round;
+
 use std::collections::BTreeMap;
 
 use cloud_types::{JobId, Span, Time};
 
+pub(crate) use self::round::{Candidate, Round};
 use crate::conservative::Conservative;
 use crate::entry::{Entry, Place, Ticket};
 use crate::greedy::Greedy;
@@ -152,6 +155,13 @@ impl Scheduler {
     /// run backwards: an earlier `now` than the last counts as the last.
     #[inline]
     pub fn decide(&mut self, now: Time) -> &[JobId] {
+        self.line_up(now);
+        self.serve()
+    }
+
+    /// The first half of a decision, after which every job has its place.
+    #[inline]
+    fn line_up(&mut self, now: Time) {
         let now = now.max(self.machine.now);
         self.machine.now = now;
         while let Some(hold) = self.machine.pop_expired() {
@@ -163,6 +173,12 @@ impl Scheduler {
             self.reorder();
         }
         self.admit();
+    }
+
+    /// The second half, which starts jobs.
+    #[inline]
+    fn serve(&mut self) -> &[JobId] {
+        let now = self.machine.now;
         self.planner.decide(&mut self.machine, &self.joining);
         self.machine.clear_changes();
 

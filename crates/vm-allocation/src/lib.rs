@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod actions;
 mod allocator;
 mod energy;
 mod error;
@@ -24,7 +25,7 @@ pub use mix::Mix;
 pub use node_pool::{self, Amount, Grant, Node, Slot};
 pub use policy::Policy;
 pub use power_model;
-pub use replay::{Fate, Record, Replay, Results, Sample, Settings, Summary, WhenFull};
+pub use replay::{Episode, Fate, Record, Replay, Results, Sample, Settings, Summary, WhenFull};
 pub use request::{Request, Size};
 pub use shift::{SavingBound, Shifting};
 pub use sim_core::Simulate;

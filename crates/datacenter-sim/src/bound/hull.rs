@@ -6,7 +6,7 @@ use power_model::PowerCurve;
 const STEPS: usize = 1000;
 
 /// Corners as MIPS and watts, from idle to full load.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Hull {
     corners: Vec<(f64, f64)>,
     /// From each corner to the next. They rise.

@@ -9,7 +9,7 @@ use super::{Datacenter, Host};
 use crate::results::{lane_loads, ratio};
 use crate::{Period, Settings, Sla};
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Accounts {
     /// The fleet's rates, which have held from `since`.
     rates: Rates<i128>,
@@ -25,7 +25,7 @@ pub(super) struct Accounts {
     open_period: PeriodStart,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct PeriodStart {
     time: Time,
     totals: Rates<f64>,
@@ -36,7 +36,7 @@ struct PeriodStart {
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Totals {
     pub(super) hosts: Rates<f64>,
-    unserved: Unserved,
+    pub(super) unserved: Unserved,
 }
 
 impl Totals {

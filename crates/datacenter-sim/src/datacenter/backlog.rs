@@ -6,7 +6,7 @@ use super::Vm;
 use super::rates::UNITS;
 
 /// Kept apart from the hosts' accounts, so that a VM that only waits cuts none of their sums.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Backlog {
     /// In [`UNITS`] of a MIPS, and the VMs that ask for them. Both have held from `since`.
     demand: i128,

@@ -10,7 +10,7 @@ use crate::{Fleet, Settings};
 /// CPU served in [`UNITS`] of a MIPS; memory, disk and virtual cores held; and hosts down.
 type Amounts<T> = [T; 5];
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Coverage {
     bound: PowerBound,
     sleep_power: f64,

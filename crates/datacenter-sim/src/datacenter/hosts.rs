@@ -22,7 +22,7 @@ pub enum HostState {
 }
 
 /// A host at one instant.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Host {
     pub(super) spec: HostSpec,
     pub(super) state: HostState,

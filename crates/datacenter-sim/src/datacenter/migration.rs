@@ -7,7 +7,7 @@ use super::{Datacenter, Timer};
 use crate::{Migration, Overcommit, Refusal};
 
 /// A migration under way.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Transfer {
     pub(super) to: HostId,
     /// Its position in the list of migrations.

@@ -12,9 +12,9 @@ use crate::{Length, Results, Shortage, TaskRecord, TaskState};
 #[derive(Clone, Debug, Default)]
 pub(super) struct Baseline {
     time: Time,
-    totals: Totals,
+    pub(super) totals: Totals,
     host_shutdowns: u64,
-    migrations: usize,
+    pub(super) migrations: usize,
     /// Those submitted by then.
     pub(super) tasks: Vec<TaskRecord>,
 }

@@ -18,7 +18,7 @@ const MAX_VMS: u64 = 50_000_000;
 /// What is shown of a VM that is unannounced and still to come.
 const UNKNOWN_SIZE: VmSpec = VmSpec::new(0, Mips::ZERO, Bytes::ZERO);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct TaskStatus {
     /// The record as it stood at `since`.
     pub(super) record: TaskRecord,

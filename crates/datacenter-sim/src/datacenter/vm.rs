@@ -9,7 +9,7 @@ use crate::load::Window;
 use crate::{History, Load, Settings, TaskId};
 
 /// Where a VM's present share of CPU is read from.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) enum Source {
     /// Its load, which varies. It is not live, so has no window.
     Dormant,
@@ -30,6 +30,7 @@ impl Source {
 }
 
 /// A VM at one instant: the primary of a task, or one of its backups.
+#[derive(Clone)]
 pub struct Vm {
     pub(super) spec: VmSpec,
     pub(super) task: TaskId,

@@ -3,6 +3,7 @@
 mod arrival;
 mod classes;
 mod k_backfill;
+mod learning_baselines;
 mod p_backfill;
 mod priority_backfill;
 mod shortest;
@@ -14,6 +15,7 @@ use crate::Request;
 pub use arrival::ArrivalOrder;
 pub use classes::Classes;
 pub use k_backfill::KBackfill;
+pub use learning_baselines::{F1, Unicep, Wfp3};
 pub use p_backfill::PBackfill;
 pub use priority_backfill::PriorityBackfill;
 pub use shortest::ShortestFirst;

@@ -1,8 +1,11 @@
 //! The event loop of a replay, apart from who owns the jobs.
 
+mod episode;
+
 use cloud_types::{Job, JobId, Span, Time};
 use sim_core::EventQueue;
 
+pub use self::episode::{Episode, Picking};
 use super::Replay;
 use super::maintenance::{Change, Maintenance};
 use crate::schedule::Runs;
@@ -138,6 +141,11 @@ impl Engine {
 
     fn decide_once(&mut self, jobs: &[Job], now: Time) {
         self.submit_arrivals(jobs, now);
+        self.stop_all(jobs, now);
+        self.start_jobs(jobs, now);
+    }
+
+    fn stop_all(&mut self, jobs: &[Job], now: Time) {
         while let Some(position) = self.stop_job(now) {
             if let Some(slicing) = &self.slicing
                 && slicing.done[position] < self.runs.work(&jobs[position])
@@ -147,7 +155,6 @@ impl Engine {
                 self.ended += 1;
             }
         }
-        self.start_jobs(jobs, now);
     }
 
     /// Returns whether there were any.
@@ -190,7 +197,12 @@ impl Engine {
     }
 
     fn start_jobs(&mut self, jobs: &[Job], now: Time) {
-        for &JobId(position) in self.scheduler.decide(now) {
+        self.scheduler.decide(now);
+        self.record_starts(jobs, now);
+    }
+
+    fn record_starts(&mut self, jobs: &[Job], now: Time) {
+        for &JobId(position) in self.scheduler.started() {
             let job = position as usize;
             if let Some(maintenance) = &mut self.maintenance {
                 maintenance.started(job);

@@ -8,6 +8,7 @@ use std::convert::Infallible;
 
 use cloud_types::{Job, Span, Time};
 use engine::Engine;
+pub use engine::{Episode, Picking};
 pub use owned::{OwnedReplay, OwnedSchedule};
 use sim_core::Simulate;
 

@@ -28,8 +28,8 @@ use crate::{Error, Policy, Schedule, Scheduler};
 /// ```
 #[derive(Debug)]
 pub struct OwnedReplay {
-    jobs: SharedJobs,
-    engine: Engine,
+    pub(super) jobs: SharedJobs,
+    pub(super) engine: Engine,
 }
 
 /// What a finished [`OwnedReplay`] did.
@@ -40,7 +40,7 @@ pub struct OwnedSchedule {
 }
 
 #[derive(Clone)]
-struct SharedJobs(Arc<dyn AsRef<[Job]> + Send + Sync>);
+pub(super) struct SharedJobs(Arc<dyn AsRef<[Job]> + Send + Sync>);
 
 impl OwnedReplay {
     /// Prepares to run `jobs`, such as a `Vec<Job>` or a `Log`. They must give the same slice
@@ -142,7 +142,7 @@ impl OwnedSchedule {
 }
 
 impl SharedJobs {
-    fn get(&self) -> &[Job] {
+    pub(super) fn get(&self) -> &[Job] {
         (*self.0).as_ref()
     }
 }

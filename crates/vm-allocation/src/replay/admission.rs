@@ -33,10 +33,18 @@ enum Verdict {
 impl Replay {
     /// Starts the request, holds it, queues it or rejects it.
     pub(super) fn admit(&mut self, live: Live) {
-        let size = &live.request.size;
-        let is_its_turn = self.when_full != WhenFull::Wait || self.queue.is_empty();
-        let chosen = is_its_turn.then(|| self.allocator.choose(size)).flatten();
-        if chosen.is_none() && !self.allocator.could_fit(size) {
+        let chosen = (self.is_open()).then(|| self.allocator.choose(&live.request.size));
+        self.admit_at(live, chosen.flatten());
+    }
+
+    /// Whether a request that arrives is offered a place at once.
+    pub(super) fn is_open(&self) -> bool {
+        self.when_full != WhenFull::Wait || self.queue.is_empty()
+    }
+
+    /// As [`admit`](Self::admit), once its place has been `chosen`.
+    pub(super) fn admit_at(&mut self, live: Live, chosen: Option<Slot>) {
+        if chosen.is_none() && !self.allocator.could_fit(&live.request.size) {
             return self.tally.reject(&live, Fate::TooLarge);
         }
         let is_booked = (self.planner.as_mut())
@@ -56,19 +64,25 @@ impl Replay {
         let mut from = 0;
         while let Some((turn, live)) = self.queue.first_from(from) {
             from = turn + 1;
-            let verdict = match self.allocator.choose(&live.request.size) {
-                Some(slot) => self.judge(&live.clone(), Some(slot)),
-                None => Verdict::Wait,
-            };
-            match verdict {
-                Verdict::Wait if self.when_full == WhenFull::Wait => break,
-                Verdict::Wait => {}
-                verdict => {
-                    let live = self.queue.remove(turn).expect("it is in the queue");
-                    self.carry_out(live, verdict);
-                }
+            let chosen = self.allocator.choose(&live.request.size);
+            if !self.retry_at(turn, chosen) {
+                break;
             }
         }
+    }
+
+    /// Offers the request whose `turn` it is the place `chosen`. Returns whether the next has a turn.
+    pub(super) fn retry_at(&mut self, turn: u64, chosen: Option<Slot>) -> bool {
+        let verdict = match chosen.and_then(|_| self.queue.first_from(turn)) {
+            Some((_, live)) => self.judge(&live.clone(), chosen),
+            None => Verdict::Wait,
+        };
+        if matches!(verdict, Verdict::Wait) {
+            return self.when_full != WhenFull::Wait;
+        }
+        let live = self.queue.remove(turn).expect("it is in the queue");
+        self.carry_out(live, verdict);
+        true
     }
 
     /// Whether the request may start now in the slot that the policy has `chosen`.

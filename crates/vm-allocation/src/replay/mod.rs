@@ -1,6 +1,7 @@
 //! Driving an allocator over a stream of requests.
 
 mod admission;
+mod episode;
 mod occupancy;
 mod queue;
 mod results;
@@ -12,6 +13,7 @@ use std::fmt;
 
 use admission::Running;
 use cloud_types::{Span, Time, require};
+pub use episode::Episode;
 use power_model::Meter;
 use queue::{Live, Queue};
 pub use results::{Fate, Record, Results, Sample, Summary};
@@ -150,12 +152,39 @@ impl Replay {
         Ok(Some(request))
     }
 
-    fn arrive(&mut self, request: Request) {
+    fn arrive(&mut self, request: Request) -> Live {
         let number = self.tally.arrivals();
         let live = Live { number, request };
         self.tally.arrive(&live);
         self.allocator.announce(&live.request.size);
-        self.admit(live);
+        live
+    }
+
+    /// The part of a step that comes before any place is chosen. Returns whether room was freed.
+    fn open_step(&mut self, time: Time) -> bool {
+        self.tally.pass(&self.allocator, self.now, time);
+        let is_new_instant = std::mem::replace(&mut self.now, time) < time;
+        if let Some(draw) = &mut self.draw {
+            draw.advance(time);
+            self.allocator.tell(Event::Clock(time, draw.meter()));
+        }
+        let frees_room = self.ends.next_time() == Some(time);
+        while let Some((_, running)) = self.ends.pop_until(time) {
+            self.stop(*running);
+        }
+        if is_new_instant {
+            self.start_booked();
+        }
+        frees_room
+    }
+
+    fn close_step(&mut self) {
+        let time = self.now;
+        // What was booked just now can still move for the others that arrive with it.
+        if self.next.as_ref().is_none_or(|next| next.arrival > time) {
+            self.start_booked();
+        }
+        self.tally.end_step(&self.allocator, time, self.next_time());
     }
 }
 
@@ -181,30 +210,14 @@ impl Simulate for Replay {
         let Some(time) = self.next_time() else {
             return Ok(None);
         };
-        self.tally.pass(&self.allocator, self.now, time);
-        let is_new_instant = std::mem::replace(&mut self.now, time) < time;
-        if let Some(draw) = &mut self.draw {
-            draw.advance(time);
-            self.allocator.tell(Event::Clock(time, draw.meter()));
-        }
-        let frees_room = self.ends.next_time() == Some(time);
-        while let Some((_, running)) = self.ends.pop_until(time) {
-            self.stop(*running);
-        }
-        if is_new_instant {
-            self.start_booked();
-        }
-        if frees_room {
+        if self.open_step(time) {
             self.retry();
         }
         if let Some(request) = self.take_arrival()? {
-            self.arrive(request);
+            let live = self.arrive(request);
+            self.admit(live);
         }
-        // What was booked just now can still move for the others that arrive with it.
-        if self.next.as_ref().is_none_or(|next| next.arrival > time) {
-            self.start_booked();
-        }
-        self.tally.end_step(&self.allocator, time, self.next_time());
+        self.close_step();
         Ok(Some(time))
     }
 

@@ -3,7 +3,8 @@
 use cloudlab_core::{Parameters, PolicyError, PolicyTable};
 use itertools::Itertools;
 use job_sched::{
-    ArrivalOrder, Classes, KBackfill, PBackfill, PriorityBackfill, QueueOrder, ShortestFirst,
+    ArrivalOrder, Classes, F1, KBackfill, PBackfill, PriorityBackfill, QueueOrder, ShortestFirst,
+    Unicep, Wfp3,
 };
 
 use super::role::{Register, Role};
@@ -34,6 +35,12 @@ pub(super) fn register(registry: &mut PolicyTable) {
             "By class; shortest first in the top class, by arrival in the others (sequence=1234)",
             |parameters| Ok(Box::new(KBackfill::new(classes(parameters)?))),
         );
+    let about = "Lowest log10(estimate) x width + 870 log10(arrival) first";
+    registry.register::<dyn QueueOrder>("f1", about, |_| Ok(Box::new(F1)));
+    let about = "Highest (wait / estimate)^3 x width first";
+    registry.register::<dyn QueueOrder>("wfp3", about, |_| Ok(Box::new(Wfp3)));
+    let about = "Highest wait / (log2(width) x estimate) first";
+    registry.register::<dyn QueueOrder>("unicep", about, |_| Ok(Box::new(Unicep)));
 }
 
 /// The `sequence` parameter: `2341`, or `2-3-4-1` where a class may have two digits.
