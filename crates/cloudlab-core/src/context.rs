@@ -237,6 +237,13 @@ impl<'a> Context<'a> {
         policies.labels().map(built).collect()
     }
 
+    /// Refuses columns and times that nothing has used, where there is no plan to join.
+    pub fn check_all_used(self, kind: &str) -> Result<(), Error> {
+        let columns = &self.options.columns;
+        columns.check_unambiguous().and(columns.check_all_taken())?;
+        self.options.calendar.finish(kind).map(drop)
+    }
+
     /// Joins the `plan` of a `kind` to how it was made: the full `scenario` and the files read.
     /// `locate` points a later error about a key at its line.
     pub fn into_prepared(

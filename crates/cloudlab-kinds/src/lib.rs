@@ -7,6 +7,7 @@ pub mod consolidate;
 pub mod failures;
 pub mod inspect;
 pub mod jobs;
+pub mod learning;
 pub mod lease;
 mod parts;
 pub mod place;

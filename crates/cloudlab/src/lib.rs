@@ -2,6 +2,7 @@
 
 mod common;
 mod kind;
+pub mod learning;
 mod registry;
 mod runner;
 mod scenario;

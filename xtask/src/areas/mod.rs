@@ -7,6 +7,7 @@ mod cloud;
 mod consolidate;
 mod events;
 mod jobs;
+mod learning;
 mod lease;
 mod place;
 mod plan;
@@ -38,6 +39,7 @@ static ALL: &[Area] = &[
     carbon::AREA,
     jobs::AREA,
     slurm::AREA,
+    learning::AREA,
     balance::AREA,
     lease::AREA,
     rank::AREA,

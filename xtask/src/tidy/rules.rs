@@ -11,6 +11,8 @@ use super::tree::Tree;
 const KINDS: &str = "crates/cloudlab-kinds/src";
 /// The one folder there that is no kind.
 const PARTS: &str = "parts";
+/// The one file that only some kinds have: those that an agent can learn on.
+const EPISODES: &str = "episodes.rs";
 const FACADE: &str = "crates/cloudlab/src";
 const FACADE_LINE_LIMIT: usize = 1_500;
 
@@ -71,7 +73,8 @@ pub(super) fn unlike_kinds(tree: &Tree) -> Vec<String> {
     }
 
     let mut faults = Vec::new();
-    for name in files.iter().map(|(_, name)| *name).unique() {
+    let names = files.iter().map(|(_, name)| *name).unique();
+    for name in names.filter(|&name| name != EPISODES) {
         let (with, without): (Vec<&str>, Vec<&str>) =
             kinds.iter().partition(|kind| files.contains(&(kind, name)));
         if with.len() < without.len() {

@@ -5,14 +5,26 @@ use std::sync::Arc;
 use cloud_types::Span;
 use cloudlab_core::{Choice, Context, Error, Live, Policies, unknown};
 use power_model::{Meter, Signal};
-use vm_allocation::{Policy, Replay, Results, Shifting};
+use vm_allocation::{Episode, Policy, Replay, Results, Shifting};
 
 use super::prepare::Setup;
+use crate::parts::allocation::requests::Stream;
+use crate::parts::learning::{self, Player, Shape};
 use crate::parts::policies::allocation::Timing;
+
+pub(super) const SHAPE: Shape = Shape {
+    kind: "allocate",
+    features: Episode::FEATURES,
+    costs: Episode::COSTS,
+    unit: "requests",
+    teacher: "first-fit",
+    length: 1024,
+    reward: &[("rejected", 1.0)],
+};
 
 pub(super) struct Chosen {
     policy: Box<dyn Policy>,
-    shifting: Option<Shifting>,
+    pub(super) shifting: Option<Shifting>,
 }
 
 pub(super) struct Finished {
@@ -20,13 +32,16 @@ pub(super) struct Finished {
     pub(super) shifts: bool,
 }
 
-pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Chosen)>, Error> {
+pub(super) fn policies(
+    setup: &Setup,
+    context: &Context,
+) -> Result<Vec<(String, Player<Chosen>)>, Error> {
     let policies = setup
         .settings
         .policies
         .clone()
         .unwrap_or_else(|| usual(setup));
-    context.build_each(&policies, |choice| build(choice, setup))
+    learning::build_each(context, &policies, &SHAPE, |choice| build(choice, setup))
 }
 
 /// Those that suit the hosts, and the last of them with shifting if there is work to shift.
@@ -59,7 +74,7 @@ fn signal(setup: &Setup, follows_price: Option<bool>) -> Option<&Signal> {
     }
 }
 
-fn build(choice: &Choice, setup: &Setup) -> Result<Chosen, Error> {
+pub(super) fn build(choice: &Choice, setup: &Setup) -> Result<Chosen, Error> {
     let (name, timing) = match choice.name().rsplit_once('+') {
         Some((name, timing)) if !choice.has::<dyn Policy>(choice.name()) => {
             (name.trim(), Some(timing.trim()))
@@ -105,18 +120,27 @@ fn shifting(choice: &Choice, name: &str, setup: &Setup) -> Result<Shifting, Erro
 }
 
 pub(super) fn start(setup: &Arc<Setup>, _: &str, chosen: Chosen) -> Result<Live<Finished>, Error> {
-    let (mut rules, shifts) = (setup.rules.clone(), chosen.shifting.is_some());
+    let shifts = chosen.shifting.is_some();
+    let replay = replay(setup, setup.requests.stream(), setup.rules.clone(), chosen)?;
+    Ok(Live::new(replay, Error::failed, move |results| {
+        Ok(Finished { results, shifts })
+    }))
+}
+
+pub(super) fn replay(
+    setup: &Setup,
+    requests: Stream,
+    mut rules: vm_allocation::Settings,
+    chosen: Chosen,
+) -> Result<Replay, Error> {
     rules.shifting = chosen.shifting;
-    let replay = Replay::from_stream(&setup.hosts, setup.requests.stream(), chosen.policy, &rules);
-    let replay = replay.map_err(|error| match error {
+    let replay = Replay::from_stream(&setup.hosts, requests, chosen.policy, &rules);
+    replay.map_err(|error| match error {
         vm_allocation::Error::CapBelowIdle { .. } => Error::setting(
             "energy.power_cap",
             format!("{error}; raise it, or set empty_hosts=off"),
         ),
         vm_allocation::Error::Host(_) => Error::setting("hosts", error),
         _ => Error::failed(error),
-    })?;
-    Ok(Live::new(replay, Error::failed, move |results| {
-        Ok(Finished { results, shifts })
-    }))
+    })
 }

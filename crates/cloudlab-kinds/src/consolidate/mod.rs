@@ -1,6 +1,7 @@
 //! `consolidate`: VMs migrate so that hosts can sleep.
 
 mod charts;
+mod episodes;
 mod prepare;
 mod present;
 mod run;
@@ -9,6 +10,7 @@ mod tables;
 
 use cloudlab_core::{Context, Definition, Error, Experiment, Plan};
 
+pub(crate) use self::episodes::source;
 use self::prepare::Setup;
 use self::settings::Settings;
 use crate::parts::{energy, fleet, inventory};
@@ -25,6 +27,11 @@ impl Experiment for Settings {
     fn prepare(self, context: &Context) -> Result<Plan, Error> {
         let setup = Setup::new(self, context)?;
         let policies = run::policies(&setup, context)?;
-        Ok(Plan::new(setup, policies, run::start, present::findings))
+        Ok(Plan::new(
+            setup,
+            policies,
+            episodes::start,
+            present::findings,
+        ))
     }
 }

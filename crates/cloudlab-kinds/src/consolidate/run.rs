@@ -6,12 +6,23 @@ use cloud_types::Time;
 use cloudlab_core::{Choice, Context, Error, Live, Policies};
 use datacenter_sim::cloudsim::{self, PlainRegression};
 use datacenter_sim::detector::Detector;
-use datacenter_sim::{Fleet, Replay, Results, StaticPlacement};
+use datacenter_sim::{Episode, Fleet, Replay, Results, StaticPlacement};
 
 use super::prepare::Setup;
 use super::settings::Rules;
+use crate::parts::learning::{self, Player, Shape};
 use crate::parts::policies::consolidation::{
     self, AnyController, TODAY, is_today, parts, whole_controllers,
+};
+
+pub(super) const SHAPE: Shape = Shape {
+    kind: "consolidate",
+    features: Episode::FEATURES,
+    costs: Episode::COSTS,
+    unit: "sampling intervals",
+    teacher: "thr-mmt",
+    length: 72,
+    reward: &[("energy_kwh", 1.0), ("denied", 1.0)],
 };
 
 pub(super) enum Policy {
@@ -54,11 +65,20 @@ impl Finished {
     }
 }
 
-pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Policy)>, Error> {
+pub(super) fn policies(
+    setup: &Setup,
+    context: &Context,
+) -> Result<Vec<(String, Player<Policy>)>, Error> {
+    let labels = Policies::of(&labels(setup));
+    learning::build_each(context, &labels, &SHAPE, |choice| {
+        build(choice, setup, context)
+    })
+}
+
+pub(super) fn build(choice: &Choice, setup: &Setup, context: &Context) -> Result<Policy, Error> {
     let settings = &setup.settings;
     let tick = settings.tick_interval.unwrap_or(settings.sample_interval);
-    let labels = Policies::of(&labels(setup));
-    context.build_each(&labels, |choice| match settings.rules {
+    match settings.rules {
         _ if choice.name() == TODAY && !whole_controllers(choice).any(is_today) => {
             let cause = "this needs today's placement, under the physical rules: give an inventory, \
                          or monitoring data with a `host` column and a fleet of those hosts";
@@ -69,7 +89,7 @@ pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, 
             consolidation::build(choice, context, &setup.fleet, tick).map(Policy::Physical)
         }
         Rules::Cloudsim => cloudsim_policy(choice).map(Policy::Cloudsim),
-    })
+    }
 }
 
 /// The policies to run. From today's placement, `today` is run even if it is not to be shown.
@@ -143,7 +163,7 @@ pub(super) fn start(
 
 /// Refuses a fleet too small for the VMs that are there from the start, since a policy would then
 /// save energy by running less.
-fn check_every_vm_ran(label: &str, run: &Finished) -> Result<(), Error> {
+pub(super) fn check_every_vm_ran(label: &str, run: &Finished) -> Result<(), Error> {
     let results = &run.results;
     let shut_out = results.tasks.iter().filter(|task| task.started.is_none());
     let throughout = shut_out.filter(|task| task.arrival == Time::ZERO && task.ended.is_none());

@@ -1,6 +1,7 @@
 //! `jobs`: a queue of batch jobs on one machine, or on a Slurm site.
 
 mod charts;
+mod episodes;
 mod prepare;
 mod present;
 mod run;
@@ -9,6 +10,7 @@ mod tables;
 
 use cloudlab_core::{Context, Definition, Error, Experiment, Plan, PolicyTable};
 
+pub(crate) use self::episodes::source;
 use self::prepare::Setup;
 use self::settings::Settings;
 use crate::parts::{energy, fleet, slurm};
@@ -33,6 +35,11 @@ impl Experiment for Settings {
         }
         let setup = Setup::new(self, context)?;
         let policies = run::policies(&setup, context)?;
-        Ok(Plan::new(setup, policies, run::start, present::findings))
+        Ok(Plan::new(
+            setup,
+            policies,
+            episodes::start,
+            present::findings,
+        ))
     }
 }

@@ -127,7 +127,7 @@ fn by_class(setup: &Setup, schedule: &Schedule) -> Vec<(String, Vec<Metric>)> {
     classes.into_iter().map(describe).collect()
 }
 
-fn statistics(summary: &Summary, real: Option<&Spread>) -> Vec<Metric> {
+pub(super) fn statistics(summary: &Summary, real: Option<&Spread>) -> Vec<Metric> {
     let mut metrics = vec![Metric::new("jobs", "Jobs", summary.jobs)];
     metrics.extend(waits::statistics(Some(&summary.wait)));
     if real.is_some() {

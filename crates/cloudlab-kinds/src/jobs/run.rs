@@ -2,14 +2,25 @@
 
 use std::sync::Arc;
 
-use cloud_types::Span;
+use cloud_types::{Job, Span};
 use cloudlab_core::{Choice, Context, Error, Live, Parameters, Policies, PolicyError, PolicyTable};
-use job_sched::{Backfill, Overrun, OwnedReplay, QueueOrder, Replay};
+use job_sched::{Backfill, Episode, Overrun, OwnedReplay, QueueOrder, Replay};
 
 use super::prepare::Setup;
 use super::present::{Kept, keep};
 use super::settings::OverrunRule;
+use crate::parts::learning::{self, Player, Shape};
 use crate::parts::policies::{Register, Role};
+
+pub(super) const SHAPE: Shape = Shape {
+    kind: "jobs",
+    features: Episode::FEATURES,
+    costs: Episode::COSTS,
+    unit: "jobs",
+    teacher: "fcfs",
+    length: 1024,
+    reward: &[("slowdown", 1.0)],
+};
 
 const OF_THE_PAPER: [&str; 6] = [
     "fcfs",
@@ -21,23 +32,36 @@ const OF_THE_PAPER: [&str; 6] = [
 ];
 const PARALLEL: [&str; 4] = ["fcfs", "easy", "easy-sjbf", "conservative"];
 
-pub(super) fn policies(setup: &Setup, context: &Context) -> Result<Vec<(String, Rules)>, Error> {
+pub(super) fn policies(
+    setup: &Setup,
+    context: &Context,
+) -> Result<Vec<(String, Player<Rules>)>, Error> {
     let mode = mode_named(context, &setup.settings.backfill)?;
     let usual = Policies::of(match setup.workload.processors {
         1 => &OF_THE_PAPER,
         _ => &PARALLEL,
     });
     let policies = setup.settings.policies.as_ref().unwrap_or(&usual);
-    context.build_each(policies, |choice| Rules::build(choice, &mode))
+    learning::build_each(context, policies, &SHAPE, |choice| {
+        Rules::build(choice, &mode)
+    })
 }
 
-pub(super) fn start(
-    setup: &Arc<Setup>,
-    label: &str,
+pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Live<Kept>, Error> {
+    let (replay, quantum) = replay(setup, setup.workload.clone(), rules)?;
+    let (setup, label) = (Arc::clone(setup), label.to_owned());
+    Ok(Live::new(replay, Error::failed, move |schedule| {
+        keep(&setup, &label, schedule, quantum)
+    }))
+}
+
+/// A replay of `jobs`, which are some or all of the workload's, and its quantum.
+pub(super) fn replay(
+    setup: &Setup,
+    jobs: Arc<dyn AsRef<[Job]> + Send + Sync>,
     Rules { order, mode }: Rules,
-) -> Result<Live<Kept>, Error> {
-    let (settings, jobs) = (&setup.settings, Arc::clone(&setup.workload));
-    let processors = jobs.processors;
+) -> Result<(OwnedReplay, Option<Span>), Error> {
+    let (settings, processors) = (&setup.settings, setup.workload.processors);
     let mut policy = job_sched::Policy::new(order)
         .with_backfill(mode.backfill)
         .with_overrun(match settings.overrun {
@@ -49,7 +73,7 @@ pub(super) fn start(
     }
     let quantum = mode.is_sliced.then(|| {
         let chosen = mode.quantum.or(settings.quantum);
-        chosen.unwrap_or_else(|| Replay::default_quantum(jobs.jobs()))
+        chosen.unwrap_or_else(|| Replay::default_quantum(setup.workload.jobs()))
     });
     let replay = match quantum {
         Some(quantum) => OwnedReplay::sliced(jobs, processors, policy, quantum),
@@ -63,10 +87,7 @@ pub(super) fn start(
         (_, None) => Error::setting("synthetic", error),
     })?;
     let replay = replay.with_maintenance(&setup.maintenance, setup.notice);
-    let (setup, label) = (Arc::clone(setup), label.to_owned());
-    Ok(Live::new(replay, Error::failed, move |schedule| {
-        keep(&setup, &label, schedule, quantum)
-    }))
+    Ok((replay, quantum))
 }
 
 pub(super) struct Rules {
@@ -75,7 +96,7 @@ pub(super) struct Rules {
 }
 
 impl Rules {
-    fn build(choice: &Choice, default_mode: &str) -> Result<Self, Error> {
+    pub(super) fn build(choice: &Choice, default_mode: &str) -> Result<Self, Error> {
         let name = choice.name();
         if name.split('+').any(|part| part.trim() == "slurm") {
             return Err(choice.error("this needs `--site DIR`, or `--example-site`"));
@@ -160,7 +181,7 @@ pub(super) fn register(registry: &mut PolicyTable) {
 }
 
 /// Checks the `backfill` setting.
-fn mode_named(context: &Context, name: &str) -> Result<String, Error> {
+pub(super) fn mode_named(context: &Context, name: &str) -> Result<String, Error> {
     if name.contains(':') {
         let cause = "give a mode's name alone; parameters go after a policy's";
         return Err(Error::setting("backfill", cause));

@@ -10,6 +10,7 @@ pub(crate) mod fleet;
 pub(crate) mod instances;
 pub(crate) mod inventory;
 pub(crate) mod job_log;
+pub(crate) mod learning;
 pub(crate) mod leases;
 pub(crate) mod maintenance;
 pub(crate) mod outages;

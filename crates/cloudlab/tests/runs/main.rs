@@ -1,6 +1,7 @@
 //! Runs as a program prepares, steps and stops them, and the fleet that they share.
 
 mod fleet;
+mod learning;
 mod policies;
 mod stepping;
 

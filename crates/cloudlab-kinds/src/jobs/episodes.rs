@@ -1,0 +1,113 @@
+//! Stretches of the jobs as episodes, in which an agent picks the next job.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use cloud_types::{Job, Span};
+use cloudlab_core::{Context, Error, Live, Metric, from_table};
+use job_sched::{Episode, Measurement};
+
+use super::prepare::{self, Setup, Workload};
+use super::present::{self, Kept};
+use super::run::{self, SHAPE};
+use crate::parts::learning::{self, Player, Rules, Shape, Source};
+
+struct Trace {
+    setup: Setup,
+    mode: String,
+}
+
+/// Some consecutive jobs of a workload, on its clock.
+struct Stretch(Arc<Workload>, Range<usize>);
+
+impl AsRef<[Job]> for Stretch {
+    fn as_ref(&self) -> &[Job] {
+        &self.0.jobs()[self.1.clone()]
+    }
+}
+
+pub(crate) fn source(keys: toml::Table, context: &Context) -> Result<Box<dyn Source>, Error> {
+    let settings = from_table(keys)?;
+    if prepare::is_on_site(&settings)? {
+        let cause = "an environment pools the processors; give their number as `procs`, not a site";
+        return Err(Error::setting("site", cause));
+    }
+    let setup = Setup::new(settings, context)?;
+    let mode = run::mode_named(context, &setup.settings.backfill)?;
+    Ok(Box::new(Trace { setup, mode }))
+}
+
+impl Trace {
+    /// An episode that starts later than the workload has a warm-up of its own.
+    fn measurement(&self, first_row: usize) -> Measurement {
+        let workload = &self.setup.workload;
+        let (whole, start) = (workload.measurement, workload.jobs()[first_row].submit);
+        match whole.first_arrival() - workload.period.origin {
+            warm_up if first_row > 0 && warm_up > Span::ZERO => {
+                Measurement::after_warm_up(start + warm_up)
+            }
+            _ => whole,
+        }
+    }
+}
+
+impl Source for Trace {
+    fn shape(&self) -> &'static Shape {
+        &SHAPE
+    }
+
+    fn rows(&self) -> usize {
+        self.setup.workload.jobs().len()
+    }
+
+    fn time_of(&self, row: usize) -> Span {
+        self.setup.workload.jobs()[row].submit - self.setup.workload.period.origin
+    }
+
+    fn start(
+        &self,
+        rows: Range<usize>,
+        rules: &Rules,
+        _: bool,
+        context: &Context,
+    ) -> Result<Box<dyn learning::Episode>, Error> {
+        let teacher = rules.teacher.as_deref().unwrap_or(SHAPE.teacher);
+        let teacher = context.build("teacher", teacher, |it| run::Rules::build(it, &self.mode))?;
+        let picking = rules.picking(self.measurement(rows.start))?;
+        let jobs = Arc::new(Stretch(Arc::clone(&self.setup.workload), rows));
+        let (replay, _) = run::replay(&self.setup, jobs, teacher)?;
+        Ok(Box::new(Episode::new(replay, picking)))
+    }
+
+    fn metrics(
+        &self,
+        rows: Range<usize>,
+        episode: Box<dyn learning::Episode>,
+    ) -> Result<Vec<Metric>, Error> {
+        let done = learning::downcast::<Episode>(episode).finish();
+        let summary = done.schedule().summary_of(self.measurement(rows.start));
+        let cause = "it lasts as long as the episode, and leaves no job to measure";
+        let summary = summary.ok_or_else(|| Error::setting("warm_up", cause))?;
+        Ok(present::statistics(&summary, None))
+    }
+}
+
+/// The whole run of a policy, or of an agent in its place.
+pub(super) fn start(
+    setup: &Arc<Setup>,
+    label: &str,
+    (rules, agent): Player<run::Rules>,
+) -> Result<Live<Kept>, Error> {
+    let Some(agent) = agent else {
+        return run::start(setup, label, rules);
+    };
+    let picking = agent.rules().picking(setup.workload.measurement)?;
+    let (replay, quantum) = run::replay(setup, setup.workload.clone(), rules)?;
+    let (episode, setup, name) = (
+        Episode::new(replay, picking),
+        Arc::clone(setup),
+        label.to_owned(),
+    );
+    let keep = move |episode: Episode| present::keep(&setup, &name, episode.finish(), quantum);
+    Ok(learning::play((label, agent), (episode, &SHAPE), keep))
+}

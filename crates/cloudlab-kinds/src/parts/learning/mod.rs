@@ -1,0 +1,15 @@
+//! Runs whose decisions a learning agent makes: as episodes to train on, or as a policy.
+
+mod agent;
+mod environment;
+mod episode;
+mod settings;
+mod vector;
+
+pub use self::agent::Agent;
+pub(crate) use self::agent::{Player, build_each, play};
+pub use self::environment::{Environment, Start};
+pub use self::episode::Rules;
+pub(crate) use self::episode::{Episode, Shape, Source, downcast};
+pub use self::settings::{Length, Part, Settings};
+pub use self::vector::{Batch, VectorEnvironment};
