@@ -17,8 +17,8 @@ use crate::inputs::{self, file};
 use crate::prepared::Record;
 use crate::signals::{Reported, Signals};
 use crate::{
-    Cache, Calendar, CancelToken, Choice, Columns, Error, InputDigest, Plan, Policies, PolicyTable,
-    Prepared, Provenance, SharedParameters, TomlFile, Window,
+    Cache, Calendar, CancelToken, Choice, Columns, Error, InputDigest, MetricReporter, Plan,
+    Policies, PolicyTable, Prepared, Provenance, SharedParameters, TomlFile, Window,
 };
 
 /// How a scenario is to be prepared, apart from the keys of its kind.
@@ -50,6 +50,7 @@ pub struct Context<'a> {
     options: Options<'a>,
     inputs: RefCell<BTreeSet<InputDigest>>,
     reported: Reported,
+    metrics: MetricReporter,
 }
 
 impl<'a> Context<'a> {
@@ -59,6 +60,7 @@ impl<'a> Context<'a> {
             options,
             inputs: RefCell::default(),
             reported: Reported::default(),
+            metrics: MetricReporter::default(),
         }
     }
 
@@ -221,7 +223,8 @@ impl<'a> Context<'a> {
         build: impl FnOnce(&Choice) -> Result<P, Error>,
     ) -> Result<P, Error> {
         let (table, shared) = (self.options.policies, self.options.parameters);
-        let choice = Choice::parse(key, text, table, shared, self.streams(), &self.reported)?;
+        let (reported, metrics) = (&self.reported, &self.metrics);
+        let choice = Choice::parse(key, text, table, shared, self.streams(), reported, metrics)?;
         let policy = build(&choice)?;
         choice.check_all_used()?;
         Ok(policy)
@@ -267,6 +270,7 @@ impl<'a> Context<'a> {
         let signals = Signals {
             cancel: self.options.cancel,
             reported: self.reported,
+            metrics: self.metrics,
             failure: OnceLock::new(),
             locate: Box::new(locate),
         };

@@ -32,5 +32,5 @@ pub use plan::Plan;
 pub use policy::{Choice, Parameters, Policies, PolicyInfo, PolicyTable, SharedParameters};
 pub use prepared::Prepared;
 pub use run::LiveRun;
-pub use signals::ErrorReporter;
+pub use signals::{ErrorReporter, MetricReporter};
 pub use toml_file::{TomlFile, from_table, steps};

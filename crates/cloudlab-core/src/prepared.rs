@@ -8,7 +8,9 @@ use cloud_types::Time;
 
 use crate::plan::{Present, Start};
 use crate::signals::Signals;
-use crate::{CancelToken, Error, InputSpan, LiveRun, Outcome, Plan, Provenance, unknown};
+use crate::{
+    CancelToken, Error, InputSpan, LiveRun, Metric, Outcome, Plan, Provenance, Run, unknown,
+};
 
 /// A scenario whose inputs have been read and whose policies have been built. It owns all that it
 /// needs, and can be sent to another thread.
@@ -103,16 +105,24 @@ impl Prepared {
     /// share of the scenario that is done.
     pub fn present_with_progress(self, progress: impl Fn(&str, f64)) -> Result<Outcome, Error> {
         let count = self.runs.len() as f64;
-        let mut finished = Vec::new();
+        let (mut finished, mut own_metrics) = (Vec::new(), Vec::new());
+        // These are of policies that were built only to be checked.
+        self.signals.metrics.take();
         for (position, mut slot) in self.runs.into_iter().enumerate() {
             let label = slot.label.clone();
             let progress = |share| progress(&label, (position as f64 + share) / count);
             progress(0.0);
             let results = slot.take(&self.signals)?.finish(&progress)?;
             progress(1.0);
+            own_metrics.push((label.clone(), self.signals.metrics.take()));
             finished.push((label, results));
         }
         let mut findings = (self.present)(finished).map_err(&self.signals.locate)?;
+        for (label, metrics) in own_metrics {
+            if let Some(run) = findings.runs.iter_mut().find(|run| run.label == label) {
+                add_own_metrics(run, metrics)?;
+            }
+        }
         findings.notes.extend(self.record.note);
         Ok(Outcome::new(
             self.record.kind,
@@ -120,6 +130,17 @@ impl Prepared {
             self.record.provenance,
         ))
     }
+}
+
+fn add_own_metrics(run: &mut Run, metrics: Vec<Metric>) -> Result<(), Error> {
+    if let Some(Metric { key, .. }) = metrics.iter().find(|own| run.metric(&own.key).is_some()) {
+        return Err(Error::failed(format!(
+            "under {}, a policy reports `{key}`, which is a built-in metric; give it another name",
+            run.label
+        )));
+    }
+    run.metrics.extend(metrics);
+    Ok(())
 }
 
 impl Slot {

@@ -1,10 +1,10 @@
-//! What ends the runs of a scenario early.
+//! What ends the runs of a scenario early, and what their policies report.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use cloud_types::Time;
 
-use crate::{CancelToken, Error, PolicyError, ReportedError};
+use crate::{CancelToken, Error, Metric, PolicyError, ReportedError};
 
 /// The first error that any policy of a scenario reported, with that policy's name.
 pub(crate) type Reported = Arc<OnceLock<(String, ReportedError)>>;
@@ -31,10 +31,37 @@ impl ErrorReporter {
     }
 }
 
+/// How a policy adds metrics of its own to its run. It comes from
+/// [`Parameters`](crate::Parameters).
+///
+/// A policy is dropped as its run ends, so `Drop` is the place to report.
+#[derive(Clone, Debug, Default)]
+pub struct MetricReporter(Arc<Mutex<Vec<Metric>>>);
+
+impl MetricReporter {
+    /// Adds `metric` to the run that is ending, in place of any reported before under its key.
+    ///
+    /// The scenario fails if the run has a built-in metric of that key.
+    pub fn report(&self, metric: Metric) {
+        let mut metrics = self.lock();
+        metrics.retain(|earlier| earlier.key != metric.key);
+        metrics.push(metric);
+    }
+
+    pub(crate) fn take(&self) -> Vec<Metric> {
+        std::mem::take(&mut self.lock())
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Vec<Metric>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
 /// What the runs of one scenario look at after each step.
 pub(crate) struct Signals {
     pub(crate) cancel: CancelToken,
     pub(crate) reported: Reported,
+    pub(crate) metrics: MetricReporter,
     /// The error that ended the scenario.
     pub(crate) failure: OnceLock<Error>,
     /// Points an error about a key at its line.

@@ -10,8 +10,9 @@ mod schema;
 
 pub use cloudlab_core::{
     Axis, Better, Block, Blocks, CancelToken, Chart, Error, ErrorReporter, Heatmap, InputDigest,
-    InputSpan, LiveRun, Mark, Metric, Outcome, Parameters, Plot, Point, PolicyError, PolicyInfo,
-    Prepared, Provenance, ReportedError, Run, Series, Snippet, Table, TomlFile, Value,
+    InputSpan, LiveRun, Mark, Metric, MetricReporter, Outcome, Parameters, Plot, Point,
+    PolicyError, PolicyInfo, Prepared, Provenance, ReportedError, Run, Series, Snippet, Table,
+    TomlFile, Value,
 };
 pub use cloudlab_kinds::Role;
 pub use kind::Kind;

@@ -70,6 +70,11 @@ impl Outcome {
         Ok(file::read(path.as_ref(), parse)?.0)
     }
 
+    /// Reads what [`to_json`](Self::to_json) gave.
+    pub fn from_json(json: &str) -> Result<Self, Error> {
+        Self::parse(json).map_err(Error::failed)
+    }
+
     fn parse(json: &str) -> Result<Self, String> {
         let not_results = |error| format!("these are not cloudlab's results: {error}");
         let Version { format } = serde_json::from_str(json).map_err(not_results)?;

@@ -11,7 +11,9 @@ use sim_core::Streams;
 
 use super::parameters::System;
 use crate::signals::Reported;
-use crate::{Error, ErrorReporter, Parameters, PolicyTable, SharedParameters, unknown};
+use crate::{
+    Error, ErrorReporter, MetricReporter, Parameters, PolicyTable, SharedParameters, unknown,
+};
 
 /// `NAME:KEY=VALUE:KEY=VALUE`. The name may stand for several parts, as `thr-mmt` does, and each
 /// part takes the parameters that it knows.
@@ -27,6 +29,7 @@ pub struct Choice<'a> {
     shared: &'a SharedParameters,
     streams: Streams,
     reported: &'a Reported,
+    metrics: &'a MetricReporter,
 }
 
 impl<'a> Choice<'a> {
@@ -37,6 +40,7 @@ impl<'a> Choice<'a> {
         shared: &'a SharedParameters,
         streams: Streams,
         reported: &'a Reported,
+        metrics: &'a MetricReporter,
     ) -> Result<Self, Error> {
         let mut pieces = text.split(':');
         let mut choice = Self {
@@ -49,6 +53,7 @@ impl<'a> Choice<'a> {
             shared,
             streams,
             reported,
+            metrics,
         };
         for piece in pieces {
             let Some((parameter, value)) = piece.split_once('=') else {
@@ -119,6 +124,7 @@ impl<'a> Choice<'a> {
                 policy: name.to_owned(),
                 reported: Arc::clone(self.reported),
             },
+            metrics: self.metrics.clone(),
             system,
         };
         let shared_key = format!("parameters.{name}");

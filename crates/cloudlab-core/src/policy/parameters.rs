@@ -11,7 +11,7 @@ use std::sync::Arc;
 use cloud_types::Span;
 use sim_core::Streams;
 
-use crate::{ErrorReporter, PolicyError};
+use crate::{ErrorReporter, MetricReporter, PolicyError};
 
 /// A scenario's `[parameters.NAME]` tables.
 pub type SharedParameters = BTreeMap<String, toml::Table>;
@@ -25,6 +25,7 @@ pub struct Parameters {
     pub(super) asked: RefCell<BTreeSet<String>>,
     pub(super) streams: Streams,
     pub(super) reporter: ErrorReporter,
+    pub(super) metrics: MetricReporter,
     pub(super) system: Option<System>,
 }
 
@@ -69,5 +70,10 @@ impl Parameters {
     /// What the policy keeps, if it may have to end its run with an error.
     pub fn error_reporter(&self) -> ErrorReporter {
         self.reporter.clone()
+    }
+
+    /// What the policy keeps, if it has metrics of its own.
+    pub fn metric_reporter(&self) -> MetricReporter {
+        self.metrics.clone()
     }
 }
