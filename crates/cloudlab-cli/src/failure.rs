@@ -2,13 +2,14 @@
 
 use std::io::{self, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
+/// Why a command could not finish.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Failure {
+pub enum Failure {
     /// The remedy is to change an argument or a file.
     #[error("{0}")]
     BadInput(String),
+    /// Anything else.
     #[error("{0}")]
     Other(String),
 }
@@ -18,11 +19,12 @@ impl Failure {
         Self::Other(format!("cannot write {}: {error}", path.as_ref().display()))
     }
 
-    pub(crate) fn report(&self) -> ExitCode {
+    /// Prints the message, and gives the exit status.
+    pub(crate) fn report(&self) -> u8 {
         print_message(&format!("error: {self}"));
         match self {
-            Self::BadInput(_) => ExitCode::from(2),
-            Self::Other(_) => ExitCode::FAILURE,
+            Self::BadInput(_) => 2,
+            Self::Other(_) => 1,
         }
     }
 }

@@ -7,6 +7,33 @@ mod failure;
 mod kinds;
 mod out_dir;
 mod sweep;
+mod sweep_job;
+
+/// What the Python package shares with the command. None of it is promised.
+#[doc(hidden)]
+pub mod internal {
+    use std::ffi::OsString;
+
+    use clap::Parser;
+    use cloudlab::Registry;
+
+    pub use crate::failure::Failure;
+    pub use crate::out_dir::OutDir;
+    pub use crate::sweep_job::{Ended, Event, Host, Maker, SweepJob};
+
+    /// Runs the command line `arguments`, whose first is the command's name, and gives its status.
+    pub fn run(arguments: Vec<OsString>, registry: &Registry, host: &Host) -> u8 {
+        match crate::Cli::try_parse_from(arguments) {
+            Ok(cli) => crate::dispatch(cli.command, registry, host)
+                .map_or_else(|failure| failure.report(), |()| 0),
+            Err(usage) => {
+                // If the stream is closed, the status is all that is left to give.
+                let _ = usage.print();
+                if usage.use_stderr() { 2 } else { 0 }
+            }
+        }
+    }
+}
 
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -19,6 +46,7 @@ use cloudlab_study::Sweep;
 
 use execute::Options;
 use failure::Failure;
+use sweep_job::{Host, Maker};
 
 /// What would this policy do to my data centre?
 #[derive(Debug, Parser)]
@@ -80,17 +108,15 @@ enum Command {
 ///
 /// The status is 0 when done, 2 for bad usage or input, and 1 for anything else.
 pub fn run(registry: Registry) -> ExitCode {
-    match dispatch(Cli::parse().command, &registry) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(),
-    }
+    let arguments = std::env::args_os().collect();
+    internal::run(arguments, &registry, &|_, _| Ok(Maker::default())).into()
 }
 
-fn dispatch(command: Command, registry: &Registry) -> Result<(), Failure> {
+fn dispatch(command: Command, registry: &Registry, host: &Host) -> Result<(), Failure> {
     match command {
         Command::New { kind } => print(describe::template(&kind)?),
         Command::Run { scenario, options } => options.execute(Scenario::load(scenario)?, registry),
-        Command::Sweep(arguments) => arguments.execute(registry),
+        Command::Sweep(arguments) => arguments.execute(registry, host),
         Command::Task { batch, task } => Ok(cloudlab_study::run_task(registry, &batch, task)?),
         Command::Kind(command) => command.execute(registry),
         Command::Show { results } => show(&results),

@@ -27,8 +27,9 @@ pub(crate) const SWEEP_FILES: [&str; 5] =
 type Manifest = BTreeSet<(String, String)>;
 pub(crate) type Contents<'a> = Box<dyn Fn(&mut dyn Write) -> io::Result<()> + 'a>;
 
+/// A folder for results.
 #[derive(Debug)]
-pub(crate) struct OutDir(PathBuf);
+pub struct OutDir(PathBuf);
 
 /// The files that a command reads, with every link followed.
 #[derive(Debug, Default)]
@@ -53,7 +54,7 @@ impl Inputs {
 
 impl OutDir {
     /// Refuses what is sure to fail, before the run is waited for. Writes nothing.
-    pub(crate) fn check(path: PathBuf) -> Result<Self, Failure> {
+    pub fn check(path: PathBuf) -> Result<Self, Failure> {
         if Sweep::is_in(&path) {
             let cause = "this folder belongs to a sweep; give --out another";
             return Err(Failure::BadInput(format!("{}: {cause}", path.display())));
@@ -91,7 +92,7 @@ impl OutDir {
     }
 
     /// Writes the outcome's files, and gives the path of its report.
-    pub(crate) fn write(&self, outcome: &Outcome) -> Result<PathBuf, Failure> {
+    pub fn write(&self, outcome: &Outcome) -> Result<PathBuf, Failure> {
         let inputs = Inputs::new(outcome.provenance.inputs.iter().map(|input| &input.path));
         self.replace(&files_of(outcome), &inputs)?;
         Ok(self.0.join(REPORT))

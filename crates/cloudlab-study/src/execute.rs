@@ -7,7 +7,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use cloudlab::{Runner, Scenario};
+use cloudlab::{Outcome, Scenario};
 
 use crate::design::Design;
 use crate::error::At;
@@ -15,11 +15,15 @@ use crate::journal::Journal;
 use crate::record::Line;
 use crate::{Counts, Error, for_each_parallel};
 
+/// What makes one run of a sweep, in place of a [`Runner`](cloudlab::Runner): by handing it to
+/// another process, say. It is called from several threads at once.
+pub type MakeRun<'a> = dyn Fn(&Scenario) -> Result<Outcome, cloudlab::Error> + Sync + 'a;
+
 /// What the threads take turns at.
 struct Shared<'a, I> {
     journal: &'a mut Journal,
     runs: I,
-    /// The first failure to write, which stops every thread.
+    /// The first failure to write, or cancellation, which stops every thread.
     error: Option<Error>,
 }
 
@@ -28,7 +32,7 @@ pub(crate) fn execute(
     design: &Design,
     runs: impl Iterator<Item = usize> + Send,
     journal: &mut Journal,
-    runner: &Runner,
+    make: &MakeRun,
     threads: NonZero<usize>,
     progress: &(dyn Fn(Counts) + Sync),
 ) -> Result<(), Error> {
@@ -42,7 +46,7 @@ pub(crate) fn execute(
     });
     let lock = || shared.lock().unwrap_or_else(PoisonError::into_inner);
     let work = |run| {
-        let lines = attempt(runner, design, &base, run);
+        let lines = attempt(make, design, &base, run);
         let mut shared = lock();
         shared.record(lines);
         progress(shared.journal.counts());
@@ -62,22 +66,31 @@ impl<I: Iterator<Item = usize>> Shared<'_, I> {
         }
     }
 
-    fn record(&mut self, lines: Vec<Line>) {
-        if let Err(error) = lines.into_iter().try_for_each(|l| self.journal.append(l)) {
+    fn record(&mut self, lines: Result<Vec<Line>, Error>) {
+        let append = |lines: Vec<Line>| lines.into_iter().try_for_each(|l| self.journal.append(l));
+        if let Err(error) = lines.and_then(append) {
             self.error.get_or_insert(error);
         }
     }
 }
 
-fn attempt(runner: &Runner, design: &Design, base: &Scenario, run: usize) -> Vec<Line> {
+/// Fails only if the run is cancelled, which leaves it missing.
+fn attempt(
+    make: &MakeRun,
+    design: &Design,
+    base: &Scenario,
+    run: usize,
+) -> Result<Vec<Line>, Error> {
     // Runs share nothing but finished inputs, so a panic leaves nothing half-changed.
     let ended = catch_unwind(AssertUnwindSafe(|| {
-        let outcome = runner.run(&design.scenario(base, run)?)?;
+        let outcome = make(&design.scenario(base, run)?)?;
         Ok(Line::done(run, outcome))
     }));
-    ended
-        .unwrap_or_else(|panic| Err(panicked(&*panic)))
-        .unwrap_or_else(|error| vec![Line::failed(run, &error)])
+    match ended.unwrap_or_else(|panic| Err(panicked(&*panic))) {
+        Ok(lines) => Ok(lines),
+        Err(cloudlab::Error::Cancelled) => Err(cloudlab::Error::Cancelled.into()),
+        Err(error) => Ok(vec![Line::failed(run, &error)]),
+    }
 }
 
 fn panicked(panic: &(dyn Any + Send)) -> cloudlab::Error {

@@ -22,12 +22,13 @@ mod values;
 pub use cloudlab;
 pub use counts::Counts;
 pub use error::Error;
+pub use execute::MakeRun;
 pub use parallel::for_each_parallel;
 pub use program::Program;
 pub use record::Definition;
 pub use results::{
     Candidate, Criterion, Estimate, Fault, Results, Setting, Standing, Summary, Varied, Verdict,
 };
-pub use slurm::{SlurmEvent, TASK_COMMAND, Waiting, run_task, run_task_as};
+pub use slurm::{SlurmEvent, TASK_COMMAND, Waiting, run_task, run_task_as, run_task_by};
 pub use study::Study;
 pub use sweep::Sweep;

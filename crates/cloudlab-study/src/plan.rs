@@ -103,6 +103,12 @@ impl Plan {
             return Ok(());
         }
         let version = &self.version;
-        Err(folder.stale(format!("another executable (cloudlab {version}) made them")))
+        let others = match program.is_running_executable() {
+            true => "",
+            false => " or other policies",
+        };
+        Err(folder.stale(format!(
+            "another executable (cloudlab {version}){others} made them"
+        )))
     }
 }

@@ -53,6 +53,11 @@ impl Program {
         self
     }
 
+    /// Whether it is the running executable, known by its digest.
+    pub(crate) fn is_running_executable(&self) -> bool {
+        self.named.is_none()
+    }
+
     pub(crate) fn identity(&self) -> Result<&str, Error> {
         match &self.named {
             Some((identity, _)) => Ok(identity),

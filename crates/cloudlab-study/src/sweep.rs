@@ -4,7 +4,7 @@ use std::fs;
 use std::num::NonZero;
 use std::path::Path;
 
-use cloudlab::{InputDigest, Registry, Runner, TomlFile};
+use cloudlab::{CancelToken, InputDigest, Registry, Runner, TomlFile};
 use itertools::Itertools;
 
 use crate::design::Design;
@@ -15,7 +15,7 @@ use crate::plan::Plan;
 use crate::relocation::Relocation;
 use crate::slurm::{self, Batch, SlurmEvent, Waiting};
 use crate::store::Store;
-use crate::{Counts, Error, Program, Results, Study};
+use crate::{Counts, Error, MakeRun, Program, Results, Study};
 
 /// A study's runs, kept in a folder as they finish. While it exists, no other can use the folder.
 #[derive(Debug)]
@@ -25,6 +25,7 @@ pub struct Sweep {
     program: Program,
     /// The study's file, for the lines in messages.
     file: Option<TomlFile>,
+    cancel: CancelToken,
     lock: Lock,
 }
 
@@ -103,10 +104,21 @@ impl Sweep {
     /// Makes every run that is missing or has failed, and calls `progress` after each.
     ///
     /// A run that fails or panics is recorded, and the others go on. Only metrics are kept, so
-    /// the runner need give no [detail](Runner::with_detail).
+    /// the runner need give no [detail](Runner::with_detail). [Cancelling](Runner::with_cancel)
+    /// it stops the sweep with an error, and keeps the runs that have finished.
     pub fn run(
         &mut self,
         runner: &Runner,
+        threads: NonZero<usize>,
+        progress: &(dyn Fn(Counts) + Sync),
+    ) -> Result<(), Error> {
+        self.run_by(&|scenario| runner.run(scenario), threads, progress)
+    }
+
+    /// As [`run`](Self::run), where `make` makes each run.
+    pub fn run_by(
+        &mut self,
+        make: &MakeRun,
         threads: NonZero<usize>,
         progress: &(dyn Fn(Counts) + Sync),
     ) -> Result<(), Error> {
@@ -117,7 +129,14 @@ impl Sweep {
         self.check_fresh()?;
         let (design, journal) = (&self.store.plan.design, &mut self.store.journal);
         let runs = 0..design.runs();
-        execute(design, runs, journal, runner, threads, progress)
+        execute(design, runs, journal, make, threads, progress)
+    }
+
+    /// Lets `token` end the waiting in [`run_on_slurm`](Self::run_on_slurm), with an error. The
+    /// tasks stay in the queue.
+    pub fn with_cancel(self, token: CancelToken) -> Self {
+        let cancel = token;
+        Self { cancel, ..self }
     }
 
     /// Submits what is missing or has failed to Slurm, or follows what was submitted before.
@@ -136,6 +155,7 @@ impl Sweep {
             &self.slurm,
             &self.program,
             waiting,
+            &self.cancel,
             on_event,
         )
     }
@@ -218,6 +238,7 @@ impl Sweep {
             slurm: slurm::Settings::default(),
             program: Program::default(),
             file: None,
+            cancel: CancelToken::new(),
             lock,
         })
     }

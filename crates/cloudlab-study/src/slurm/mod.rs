@@ -12,13 +12,15 @@ use std::fs;
 use std::thread;
 use std::time::{Duration, Instant};
 
+use cloudlab::CancelToken;
+
 pub(crate) use self::batch::Batch;
 use self::batch::{History, Manifest};
 use self::commands::{Limit, Queue, Site};
 use self::pace::Pace;
 pub(crate) use self::settings::Settings;
 use self::submit::Submission;
-pub use self::task::{run_task, run_task_as};
+pub use self::task::{run_task, run_task_as, run_task_by};
 use crate::error::At;
 use crate::folder::{Folder, or_absent};
 use crate::program::CommandLine;
@@ -109,6 +111,7 @@ pub(crate) fn drive(
     settings: &Settings,
     program: &Program,
     waiting: Waiting,
+    cancel: &CancelToken,
     on_event: &mut dyn FnMut(SlurmEvent),
 ) -> Result<bool, Error> {
     let mut driver = Driver {
@@ -116,6 +119,7 @@ pub(crate) fn drive(
         settings,
         program,
         waiting,
+        cancel,
         on_event,
         started: Instant::now(),
         prepared: None,
@@ -151,6 +155,7 @@ struct Driver<'a> {
     settings: &'a Settings,
     program: &'a Program,
     waiting: Waiting,
+    cancel: &'a CancelToken,
     on_event: &'a mut dyn FnMut(SlurmEvent),
     started: Instant,
     /// The site's limits and the tasks' command, once they have been needed.
@@ -209,8 +214,19 @@ impl Driver<'_> {
         if tries > 0 {
             (self.on_event)(SlurmEvent::QueueFull);
         }
-        thread::sleep(Duration::from_secs(pause));
-        Ok(())
+        self.sleep(Duration::from_secs(pause))
+    }
+
+    /// Fails soon after a cancellation.
+    fn sleep(&self, pause: Duration) -> Result<(), Error> {
+        let end = Instant::now() + pause;
+        while !self.cancel.is_cancelled() {
+            match end.checked_duration_since(Instant::now()) {
+                Some(left) => thread::sleep(left.min(SHORTEST_PAUSE)),
+                None => return Ok(()),
+            }
+        }
+        Err(cloudlab::Error::Cancelled.into())
     }
 
     /// Gives whether the batch's tasks have all ended.
@@ -242,7 +258,7 @@ impl Driver<'_> {
                 return Ok(false);
             }
             // The longer the sweep has taken, the less a late answer matters.
-            thread::sleep((self.started.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+            self.sleep((self.started.elapsed() / 10).clamp(SHORTEST_PAUSE, LONGEST_PAUSE))?;
         }
     }
 

@@ -9,7 +9,7 @@ use crate::execute::execute;
 use crate::folder::Folder;
 use crate::journal::Journal;
 use crate::plan::Plan;
-use crate::{Error, Program};
+use crate::{Error, MakeRun, Program};
 
 /// Makes the runs of one task. An executable that sweeps on Slurm must call this when it is given
 /// the arguments [`TASK_COMMAND`](crate::TASK_COMMAND), `batch` and `task`.
@@ -24,6 +24,17 @@ pub fn run_task_as(
     batch: &Path,
     task: usize,
 ) -> Result<(), Error> {
+    let runner = Runner::new(registry).with_detail(false);
+    run_task_by(program, &|scenario| runner.run(scenario), batch, task)
+}
+
+/// As [`run_task_as`], where `make` makes each run.
+pub fn run_task_by(
+    program: &Program,
+    make: &MakeRun,
+    batch: &Path,
+    task: usize,
+) -> Result<(), Error> {
     let absent = || Error::unreadable(batch, format!("there is no task {task} here"));
     let folder = Folder::of_batch(batch).ok_or_else(absent)?;
     let plan = Plan::read(&folder.plan())?.ok_or_else(absent)?;
@@ -35,7 +46,6 @@ pub fn run_task_as(
     let name = batch.file_name().ok_or_else(absent)?.display().to_string();
     // A task that Slurm starts again, after a node has failed, goes on where it stopped.
     let mut journal = Journal::open(&Batch::named(&folder, name).journal(task), &plan)?;
-    let runner = Runner::new(registry).with_detail(false);
     let (runs, threads) = (manifest.runs(task), manifest.threads);
-    execute(&plan.design, runs, &mut journal, &runner, threads, &|_| {})
+    execute(&plan.design, runs, &mut journal, make, threads, &|_| {})
 }

@@ -48,6 +48,16 @@ impl Study {
         Ok(Self::from_file(TomlFile::parse(text, "study")?)?)
     }
 
+    /// Takes a study file that has been parsed. Paths in it start from its folder.
+    pub fn from_toml_file(file: TomlFile) -> Result<Self, crate::Error> {
+        Ok(Self::from_file(file)?)
+    }
+
+    /// Its scenario, policies and varied values as text, in which to look for a name.
+    pub fn design_text(&self) -> Result<String, crate::Error> {
+        Ok(toml::to_string(&self.design).map_err(Error::failed)?)
+    }
+
     /// The JSON Schema of study files, for editors.
     pub fn schema() -> serde_json::Value {
         let generator = SchemaSettings::draft07().into_generator();
