@@ -35,7 +35,13 @@ const FLOORS: [&[&str]; 7] = [
     &["cloudlab-core"],
     &["cloudlab-kinds"],
     &["cloudlab"],
-    &["cloudlab-cli", "cloudlab-report", "cloudlab-study", "xtask"],
+    &[
+        "cloudlab-cli",
+        "cloudlab-py",
+        "cloudlab-report",
+        "cloudlab-study",
+        "xtask",
+    ],
 ];
 
 /// No two modules with the same parent import each other. A module includes its child files, so

@@ -1,0 +1,7 @@
+"""`python -m cloudlab` is the command."""
+
+import sys
+
+from cloudlab._command import main
+
+sys.exit(main())
