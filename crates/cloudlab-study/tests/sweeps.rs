@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use cloudlab_study::cloudlab::job_sched::{ArrivalOrder, QueueOrder};
 use cloudlab_study::cloudlab::sim_core::{RunningStats, Streams};
-use cloudlab_study::cloudlab::{Registry, Runner};
+use cloudlab_study::cloudlab::{CancelToken, Registry, Runner};
 use cloudlab_study::{Error, Estimate, Program, Results, Setting, Study, Sweep, Verdict};
 use itertools::Itertools;
 use tempfile::tempdir;
@@ -293,4 +293,18 @@ fn a_folder_takes_runs_only_from_the_program_that_started_it() {
     }
     let resumed = open(Program::new("mylab 1", "elsewhere/python")).unwrap();
     assert_eq!(resumed.counts().missing(), 0);
+}
+
+#[test]
+fn a_cancelled_sweep_leaves_its_other_runs_missing() {
+    let (registry, folder, token) = (Registry::new(), tempdir().unwrap(), CancelToken::new());
+    let study = Study::from_toml(&format!("{QUEUE}policies = ['fcfs']\nseeds = 5")).unwrap();
+    let mut sweep = Sweep::open(&study, folder.path()).unwrap();
+    let runner = Runner::new(&registry).with_cancel(token.clone());
+    let stopped = sweep.run(&runner, ONE, &|_| token.cancel());
+    assert_eq!(stopped.unwrap_err().to_string(), "the run was cancelled");
+    assert_eq!((sweep.counts().done, sweep.counts().missing()), (1, 4));
+
+    sweep.run_by(&|run| run.run(), ONE, &|_| {}).unwrap();
+    assert_eq!(sweep.counts().done, 5);
 }

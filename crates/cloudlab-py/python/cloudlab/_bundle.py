@@ -10,7 +10,7 @@ import pickle
 import site
 import sys
 import sysconfig
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from importlib.metadata import packages_distributions, version
@@ -18,11 +18,10 @@ from importlib.util import spec_from_file_location
 from pathlib import Path
 from types import CodeType, ModuleType
 
-import cloudpickle
-
 from cloudlab import _native, _policies
 from cloudlab._errors import InputError
 from cloudlab._fingerprint import fingerprint, imports_of
+from cloudlab._pickling import Pickled
 from cloudlab._policies import Definition
 
 
@@ -32,7 +31,7 @@ class Bundle:
 
     digest: str
     """It changes whenever what the policies do may have."""
-    definitions: bytes
+    definitions: Pickled
     sources: dict[str, tuple[str, bytes]]
     """The path and source of each of the user's modules, by its name."""
     files: dict[Path, str]
@@ -47,8 +46,7 @@ class Bundle:
         by_value = {"__main__", *(module.__name__ for module in homes if _is_local(module))}
         policies = [[d.role, d.name, d.target] for d in definitions]
         try:
-            with _pickled_by_value(by_value - {"__main__"}):
-                pickled = cloudpickle.dumps(definitions)
+            pickled = Pickled.of(definitions, by_value - {"__main__"})
             digest, modules = fingerprint(policies, by_value)
         except (pickle.PicklingError, TypeError, RecursionError) as error:
             names = ", ".join(f"`{definition.name}`" for definition in definitions)
@@ -74,7 +72,7 @@ class Bundle:
         """Defines the policies in this process."""
         sys.path[:] = self.path
         sys.meta_path.insert(0, _Snapshot(self.sources))
-        for definition in pickle.loads(self.definitions):
+        for definition in self.definitions.load():
             _policies.adopt(definition)
 
 
@@ -105,17 +103,6 @@ def _is_local(module: ModuleType | ModuleSpec) -> bool:
     file = module.origin if isinstance(module, ModuleSpec) else module.__file__
     folders = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
     return not any(Path(file or "").is_relative_to(folder) for folder in folders)
-
-
-@contextlib.contextmanager
-def _pickled_by_value(names: set[str]) -> Iterator[None]:
-    """So that workers see these modules' variables as they are now, and run none of their code."""
-    names = names - cloudpickle.list_registry_pickle_by_value()
-    with contextlib.ExitStack() as stack:
-        for module in (sys.modules[name] for name in names):
-            cloudpickle.register_pickle_by_value(module)
-            stack.callback(cloudpickle.unregister_pickle_by_value, module)
-        yield
 
 
 def _gather(modules: set[str], own: set[str]) -> tuple[dict[str, tuple[str, bytes]], set[str]]:

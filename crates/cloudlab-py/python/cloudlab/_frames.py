@@ -1,8 +1,10 @@
 """Tables to and from pandas and polars. Neither is imported until it is needed."""
 
+import contextlib
+import csv
 import io
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from importlib import import_module
 from importlib.util import find_spec
 from types import ModuleType
@@ -27,7 +29,7 @@ def check_library(library: Library | None) -> Library | None:
 
 
 def _load(library: Library | None) -> ModuleType:
-    name = library or next(filter(find_spec, LIBRARIES), None)
+    name = library or next((name for name in LIBRARIES if find_spec(name)), None)
     if name is None:
         raise ImportError("a table needs pandas or polars: pip install pandas")
     return import_module(name)
@@ -58,12 +60,20 @@ def _alike(cells: Sequence[Any]) -> Sequence[object]:
 
 def from_csv(text: str, library: Library | None) -> Frame:
     """A frame of one of our own CSV files, with every number exact."""
-    module, file = _load(library), io.StringIO(text)
-    if module.__name__ == "polars":
-        return module.read_csv(file, infer_schema_length=None)
-    return module.read_csv(
-        file, float_precision="round_trip", keep_default_na=False, na_values=[""], low_memory=False
-    )
+    columns = zip(*csv.reader(io.StringIO(text)), strict=True)
+    return from_columns({name: _typed(cells) for name, *cells in columns}, library)
+
+
+def _typed(cells: Sequence[str]) -> Sequence[object]:
+    readers: list[Callable[[str], object]] = [
+        int,
+        float,
+        {"true": True, "false": False}.__getitem__,
+    ]
+    for read in readers:
+        with contextlib.suppress(KeyError, ValueError):
+            return [read(cell) if cell else None for cell in cells]
+    return [cell or None for cell in cells]
 
 
 def to_csv(value: Any) -> bytes | None:

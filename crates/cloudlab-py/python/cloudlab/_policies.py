@@ -54,8 +54,8 @@ class Definition:
         self.about = (target.__doc__ or "").strip().split("\n")[0] or "Written in Python"
         self.arity, parameters = self._signature()
         self.keys = [parameter.name.lower() for parameter in parameters]
-        source = getattr(inspect.getmodule(target), "__file__", None)
-        self.source = (source, _native.digest(source)) if os.path.isfile(source or "") else None
+        source: str = getattr(inspect.getmodule(target), "__file__", None) or ""
+        self.source = (source, _native.digest(source)) if os.path.isfile(source) else None
         """The file that defines it, and that file's digest at the time."""
 
     def parse(self, texts: Mapping[str, str], seed: int) -> dict[str, Any]:
@@ -148,7 +148,7 @@ def metrics_of(instance: Any) -> list[tuple[str, float | None, str, str, str]]:
     reported = instance.metrics() if hasattr(instance, "metrics") else {}
     if not isinstance(reported, Mapping):
         raise PolicyError(f"metrics() returned {reported!r:.80}, and must return a dictionary")
-    rows = []
+    rows: list[tuple[str, float | None, str, str, str]] = []
     for key, given in reported.items():
         metric = given if isinstance(given, Metric) else Metric(given)
         value: object = metric.value

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from cloudlab import _native, _policies
+from cloudlab._errors import InputError
 from cloudlab._frames import Library, check_library
 from cloudlab._outcome import Outcome
 from cloudlab._progress import Display, Progress
@@ -46,8 +47,13 @@ def run(
         _native.check_out(out)
         native = scenario._kept_in(Path(out))
     calls_python = bool(_policies.named_in(native.to_toml()))
-    with Display(progress) as display:
-        outcome = Outcome(_native.run(native, bool(detail), calls_python, display.show), frames)
+    try:
+        with Display(progress) as display:
+            outcome = Outcome(_native.run(native, bool(detail), calls_python, display.show), frames)
+    except InputError as error:
+        if scenario._has_frames() and ".csv: line " in str(error):
+            error.add_note("In a frame, line 1 is the headings, and line 2 the first row.")
+        raise
     if out is not None:
         outcome.save(out)
     return outcome

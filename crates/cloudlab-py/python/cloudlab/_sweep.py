@@ -9,7 +9,7 @@ import tempfile
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, TypeAlias
 
 from cloudlab import _native, _notebook, _settings
 from cloudlab._errors import InputError
@@ -18,7 +18,9 @@ from cloudlab._maker import Maker
 from cloudlab._progress import Display, Progress
 from cloudlab._scenario import Scenario
 
-Study = str | os.PathLike[str] | Mapping[str, Any] | None
+Study: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
+MaybeNone: TypeAlias = Any
+"""`None` for the few who detach, without making every other caller check for it."""
 MAX_THREADS = 4096
 
 
@@ -71,13 +73,7 @@ class SweepResults:
         return _notebook.embed(self.to_html())
 
 
-@overload
 def sweep(
-    study: Study = None, /, *, detach: Literal[False] = False, **options: Any
-) -> SweepResults: ...
-@overload
-def sweep(study: Study = None, /, *, detach: bool, **options: Any) -> SweepResults | None: ...
-def sweep(  # type: ignore[misc]
     study: Study = None,
     /,
     *,
@@ -91,7 +87,7 @@ def sweep(  # type: ignore[misc]
     frames: Library | None = None,
     progress: Progress = None,
     **keys: Any,
-) -> SweepResults | None:
+) -> SweepResults | MaybeNone:
     """Runs a study, and compares its policies draw by draw.
 
     Args:

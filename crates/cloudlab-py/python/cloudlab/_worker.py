@@ -14,10 +14,9 @@ import threading
 import traceback
 from typing import IO, Any, NamedTuple
 
-import cloudpickle
-
 from cloudlab import _native
 from cloudlab._errors import CloudlabError, describe
+from cloudlab._pickling import Pickled
 
 
 class Reply(NamedTuple):
@@ -83,5 +82,5 @@ def _evidence(error: BaseException) -> tuple[str, bytes]:
         return "", b""
     pickled = b""
     with contextlib.suppress(Exception):
-        pickled = cloudpickle.dumps(error)
+        pickled = Pickled.of(error).data
     return "".join(traceback.format_exception(error)), pickled

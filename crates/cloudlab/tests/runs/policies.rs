@@ -7,7 +7,7 @@ use cloudlab::cloud_types::{Span, Time};
 use cloudlab::datacenter_sim::detector::{Detector, HostLoad};
 use cloudlab::datacenter_sim::{Controller, Fleet, StaticPlacement};
 use cloudlab::job_sched::{QueueOrder, Rank, Request};
-use cloudlab::{Error, ErrorReporter, Registry, Runner};
+use cloudlab::{Error, ErrorReporter, Metric, MetricReporter, Registry, Runner};
 
 use crate::scenario;
 
@@ -151,4 +151,41 @@ fn a_registry_builds_a_policy_by_name() {
         let refusal = registry.build::<dyn Detector>(text, 1).unwrap_err();
         assert!(refusal.to_string().contains(cause), "{refusal}");
     }
+}
+
+/// Counts the jobs that it ranks, and reports that under a key.
+struct Counting(u32, String, MetricReporter);
+
+impl QueueOrder for Counting {
+    fn rank(&mut self, _: &Request, _: Time) -> Rank {
+        self.0 += 1;
+        Rank::default()
+    }
+}
+
+impl Drop for Counting {
+    fn drop(&mut self) {
+        self.2.report(Metric::new(&self.1, "Jobs ranked", self.0));
+    }
+}
+
+#[test]
+fn a_policy_s_own_metrics_join_its_run_alone() {
+    let mut registry = Registry::new();
+    registry.register::<dyn QueueOrder>("counting", "", |given| {
+        let key = given.get("key", "ranked".to_owned())?;
+        Ok(Box::new(Counting(0, key, given.metric_reporter())))
+    });
+    let run = |policies: &str| {
+        let keys = format!("synthetic.jobs = 25\npolicies = '{policies}'");
+        Runner::new(&registry).run(&scenario("jobs", &keys))
+    };
+    let outcome = run("fcfs,counting,sjf,counting+easy").unwrap();
+    let ranked = outcome.runs.iter().map(|run| run.number("ranked"));
+    assert_eq!(Vec::from_iter(ranked), [None, Some(25.0), None, Some(25.0)]);
+    let clash = run("counting:key=jobs").unwrap_err().to_string();
+    assert!(
+        clash.contains("`jobs`, which is a built-in metric"),
+        "{clash}"
+    );
 }
