@@ -24,9 +24,13 @@ def dot_product(offer):
 
 
 @cloudlab.allocation_score("py-best-fit")
-def best_fit(offer):
-    free = offer.free
-    return -(round(free.gpus * 1000) << 38 | round(free.cores * 1000) << 20 | free.memory_mib)
+class BestFit:
+    def __call__(self, offer):
+        free = offer.free
+        return -(round(free.gpus * 1000) << 38 | round(free.cores * 1000) << 20 | free.memory_mib)
+
+    def tie_break(self, offer):
+        return -sum(offer.free_by_numa[numa].cores for numa in offer.numa_nodes)
 
 
 @cloudlab.overload_detector("py-thr")

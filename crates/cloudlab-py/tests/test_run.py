@@ -99,7 +99,7 @@ def test_a_frame_stands_for_a_file(frame):
     )
     from_file, from_frame = (cloudlab.run("jobs", trace=t, procs=2) for t in ("jobs.csv", frame))
     assert from_frame.metrics.equals(from_file.metrics)
-    assert from_frame.table("sjf", "jobs").equals(from_file.table("sjf", "jobs"))
+    assert from_frame.table("easy", "jobs").equals(from_file.table("easy", "jobs"))
 
 
 def test_a_frame_is_kept_with_its_results_and_not_beyond_its_scenario():
