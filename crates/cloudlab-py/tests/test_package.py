@@ -42,6 +42,16 @@ def test_it_runs_without_frames_until_one_is_wanted(python):
     assert "Mean wait" in ended.stdout and "pip install pandas" in ended.stderr
 
 
+def test_no_key_is_hidden_by_an_option(python):
+    def keys(*arguments):
+        return json.loads(python("-m", "cloudlab", "schema", *arguments).stdout)
+
+    of_kinds = {key for case in keys()["allOf"] for key in case["then"]["properties"]}
+    assert "policies" in of_kinds
+    assert of_kinds.isdisjoint(cloudlab.run.__kwdefaults__)
+    assert keys("study")["properties"].keys() & cloudlab.sweep.__kwdefaults__.keys() == {"slurm"}
+
+
 def test_the_stubs_match_the_engine(python):
     Path("allowed.txt").write_text(r"cloudlab\._native\.__all__")
     python("-m", "mypy.stubtest", "--allowlist", "allowed.txt", "cloudlab._native")

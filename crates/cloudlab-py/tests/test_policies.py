@@ -289,3 +289,25 @@ def test_a_controller_hears_of_outages():
     failures = [{"uptime": uptime, "repair": repair}]
     outcome = cloudlab.run("supply", hosts=20, tasks=10, failures=failures, policies=[Listener])
     assert 0 < outcome.metrics.loc["listener", "downs"] < outcome.metrics.loc["listener", "all"]
+
+
+def test_the_interpreter_survives_what_a_policy_does(python):
+    script = """
+import cloudlab, sys, threading
+
+def endless(job):
+    return endless(job)
+
+for policy, raised in [(endless, RecursionError), (lambda job: sys.exit(3), SystemExit)]:
+    try:
+        cloudlab.run("jobs", policies=[cloudlab.queue_order("mine", policy)])
+    except raised:
+        print("caught")
+
+asked = threading.Event()
+cloudlab.queue_order("mine", lambda job, now_s: asked.set() or 0)
+settings = {"policies": "mine", "synthetic": {"jobs": 100_000}}
+threading.Thread(target=cloudlab.run, args=["jobs"], kwargs=settings, daemon=True).start()
+asked.wait()
+"""
+    assert python("-c", script).stdout.split() == ["caught", "caught"]

@@ -149,15 +149,19 @@ PROJECT = {
     "helper.py": "def sign():\n    from lazy import SIGN\n    return SIGN\n",
     "lazy.py": "SIGN = +1\n",
     "mine.py": """
-import cloudlab, helper, pathlib
+import cloudlab, functools, helper, pathlib
 
 SIGN = +1
 WORDS = {"sets", "have", "no", "fixed", "order"}
 
+@functools.cache
+def power(n):
+    return SIGN * power(n - 1) if n else 1
+
 @cloudlab.queue_order(files=["sign.txt"])
 class Mine:
     def __init__(self):
-        self.sign = SIGN * helper.sign() * int(pathlib.Path("sign.txt").read_text())
+        self.sign = power(3) * helper.sign() * int(pathlib.Path("sign.txt").read_text())
 
     def __call__(self, job):
         return self.sign * job.estimate_s * len(WORDS)

@@ -14,6 +14,8 @@ from typing import Any
 
 import cloudpickle
 
+from cloudlab._pickling import CACHED
+
 INCIDENTAL = {"__dict__", "__weakref__", "__firstlineno__", "__slotnames__", "_abc_impl"}
 """Attributes of a class that say nothing of what it does."""
 
@@ -74,6 +76,8 @@ class _Describer(cloudpickle.Pickler):  # type: ignore[misc]
                 return self._function(value)
             attributes = sorted(item for item in vars(value).items() if item[0] not in INCIDENTAL)
             return [value.__name__, list(value.__bases__), attributes]
+        if isinstance(value, CACHED):
+            return [value.__wrapped__]
         # PyTorch pickles a tensor with its address.
         if hasattr(type(value), "detach") and hasattr(type(value), "__dlpack__"):
             return [str(value.dtype), value.tolist()]
@@ -104,13 +108,12 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
 
 def imports_of(code: CodeType, package: str | None) -> Iterator[str]:
     """The modules that `code` may import, at any depth. Some of the names may be no modules."""
-    module, constants = "", [0, 0]
-    for instruction in _instructions(code):
-        if instruction.opname in ("LOAD_CONST", "LOAD_SMALL_INT"):
-            constants = [constants[1], instruction.argval]
-        elif instruction.opname == "IMPORT_NAME":
+    module, steps = "", [i for i in _instructions(code) if i.opname != "EXTENDED_ARG"]
+    for position, instruction in enumerate(steps):
+        if instruction.opname == "IMPORT_NAME":
+            dots = "." * steps[position - 2].argval
             try:
-                module = resolve_name("." * constants[0] + instruction.argval, package)
+                module = resolve_name(dots + instruction.argval, package)
             except ImportError:
                 continue
             yield module

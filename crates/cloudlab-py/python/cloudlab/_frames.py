@@ -16,7 +16,7 @@ Library: TypeAlias = Literal["pandas", "polars"]
 Frame: TypeAlias = Any
 """A `pandas.DataFrame` or a `polars.DataFrame`."""
 
-LIBRARIES = ("pandas", "polars")
+LIBRARIES: tuple[Library, ...] = ("pandas", "polars")
 
 
 def check_library(library: Library | None) -> Library | None:

@@ -26,7 +26,8 @@ class Maker:
     """
 
     def __init__(self, bundle: Bundle | None, file: Path | None = None) -> None:
-        self.identity = f"{_package_digest()} {bundle.digest}" if bundle else _package_digest()
+        # Workers load the package as it is on disk, which an upgrade may have changed.
+        self.identity = f"{_package_digest()} {bundle.digest}" if bundle else _loaded_digest()
         self.executable = sys.executable
         self.arguments = ["-P", "-m", "cloudlab", *([BUNDLE_FLAG, str(file)] if file else [])]
         self._pool = Pool(bundle, self._keep) if bundle else None
@@ -78,7 +79,9 @@ class Maker:
                 write_atomically(self._log, reply.traceback.encode(errors="replace"))
 
 
-@functools.cache
 def _package_digest() -> str:
     files = [Path(_native.__file__), *sorted(Path(__file__).parent.rglob("*.py"))]
     return hashlib.sha256("".join(map(_native.digest, files)).encode()).hexdigest()[:32]
+
+
+_loaded_digest = functools.cache(_package_digest)

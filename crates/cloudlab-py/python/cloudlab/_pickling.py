@@ -1,15 +1,19 @@
 """Pickles whose code keeps its place in its source, for tracebacks from other processes."""
 
 import contextlib
+import functools
 import io
 import linecache
 import marshal
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from types import CodeType
 from typing import Any, NamedTuple
 
 import cloudpickle
+
+CACHED: Any = type(functools.cache(len))
+"""The type of a function under `functools.cache`."""
 
 
 class Pickled(NamedTuple):
@@ -42,9 +46,16 @@ class _Pickler(cloudpickle.Pickler):  # type: ignore[misc]
         super().__init__(file)
         self.files: set[str] = set()
 
-    def reducer_override(self, value: object) -> Any:
+    def reducer_override(self, value: Any) -> Any:
+        # It would go by its name, which another process cannot find in a script or notebook.
+        if isinstance(value, CACHED):
+            return _cached, (value.__wrapped__, value.cache_parameters())
         if not isinstance(value, CodeType):
             return super().reducer_override(value)
         # cloudpickle would drop the name of its file.
         self.files.add(value.co_filename)
         return marshal.loads, (marshal.dumps(value),)
+
+
+def _cached(function: Callable[..., object], parameters: dict[str, Any]) -> object:
+    return functools.lru_cache(**parameters)(function)

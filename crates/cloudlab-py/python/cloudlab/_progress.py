@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import Self, TypeAlias
+from typing import Any, Self, TypeAlias
 
 Progress: TypeAlias = bool | Callable[[str, float], object] | None
 
@@ -23,6 +23,7 @@ class Display:
         self._wanted = _is_watched() if wanted is None else wanted
         self._is_silent = wanted is False
         self._width = 0
+        self._output: Any = None
 
     def __enter__(self) -> Self:
         return self
@@ -37,9 +38,7 @@ class Display:
         elif self._wanted and time.monotonic() >= self._due:
             self._due = time.monotonic() + PAUSE_S
             bar = ("#" * int(share * BAR_WIDTH)).ljust(BAR_WIDTH, "-")
-            line = f"{bar} {int(share * 100):3} % {label}".ljust(self._width)
-            self._width = len(line)
-            print(f"\r{line}", end="", file=sys.stderr, flush=True)
+            self._draw(f"{bar} {int(share * 100):3} % {label}")
 
     def say(self, message: str) -> None:
         """Prints a line that stays."""
@@ -47,11 +46,29 @@ class Display:
             self._clear()
             print(message, file=sys.stderr, flush=True)
 
+    def _draw(self, line: str) -> None:
+        if self._output:
+            self._output.update({"text/plain": line}, raw=True)
+        elif _is_notebook():
+            display = sys.modules["IPython.display"].display
+            self._output = display({"text/plain": line}, raw=True, display_id=True)
+        else:
+            print(f"\r{line:{self._width}}", end="", file=sys.stderr, flush=True)
+            self._width = max(self._width, len(line))
+
     def _clear(self) -> None:
+        if self._output:
+            self._output.update({"text/plain": ""}, raw=True)
         if self._width:
             print(f"\r{' ' * self._width}\r", end="", file=sys.stderr, flush=True)
             self._width = 0
 
 
+def _is_notebook() -> bool:
+    if "IPython.display" not in sys.modules:
+        return False
+    return hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 def _is_watched() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return _is_notebook() or (sys.stderr is not None and sys.stderr.isatty())
