@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use cloud_types::Time;
 
-use crate::{CancelToken, Error, Metric, PolicyError, ReportedError};
+use crate::{CancelToken, Error, Metric, PolicyError, ReportedError, Value};
 
 /// The first error that any policy of a scenario reported, with that policy's name.
 pub(crate) type Reported = Arc<OnceLock<(String, ReportedError)>>;
@@ -39,13 +39,18 @@ impl ErrorReporter {
 pub struct MetricReporter(Arc<Mutex<Vec<Metric>>>);
 
 impl MetricReporter {
-    /// Adds `metric` to the run that is ending, in place of any reported before under its key.
+    /// Adds `metric` to the run that is ending.
     ///
-    /// The scenario fails if the run has a built-in metric of that key.
+    /// If its key is reported twice in one run, as it is when each lease has a queue order of its
+    /// own, it is undefined. The scenario fails if the run has a built-in metric of that key.
     pub fn report(&self, metric: Metric) {
         let mut metrics = self.lock();
-        metrics.retain(|earlier| earlier.key != metric.key);
-        metrics.push(metric);
+        match metrics.iter_mut().find(|earlier| earlier.key == metric.key) {
+            Some(earlier) => {
+                earlier.value = Value::Undefined("several policies of this run report it".into());
+            }
+            None => metrics.push(metric),
+        }
     }
 
     pub(crate) fn take(&self) -> Vec<Metric> {

@@ -63,6 +63,7 @@ JOBS = {"kind": "jobs", "synthetic": {"jobs": 300}}
 VMS = {"kind": "consolidate", "generate": {"vms": 30, "duration": "3 h"}, "hosts": 24}
 REQUESTS = {"kind": "allocate", "generate": {"requests": 400}}
 LEASES = {"kind": "lease", "synthetic": {"leases": 120}}
+CLOUD = {"kind": "cloud", "hosts": 8, "duration": "8 h"}
 
 TWINS = [
     (JOBS, "sjf+easy", "py-sjf+easy"),
@@ -71,6 +72,7 @@ TWINS = [
     (REQUESTS, "dot-product", "py-dot-product"),
     (VMS, "thr-mmt:threshold=0.6", "py-thr-mmt:threshold=0.6"),
     ({**VMS, "rules": "cloudsim"}, "thr-mu", "py-thr-mu"),
+    (CLOUD, "sjf+queue-limit:length=1", "py-sjf+py-queue-limit:length=1"),
     (VMS, "npa", "py-npa"),
     (LEASES, "queue-limit:length=1", "py-queue-limit:length=1"),
 ]

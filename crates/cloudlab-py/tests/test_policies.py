@@ -10,7 +10,7 @@ import weakref
 import numpy as np
 import pandas as pd
 import pytest
-from rewritten import JOBS, LEASES, REQUESTS, TWINS, VMS, assert_twins
+from rewritten import CLOUD, JOBS, LEASES, REQUESTS, TWINS, VMS, assert_twins
 
 import cloudlab
 
@@ -206,6 +206,13 @@ def test_wrong_metrics_are_refused(report, words):
     cloudlab.queue_order("mine", Counting(report))
     with pytest.raises(cloudlab.CloudlabError, match=words):
         cloudlab.run(JOBS, policies="mine")
+
+
+def test_a_metric_of_several_instances_is_undefined():
+    cloudlab.queue_order("mine", Counting)
+    for is_shared, is_undefined in [(True, False), (False, True)]:
+        outcome = cloudlab.run(CLOUD, policies="mine", jobs_belong_to_leases=not is_shared)
+        assert outcome.metrics["calls"].isna().item() == is_undefined
 
 
 def test_a_partial_is_a_policy():

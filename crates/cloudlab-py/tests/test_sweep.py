@@ -62,7 +62,9 @@ def test_a_wrong_study_is_refused():
         ({"policies": ["py-sjf:power=2"]}, "unknown parameter `power`"),
     ]:
         with pytest.raises(cloudlab.InputError, match=words):
-            cloudlab.sweep(scenario=JOBS, **keys)
+            cloudlab.sweep(cloudlab.Scenario(JOBS), **keys)
+    with pytest.raises(cloudlab.InputError, match="^gone.toml: No such file"):
+        cloudlab.sweep("gone.toml", seeds=2)
 
 
 @pytest.mark.parametrize(("scenario", "built_in", "ours"), TWINS)

@@ -12,13 +12,14 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from cloudlab import _native, _notebook, _settings
+from cloudlab._catalogue import kinds
 from cloudlab._errors import InputError
 from cloudlab._frames import Frame, Library, check_library, from_csv
 from cloudlab._maker import Maker
 from cloudlab._progress import Display, Progress
 from cloudlab._scenario import Scenario
 
-Study: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | None
+Study: TypeAlias = str | os.PathLike[str] | Mapping[str, Any] | Scenario | None
 MaybeNone: TypeAlias = Any
 """`None` for the few who detach, without making every other caller check for it."""
 MAX_THREADS = 4096
@@ -91,7 +92,8 @@ def sweep(
     """Runs a study, and compares its policies draw by draw.
 
     Args:
-        study: A study file, or a dictionary with the keys of one.
+        study: A study file, or a dictionary with the keys of one. A kind or a `Scenario` stands for
+            the key `scenario`.
         out: The folder that keeps the runs and gets the files. The same call resumes there, and
             refuses if the study, an input or a policy has changed.
         threads: How many runs to make at once; by default one for each core. Python policies get
@@ -112,11 +114,19 @@ def sweep(
             only its traceback comes. `SweepResults.load(out)` gives the other runs.
     """
     check_library(frames)
+    path = None
+    if isinstance(study, Mapping):
+        keys = {**study, **keys}
+    elif isinstance(study, Scenario) or (isinstance(study, str) and study in kinds()):
+        keys = {"scenario": study, **keys}
+    else:
+        path = study
     if isinstance(slurm, Mapping):
         keys["slurm"], slurm = slurm, True
     if threads is not None and not 1 <= operator.index(threads) <= MAX_THREADS:
         raise InputError(f"`threads` must be from 1 to {MAX_THREADS}, not {threads}")
     flags = {"slurm": slurm, "detach": detach, "collect": collect, "restart": restart}
+    flags = {name: bool(flag) for name, flag in flags.items()}
     _check_flags(out, **flags)
     with contextlib.ExitStack() as stack:
         if out is None:
@@ -127,11 +137,9 @@ def sweep(
         def show(ended: int, total: int, detail: str) -> None:
             display.show(f"{ended:,} of {total:,} runs{detail}", ended / total)
 
-        path = None if isinstance(study, Mapping) else study
-        keys = {**study, **keys} if isinstance(study, Mapping) else keys
         try:
             native = _study(path, keys, settings or {}, folder)
-            maker = Maker.for_study(native.design_text(), folder, slurm)
+            maker = Maker.for_study(native.design_text(), folder, flags["slurm"])
             stack.callback(maker.close)
             job = {"out": folder, "threads": threads, **flags}
             files, fault = _native.sweep(native, job, maker, display.say, show)
@@ -139,7 +147,7 @@ def sweep(
             # With keywords among its keys, the study is no longer a file whose lines could help.
             if keys:
                 place = re.escape(str(path or "study"))
-                error.args = (re.sub(rf"^{place}: (line \d+: )?(?=`|\w)", "", str(error)),)
+                error.args = (re.sub(rf"^{place}: (line \d+: )?(?=`)", "", str(error)),)
             raise
     if fault is None:
         return files and SweepResults(files, frames)
