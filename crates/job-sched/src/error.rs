@@ -70,6 +70,9 @@ pub enum Error {
         /// The most interruptions that a replay takes.
         limit: u64,
     },
+    /// Shifting was asked for with time slices, or with jobs that may outlive their estimates.
+    #[error("shifting books each job for its estimate, so it allows no overrun and no time slices")]
+    CannotShift,
     /// There are more jobs than a replay takes.
     #[error("there are {jobs} jobs, but the limit is {limit}")]
     TooManyJobs {

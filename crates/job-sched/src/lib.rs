@@ -10,6 +10,7 @@ mod measurement;
 mod order;
 mod planner;
 mod policy;
+mod power;
 #[cfg(feature = "readers")]
 mod readers;
 mod recorded;
@@ -18,6 +19,7 @@ mod replay;
 mod request;
 mod schedule;
 mod scheduler;
+mod shift;
 mod sorted;
 mod summary;
 mod tiles;
@@ -32,6 +34,8 @@ pub use order::{
     ShortestFirst, Unicep, Wfp3,
 };
 pub use policy::{Backfill, Overrun, Policy};
+pub use power::PoolPower;
+pub use power_model;
 #[cfg(feature = "readers")]
 pub use readers::{ClassField, DropReason, Format, Log, LogReader, Opening, ReadError, SacctField};
 pub use recorded::{Delay, RecordedJob, RecordedWaits};
@@ -39,6 +43,7 @@ pub use replay::{Episode, OwnedReplay, OwnedSchedule, Picking, Replay};
 pub use request::Request;
 pub use schedule::{Completion, Schedule, Slice};
 pub use scheduler::Scheduler;
+pub use shift::{Shifting, Terms};
 pub use sim_core::Simulate;
 pub use summary::{Spread, Summary};
 pub use tiles::Tile;

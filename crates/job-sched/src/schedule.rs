@@ -14,7 +14,7 @@ pub struct Schedule<'a> {
     pub(crate) overrun: Overrun,
     /// Each job's first start and last end.
     pub(crate) times: Cow<'a, [(Time, Time)]>,
-    /// Empty unless there was a quantum.
+    /// Empty unless there was a quantum, or shifting.
     pub(crate) slices: Cow<'a, [Slice]>,
 }
 
@@ -64,8 +64,8 @@ impl<'a> Schedule<'a> {
         (0..self.jobs.len()).map(|position| self.completion(position))
     }
 
-    /// Every stretch that a job ran. With a quantum they are in order of time; without, there is
-    /// one for each job, in the order of the list.
+    /// Every stretch that a job ran. With a quantum or shifting they are in order of time; otherwise
+    /// there is one for each job, in the order of the list.
     pub fn slices(&self) -> impl Iterator<Item = Slice> {
         let whole = if self.slices.is_empty() {
             &*self.times

@@ -243,6 +243,21 @@ impl Scheduler {
         self.machine.held()
     }
 
+    /// Starts a job at its `submit` time on processors that were kept from the queue.
+    pub(crate) fn start_booked(&mut self, request: Request) {
+        let (since, until) = (request.submit, request.submit + request.estimate);
+        let ticket = (self.jobs.add(request)).expect("a booked job is not in the queue");
+        self.jobs[ticket].state = State::Running { since, until };
+        self.machine.hold(Hold {
+            until,
+            ticket,
+            width: request.width,
+        });
+        // As after an overrun, no plan has counted on this hold.
+        self.machine.changes.overran = true;
+        self.running += 1;
+    }
+
     fn leave_queue(&mut self, entry: &Entry) {
         self.planner.remove(entry);
         self.machine.changes.replan = true;

@@ -29,21 +29,63 @@ pub(super) const LAYOUTS: &[Layout] = &[
     Layout::new(
         LIST,
         &[
-            ID, SUBMITTED, START, RUN, ELIGIBLE, WIDTH, ESTIMATE, WAIT, STATE, PRIORITY, USER,
-            QUEUE, PARTITION, QOS,
+            ID,
+            SUBMITTED,
+            START,
+            RUN,
+            ELIGIBLE,
+            WIDTH,
+            ESTIMATE,
+            WAIT,
+            STATE,
+            PRIORITY,
+            USER,
+            QUEUE,
+            PARTITION,
+            QOS,
+            DEADLINE,
+            SLACK,
+            INTERRUPTIBLE,
         ],
     ),
     Layout::new(
         LIST,
         &[
-            ID, SUBMITTED, START, END, ELIGIBLE, WIDTH, ESTIMATE, STATE, PRIORITY, USER, QUEUE,
-            PARTITION, QOS,
+            ID,
+            SUBMITTED,
+            START,
+            END,
+            ELIGIBLE,
+            WIDTH,
+            ESTIMATE,
+            STATE,
+            PRIORITY,
+            USER,
+            QUEUE,
+            PARTITION,
+            QOS,
+            DEADLINE,
+            SLACK,
+            INTERRUPTIBLE,
         ],
     ),
     Layout::new(
         LIST,
         &[
-            ID, RUN, SUBMIT, WIDTH, ESTIMATE, WAIT, PRIORITY, USER, QUEUE, PARTITION, QOS,
+            ID,
+            RUN,
+            SUBMIT,
+            WIDTH,
+            ESTIMATE,
+            WAIT,
+            PRIORITY,
+            USER,
+            QUEUE,
+            PARTITION,
+            QOS,
+            DEADLINE,
+            SLACK,
+            INTERRUPTIBLE,
         ],
     ),
 ];
@@ -196,3 +238,6 @@ const USER: Field = Field::optional("user", &["user", "user id", "user name"]);
 const QUEUE: Field = Field::optional("queue", &[]);
 const PARTITION: Field = Field::optional("partition", &[]);
 const QOS: Field = Field::optional("qos", &[]);
+const DEADLINE: Field = Field::optional("deadline", &["deadline_s", "due"]);
+const SLACK: Field = Field::optional("slack", &["slack_s"]);
+const INTERRUPTIBLE: Field = Field::optional("interruptible", &["preemptible"]);

@@ -8,7 +8,7 @@ use cloud_types::{Job, Span, Time};
 
 use super::sacct_fields::Fields;
 use super::{DropReason, Format, Opening, ReadError, SacctField};
-use crate::{RecordedJob, Replay};
+use crate::{RecordedJob, Replay, Terms};
 
 /// These stand for what the log does not give. They keep a job's details half the size.
 const UNKNOWN_WAIT: Span = Span::from_micros(-1);
@@ -25,6 +25,8 @@ pub struct Log {
     details: Vec<Details>,
     /// By job; empty if jobs are known by their numbers.
     pub(super) names: Vec<Box<str>>,
+    /// By job, and empty if the log has no column for them; or the first fault in those columns.
+    pub(super) terms: Result<Vec<Terms>, String>,
     /// By a user's number; empty if users are known by their numbers.
     pub(super) users: Vec<Box<str>>,
     pub(super) fields: Fields,
@@ -217,6 +219,15 @@ impl Log {
         most.try_into().unwrap_or(u32::MAX)
     }
 
+    /// Each job's deadline and whether it may pause, or none if the log has no column for them.
+    ///
+    /// # Errors
+    ///
+    /// The line and cause of the first fault in those columns, which matters only to their users.
+    pub fn terms(&self) -> Result<&[Terms], &str> {
+        self.terms.as_deref().map_err(String::as_str)
+    }
+
     /// The jobs that arrive from `from` until before `to`, on the same clock, with `from` as the
     /// [`origin`](Self::origin). The others are counted as dropped. `None` if no job is left.
     pub fn cut(&self, from: Time, to: Option<Time>) -> Option<Self> {
@@ -243,6 +254,7 @@ impl Log {
             jobs: Vec::new(),
             details: Vec::new(),
             names: Vec::new(),
+            terms: Ok(Vec::new()),
             users: Vec::new(),
             fields: Fields::default(),
             classes: BTreeMap::new(),
@@ -350,6 +362,9 @@ impl Log {
         self.jobs = gather(&self.jobs, positions);
         self.details = gather(&self.details, positions);
         self.names = gather(&self.names, positions);
+        if let Ok(terms) = &mut self.terms {
+            *terms = gather(terms, positions);
+        }
         self.fields.select(positions);
     }
 }

@@ -17,6 +17,7 @@ mod sacct_fields;
 mod sacct_json;
 mod swf;
 mod table;
+mod terms;
 mod times;
 
 use std::io::{BufRead, Read};

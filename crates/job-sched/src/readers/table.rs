@@ -9,6 +9,7 @@ use cloud_types::Time;
 use super::columns::Columns;
 use super::labels::Labels;
 use super::sacct_fields::Collector;
+use super::terms::TermColumns;
 use super::{ClassField, Format, Log, LogReader, ReadError, sacct};
 
 pub(super) fn read(
@@ -23,6 +24,7 @@ pub(super) fn read(
     let mut columns = Columns::find(rows.table(), classes, options.time_zone())?;
     columns.takes_any_run = reader.keeps_fields;
     let mut fields = Collector::new(rows.table(), reader.keeps_fields);
+    let terms = TermColumns::find(rows.table());
     let mut log = Log::new(columns.format(), rows.table().layout().name());
     let mut users = BTreeMap::<Box<str>, u32>::new();
     let mut position = 0;
@@ -51,6 +53,12 @@ pub(super) fn read(
         });
         log.keep(row.line(), record)?;
         log.names.push(columns.name(&row)?.into());
+        if let (Some(columns), Ok(all)) = (&terms, &mut log.terms) {
+            match columns.read(&row, &record.job, times.clock) {
+                Ok(terms) => all.push(terms),
+                Err(error) => log.terms = Err(format!("line {}: {}", row.line(), error.cause())),
+            }
+        }
         fields.add(&row, times.submit)?;
     }
     log.fields = fields.finish();

@@ -1,11 +1,13 @@
 //! The event loop of a replay, apart from who owns the jobs.
 
 mod episode;
+mod shifted;
 
 use cloud_types::{Job, JobId, Span, Time};
 use sim_core::EventQueue;
 
 pub use self::episode::{Episode, Picking};
+use self::shifted::Shifted;
 use super::Replay;
 use super::maintenance::{Change, Maintenance};
 use crate::schedule::Runs;
@@ -21,6 +23,7 @@ pub(super) struct Engine {
     stops: EventQueue<Time, u32>,
     slicing: Option<Slicing>,
     pub(super) maintenance: Option<Maintenance>,
+    shifted: Option<Box<Shifted>>,
     /// How many jobs have ended.
     ended: usize,
     runs: Runs,
@@ -46,6 +49,7 @@ impl Engine {
             stops: EventQueue::new(),
             slicing: None,
             maintenance: None,
+            shifted: None,
             ended: 0,
         })
     }
@@ -81,6 +85,8 @@ impl Engine {
             .min(self.scheduler.next_decision().unwrap_or(never));
         let change = self.maintenance.as_ref().and_then(Maintenance::next_time);
         let next = change.map_or(next, |change| next.min(change));
+        let booked = self.shifted.as_ref().and_then(|it| it.planner.next_time());
+        let next = booked.map_or(next, |booked| next.min(booked));
         (next < never).then_some(next)
     }
 
@@ -95,7 +101,10 @@ impl Engine {
     pub(super) fn step(&mut self, jobs: &[Job]) -> Option<Time> {
         let now = self.next_time(jobs)?;
         self.hold_and_release(jobs, now);
-        if self.slicing.is_some() || self.runs.overrun == Overrun::Allow {
+        if let Some(mut shifted) = self.shifted.take() {
+            self.step_shifted(&mut shifted, jobs, now);
+            self.shifted = Some(shifted);
+        } else if self.slicing.is_some() || self.runs.overrun == Overrun::Allow {
             self.decide_once(jobs, now);
         } else {
             self.decide_after_each_event(jobs, now);

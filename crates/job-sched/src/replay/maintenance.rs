@@ -48,6 +48,10 @@ impl Maintenance {
         }
     }
 
+    pub(super) fn windows(&self) -> &[Range<Time>] {
+        &self.windows
+    }
+
     pub(super) fn next_time(&self) -> Option<Time> {
         self.planned.first().map(|planned| planned.0)
     }

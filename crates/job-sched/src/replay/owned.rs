@@ -11,7 +11,7 @@ use sim_core::Simulate;
 use super::engine::Engine;
 use super::maintenance::Maintenance;
 use crate::schedule::Runs;
-use crate::{Error, Policy, Schedule, Scheduler};
+use crate::{Error, Policy, Schedule, Scheduler, Shifting};
 
 /// A [`Replay`](crate::Replay) that shares its jobs, so that it can be stored or sent to another
 /// thread. It copies none of them, and is stepped through [`Simulate`].
@@ -81,6 +81,35 @@ impl OwnedReplay {
     pub fn with_maintenance(mut self, windows: &[Range<Time>], notice: Span) -> Self {
         self.engine.maintenance = (!windows.is_empty()).then(|| Maintenance::new(windows, notice));
         self
+    }
+
+    /// Keeps all but so many `processors` idle, as a power cap does. Call it before the first step.
+    ///
+    /// # Errors
+    ///
+    /// If a job needs more.
+    pub fn with_most_busy(mut self, processors: u32) -> Result<Self, Error> {
+        if let Some(job) = self.jobs.get().iter().find(|job| job.width > processors) {
+            return Err(Error::TooWide {
+                job: job.id,
+                width: job.width,
+                processors,
+            });
+        }
+        let scheduler = &mut self.engine.scheduler;
+        scheduler.set_capacity(processors.min(scheduler.capacity()));
+        Ok(self)
+    }
+
+    /// Moves the jobs that have deadlines to better hours. Call it after the other settings, and
+    /// before the first step.
+    ///
+    /// # Errors
+    ///
+    /// If there is a quantum, or jobs may outlive their estimates.
+    pub fn with_shifting(mut self, shifting: Shifting) -> Result<Self, Error> {
+        self.engine.set_shifting(shifting)?;
+        Ok(self)
     }
 
     /// The time on the clock.
