@@ -75,11 +75,14 @@ pub(crate) struct Keys {
     /// How long a node takes to power up [default: 5min, or the site's ResumeTimeout]
     #[arg(long, value_name = "TIME", help_heading = SITE)]
     resume_time: Option<String>,
-    /// Each node's power curve, such as linear:idle=150W:peak=450W
-    #[arg(long, value_name = "CURVE", help_heading = SITE)]
+    /// The power curve of each node, or each processor if there are no nodes, such as linear:idle=150W:peak=450W
+    #[arg(long, value_name = "CURVE")]
     power: Option<String>,
     /// Start no job that would take the nodes above this, such as 20kW
-    #[arg(long, value_name = "POWER", help_heading = SITE)]
+    #[arg(long, value_name = "POWER")]
     #[serde(rename = "energy.power_cap")]
     power_cap: Option<String>,
+    /// Gives each job that has no deadline one that lets it wait this long, for easy+shift and the like
+    #[arg(long, value_name = "SPAN")]
+    slack: Option<String>,
 }

@@ -22,7 +22,7 @@ fn site() -> Sandbox {
 }
 
 #[track_caller]
-fn assert_metrics(results: &Value, label: &str, expected: &[(&str, f64)]) {
+pub(crate) fn assert_metrics(results: &Value, label: &str, expected: &[(&str, f64)]) {
     for &(key, expected) in expected {
         let value = metric(results, label, key);
         assert!(

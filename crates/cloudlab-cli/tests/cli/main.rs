@@ -18,6 +18,7 @@ mod golden;
 mod inspect;
 mod invariance;
 mod jobs;
+mod jobs_energy;
 mod lease;
 mod papers;
 mod place;

@@ -79,34 +79,6 @@ pub(super) fn all(runs: &Runs) -> Vec<Chart> {
         .map(|chart| {
             chart.with_caption("The share of the free GPU that a typical request could not use.")
         }),
-        power(runs),
     ];
     charts.into_iter().flatten().collect()
-}
-
-fn power(runs: &Runs) -> Option<Chart> {
-    let times = runs[0].1.results.drawn.as_ref()?.times();
-    let (x, unit) = Axis::time(times.end.as_secs_f64());
-    let line = |(label, run): &(String, Finished)| {
-        let points = run
-            .results
-            .drawn
-            .iter()
-            .flat_map(|drawn| drawn.periods())
-            .map(|(times, power)| {
-                let middle = (times.start.as_secs_f64() + times.end.as_secs_f64()) / 2.0;
-                (middle / unit, power.0 / 1000.0)
-            });
-        Series::new(label, Mark::Line, points)
-    };
-    let (x, y) = (x.including(0.0), Axis::new("Power", "kW").including(0.0));
-    let chart = Chart::new(
-        "power",
-        "Power",
-        x,
-        y,
-        Vec::from_iter(runs.iter().map(line)),
-    );
-    let caption = "The mean draw of all hosts in each interval, before PUE and any battery.";
-    (!times.is_empty()).then(|| chart.with_caption(caption))
 }

@@ -24,7 +24,13 @@ impl Experiment for Settings {
         "Rejections, waits, packing and carbon of policies that place VMs and GPU pods";
     const TEMPLATE: &str = include_str!("template.toml");
     const PATHS: &[&[&str]] = &[
-        &["requests", "fragments", "host_list", "topology"],
+        &[
+            "requests",
+            "fragments",
+            "typical_requests",
+            "host_list",
+            "topology",
+        ],
         fleet::PATHS,
         energy::PATHS,
     ];

@@ -8,16 +8,15 @@ use power_model::{Meter, Tariff};
 use vm_allocation::read::opendc::Topology;
 use vm_allocation::{Host, Node, Overcommit, Synthetic};
 
-use super::settings::{EmptyHosts, Generate, Settings, WhenFull};
+use super::settings::{Generate, Settings, WhenFull};
 use crate::parts::allocation::hosts::{HostList, enough_for};
 use crate::parts::allocation::opendc;
 use crate::parts::allocation::requests::Requests;
 use crate::parts::checks::{above_zero, not_both, out_of_range};
 use crate::parts::energy::{Accounting, TariffFiles};
+use crate::parts::shifting::{EmptyHosts, Horizon};
 
 const GENERATED_HOSTS: usize = 40;
-/// Prices and carbon by time of day are laid out for this long after the last arrival.
-const LONGEST_TAIL: Span = Span::from_days(3650);
 /// Grams a kilowatt-hour in each hour of a made-up day, on a grid with much solar power.
 const SUNNY_DAY: [u16; 24] = [
     420, 410, 400, 400, 410, 430, 440, 400, 330, 260, 200, 170, 160, 170, 200, 260, 340, 440, 510,
@@ -32,8 +31,7 @@ pub(super) struct Setup {
     /// They have a meter if every host has a power curve.
     pub(super) rules: vm_allocation::Settings,
     pub(super) tariffs: TariffFiles,
-    /// The end of the time for which those were laid out.
-    pub(super) longest: Time,
+    pub(super) horizon: Horizon,
     pub(super) notes: Vec<String>,
     pub(super) detail: bool,
 }
@@ -70,10 +68,14 @@ impl Setup {
         }
         notes.splice(0..0, requests.notes.clone());
 
-        let asked = settings.horizon.unwrap_or_default();
-        let longest = (requests.last_arrival + LONGEST_TAIL).max(Time::ZERO + asked);
-        let (meter, tariffs) =
-            settings.meter(context, &hosts, topology.as_deref(), longest, &mut notes)?;
+        let horizon = Horizon::new(settings.horizon, requests.last_arrival)?;
+        let (meter, tariffs) = settings.meter(
+            context,
+            &hosts,
+            topology.as_deref(),
+            horizon.longest,
+            &mut notes,
+        )?;
         let mut rules = settings.rules(requests.is_opendc || topology.is_some())?;
         (rules.meter, rules.mix) = (meter, Some(Arc::clone(&requests.mix)));
         rules.warm_up = context.warm_up();
@@ -89,7 +91,7 @@ impl Setup {
             requests,
             rules,
             tariffs,
-            longest,
+            horizon,
             notes,
             detail,
         })
@@ -121,9 +123,6 @@ impl Settings {
                 "give their tasks too, as `requests`",
             ));
         }
-        self.horizon
-            .map(|span| above_zero("horizon", span))
-            .transpose()?;
         self.slack
             .map(|span| above_zero("slack", span))
             .transpose()?;
@@ -202,7 +201,7 @@ impl Settings {
         context: &Context,
         hosts: &[Host],
         topology: Option<&Topology>,
-        longest: Time,
+        longest: Span,
         notes: &mut Vec<String>,
     ) -> Result<(Option<Meter>, TariffFiles), Error> {
         let energy = &mut self.energy;
@@ -240,8 +239,7 @@ impl Settings {
         if is_example {
             notes.push("The carbon intensity is that of a made-up sunny day; give your own with energy.carbon_file.".to_owned());
         }
-        let (meter, files) =
-            energy.to_meter_with(context, longest - Time::ZERO, is_example.then(sunny_day))?;
+        let (meter, files) = energy.to_meter_with(context, longest, is_example.then(sunny_day))?;
         let meter = battery.into_iter().fold(meter, Meter::with_battery);
         Ok((unmetered.is_none().then_some(meter), files))
     }

@@ -3,15 +3,15 @@
 use cloud_types::{Span, Time};
 use cloudlab_core::{Error, Findings, Metric, Run, Value};
 use itertools::Itertools;
-use power_model::{Meter, Reading, Signal};
+use power_model::Tariff;
 use vm_allocation::{Drawn, SavingBound, Summary};
 
 use super::prepare::Setup;
 use super::run::Finished;
 use super::{charts, tables};
-use crate::parts::checks::out_of_range;
 use crate::parts::energy::{self, Metered};
-use crate::parts::wording::{counted, length, seconds};
+use crate::parts::shifting::{Horizon, add_savings, deadline_metrics};
+use crate::parts::wording::{counted, seconds};
 
 type Runs = [(String, Finished)];
 
@@ -44,19 +44,19 @@ pub(super) fn findings(
             .push(Run::new(label, metrics).with_tables(tables.into_iter().flatten()));
     }
     if let Some((meter, horizon)) = setup.rules.meter.as_ref().zip(horizon) {
-        findings.summary += &format!(", with energy counted over {}", length(horizon));
-        let drawn = runs
-            .iter()
-            .filter_map(|(_, run)| run.results.drawn.as_ref());
+        let drawn = runs.iter().filter_map(|run| run.1.results.drawn.as_ref());
+        let bills = Vec::from_iter(drawn.clone().map(|it| it.meter().reading()));
         let metered =
             Vec::from_iter(drawn.map(|it| Metered::new(it.meter().reading(), it.periods())));
+        findings
+            .charts
+            .extend(energy::power_chart(&findings.runs, &metered));
         (setup.settings.energy).present(&mut findings, meter, setup.hosts.len(), &metered)?;
-        for run in &mut findings.runs {
-            run.metrics.push(
-                Metric::new("horizon_s", "Energy counted over", seconds(horizon)).with_unit("s"),
-            );
-        }
-        add_savings(setup, meter, &runs, &mut findings)?;
+        Horizon::present(&mut findings, horizon);
+        let shifts = Vec::from_iter(runs.iter().map(|(_, run)| run.shifts));
+        add_savings(&mut findings, meter, &shifts, &bills, |tariff| {
+            bound(setup, tariff)
+        })?;
     }
     Ok(findings)
 }
@@ -70,26 +70,7 @@ fn extend_to_horizon(setup: &Setup, runs: &mut Runs) -> Result<Option<Span>, Err
     let Some(last) = drawn.iter().map(|drawn| drawn.times().end).max() else {
         return Ok(None);
     };
-    let horizon = setup
-        .settings
-        .horizon
-        .map_or(last, |span| Time::ZERO + span);
-    if horizon < last {
-        return Err(out_of_range(
-            "horizon",
-            horizon,
-            &format!("at least {last}, when the last run ends"),
-        ));
-    }
-    let energy = &setup.settings.energy;
-    if horizon > setup.longest && (energy.carbon_file.is_some() || energy.price_file.is_some()) {
-        return Err(out_of_range(
-            "horizon",
-            setup.longest,
-            &format!("raised to {horizon} for so long a run"),
-        ));
-    }
-    setup.tariffs.check_cover(horizon)?;
+    let horizon = setup.horizon.end(last, &setup.tariffs)?;
     drawn.iter_mut().for_each(|drawn| drawn.extend_to(horizon));
     Ok(Some(horizon - drawn[0].times().start).filter(|&length| length > Span::ZERO))
 }
@@ -141,8 +122,9 @@ fn metrics(summary: &Summary, drawn: Option<&Drawn>) -> Vec<Metric> {
         count("finished", "Finished", summary.finished),
         count("running", "Running at the end", summary.running),
         count("waiting", "Waiting at the end", summary.waiting).lower_is_better(),
-        count("late", "Finished after the deadline", summary.late).lower_is_better(),
-        count("interruptions", "Interruptions", summary.interruptions).lower_is_better(),
+    ]);
+    metrics.extend(deadline_metrics(summary.late, summary.interruptions));
+    metrics.extend([
         count(
             "peak_hosts_used",
             "Most hosts in use",
@@ -221,103 +203,17 @@ fn energy_metrics(drawn: Option<&Drawn>) -> Vec<Metric> {
     metrics
 }
 
-/// The run that is as the one labelled `label`, but does not shift.
-fn unshifted<'a>(runs: &'a Runs, label: &str) -> Option<&'a (String, Finished)> {
-    let placement = |label: &str, shifts: bool| {
-        let label = label.to_lowercase().replace(' ', "");
-        let (name, parameters) = label.split_once(':').unwrap_or((&label, ""));
-        let name = name
-            .rsplit_once('+')
-            .filter(|_| shifts)
-            .map_or(name, |parts| parts.0);
-        let own = parameters
-            .split(':')
-            .filter(|it| !it.is_empty() && !it.starts_with("follows="));
-        (name.to_owned(), own.sorted().join(":"))
-    };
-    let wanted = placement(label, true);
-    runs.iter()
-        .find(|(label, run)| !run.shifts && placement(label, false) == wanted)
-}
-
-/// One thing that shifting may save.
-struct Saving {
-    key: &'static str,
-    bound_key: &'static str,
-    noun: &'static str,
-    unit: &'static str,
-    /// How many of the signal's units make one of that.
-    scale: f64,
-    signal: fn(&Meter) -> Option<&Signal>,
-    amount: fn(Reading) -> Option<f64>,
-}
-
-const SAVINGS: [Saving; 2] = [
-    Saving {
-        key: "carbon_saving_kg",
-        bound_key: "carbon_saving_bound_kg",
-        noun: "Carbon",
-        unit: "kg",
-        scale: 1000.0,
-        signal: Meter::carbon,
-        amount: |bill| bill.carbon_kg,
-    },
-    Saving {
-        key: "cost_saving",
-        bound_key: "cost_saving_bound",
-        noun: "Cost",
-        unit: "",
-        scale: 1.0,
-        signal: Meter::price,
-        amount: |bill| bill.cost,
-    },
-];
-
-/// If any run shifts: what each saved, and what a perfect forecast with unlimited hosts could.
-fn add_savings(
-    setup: &Setup,
-    meter: &Meter,
-    runs: &Runs,
-    findings: &mut Findings,
-) -> Result<(), Error> {
-    for saving in SAVINGS
-        .iter()
-        .filter(|_| runs.iter().any(|(_, run)| run.shifts))
-    {
-        let tariff = (saving.signal)(meter).map(Signal::tariff);
-        let Some(tariff) = tariff.filter(|tariff| !tariff.is_constant()) else {
-            continue;
-        };
-        let bound = SavingBound::new(&setup.hosts, setup.rules.overcommit, tariff.clone());
-        let (bound, mut most) = (bound.map_err(Error::failed)?, 0.0);
-        for request in setup.requests.stream() {
-            let request = request.map_err(Error::failed)?;
-            if request.arrival >= Time::ZERO + setup.rules.warm_up {
-                most += bound.saving(&request) * meter.pue() / saving.scale;
-            }
-        }
-        let amount =
-            |run: &Finished| (saving.amount)(run.results.drawn.as_ref()?.meter().reading());
-        for (shown, (label, run)) in findings.runs.iter_mut().zip(runs) {
-            let before = if run.shifts {
-                unshifted(runs, label).map(|it| &it.1)
-            } else {
-                Some(run)
-            };
-            let saved = before.and_then(|before| Some(amount(before)? - amount(run)?));
-            let saved =
-                Value::or_undefined(saved, "the same policy was not also run without shifting");
-            let (noun, unit) = (saving.noun, saving.unit);
-            shown.metrics.extend([
-                Metric::new(saving.key, format!("{noun} saved by shifting"), saved)
-                    .with_unit(unit)
-                    .higher_is_better(),
-                Metric::new(saving.bound_key, format!("{noun} saved at best"), most)
-                    .with_unit(unit),
-            ]);
+/// What a perfect forecast with unlimited hosts could save under `tariff`, before PUE.
+fn bound(setup: &Setup, tariff: &Tariff) -> Result<f64, Error> {
+    let bound = SavingBound::new(&setup.hosts, setup.rules.overcommit, tariff.clone());
+    let (bound, mut most) = (bound.map_err(Error::failed)?, 0.0);
+    for request in setup.requests.stream() {
+        let request = request.map_err(Error::failed)?;
+        if request.arrival >= Time::ZERO + setup.rules.warm_up {
+            most += bound.saving(&request);
         }
     }
-    Ok(())
+    Ok(most)
 }
 
 fn notes(runs: &Runs) -> Vec<String> {
@@ -335,18 +231,5 @@ fn notes(runs: &Runs) -> Vec<String> {
     let stuck = (!stuck.is_empty()).then(|| {
         format!("Under {stuck}, requests were still waiting when nothing was left to end. The waits are of those that started.")
     });
-    let unlike = runs
-        .iter()
-        .filter(|(_, run)| run.shifts)
-        .filter_map(|(label, run)| {
-            let (other, plain) = unshifted(runs, label)?;
-            let (with, without) = (run.results.summary.rejected, plain.results.summary.rejected);
-            (with != without).then(|| {
-            format!(
-                "{label} rejected {with} requests and {other} {without}, so they did not do the \
-                 same work. Compare their carbon with --when-full wait."
-            )
-        })
-        });
-    too_large.into_iter().chain(stuck).chain(unlike).collect()
+    too_large.into_iter().chain(stuck).collect()
 }

@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use cloud_types::Span;
 use cloudlab_core::{Choice, Context, Error, Live, Policies, unknown};
-use power_model::{Meter, Signal};
 use vm_allocation::{Episode, Policy, Replay, Results, Shifting};
 
 use super::prepare::Setup;
 use crate::parts::allocation::requests::Stream;
 use crate::parts::learning::{self, Player, Shape};
 use crate::parts::policies::allocation::Timing;
+use crate::parts::shifting::{follow, signal};
 
 pub(super) const SHAPE: Shape = Shape {
     kind: "allocate",
@@ -58,20 +58,8 @@ fn usual(setup: &Setup) -> Policies {
         &["first-fit", "worst-fit", "best-fit"]
     };
     let shifted = format!("{}+shift", names[names.len() - 1]);
-    let shifts = signal(setup, None).is_some() && setup.requests.may_wait();
+    let shifts = signal(setup.rules.meter.as_ref(), None).is_some() && setup.requests.may_wait();
     Policies::of(&[names, shifts.then_some(&*shifted).as_slice()].concat())
-}
-
-/// The price or carbon intensity, if it changes. By default carbon comes first.
-fn signal(setup: &Setup, follows_price: Option<bool>) -> Option<&Signal> {
-    let meter = setup.rules.meter.as_ref()?;
-    let [carbon, price] = [Meter::carbon, Meter::price]
-        .map(|of| of(meter).filter(|signal| !signal.tariff().is_constant()));
-    match follows_price {
-        None => carbon.or(price),
-        Some(false) => carbon,
-        Some(true) => price,
-    }
 }
 
 pub(super) fn build(choice: &Choice, setup: &Setup) -> Result<Chosen, Error> {
@@ -99,23 +87,10 @@ pub(super) fn build(choice: &Choice, setup: &Setup) -> Result<Chosen, Error> {
 }
 
 fn shifting(choice: &Choice, name: &str, setup: &Setup) -> Result<Shifting, Error> {
-    let timing = choice.build::<Timing>(name)?;
-    let signal = signal(setup, timing.follows_price).ok_or_else(|| {
-        let key = match timing.follows_price {
-            Some(true) => "energy.price_file",
-            _ => "energy.carbon_file",
-        };
-        choice.error(format!(
-            "no hour is better than another; give values that change in `{key}`"
-        ))
-    })?;
-    if !setup.requests.may_wait() {
-        return Err(
-            choice.error("no request has a deadline that lets it wait; give them one with --slack")
-        );
-    }
-    let mut shifting = Shifting::new(signal.clone());
-    shifting.interrupts = timing.interrupts;
+    let meter = setup.rules.meter.as_ref();
+    let (signal, interrupts) = follow(choice, name, meter, setup.requests.may_wait())?;
+    let mut shifting = Shifting::new(signal);
+    shifting.interrupts = interrupts;
     Ok(shifting)
 }
 

@@ -11,6 +11,7 @@ use vm_allocation::Synthetic;
 use crate::parts::allocation::hosts::HostKeys;
 use crate::parts::energy::Accounting;
 use crate::parts::fleet::FleetKey;
+use crate::parts::shifting::EmptyHosts;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -97,15 +98,6 @@ pub(super) enum WhenFull {
     Wait,
     /// It waits, and later requests that fit start before it.
     Overtake,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum EmptyHosts {
-    /// Its idle power.
-    Idle,
-    /// Nothing. It wakes at once, and at no cost.
-    Off,
 }
 
 /// A synthetic workload, drawn from the seed.

@@ -72,10 +72,12 @@ impl Source for Trace {
         context: &Context,
     ) -> Result<Box<dyn learning::Episode>, Error> {
         let teacher = rules.teacher.as_deref().unwrap_or(SHAPE.teacher);
-        let teacher = context.build("teacher", teacher, |it| run::Rules::build(it, &self.mode))?;
+        let teacher = context.build("teacher", teacher, |it| {
+            run::Rules::build(it, &self.mode, &self.setup)
+        })?;
         let picking = rules.picking(self.measurement(rows.start))?;
         let jobs = Arc::new(Stretch(Arc::clone(&self.setup.workload), rows));
-        let (replay, _) = run::replay(&self.setup, jobs, teacher)?;
+        let (replay, _) = run::replay(&self.setup, jobs, teacher.for_agent()?)?;
         Ok(Box::new(Episode::new(replay, picking)))
     }
 
@@ -102,12 +104,13 @@ pub(super) fn start(
         return run::start(setup, label, rules);
     };
     let picking = agent.rules().picking(setup.workload.measurement)?;
-    let (replay, quantum) = run::replay(setup, setup.workload.clone(), rules)?;
+    let (replay, quantum) = run::replay(setup, setup.workload.clone(), rules.for_agent()?)?;
     let (episode, setup, name) = (
         Episode::new(replay, picking),
         Arc::clone(setup),
         label.to_owned(),
     );
-    let keep = move |episode: Episode| present::keep(&setup, &name, episode.finish(), quantum);
+    let keep =
+        move |episode: Episode| present::keep(&setup, &name, episode.finish(), quantum, false);
     Ok(learning::play((label, agent), (episode, &SHAPE), keep))
 }

@@ -13,6 +13,7 @@ use job_sched::{ClassField, Format, Log, LogReader, Measurement, Spread, Synthet
 use super::settings::{ClassName, ClassSource, OverrunRule, Settings, SyntheticJobs};
 use crate::parts::checks::not_both;
 use crate::parts::job_log::{self, Period};
+use crate::parts::pool_energy::{self, PoolEnergy};
 use crate::parts::recorded_waits::Recorded;
 use crate::parts::wording::counted;
 use crate::parts::{maintenance, slurm};
@@ -29,6 +30,7 @@ pub(super) struct Setup {
     /// When the machine stops, and how long before that the scheduler knows.
     pub(super) maintenance: Vec<Range<Time>>,
     pub(super) notice: Span,
+    pub(super) energy: PoolEnergy,
     pub(super) notes: Vec<String>,
     pub(super) detail: bool,
 }
@@ -36,12 +38,13 @@ pub(super) struct Setup {
 impl Setup {
     pub(super) fn new(mut settings: Settings, context: &Context) -> Result<Self, Error> {
         let mut notes = Vec::new();
+        let mut pooled = None;
         if let Some(fleet) = &settings.fleet {
             if settings.procs.is_some() {
                 return Err(not_both("procs", "fleet"));
             }
-            let hosts = fleet.load(context)?;
-            (settings.procs, notes) = (NonZeroU32::new(hosts.cores()?), hosts.notes);
+            let hosts = pooled.insert(fleet.load(context)?);
+            (settings.procs, notes) = (NonZeroU32::new(hosts.cores()?), hosts.notes.clone());
         }
         let mut workload = Workload::load(&settings, context)?;
         let note;
@@ -67,7 +70,20 @@ impl Setup {
             maintenance.extend_from_slice(Recorded::outages_to_replay(recorded.as_ref())?);
             notice = maintenance::NOTICE;
         }
+        let keys = pool_energy::Keys {
+            trace: settings.trace.as_deref(),
+            processors: workload.processors,
+            fleet: pooled,
+            power: settings.power.as_deref(),
+            energy: settings.energy.as_ref(),
+            empty_hosts: settings.empty_hosts,
+            horizon: settings.horizon,
+            slack: settings.slack,
+            interruptible: settings.interruptible,
+        };
+        let calendar = (workload.period.origin, workload.measurement);
         Ok(Self {
+            energy: PoolEnergy::new(&keys, (workload.jobs(), workload.log()), calendar, context)?,
             recorded,
             maintenance,
             notice,
@@ -94,6 +110,10 @@ pub(super) fn is_on_site(it: &Settings) -> Result<bool, Error> {
         ("ageing", it.ageing.is_some()),
         ("quantum", it.quantum.is_some()),
         ("overrun", it.overrun != OverrunRule::Kill),
+        ("empty_hosts", it.empty_hosts.is_some()),
+        ("horizon", it.horizon.is_some()),
+        ("slack", it.slack.is_some()),
+        ("interruptible", it.interruptible.is_some()),
     ];
     let of_sites = [
         ("slurm_version", it.slurm_version.is_some()),
@@ -102,9 +122,7 @@ pub(super) fn is_on_site(it: &Settings) -> Result<bool, Error> {
         ("time_limit", it.time_limit.is_some()),
         ("power_down_after", it.power_down_after.is_some()),
         ("resume_time", it.resume_time.is_some()),
-        ("power", it.power.is_some()),
         ("node_power", it.node_power.is_some()),
-        ("energy", it.energy.is_some()),
     ];
     let is_on_site = is_example || it.site.is_some();
     let (strays, cause) = match is_on_site {

@@ -11,6 +11,7 @@ use super::charts::Charts;
 use super::prepare::{Setup, Workload};
 use super::tables;
 use crate::parts::job_log;
+use crate::parts::pool_energy::Drawn;
 use crate::parts::waits::{self, Service, real_statistics};
 
 /// What is kept of a run. Its schedule is as long as the log, and is let go unless it is drawn.
@@ -18,17 +19,20 @@ pub(super) struct Kept {
     run: Run,
     notes: Vec<String>,
     schedule: Option<OwnedSchedule>,
+    drawn: Drawn,
 }
 
 pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findings, Error> {
     let mut charts = setup.detail.then(|| Charts::new(&setup.workload));
     let (mut notes, mut results) = (setup.notes.clone(), Vec::new());
+    let mut drawn = Vec::new();
     for (label, kept) in runs {
         if let Some((charts, schedule)) = charts.as_mut().zip(kept.schedule) {
             charts.add(&label, &schedule.schedule());
         }
         notes.extend(kept.notes);
         results.push(kept.run);
+        drawn.push(kept.drawn);
     }
     if let Some(recorded) = &setup.recorded {
         let doubt = setup
@@ -42,13 +46,15 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findi
                 .extend(recorded.outage_table().filter(|_| setup.detail));
         }
     }
-    Ok(Findings {
+    let mut findings = Findings {
         summary: setup.workload.summary(),
         runs: results,
         charts: charts.map(Charts::finish).unwrap_or_default(),
         notes: notes.into_iter().unique().collect(),
         ..Findings::default()
-    })
+    };
+    (setup.energy).present(&mut findings, setup.workload.jobs(), drawn)?;
+    Ok(findings)
 }
 
 pub(super) fn keep(
@@ -56,6 +62,7 @@ pub(super) fn keep(
     label: &str,
     owned: OwnedSchedule,
     quantum: Option<Span>,
+    shifts: bool,
 ) -> Result<Kept, Error> {
     let (schedule, workload, mut notes) = (owned.schedule(), &setup.workload, Vec::new());
     let summary = (schedule.summary_of(workload.measurement))
@@ -85,6 +92,7 @@ pub(super) fn keep(
     Ok(Kept {
         run: run.with_tables(setup.detail.then(|| tables::jobs(workload, &schedule))),
         notes,
+        drawn: setup.energy.keep(&owned, shifts, setup.detail),
         schedule: setup.detail.then_some(owned),
     })
 }

@@ -1,10 +1,10 @@
-//! One policy's run. A policy is `ORDER`, `MODE` or `ORDER+MODE`.
+//! One policy's run. A policy is `ORDER`, `MODE` or `ORDER+MODE`, perhaps with `+shift` or `+delay`.
 
 use std::sync::Arc;
 
 use cloud_types::{Job, Span};
 use cloudlab_core::{Choice, Context, Error, Live, Parameters, Policies, PolicyError, PolicyTable};
-use job_sched::{Backfill, Episode, Overrun, OwnedReplay, QueueOrder, Replay};
+use job_sched::{Backfill, Episode, Overrun, OwnedReplay, QueueOrder, Replay, Shifting};
 
 use super::prepare::Setup;
 use super::present::{Kept, keep};
@@ -31,6 +31,7 @@ const OF_THE_PAPER: [&str; 6] = [
     "k-backfill",
 ];
 const PARALLEL: [&str; 4] = ["fcfs", "easy", "easy-sjbf", "conservative"];
+const SHIFTED: [&str; 2] = ["easy", "easy+shift"];
 
 pub(super) fn policies(
     setup: &Setup,
@@ -38,20 +39,22 @@ pub(super) fn policies(
 ) -> Result<Vec<(String, Player<Rules>)>, Error> {
     let mode = mode_named(context, &setup.settings.backfill)?;
     let usual = Policies::of(match setup.workload.processors {
+        _ if setup.energy.could_shift() => &SHIFTED,
         1 => &OF_THE_PAPER,
         _ => &PARALLEL,
     });
     let policies = setup.settings.policies.as_ref().unwrap_or(&usual);
     learning::build_each(context, policies, &SHAPE, |choice| {
-        Rules::build(choice, &mode)
+        Rules::build(choice, &mode, setup)
     })
 }
 
 pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Live<Kept>, Error> {
+    let shifts = rules.shifting.is_some();
     let (replay, quantum) = replay(setup, setup.workload.clone(), rules)?;
     let (setup, label) = (Arc::clone(setup), label.to_owned());
     Ok(Live::new(replay, Error::failed, move |schedule| {
-        keep(&setup, &label, schedule, quantum)
+        keep(&setup, &label, schedule, quantum, shifts)
     }))
 }
 
@@ -59,7 +62,11 @@ pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Liv
 pub(super) fn replay(
     setup: &Setup,
     jobs: Arc<dyn AsRef<[Job]> + Send + Sync>,
-    Rules { order, mode }: Rules,
+    Rules {
+        order,
+        mode,
+        shifting,
+    }: Rules,
 ) -> Result<(OwnedReplay, Option<Span>), Error> {
     let (settings, processors) = (&setup.settings, setup.workload.processors);
     let mut policy = job_sched::Policy::new(order)
@@ -87,17 +94,29 @@ pub(super) fn replay(
         (_, None) => Error::setting("synthetic", error),
     })?;
     let replay = replay.with_maintenance(&setup.maintenance, setup.notice);
-    Ok((replay, quantum))
+    Ok((setup.energy.apply(replay, shifting)?, quantum))
 }
 
 pub(super) struct Rules {
     order: Box<dyn QueueOrder>,
     mode: Mode,
+    shifting: Option<Shifting>,
 }
 
 impl Rules {
-    pub(super) fn build(choice: &Choice, default_mode: &str) -> Result<Self, Error> {
-        let name = choice.name();
+    /// The same, if an agent can take their place.
+    pub(super) fn for_agent(self) -> Result<Self, Error> {
+        match self.shifting {
+            Some(_) => Err(Error::setting(
+                "teacher",
+                "an agent's jobs cannot be shifted",
+            )),
+            None => Ok(self),
+        }
+    }
+
+    pub(super) fn build(choice: &Choice, default_mode: &str, setup: &Setup) -> Result<Self, Error> {
+        let (name, shifting) = setup.energy.timing(choice)?;
         if name.split('+').any(|part| part.trim() == "slurm") {
             return Err(choice.error("this needs `--site DIR`, or `--example-site`"));
         }
@@ -113,6 +132,7 @@ impl Rules {
         Ok(Self {
             order: choice.build(order)?,
             mode: *choice.build(mode)?,
+            shifting,
         })
     }
 }

@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::parts::energy::Accounting;
 use crate::parts::fleet::FleetKey;
+use crate::parts::shifting::EmptyHosts;
 use crate::parts::slurm::{Folders, NodePowerKeys, Release};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -65,13 +66,22 @@ pub(super) struct Settings {
     /// On a site: how long a node takes to power up. By default 5 min, or `ResumeTimeout` if the
     /// site saves power already.
     pub(super) resume_time: Option<Span>,
-    /// On a site: each node's power curve, such as `linear:idle=150 W:peak=450 W`. Its load is the
-    /// share of its CPUs that jobs hold.
+    /// The power curve of each node of a site, of each host of a fleet that has none, or else of each
+    /// processor, such as `linear:idle=150 W:peak=450 W`. Its load is the share of CPUs that jobs hold.
     pub(super) power: Option<String>,
     /// On a site: the power of the nodes that differ. A later entry prevails.
     pub(super) node_power: Option<Vec<NodePowerKeys>>,
-    /// On a site: prices, carbon, and a power cap that holds jobs back.
+    /// PUE, price, carbon, a battery, and a power cap that holds jobs back.
     pub(super) energy: Option<Accounting>,
+    /// The time up to which every policy's energy is counted. By default, until the last run ends.
+    pub(super) horizon: Option<Span>,
+    /// What a host of a pool draws while it runs no job. By default its idle power.
+    pub(super) empty_hosts: Option<EmptyHosts>,
+    /// Gives each job that has no deadline one that lets it wait this long, for policies that end in
+    /// `+shift` or `+delay`.
+    pub(super) slack: Option<Span>,
+    /// Whether jobs may be paused, whatever they say themselves.
+    pub(super) interruptible: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -117,6 +127,10 @@ impl Default for Settings {
             power: None,
             node_power: None,
             energy: None,
+            horizon: None,
+            empty_hosts: None,
+            slack: None,
+            interruptible: None,
         }
     }
 }

@@ -118,9 +118,6 @@ impl Planner {
             return false;
         }
         self.pressed_until = Some(now + RESPITE);
-        if std::env::var("V").is_ok() {
-            eprintln!("pressed {now}");
-        } // DEBUG
         let held = self.take_out(self.bookings.held());
         let is_done = !held.is_empty() && self.book_again(held, None, now);
         if is_done {

@@ -3,11 +3,26 @@
 use std::ops::Range;
 
 use cloud_types::{Span, Time, Watts};
-use cloudlab_core::{Axis, Chart, Mark, Series};
+use cloudlab_core::{Axis, Chart, Mark, Run, Series};
 use power_model::{Meter, Tariff};
+
+use super::present::Metered;
 
 /// A run's label, and its mean draw in each period.
 type Drawn<'a> = (&'a str, &'a [(Range<Time>, Watts)]);
+
+/// The power of the `runs` over time, if that was kept.
+pub(crate) fn power_chart(runs: &[Run], metered: &[Metered]) -> Option<Chart> {
+    let (x, unit) = Axis::time(metered.first()?.power.last()?.0.end.as_secs_f64());
+    let line = |(run, metered): (&Run, &Metered)| {
+        let point = |(times, power): &(_, Watts)| (middle(times) / unit, power.0 / 1000.0);
+        Series::new(&run.label, Mark::Line, metered.power.iter().map(point))
+    };
+    let (x, y) = (x.including(0.0), Axis::new("Power", "kW").including(0.0));
+    let lines = Vec::from_iter(runs.iter().zip(metered).map(line));
+    let caption = "The mean draw of all hosts in each interval, before PUE and any battery.";
+    Some(Chart::new("power", "Power", x, y, lines).with_caption(caption))
+}
 
 /// Two charts for each signal that changes.
 pub(super) fn all(meter: &Meter, runs: &[Drawn]) -> Vec<Chart> {
@@ -28,10 +43,8 @@ pub(super) fn all(meter: &Meter, runs: &[Drawn]) -> Vec<Chart> {
             continue;
         };
         let (axis, words) = (Axis::new(title, unit), title.to_lowercase());
-        let point = |(times, _): &(Range<Time>, Watts)| {
-            let middle = (times.start.as_secs_f64() + times.end.as_secs_f64()) / 2.0;
-            (middle / seconds, mean(tariff, times))
-        };
+        let point =
+            |(times, _): &(Range<Time>, Watts)| (middle(times) / seconds, mean(tariff, times));
         let line = vec![Series::new(title, Mark::Line, periods.iter().map(point))];
         let (x, y) = (time.clone().including(0.0), axis.clone().including(0.0));
         charts.push(Chart::new(name, title, x, y, line));
@@ -52,6 +65,11 @@ pub(super) fn all(meter: &Meter, runs: &[Drawn]) -> Vec<Chart> {
         )));
     }
     charts
+}
+
+/// In seconds.
+fn middle(times: &Range<Time>) -> f64 {
+    (times.start.as_secs_f64() + times.end.as_secs_f64()) / 2.0
 }
 
 fn mean(tariff: &Tariff, times: &Range<Time>) -> f64 {

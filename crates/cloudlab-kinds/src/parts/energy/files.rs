@@ -24,6 +24,10 @@ impl TariffFiles {
         })
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     /// Checks that each has a value when the run starts.
     pub(crate) fn check_start(&self) -> Result<(), Error> {
         self.check_cover(self.from + Span::from_secs(1))

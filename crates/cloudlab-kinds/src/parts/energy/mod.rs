@@ -15,6 +15,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::battery::BatteryKeys;
+pub(crate) use self::charts::power_chart;
 use self::files::TariffFile;
 pub(crate) use self::files::TariffFiles;
 pub(crate) use self::present::{Metered, bill_metrics, metrics};

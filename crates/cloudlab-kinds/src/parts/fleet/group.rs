@@ -163,7 +163,7 @@ impl HostGroup {
         types.iter().unique().map(part).collect()
     }
 
-    pub(super) fn cores(&self, key: &str) -> Result<u32, Error> {
+    pub(crate) fn cores(&self, key: &str) -> Result<u32, Error> {
         let server = self.server(key)?.map(|server| server.spec().cores);
         self.cores.or(server).ok_or_else(|| missing(key, "cores"))
     }

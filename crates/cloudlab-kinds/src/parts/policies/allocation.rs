@@ -23,7 +23,7 @@ pub(crate) struct Timing {
 
 impl Role for Timing {
     const NAME: &str = "timing";
-    const USED_BY: &[&str] = &["allocate"];
+    const USED_BY: &[&str] = &["allocate", "jobs"];
 }
 
 pub(super) fn register(registry: &mut PolicyTable) {
