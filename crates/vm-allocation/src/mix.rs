@@ -36,6 +36,17 @@ impl Mix {
         self.counts.iter().map(|(size, &count)| (size, count))
     }
 
+    /// The same requests, with no memory and each on one NUMA node.
+    pub(crate) fn by_cores_and_gpus(&self) -> Self {
+        let mut blind = Self::default();
+        for (size, count) in self.iter() {
+            let mut size = size.clone().with_numa_nodes(1);
+            size.memory_mib = 0;
+            blind.add(&size, count);
+        }
+        blind
+    }
+
     /// The commonest sizes that make up 95 % of the requests, each with its weight. Of equally
     /// common ones, the larger come first.
     pub(crate) fn typical(&self) -> Vec<(Size, u64)> {
@@ -100,14 +111,8 @@ struct Group {
 
 impl GpuClasses {
     pub(crate) fn new(mix: &Mix) -> Self {
-        let mut blind = Mix::default();
-        for (size, count) in mix.iter() {
-            let mut size = size.clone().with_numa_nodes(1);
-            size.memory_mib = 0;
-            blind.add(&size, count);
-        }
         let (mut groups, mut all) = (BTreeMap::<_, Vec<_>>::new(), 0);
-        for (mut size, weight) in blind.typical() {
+        for (mut size, weight) in mix.by_cores_and_gpus().typical() {
             all += weight;
             let cpu_milli = std::mem::take(&mut size.cpu_milli);
             if size.gpus > 0 {
