@@ -121,6 +121,27 @@ fn requests_share_out_the_clean_hours_and_make_way_for_one_that_cannot_wait() {
     assert_eq!(shifted(&requests), [4, 3, 1]);
 }
 
+/// Were each short request to start on a host of its own, the long one could not span the clean hour.
+#[test]
+fn short_requests_take_turns_on_one_host_and_leave_the_other_for_a_long_one() {
+    let tariff = hourly(&[500.0, 500.0, 400.0, 100.0, 400.0, 500.0, 500.0, 500.0]);
+    let short = |id| job(id, 0, 1, Some(8)).with_lifetime(QUARTER);
+    let requests = [short(0), short(1), job(2, 0, 3, Some(8))];
+    let results = run(&small(2), &requests, &settings(&tariff, true));
+    assert_eq!(starts(&results), [3, 3, 2]);
+}
+
+/// The first request shows how much may come that cannot wait. That leaves room to hold one host's
+/// worth, so only dirtier hours than now are left for the third.
+#[test]
+fn room_is_kept_for_what_cannot_wait_and_nothing_is_held_for_a_worse_hour() {
+    let tariff = hourly(&[300.0, 300.0, 100.0, 900.0]);
+    let mut requests = vec![job(0, 0, 1, None)];
+    requests.extend((1..4).map(|id| job(id, 1, 1, Some(4))));
+    let results = run(&small(3), &requests, &settings(&tariff, true));
+    assert_eq!(starts(&results), [0, 2, 1, 1]);
+}
+
 /// The first would take the middle of the only six hours that the two have.
 #[test]
 fn held_work_leaves_no_gap_that_costs_a_deadline() {

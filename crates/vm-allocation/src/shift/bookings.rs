@@ -128,11 +128,6 @@ impl Bookings {
         Vec::from_iter(BTreeSet::from_iter(stays.map(|stay| stay.number)))
     }
 
-    /// The last time at which any request is to begin a period.
-    pub(super) fn last_time(&self) -> Option<Time> {
-        self.due.last().map(|due| due.0)
-    }
-
     pub(super) fn insert(&mut self, number: u64, booking: Booking) {
         for times in &booking.periods {
             self.calendar.add(Stay {
@@ -203,6 +198,10 @@ impl Bookings {
         preferred: Option<Slot>,
     ) -> Option<(Slot, Timing)> {
         let ideal = wish.ideal()?;
+        // Work that waits anyway takes its turn on a host that is booked already. Were it all to
+        // start together, a few minutes on each host would keep long requests out of the best hours.
+        let waits = ideal.start() > Some(wish.window.start);
+        let will_do = |it: &Timing| !ideal.beats(it) || (waits && ideal.costs_as_much_as(it));
         let (mut best, mut powered) = (None, None);
         for host in self.hosts(preferred) {
             let powered = self.powered(request, wish, host, &mut powered);
@@ -213,10 +212,7 @@ impl Bookings {
             {
                 keep_better(&mut best, slot, wish.best_within(within(free, powered)));
             }
-            if best
-                .as_ref()
-                .is_some_and(|(_, timing)| !ideal.beats(timing))
-            {
+            if best.as_ref().is_some_and(|(_, timing)| will_do(timing)) {
                 break;
             }
         }

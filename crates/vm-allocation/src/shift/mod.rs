@@ -19,7 +19,7 @@ use crate::request::Request;
 
 /// The most hosts on which held requests are moved aside for one that has no room.
 const MAX_ATTEMPTS: usize = 4;
-/// The least time between two attempts to bring all held work forward.
+/// Once held work has been brought forward, nothing is held or brought forward for this long.
 const RESPITE: Span = Span::from_hours(1);
 
 /// Runs each request that has a deadline when a signal is forecast to be lowest.
@@ -119,11 +119,7 @@ impl Planner {
         }
         self.pressed_until = Some(now + RESPITE);
         let held = self.take_out(self.bookings.held());
-        let is_done = !held.is_empty() && self.book_again(held, None, now);
-        if is_done {
-            self.pressed_until = self.pressed_until.max(self.bookings.last_time());
-        }
-        is_done
+        !held.is_empty() && self.book_again(held, None, now)
     }
 
     fn is_pressed(&self, now: Time) -> bool {
@@ -140,7 +136,7 @@ impl Planner {
         Wish::by_deadline(request, now, signal, self.shifting.interrupts)
     }
 
-    /// Books the best time that leaves the reserve alone, or else the earliest.
+    /// Books the best time that leaves the reserve alone, if that beats now, or else the earliest.
     fn book_best(
         &mut self,
         number: u64,
@@ -155,9 +151,14 @@ impl Planner {
                 .bookings
                 .reserve
                 .free(&wish.window, request.size.amount());
-            let is_booked = self.book(number, request, &wish, chosen);
-            if is_booked || wish.allowed.is_none() {
-                return is_booked;
+            if wish.allowed.is_none() {
+                return self.book(number, request, &wish, chosen);
+            }
+            let room = self.bookings.search(request, &wish, chosen);
+            if let Some(room) = room.filter(|(_, timing)| wish.gains_by(timing)) {
+                let booking = Booking::new(request, &wish, room);
+                self.bookings.insert(number, booking);
+                return true;
             }
         }
         (self.wish(request, now, false))

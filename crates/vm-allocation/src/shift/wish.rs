@@ -30,10 +30,17 @@ impl Timing {
         self.periods.last().map(|period| period.end)
     }
 
+    pub(super) fn start(&self) -> Option<Time> {
+        self.periods.first().map(|period| period.start)
+    }
+
+    pub(super) fn costs_as_much_as(&self, other: &Self) -> bool {
+        (self.charge - other.charge).abs() <= 1e-9 * self.charge.abs().max(other.charge.abs())
+    }
+
     /// It costs less or, for the same charge, ends sooner.
     pub(super) fn beats(&self, other: &Self) -> bool {
-        let tie = 1e-9 * self.charge.abs().max(other.charge.abs());
-        match (self.charge - other.charge).abs() <= tie {
+        match self.costs_as_much_as(other) {
             true => self.end() < other.end(),
             false => self.charge < other.charge,
         }
@@ -129,6 +136,13 @@ impl Wish {
         candidates
             .map(|start| timing(Vec::from_iter(Some(start..start + self.length))))
             .reduce(|best, next| if next.beats(&best) { next } else { best })
+    }
+
+    /// Whether `timing` is expected to cost less than starting now.
+    pub(super) fn gains_by(&self, timing: &Timing) -> bool {
+        let at_once = self.window.start..self.window.start + self.length;
+        let choice = self.choice.as_ref();
+        choice.is_some_and(|it| timing.charge < it.forecast.per_kilowatt(at_once))
     }
 
     /// The best that it could do on an empty host.
