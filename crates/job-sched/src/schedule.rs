@@ -25,6 +25,8 @@ pub(crate) struct Runs {
     pub(crate) overrun: Overrun,
     pub(crate) times: Vec<(Time, Time)>,
     pub(crate) slices: Vec<Slice>,
+    /// By job; empty without shifting.
+    pub(crate) booked: Vec<bool>,
 }
 
 /// One job, and when it ran.
@@ -101,6 +103,7 @@ impl Runs {
             overrun,
             times: vec![(Time::MAX, Time::MAX); jobs],
             slices: Vec::new(),
+            booked: Vec::new(),
         }
     }
 

@@ -246,6 +246,8 @@ impl Scheduler {
     /// Starts a job at its `submit` time on processors that were kept from the queue.
     pub(crate) fn start_booked(&mut self, request: Request) {
         let (since, until) = (request.submit, request.submit + request.estimate);
+        // An order may count the jobs that it is shown.
+        self.policy.order.rank(&request, since);
         let ticket = (self.jobs.add(request)).expect("a booked job is not in the queue");
         self.jobs[ticket].state = State::Running { since, until };
         self.machine.hold(Hold {

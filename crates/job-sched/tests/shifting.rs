@@ -147,16 +147,10 @@ proptest! {
         let stops = [hour(stop)..hour(stop + 5)];
         let policy = Policy::new(order(index)).with_backfill(mode);
         let shifting = Shifting::new(signal.with_error(error, 1).unwrap(), terms.clone());
-        let mut replay = replay(&jobs, PROCESSORS + 4, policy).with_maintenance(&stops, Span::MAX)
+        let replay = replay(&jobs, PROCESSORS + 4, policy).with_maintenance(&stops, Span::MAX)
             .with_most_busy(PROCESSORS + 2)?.with_shifting(shifting)?;
-        // A job is known to be booked if it arrives, ahead of the stop, and leaves the queue empty.
-        let mut booked = Vec::new();
-        while let Ok(Some(now)) = replay.step() {
-            let is_booked = |&at: &usize| jobs[at].submit == now && now + jobs[at].estimate < stops[0].start;
-            booked.extend((0..jobs.len()).filter(is_booked).filter(|_| replay.scheduler().waiting() == 0));
-        }
-        let done = run(replay, None);
-        let schedule = done.schedule();
+        let owned = run(replay, None);
+        let schedule = owned.schedule();
         let slices = Vec::from_iter(schedule.slices());
         for slice in &slices {
             let beside = slices.iter().filter(|it| (it.start..it.end).contains(&slice.start));
@@ -168,7 +162,7 @@ proptest! {
             prop_assert_eq!(own.iter().map(|it| it.end - it.start).sum::<Span>(), done.run);
             prop_assert!(done.start >= done.job.submit);
             prop_assert!(own.len() == 1 || terms[position].interruptible);
-            if own.len() > 1 || (booked.contains(&position) && done.wait() > Span::ZERO) {
+            if own.len() > 1 || (owned.was_booked(position) && done.wait() > Span::ZERO) {
                 prop_assert!(Some(done.end) <= terms[position].deadline);
             }
         }

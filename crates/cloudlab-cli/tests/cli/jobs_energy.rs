@@ -1,7 +1,7 @@
 //! `cloudlab jobs`: energy, carbon and shifting.
 
 use crate::allocate::assert_metrics;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, metric};
 
 /// Two processors that each draw 100 W idle and 1,100 W when busy.
 const POOL: &str = "jobs jobs.csv --procs 2 --power linear:idle=100W:peak=1100W";
@@ -94,4 +94,32 @@ fn what_cannot_shift_is_refused_with_the_cause() {
     assert!(sandbox.run("jobs jobs.csv").contains("were not read"));
     let causes = ["jobs.csv", "line 3", "before the arrival"];
     sandbox.refuses(&format!("{POOL} {GRID}"), &causes);
+}
+
+/// The node draws 1 kW more while the job runs, and Slurm's timers cost each part a few seconds.
+#[test]
+fn on_a_slurm_site_a_held_job_begins_later_and_a_paused_one_is_a_chain() {
+    let sandbox = site("id,run\na,2 h\n");
+    let conf = "NodeName=n1 CPUs=1\nPartitionName=all Nodes=n1 Default=YES\n";
+    sandbox.write("site/slurm.conf", conf);
+    let results = sandbox.json(&format!(
+        "jobs jobs.csv --site site --power linear:idle=100W:peak=1100W {GRID} --slack 3h \
+         --set interruptible=true --set horizon=5h --policy slurm,slurm+delay,slurm+sjf+shift,slurm+shift"
+    ));
+    for (label, saved, hours, pauses) in [
+        ("slurm", 0.0, 0.0, 0.0),
+        ("slurm+delay", 0.2, 3.0, 0.0),
+        ("slurm+shift", 0.3, 2.0, 1.0),
+    ] {
+        let of = |key| metric(&results, label, key);
+        assert!((of("carbon_saving_kg") - saved).abs() < 0.01, "{label}");
+        assert!((of("mean_wait_s") / 3600.0 - hours).abs() < 0.05, "{label}");
+        let expected = [
+            ("energy_kwh", 2.5),
+            ("carbon_saving_bound_kg", 0.3),
+            ("interruptions", pauses),
+            ("late", 0.0),
+        ];
+        assert_metrics(&results, label, &expected);
+    }
 }

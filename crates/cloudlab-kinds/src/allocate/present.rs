@@ -45,7 +45,6 @@ pub(super) fn findings(
     }
     if let Some((meter, horizon)) = setup.rules.meter.as_ref().zip(horizon) {
         let drawn = runs.iter().filter_map(|run| run.1.results.drawn.as_ref());
-        let bills = Vec::from_iter(drawn.clone().map(|it| it.meter().reading()));
         let metered =
             Vec::from_iter(drawn.map(|it| Metered::new(it.meter().reading(), it.periods())));
         findings
@@ -54,9 +53,8 @@ pub(super) fn findings(
         (setup.settings.energy).present(&mut findings, meter, setup.hosts.len(), &metered)?;
         Horizon::present(&mut findings, horizon);
         let shifts = Vec::from_iter(runs.iter().map(|(_, run)| run.shifts));
-        add_savings(&mut findings, meter, &shifts, &bills, |tariff| {
-            bound(setup, tariff)
-        })?;
+        let bounds = |tariff: &Tariff| Ok(vec![bound(setup, tariff)?; runs.len()]);
+        add_savings(&mut findings, meter, &shifts, bounds)?;
     }
     Ok(findings)
 }

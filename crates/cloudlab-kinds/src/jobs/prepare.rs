@@ -12,6 +12,7 @@ use job_sched::{ClassField, Format, Log, LogReader, Measurement, Spread, Synthet
 
 use super::settings::{ClassName, ClassSource, OverrunRule, Settings, SyntheticJobs};
 use crate::parts::checks::not_both;
+use crate::parts::job_deadlines::{DeadlineKeys, Deadlines};
 use crate::parts::job_log::{self, Period};
 use crate::parts::pool_energy::{self, PoolEnergy};
 use crate::parts::recorded_waits::Recorded;
@@ -71,19 +72,18 @@ impl Setup {
             notice = maintenance::NOTICE;
         }
         let keys = pool_energy::Keys {
-            trace: settings.trace.as_deref(),
             processors: workload.processors,
             fleet: pooled,
             power: settings.power.as_deref(),
             energy: settings.energy.as_ref(),
             empty_hosts: settings.empty_hosts,
             horizon: settings.horizon,
-            slack: settings.slack,
-            interruptible: settings.interruptible,
         };
+        let log = settings.trace.as_deref().zip(workload.log());
+        let deadlines = Deadlines::new(deadline_keys(&settings), log)?;
         let calendar = (workload.period.origin, workload.measurement);
         Ok(Self {
-            energy: PoolEnergy::new(&keys, (workload.jobs(), workload.log()), calendar, context)?,
+            energy: PoolEnergy::new(&keys, deadlines, workload.jobs(), calendar, context)?,
             recorded,
             maintenance,
             notice,
@@ -111,9 +111,6 @@ pub(super) fn is_on_site(it: &Settings) -> Result<bool, Error> {
         ("quantum", it.quantum.is_some()),
         ("overrun", it.overrun != OverrunRule::Kill),
         ("empty_hosts", it.empty_hosts.is_some()),
-        ("horizon", it.horizon.is_some()),
-        ("slack", it.slack.is_some()),
-        ("interruptible", it.interruptible.is_some()),
     ];
     let of_sites = [
         ("slurm_version", it.slurm_version.is_some()),
@@ -143,7 +140,7 @@ pub(super) fn is_on_site(it: &Settings) -> Result<bool, Error> {
 
 pub(super) fn site_keys(settings: Settings, context: &Context) -> Result<slurm::Keys, Error> {
     check_source(&settings)?;
-    let reader = reader(&settings);
+    let (reader, deadlines) = (reader(&settings), deadline_keys(&settings));
     let source = match settings.trace {
         Some(path) => slurm::Source::Log(path, reader),
         None => {
@@ -173,7 +170,17 @@ pub(super) fn site_keys(settings: Settings, context: &Context) -> Result<slurm::
         power: settings.power,
         node_power: settings.node_power.unwrap_or_default(),
         energy: settings.energy,
+        horizon: settings.horizon,
+        deadlines,
     })
+}
+
+fn deadline_keys(settings: &Settings) -> DeadlineKeys {
+    DeadlineKeys {
+        slack: settings.slack,
+        interruptible: settings.interruptible,
+        has_energy: settings.energy.is_some(),
+    }
 }
 
 fn check_source(settings: &Settings) -> Result<(), Error> {

@@ -9,6 +9,7 @@ pub(crate) mod energy;
 pub(crate) mod fleet;
 pub(crate) mod instances;
 pub(crate) mod inventory;
+pub(crate) mod job_deadlines;
 pub(crate) mod job_log;
 pub(crate) mod learning;
 pub(crate) mod leases;

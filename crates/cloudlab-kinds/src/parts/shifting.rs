@@ -3,7 +3,7 @@
 use cloud_types::{Span, Time};
 use cloudlab_core::{Choice, Error, Findings, Metric, Run, Value};
 use itertools::Itertools;
-use power_model::{Meter, Reading, Signal, Tariff};
+use power_model::{Meter, Signal, Tariff};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -135,7 +135,8 @@ struct Saving {
     /// How many of the signal's units make one of that.
     scale: f64,
     signal: fn(&Meter) -> Option<&Signal>,
-    amount: fn(&Reading) -> Option<f64>,
+    /// The metric that it is saved of.
+    amount: &'static str,
 }
 
 const SAVINGS: [Saving; 2] = [
@@ -146,7 +147,7 @@ const SAVINGS: [Saving; 2] = [
         unit: "kg",
         scale: 1000.0,
         signal: Meter::carbon,
-        amount: |bill| bill.carbon_kg,
+        amount: "carbon_kg",
     },
     Saving {
         key: "cost_saving",
@@ -155,18 +156,17 @@ const SAVINGS: [Saving; 2] = [
         unit: "",
         scale: 1.0,
         signal: Meter::price,
-        amount: |bill| bill.cost,
+        amount: "cost",
     },
 ];
 
 /// If any run `shifts`: what each saved, what else that changed, and what a perfect forecast with
-/// unlimited hosts could save. `bound` gives that in a tariff's units, before PUE.
+/// unlimited hosts could save. `bound` gives that for each run, in a tariff's units, before PUE.
 pub(crate) fn add_savings(
     findings: &mut Findings,
     meter: &Meter,
     shifts: &[bool],
-    bills: &[Reading],
-    bound: impl Fn(&Tariff) -> Result<f64, Error>,
+    bound: impl Fn(&Tariff) -> Result<Vec<f64>, Error>,
 ) -> Result<(), Error> {
     if !shifts.contains(&true) {
         return Ok(());
@@ -177,16 +177,22 @@ pub(crate) fn add_savings(
         let notes = baseline.map(|plain| side_effects(run, &findings.runs[plain]));
         findings.notes.extend(notes.into_iter().flatten());
     }
+    let rejected = Vec::from_iter(findings.runs.iter().map(|run| run.number("rejected")));
     for saving in &SAVINGS {
         let tariff = (saving.signal)(meter).map(Signal::tariff);
         let Some(tariff) = tariff.filter(|tariff| !tariff.is_constant()) else {
             continue;
         };
-        let most = bound(tariff)? * meter.pue() / saving.scale;
-        let (noun, unit, amount) = (saving.noun, saving.unit, saving.amount);
-        for ((run, bill), baseline) in findings.runs.iter_mut().zip(bills).zip(&baselines) {
-            let saved = baseline.and_then(|plain| Some(amount(&bills[plain])? - amount(bill)?));
-            let why = "the same policy was not also run without shifting";
+        let (noun, unit) = (saving.noun, saving.unit);
+        let amounts = Vec::from_iter(findings.runs.iter().map(|run| run.number(saving.amount)));
+        for (index, (run, most)) in findings.runs.iter_mut().zip(bound(tariff)?).enumerate() {
+            let most = most * meter.pue() / saving.scale;
+            let alike = baselines[index].filter(|&plain| rejected[plain] == rejected[index]);
+            let saved = alike.and_then(|plain| Some(amounts[plain]? - amounts[index]?));
+            let why = match baselines[index] {
+                Some(_) => "it did not do the same work as without shifting",
+                None => "the same policy was not also run without shifting",
+            };
             let saved = Value::or_undefined(saved, why);
             run.metrics.extend([
                 Metric::new(saving.key, format!("{noun} saved by shifting"), saved)
@@ -202,10 +208,7 @@ pub(crate) fn add_savings(
 
 /// Notes on what makes a run's saving against the `plain` one less than it seems.
 fn side_effects(run: &Run, plain: &Run) -> impl Iterator<Item = String> + use<> {
-    let both = |key: &str| {
-        let count = |run: &Run| run.metrics.iter().find(|it| it.key == key)?.value.as_f64();
-        count(run).zip(count(plain))
-    };
+    let both = |key| run.number(key).zip(plain.number(key));
     let (label, other) = (&run.label, &plain.label);
     let rejected = both("rejected").filter(|(with, without)| with != without);
     let rejected = rejected.map(|(with, without)| {
@@ -217,7 +220,7 @@ fn side_effects(run: &Run, plain: &Run) -> impl Iterator<Item = String> + use<> 
     let late = both("late").filter(|(with, without)| with > without);
     let late = late.map(|(with, without)| {
         format!(
-            "{with} finished late under {label}, and {without} under {other}: shifted work took \
+            "{with:.0} finished late under {label}, and {without:.0} under {other}: shifted work took \
              room that later arrivals needed."
         )
     });

@@ -168,6 +168,11 @@ impl OwnedSchedule {
     pub fn schedule(&self) -> Schedule<'_> {
         self.runs.as_schedule(self.jobs.get())
     }
+
+    /// Whether shifting chose when the job at `position` ran, and not the queue.
+    pub fn was_booked(&self, position: usize) -> bool {
+        self.runs.booked.get(position) == Some(&true)
+    }
 }
 
 impl SharedJobs {

@@ -139,7 +139,7 @@ impl Planner {
         let positions = Vec::from_iter(in_the_way.take(MAX_DISPLACED).map(|due| due.1));
         let displaced = Vec::from_iter(positions.into_iter().filter_map(|it| self.cancel(it)));
         wanted.extend_from_slice(&displaced);
-        wanted.sort_by_key(Booking::latest_start);
+        wanted.sort_by_key(|booking| (booking.latest_start(), booking.position));
         let is_done = (!displaced.is_empty() && self.book_each(&wanted, Goal::Cheapest, now))
             || self.book_each(&wanted, Goal::Earliest, now);
         if !is_done {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use cloud_types::{Energy, Job, Span, Time, Watts};
 use cloudlab_core::{Error, Findings, Metric};
-use job_sched::{OwnedSchedule, Schedule};
+use job_sched::{OwnedSchedule, Schedule, Shifting};
 use power_model::{Meter, Signal};
 
 use super::PoolEnergy;
@@ -64,14 +64,15 @@ impl PoolEnergy {
         for (shown, run) in findings.runs.iter_mut().zip(&mut runs) {
             shown.metrics.append(&mut run.metrics);
         }
-        findings.notes.extend_from_slice(&self.notes);
+        findings.notes.extend(self.deadlines.note.clone());
         let last = runs.iter().map(|run| run.times.end).max();
         let Some((it, last)) = self.metering.as_ref().zip(last) else {
             return Ok(());
         };
+        findings.notes.extend(it.note.clone());
         let end = it.horizon.end(self.on_meter(last), &it.files)?;
         let times = runs[0].times.start..self.origin + (end - Time::ZERO);
-        let (mut bills, mut metered) = (Vec::new(), Vec::new());
+        let mut metered = Vec::new();
         for (shown, run) in findings.runs.iter_mut().zip(&mut runs) {
             let meter = run.meter.as_mut().expect("the hosts are metered");
             meter.record(self.on_meter(run.times.end), end, it.pool.power(0));
@@ -79,7 +80,6 @@ impl PoolEnergy {
             (shown.metrics).extend(energy::bill_metrics(bill.it_energy, &bill));
             let periods = (run.schedule.iter()).flat_map(|done| self.periods(it, done, &times));
             metered.push(Metered::new(bill, periods));
-            bills.push(bill);
         }
         findings
             .charts
@@ -87,9 +87,12 @@ impl PoolEnergy {
         it.energy.present(findings, &it.meter, it.hosts, &metered)?;
         Horizon::present(findings, times.end - times.start);
         let shifts = Vec::from_iter(runs.iter().map(|run| run.shifts));
-        shifting::add_savings(findings, &it.meter, &shifts, &bills, |tariff| {
-            let shifting = self.shifting(Signal::new(tariff.clone()));
-            Ok(shifting.saving_bound(jobs, self.measurement) * it.pool.per_processor().0 / 1000.0)
+        shifting::add_savings(findings, &it.meter, &shifts, |tariff| {
+            let mut shifting = Shifting::new(Signal::new(tariff.clone()), self.terms.clone());
+            shifting.origin = self.origin;
+            let kilowatts = it.pool.per_processor().0 / 1000.0;
+            let most = kilowatts * shifting.saving_bound(jobs, self.measurement);
+            Ok(vec![most; shifts.len()])
         })
     }
 

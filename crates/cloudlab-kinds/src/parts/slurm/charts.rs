@@ -7,7 +7,8 @@ use cloudlab_core::{Axis, Chart, Mark, Point, Series};
 use itertools::Itertools;
 use slurm_model::Share;
 
-use super::figures::{Figures, for_each_draw};
+use super::bill::for_each_draw;
+use super::figures::Figures;
 use super::groups::{Group, Grouping};
 use super::served::View;
 use super::setup::Setup;
@@ -77,7 +78,9 @@ impl Drawn {
             queue.add(eligible, eligible + record.wait().unwrap_or_default(), 1.0);
         }
         if view.setup.energy.is_some() {
-            for_each_draw(view, |from, to, draw| power.add(from, to, draw.0));
+            for_each_draw(view, view.makespan(), |from, to, draw| {
+                power.add(from, to, draw.0)
+            });
         }
         let used = |amount: fn(&Share) -> f64, capacity: f64| {
             (capacity > 0.0).then(|| {

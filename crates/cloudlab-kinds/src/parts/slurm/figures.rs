@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use cloud_types::{Span, Time, Watts};
+use cloud_types::{Span, Time};
 use cloudlab_core::{Error, Metric, Table, Value};
 use itertools::Itertools;
 use job_sched::Spread;
@@ -10,8 +10,10 @@ use power_model::Reading;
 use sim_core::RunningStats;
 use slurm_model::{Ending, Never, Reason, Share};
 
+use super::bill::Bill;
 use super::groups::{Groups, exact};
 use super::served::{Times, View};
+use super::shifted;
 use crate::parts::waits::{self, Service};
 use crate::parts::{energy, job_log};
 
@@ -27,20 +29,15 @@ pub(super) struct Figures {
     /// These two are sums over the seeds: of seconds, and of jobs.
     pub(super) reasons: BTreeMap<Reason, f64>,
     pub(super) never: BTreeMap<Never, f64>,
-    /// That of the first seed, but with the highest peak of any.
-    pub(super) bill: Option<Reading>,
+    /// One for each seed, until they are read.
+    pub(super) bills: Vec<Bill>,
 }
 
 impl Figures {
     pub(super) fn add(&mut self, view: &View) -> Result<(), Error> {
         let mut metrics = metrics(view);
-        if let Some(bill) = bill(view)? {
-            metrics.extend(energy::bill_metrics(bill.it_energy, &bill));
-            let first = self.bill.get_or_insert(bill);
-            if bill.peak_power > first.peak_power {
-                first.peak_power = bill.peak_power;
-            }
-        }
+        metrics.extend(shifted::metrics(view));
+        self.bills.extend(Bill::new(view)?);
         if self.seeds == 0 {
             self.metrics = metrics
                 .iter()
@@ -70,6 +67,29 @@ impl Figures {
             *self.never.entry(never).or_default() += 1.0;
         }
         Ok(())
+    }
+
+    /// Adds the metrics of energy, counted until `horizon`. Gives the first seed's reading, but with
+    /// the highest peak of any.
+    pub(super) fn read_bills(&mut self, horizon: Time) -> Option<Reading> {
+        let bills = Vec::from_iter(self.bills.drain(..).map(|bill| bill.until(horizon)));
+        let of = |bill: &Reading| energy::bill_metrics(bill.it_energy, bill);
+        let mut first = *bills.first()?;
+        let mut all = Vec::from_iter(of(&first).into_iter().map(|it| (it, RunningStats::new())));
+        for bill in &bills {
+            for ((_, stats), metric) in all.iter_mut().zip(of(bill)) {
+                metric
+                    .value
+                    .as_f64()
+                    .into_iter()
+                    .for_each(|it| stats.push(it));
+            }
+            if bill.peak_power > first.peak_power {
+                first.peak_power = bill.peak_power;
+            }
+        }
+        self.metrics.append(&mut all);
+        Some(first)
     }
 
     pub(super) fn stats(&self, key: &str) -> Option<&RunningStats> {
@@ -208,45 +228,4 @@ fn unserved(view: &View) -> f64 {
         }
     }
     if lost > 0.0 { lost / all } else { 0.0 }
-}
-
-/// What the nodes drew over the makespan, if that is known.
-fn bill(view: &View) -> Result<Option<Reading>, Error> {
-    let Some((_, meter, files)) = &view.setup.energy else {
-        return Ok(None);
-    };
-    let mut meter = match view.site.power_cap {
-        Some(cap) => meter
-            .clone()
-            .with_power_cap(cap)
-            .map_err(|error| Error::setting("energy.power_cap", error))?,
-        None => meter.clone(),
-    };
-    let on_meter = |time: Time| Time::ZERO + (time - view.setup.jobs.period.origin);
-    files.check_cover(on_meter(view.makespan().1))?;
-    for_each_draw(view, |from, to, power| {
-        meter.record(on_meter(from), on_meter(to), power)
-    });
-    Ok(Some(meter.reading()))
-}
-
-/// Each stretch of the makespan in which the nodes' draw is steady, in order.
-pub(super) fn for_each_draw(view: &View, mut visit: impl FnMut(Time, Time, Watts)) {
-    let (start, end) = view.makespan();
-    let idle = view
-        .site
-        .nodes
-        .iter()
-        .filter_map(|node| Some(node.power.as_ref()?.curve[0].0));
-    let (mut since, mut power) = (start, Watts(idle.sum()));
-    for totals in view.schedule.totals(view.site) {
-        let until = totals.time.clamp(start, end);
-        if until > since {
-            visit(since, until, power);
-        }
-        (since, power) = (until, totals.power);
-    }
-    if end > since {
-        visit(since, end, power);
-    }
 }

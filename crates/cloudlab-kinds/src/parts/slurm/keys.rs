@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 
-use cloud_types::{Job, Watts};
+use cloud_types::{Job, Span, Watts};
 use cloudlab_core::{Error, Policies};
 use job_sched::LogReader;
 use schemars::JsonSchema;
@@ -12,6 +12,7 @@ use slurm_model::read::Version;
 
 use super::what_if::WhatIf;
 use crate::parts::energy::Accounting;
+use crate::parts::job_deadlines::DeadlineKeys;
 
 pub(crate) struct Keys {
     pub(crate) source: Source,
@@ -26,6 +27,8 @@ pub(crate) struct Keys {
     pub(crate) power: Option<String>,
     pub(crate) node_power: Vec<NodePowerKeys>,
     pub(crate) energy: Option<Accounting>,
+    pub(crate) horizon: Option<Span>,
+    pub(crate) deadlines: DeadlineKeys,
 }
 
 pub(crate) enum Source {

@@ -1,5 +1,6 @@
 //! Jobs on a model of a Slurm site.
 
+mod bill;
 mod charts;
 mod figures;
 mod groups;
@@ -10,6 +11,7 @@ mod present;
 mod run;
 mod served;
 mod setup;
+mod shifted;
 mod sites;
 mod verdict;
 mod what_if;

@@ -2,6 +2,7 @@
 
 use cloudlab_core::{Error, Findings, Metric, Run};
 use itertools::Itertools;
+use power_model::Reading;
 use slurm_model::read::SiteFiles;
 
 use super::charts;
@@ -10,9 +11,11 @@ use super::setup::Setup;
 use super::verdict::{self, Change};
 use crate::parts::energy::Metered;
 use crate::parts::job_log;
+use crate::parts::shifting::{Horizon, add_savings};
 use crate::parts::wording::counted;
 
 pub(super) fn findings(setup: &Setup, mut runs: Vec<(String, Kept)>) -> Result<Findings, Error> {
+    let bills = read_bills(setup, &mut runs)?;
     let twin = runs.iter().find(|(_, kept)| kept.is_twin);
     let check = twin.and_then(|(_, kept)| verdict::check(setup, &kept.figures));
     let mut findings = Findings {
@@ -50,6 +53,7 @@ pub(super) fn findings(setup: &Setup, mut runs: Vec<(String, Kept)>) -> Result<F
             .and_then(|it| it.notes(setup.replays_outages)),
     );
     findings.notes.extend(setup.jobs.notes.iter().cloned());
+    findings.notes.extend(setup.deadlines.note.clone());
 
     let drawn = runs
         .iter()
@@ -58,12 +62,12 @@ pub(super) fn findings(setup: &Setup, mut runs: Vec<(String, Kept)>) -> Result<F
         findings.charts = charts::all(setup, &drawn.collect_vec());
     }
     if let Some((energy, meter, _)) = &setup.energy {
-        let metered = runs.iter().filter_map(|(_, kept)| {
+        let metered = runs.iter().zip(&bills).map(|((_, kept), &bill)| {
             let power = kept
                 .detail
                 .iter()
                 .flat_map(|(_, drawn)| drawn.power(setup.jobs.period.origin));
-            Some(Metered::new(kept.figures.bill?, power))
+            Metered::new(bill, power)
         });
         energy.present(
             &mut findings,
@@ -71,11 +75,31 @@ pub(super) fn findings(setup: &Setup, mut runs: Vec<(String, Kept)>) -> Result<F
             setup.sites[0].files.site.nodes.len(),
             &metered.collect_vec(),
         )?;
+        Horizon::present(&mut findings, bills[0].duration);
+        let shifts = runs.iter().map(|(_, kept)| kept.shifts).collect_vec();
+        add_savings(&mut findings, meter, &shifts, |tariff| {
+            let most = runs
+                .iter()
+                .map(|(_, kept)| kept.bound.saving(setup, tariff));
+            Ok(most.collect())
+        })?;
     }
     for (run, (_, kept)) in findings.runs.iter_mut().zip(&mut runs) {
         run.tables.extend(kept.detail.take().map(|(jobs, _)| jobs));
     }
     Ok(findings)
+}
+
+/// What each run drew until the same time, if the nodes have power curves.
+fn read_bills(setup: &Setup, runs: &mut [(String, Kept)]) -> Result<Vec<Reading>, Error> {
+    let bills = runs.iter().flat_map(|(_, kept)| &kept.figures.bills);
+    let Some(((_, _, files), last)) = setup.energy.as_ref().zip(bills.map(|it| it.end).max())
+    else {
+        return Ok(Vec::new());
+    };
+    let end = setup.horizon.end(last, files)?;
+    let read = |(_, kept): &mut (String, Kept)| kept.figures.read_bills(end);
+    Ok(runs.iter_mut().filter_map(read).collect())
 }
 
 fn run(setup: &Setup, label: &str, kept: &Kept) -> Run {

@@ -1,11 +1,12 @@
-//! One policy on one site, under each seed. A policy is `slurm` or `slurm+ORDER`.
+//! One policy on one site, under each seed. A policy is `slurm` or `slurm+ORDER`, perhaps with
+//! `+shift` or `+delay`.
 
 use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use cloudlab_core::{Choice, Context, Error, Live, Policies, Table};
-use job_sched::QueueOrder;
+use job_sched::{QueueOrder, Shifting};
 use slurm_model::{Replay, Schedule, Simulate, Site};
 
 use super::charts::Drawn;
@@ -14,6 +15,7 @@ use super::job_table;
 use super::keys::Keys;
 use super::served::{Replayed, View};
 use super::setup::Setup;
+use super::shifted::{self, Bound};
 use super::what_if::{NAME, WhatIf};
 use crate::parts::checks::out_of_range;
 
@@ -25,6 +27,7 @@ pub(super) struct Rules {
     site_index: usize,
     site: Site,
     what_if: WhatIf,
+    shifting: Option<Shifting>,
     /// Each seed, with a fresh order if one takes the place of the priority.
     seeds: Vec<(u64, Option<Box<dyn QueueOrder>>)>,
 }
@@ -35,6 +38,8 @@ pub(super) struct Kept {
     /// Whether it is the first site just as it ran the log.
     pub(super) is_twin: bool,
     pub(super) has_order: bool,
+    pub(super) shifts: bool,
+    pub(super) bound: Bound,
     pub(super) figures: Figures,
     /// How many jobs its time limit made chains of, under the first seed.
     pub(super) chains: usize,
@@ -63,7 +68,10 @@ pub(super) fn prepare(
     let mut runs = Vec::new();
     for (site_index, named) in setup.sites.iter().enumerate() {
         let built = context.build_each(policies, |choice| {
-            let order = order_named(choice)?;
+            let meter = setup.energy.as_ref().map(|energy| &energy.1);
+            let (name, shifting) =
+                (setup.deadlines).timing(choice, meter, setup.jobs.period.origin)?;
+            let order = order_named(choice, name)?;
             let with_order = |number| {
                 Ok((
                     seed(number),
@@ -72,10 +80,11 @@ pub(super) fn prepare(
             };
             Ok((
                 *choice.build::<WhatIf>(NAME)?,
+                shifting,
                 (0..seeds).map(with_order).collect::<Result<_, Error>>()?,
             ))
         })?;
-        for (label, (what_if, seeds)) in built {
+        for (label, (what_if, shifting, seeds)) in built {
             let (what_if, mut site) = (what_if.on_top_of(&keys.what_if), setup.site(site_index)?);
             what_if.check(&setup.jobs.workload)?;
             what_if.change_site(&mut site, setup.jobs.period, context)?;
@@ -90,6 +99,7 @@ pub(super) fn prepare(
                     site_index,
                     site,
                     what_if,
+                    shifting,
                     seeds,
                 },
             ));
@@ -98,13 +108,10 @@ pub(super) fn prepare(
     Ok(runs)
 }
 
-fn order_named<'a>(choice: &'a Choice) -> Result<Option<&'a str>, Error> {
-    let parts = choice
-        .name()
-        .split_once('+')
-        .map(|(a, b)| (a.trim(), b.trim()));
+fn order_named<'a>(choice: &Choice, name: &'a str) -> Result<Option<&'a str>, Error> {
+    let parts = name.split_once('+').map(|(a, b)| (a.trim(), b.trim()));
     match parts {
-        None if choice.name() == NAME => Ok(None),
+        None if name == NAME => Ok(None),
         Some((NAME, order) | (order, NAME)) => Ok(Some(order)),
         _ => Err(choice.error(
             "on a site, a policy is `slurm`, or has a queue order as `slurm+k-backfill` does",
@@ -118,6 +125,7 @@ pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Liv
         site_index,
         site,
         what_if,
+        shifting,
         seeds,
     } = rules;
     let has_order = seeds[0].1.is_some();
@@ -126,7 +134,7 @@ pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Liv
         setup,
         site_index,
         &site,
-        &what_if,
+        (&what_if, shifting.as_ref()),
         seeds.next().expect("there is a seed"),
     )?;
     let (setup, label) = (Arc::clone(setup), label.to_owned());
@@ -137,8 +145,13 @@ pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Liv
             let view = View::new(&setup, &site, &replayed, &schedule);
             let mut kept = Kept {
                 site_index,
-                is_twin: site_index == 0 && !has_order && what_if.is_as_recorded(),
+                is_twin: site_index == 0
+                    && !has_order
+                    && shifting.is_none()
+                    && what_if.is_as_recorded(),
                 has_order,
+                shifts: shifting.is_some(),
+                bound: Bound::new(&site, &replayed),
                 figures: Figures::default(),
                 chains: view.owners[replayed.whole..]
                     .chunk_by(|a, b| a == b)
@@ -151,7 +164,13 @@ pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Liv
             drop(view);
             drop((schedule, replayed));
             for seed in seeds {
-                let (mut replay, replayed) = begin(&setup, site_index, &site, &what_if, seed)?;
+                let (mut replay, replayed) = begin(
+                    &setup,
+                    site_index,
+                    &site,
+                    (&what_if, shifting.as_ref()),
+                    seed,
+                )?;
                 while let Ok(Some(_)) = Simulate::step(&mut replay) {
                     if setup.stop.load(Ordering::Relaxed) {
                         return Err(Error::Cancelled);
@@ -170,7 +189,7 @@ fn begin(
     setup: &Setup,
     site_index: usize,
     site: &Site,
-    what_if: &WhatIf,
+    (what_if, shifting): (&WhatIf, Option<&Shifting>),
     (seed, order): (u64, Option<Box<dyn QueueOrder>>),
 ) -> Result<(Replay, Replayed), Error> {
     let workload = &setup.jobs.workload;
@@ -179,13 +198,18 @@ fn begin(
             jobs: changed.jobs.into(),
             positions: changed.positions,
             whole,
+            deadlines: Arc::default(),
+            is_held: Vec::new(),
         },
         None => Replayed {
             jobs: Arc::clone(&setup.shared),
             positions: workload.positions.clone(),
             whole: setup.shared.len(),
+            deadlines: Arc::default(),
+            is_held: Vec::new(),
         },
     };
+    let replayed = shifted::with_deadlines(setup, site, replayed, shifting)?;
     let replay =
         Replay::new(site, Arc::clone(&replayed.jobs), seed).map_err(|error| match error {
             slurm_model::Error::Job { job, fault } => {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use cloud_types::{Span, Time};
+use job_sched::Terms;
 use slurm_model::{Ending, Job, Never, Record, Schedule, Site};
 
 use super::setup::Setup;
@@ -12,8 +13,12 @@ pub(super) struct Replayed {
     pub(super) jobs: Arc<[Job]>,
     /// Each one's position in the log.
     pub(super) positions: Vec<usize>,
-    /// Those from here on are later parts of jobs that a time limit cut.
+    /// Those from here on are later parts of jobs that a time limit or a pause cut.
     pub(super) whole: usize,
+    /// Each job before shifting as a pool sees it, and its terms; empty if none has a deadline.
+    pub(super) deadlines: Arc<(Vec<cloud_types::Job>, Arc<[Terms]>)>,
+    /// Whether shifting gave it its begin time; empty without shifting.
+    pub(super) is_held: Vec<bool>,
 }
 
 /// What became of a job, with all its parts.
@@ -56,7 +61,17 @@ impl<'a> View<'a> {
     ) -> Self {
         let (mut served, mut owners) = (Vec::<Served>::new(), Vec::<usize>::new());
         for (index, (job, record)) in replayed.jobs.iter().zip(&schedule.jobs).enumerate() {
-            let times = Times::of(record);
+            let mut times = Times::of(record);
+            if let (Some(true), Ok(times)) = (replayed.is_held.get(index), &mut times) {
+                // The time for which it was held counts as waiting.
+                times.eligible = match job.dependencies.first() {
+                    Some(before) => served[owners[before.job]]
+                        .times
+                        .map_or(times.start, |it| it.end),
+                    None => replayed.deadlines.0[index].submit,
+                };
+                times.wait = times.start - times.eligible;
+            }
             if index < replayed.whole {
                 let is_measured = setup.jobs.is_measured(index, job);
                 served.push(Served {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use cloud_tables::TimeZone;
+use cloud_types::Time;
 use cloudlab_core::{Context, Error};
 use itertools::Itertools;
 use job_sched::Spread;
@@ -11,11 +12,13 @@ use power_model::Meter;
 use slurm_model::{Job, Site};
 
 use super::jobs::Jobs;
-use super::keys::Keys;
+use super::keys::{Keys, Source};
 use super::sites::{self, NamedSite};
 use super::what_if;
 use crate::parts::energy::{Accounting, TariffFiles};
+use crate::parts::job_deadlines::Deadlines;
 use crate::parts::recorded_waits::Recorded;
+use crate::parts::shifting::Horizon;
 
 pub(super) struct Setup {
     pub(super) sites: Vec<NamedSite>,
@@ -27,6 +30,8 @@ pub(super) struct Setup {
     pub(super) replays_outages: bool,
     /// If the nodes have power curves.
     pub(super) energy: Option<(Accounting, Meter, TariffFiles)>,
+    pub(super) horizon: Horizon,
+    pub(super) deadlines: Deadlines,
     pub(super) zone: TimeZone,
     pub(super) detail: bool,
     pub(super) stop: Arc<AtomicBool>,
@@ -53,6 +58,16 @@ impl Setup {
             .log
             .as_ref()
             .and_then(|log| Recorded::explain(log, cpus, jobs.measurement, context));
+        let last = Time::ZERO + (jobs.horizon().end - jobs.period.origin);
+        let horizon = Horizon::new(keys.horizon, last)?;
+        if keys.horizon.is_some() && nodes[0].power.is_none() {
+            return Err(Error::setting("horizon", "give the nodes' `power` too"));
+        }
+        let path = match &keys.source {
+            Source::Log(path, _) => Some(path.as_path()),
+            Source::Random(..) => None,
+        };
+        let deadlines = Deadlines::new(keys.deadlines, path.zip(jobs.log.as_deref()))?;
         let energy = nodes[0].power.is_some().then(|| {
             let energy = keys.energy.clone().unwrap_or_default();
             if energy.embodied_carbon.is_some()
@@ -61,8 +76,7 @@ impl Setup {
                 let cause = "the sites have different numbers of nodes; run each alone for this";
                 return Err(Error::setting("energy.embodied_carbon", cause));
             }
-            let (meter, files) =
-                energy.to_unchecked_meter(context, jobs.horizon().end - jobs.period.origin)?;
+            let (meter, files) = energy.to_unchecked_meter(context, horizon.longest)?;
             files.check_start()?;
             Ok((energy, meter, files))
         });
@@ -74,6 +88,8 @@ impl Setup {
             zone: context.time_zone().clone(),
             detail: context.wants_detail(),
             stop: context.stop_flag(),
+            horizon,
+            deadlines,
             sites,
             jobs,
             recorded,

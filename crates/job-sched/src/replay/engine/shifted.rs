@@ -22,6 +22,7 @@ impl Engine {
         }
         let stops = self.maintenance.as_ref().map(Maintenance::windows);
         let processors = self.scheduler.capacity();
+        self.runs.booked = vec![false; self.runs.times.len()];
         self.shifted = Some(Box::new(Shifted {
             planner: Planner::new(shifting, processors, stops.unwrap_or_default()),
             begun: FxHashMap::default(),
@@ -58,6 +59,7 @@ impl Engine {
             let id = JobId(position as u64);
             let period = Request::new(id, now, until - now).with_width(jobs[position].width);
             self.scheduler.start_booked(period);
+            self.runs.booked[position] = true;
             self.begin_slice(shifted, jobs, position, now, until);
         }
         if is_pressed {
