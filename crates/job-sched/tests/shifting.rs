@@ -69,7 +69,7 @@ fn held_jobs_make_way_for_one_that_cannot_wait() {
     assert_eq!(slices(&[held, held], &grid), [(0, 2, 3), (1, 3, 4)]);
     assert_eq!(
         slices(&[held, held, (1, 2, None, false)], &grid),
-        [(2, 1, 3), (0, 3, 4), (1, 4, 5)]
+        [(2, 1, 3), (1, 3, 4), (0, 4, 5)]
     );
 }
 
@@ -82,6 +82,18 @@ fn held_jobs_are_brought_forward_once_a_job_queues() {
         (2, 1, None, false),
     ];
     assert_eq!(slices(&rows, &grid), [(1, 1, 3), (0, 3, 4), (2, 4, 5)]);
+}
+
+/// The first job's estimate fills both clean hours, but it needs only one.
+#[test]
+fn clean_hours_that_a_job_leaves_unused_go_to_a_held_one() {
+    let job = Job::new(JobId(0), hour(0), Span::from_hours(1));
+    let jobs = [job.with_estimate(Span::from_hours(2)), job];
+    let grid = hourly(&[500.0, 100.0, 100.0, 900.0, 300.0, 900.0]);
+    let shifting = Shifting::new(grid, [terms(Some(hour(6)), false); 2].into());
+    let done = run(replay(&jobs, 1, Policy::default()), Some(shifting));
+    let starts = Vec::from_iter(done.schedule().completions().map(|it| it.start));
+    assert_eq!(starts, [hour(1), hour(2)]);
 }
 
 #[test]

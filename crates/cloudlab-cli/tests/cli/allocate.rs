@@ -128,6 +128,19 @@ fn shifting_can_follow_the_price_and_a_forecast_can_be_wrong() {
     assert!(saving(2.0) < 0.9 * saving(0.0));
 }
 
+/// The held request has begun when the other comes.
+#[test]
+fn work_that_was_rejected_is_no_saving() {
+    let sandbox = site();
+    let requests = "arrival,lifetime,cores,deadline\n0,1 h,4,3 h\n90 min,1 h,4,\n";
+    sandbox.write("late.csv", requests);
+    let command = format!("allocate late.csv --hosts 1 --policy best-fit,best-fit+delay {SITE}");
+    let results = sandbox.json(&command);
+    assert_metrics(&results, "best-fit+delay", &[("rejected", 1.0)]);
+    assert!(!results["runs"][1]["metrics"]["carbon_saving_kg"].is_number());
+    assert!(results["notes"].to_string().contains("same work"));
+}
+
 #[test]
 fn a_power_cap_is_kept_here_and_reported_elsewhere() {
     let sandbox = site();
@@ -164,6 +177,10 @@ fn every_kind_has_one_battery_and_keeps_embodied_carbon_apart() {
         ("consolidate --vms 8 --policy dvfs", "dvfs"),
         ("cloud --duration 1d --policy full", "full"),
         (
+            "jobs --procs 1 --power linear:peak=500W --policy fcfs --set horizon=1d",
+            "fcfs",
+        ),
+        (
             "allocate two.csv --hosts 2 --policy best-fit --set horizon=1d",
             "best-fit",
         ),
@@ -192,7 +209,7 @@ fn every_kind_has_one_battery_and_keeps_embodied_carbon_apart() {
     );
     sandbox.refuses(
         &format!("{command} --set energy.battery.capacity=320"),
-        &["320 kWh"],
+        &["capacity", "unit"],
     );
     sandbox.refuses(
         &format!("{command} --set 'energy.battery.capacity=1 kWh'"),

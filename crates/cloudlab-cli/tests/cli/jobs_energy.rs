@@ -103,8 +103,8 @@ fn on_a_slurm_site_a_held_job_begins_later_and_a_paused_one_is_a_chain() {
     let conf = "NodeName=n1 CPUs=1\nPartitionName=all Nodes=n1 Default=YES\n";
     sandbox.write("site/slurm.conf", conf);
     let results = sandbox.json(&format!(
-        "jobs jobs.csv --site site --power linear:idle=100W:peak=1100W {GRID} --slack 3h \
-         --set interruptible=true --set horizon=5h --policy slurm,slurm+delay,slurm+sjf+shift,slurm+shift"
+        "jobs jobs.csv --site site --power linear:idle=100W:peak=1100W {GRID} --slack 185min \
+         --set interruptible=true --set horizon=6h --policy slurm,slurm+delay,slurm+sjf+shift,slurm+shift"
     ));
     for (label, saved, hours, pauses) in [
         ("slurm", 0.0, 0.0, 0.0),
@@ -115,7 +115,7 @@ fn on_a_slurm_site_a_held_job_begins_later_and_a_paused_one_is_a_chain() {
         assert!((of("carbon_saving_kg") - saved).abs() < 0.01, "{label}");
         assert!((of("mean_wait_s") / 3600.0 - hours).abs() < 0.05, "{label}");
         let expected = [
-            ("energy_kwh", 2.5),
+            ("energy_kwh", 2.6),
             ("carbon_saving_bound_kg", 0.3),
             ("interruptions", pauses),
             ("late", 0.0),

@@ -182,10 +182,11 @@ fn each_what_if_changes_what_it_should() {
         "slurm,slurm:demand=2,slurm:time_limit=30min,slurm:power_cap=450W,slurm:maintenance=0h..2h";
     let results = sandbox.json(&format!("jobs jobs.txt --site today {POWER} --set energy.carbon=500 --set energy.price=2 --policy {policies}"));
     let at = |label: &str, key| metric(&results, label, key);
-    assert!((at("slurm", "energy_kwh") - 1.2).abs() < 0.01);
-    assert!(
-        (at("slurm", "carbon_kg") - 0.6).abs() < 0.01 && (at("slurm", "cost") - 2.4).abs() < 0.02
-    );
+    // The nodes idle at 200 W until the longest run ends.
+    let kwh = 1.2 + 0.2 * (at("slurm", "horizon_s") - at("slurm", "makespan_s")) / 3600.0;
+    assert!(kwh > 1.5 && (at("slurm", "energy_kwh") - kwh).abs() < 0.01);
+    assert!((at("slurm", "carbon_kg") - 0.5 * kwh).abs() < 0.01);
+    assert!((at("slurm", "cost") - 2.0 * kwh).abs() < 0.02);
     assert!((at("slurm", "memory_utilisation") - 0.5).abs() < 0.01);
     assert_wait(&results, "slurm:demand=2", 1.5);
     assert_eq!(

@@ -45,10 +45,10 @@ pub(crate) enum Content {
     Hosts,
     /// Hosts and VMs together: an export of RVTools, Proxmox or Kubernetes.
     Inventory,
+    /// A list of hosts with NUMA nodes or models of GPU, for `allocate`.
+    Nodes,
     /// Requests for VMs or pods.
     Requests,
-    /// A list of hosts with NUMA nodes or models of GPU, for those.
-    Nodes,
     /// Any table.
     Table,
 }
@@ -73,8 +73,8 @@ impl Content {
         Self::Traces,
         Self::Vms,
         Self::Hosts,
-        Self::Requests,
         Self::Nodes,
+        Self::Requests,
     ];
 
     /// Its name, as it is typed.

@@ -12,6 +12,8 @@ use super::timing::{Times, cheapest, earliest};
 
 /// The most held jobs that are moved aside for one that has no room.
 const MAX_DISPLACED: usize = 64;
+/// The most held jobs that are offered the room of one that ends early.
+const MAX_OFFERS: usize = 16;
 /// A job resumes only where it has room for this long, or for all that is left of it.
 const SHORTEST_GAP: Span = Span::from_mins(15);
 /// The least time between two attempts to bring all held work forward.
@@ -26,6 +28,8 @@ struct Booking {
     length: Span,
     latest: Time,
     periods: Times,
+    /// The signal's mean over those, if they were chosen by it.
+    expected: Option<f64>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -71,6 +75,11 @@ impl Planner {
         self.due.first().map(|due| due.0)
     }
 
+    /// The processors that no job takes `now`.
+    fn idle(&self, now: Time) -> u32 {
+        (i64::from(self.processors) - self.taken.at(now)).max(0) as u32
+    }
+
     /// The processors that no booking will ever need.
     pub(crate) fn spare(&self) -> u32 {
         self.processors - self.booked.peak() as u32
@@ -84,6 +93,7 @@ impl Planner {
             length: jobs[position].estimate,
             latest: self.shifting.latest_end(position, &jobs[position]),
             periods: Times::new(),
+            expected: None,
         };
         let mut wanted = Vec::from_iter(arrivals.iter().map(unbooked));
         wanted.sort_by_key(Booking::latest_start);
@@ -132,6 +142,30 @@ impl Planner {
         }
     }
 
+    /// Offers the idle processors to held jobs that are booked for worse hours than this. Without
+    /// that, the best hours would be filled with estimates and not with work.
+    pub(crate) fn fill(&mut self, now: Time) {
+        let idle = self.idle(now);
+        let present = self.shifting.signal.at(self.shifting.on_signal(now));
+        let would_gain = |position: &usize| {
+            let booking = &self.bookings[position];
+            booking.width <= idle
+                && booking
+                    .expected
+                    .is_none_or(|mean| present < mean * (1.0 - 1e-9))
+        };
+        let held = self
+            .due
+            .iter()
+            .map(|due| due.1)
+            .take(MAX_OFFERS * MAX_OFFERS);
+        for position in Vec::from_iter(held.filter(would_gain).take(MAX_OFFERS)) {
+            if let Some(old) = self.cancel(position) {
+                self.insert(self.timed(&old, Goal::Cheapest, now).unwrap_or(old));
+            }
+        }
+    }
+
     /// Books those `wanted` among the held jobs that are due first, if all can then end in time.
     fn make_way(&mut self, mut wanted: Vec<Booking>, now: Time) -> bool {
         let until = wanted.iter().map(|booking| booking.latest).max();
@@ -170,7 +204,7 @@ impl Planner {
         let mut free = self.taken.free(&(from..booking.latest), most);
         free.retain(|times| times.end - times.start >= length.min(SHORTEST_GAP));
         let may_pause = shifting.may_pause(booking.position);
-        let mut periods = earliest(length, &free, may_pause)?;
+        let (mut periods, mut expected) = (earliest(length, &free, may_pause)?, None);
         if goal == Goal::Cheapest && from < booking.latest_start() {
             let on = |time| shifting.on_signal(time);
             let off = |time| shifting.off_signal(time);
@@ -178,10 +212,13 @@ impl Planner {
             let free = Times::from_iter(free.iter().map(|it| on(it.start)..on(it.end)));
             if let Some(best) = cheapest(&forecast, length, &free, may_pause) {
                 periods = Times::from_iter(best.iter().map(|it| off(it.start)..off(it.end)));
+                let charges = best.into_iter().map(|times| forecast.per_kilowatt(times));
+                expected = Some(charges.sum::<f64>() / length.as_hours_f64());
             }
         }
         Some(Booking {
             periods,
+            expected,
             ..*booking
         })
     }

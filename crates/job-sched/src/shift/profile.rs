@@ -40,6 +40,10 @@ impl Profile {
         free
     }
 
+    pub(super) fn at(&self, time: Time) -> i64 {
+        self.taken_before(self.0.partition_point(|step| step.0 <= time))
+    }
+
     /// The most that are ever taken.
     pub(super) fn peak(&self) -> i64 {
         self.0.iter().map(|step| step.1).max().unwrap_or(0)
@@ -87,6 +91,7 @@ mod tests {
             assert!(profile.0.len() <= 2 * taken.len());
             let free = profile.free(&(at(5)..at(35)), 2);
             for (second, &count) in counts.iter().enumerate() {
+                assert_eq!(profile.at(at(second)), count);
                 let is_free = free.iter().any(|times| times.contains(&at(second)));
                 assert_eq!(is_free, (5..35).contains(&second) && count <= 2);
             }

@@ -15,6 +15,9 @@ use super::served::{Replayed, View};
 use super::setup::Setup;
 use crate::parts::shifting::deadline_metrics;
 
+/// A job is planned to end this long before its deadline, since Slurm starts jobs by timers.
+const MARGIN: Span = Span::from_mins(5);
+
 /// Each job of a replay as the pool sees it, and its terms. One that is tied to another has none.
 fn pooled(setup: &Setup, replayed: &Replayed) -> (Vec<cloud_types::Job>, Vec<Terms>) {
     let mut is_tied = vec![false; replayed.jobs.len()];
@@ -58,7 +61,17 @@ pub(super) fn with_deadlines(
     let Some(mut shifting) = shifting.cloned() else {
         return Ok(replayed);
     };
-    shifting.terms = Arc::clone(&replayed.deadlines.1);
+    let with_margin = |mut terms: Terms| {
+        terms.deadline = terms.deadline.map(|deadline| deadline - MARGIN);
+        terms
+    };
+    shifting.terms = replayed
+        .deadlines
+        .1
+        .iter()
+        .copied()
+        .map(with_margin)
+        .collect();
     let cpus = (site.nodes.iter()).fold(0_u32, |cpus, node| cpus.saturating_add(node.cpus));
     (jobs.iter_mut()).for_each(|job| job.width = job.width.min(cpus));
     let policy = Policy::default().with_backfill(Backfill::Easy);

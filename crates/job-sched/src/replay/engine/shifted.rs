@@ -42,6 +42,7 @@ impl Engine {
         if !arrivals.is_empty() || self.stops.next_time() != Some(now) {
             self.serve_queue(shifted, jobs, now);
         }
+        let ended = self.ended;
         while let Some(position) = self.stop_job(now) {
             let is_over = shifted.begun[&position].0 == self.runs.work(&jobs[position]);
             shifted.planner.stopped(position, is_over);
@@ -51,27 +52,28 @@ impl Engine {
             }
             self.serve_queue(shifted, jobs, now);
         }
-        let is_pressed = self.scheduler.waiting() > 0 && shifted.planner.next_time().is_some();
-        if is_pressed {
+        let mut has_changed = self.scheduler.waiting() > 0 && shifted.planner.next_time().is_some();
+        if has_changed {
             shifted.planner.bring_forward(now);
+        } else if self.ended > ended {
+            shifted.planner.fill(now);
         }
         while let Some((position, until)) = shifted.planner.pop_due(now) {
             let id = JobId(position as u64);
             let period = Request::new(id, now, until - now).with_width(jobs[position].width);
             self.scheduler.start_booked(period);
-            self.runs.booked[position] = true;
+            (self.runs.booked[position], has_changed) = (true, true);
             self.begin_slice(shifted, jobs, position, now, until);
         }
-        if is_pressed {
+        if has_changed {
             self.serve_queue(shifted, jobs, now);
         }
     }
 
     fn serve_queue(&mut self, shifted: &mut Shifted, jobs: &[Job], now: Time) {
-        if self.scheduler.waiting() == 0 {
-            return;
+        if self.scheduler.waiting() > 0 {
+            self.scheduler.set_capacity(shifted.planner.spare());
         }
-        self.scheduler.set_capacity(shifted.planner.spare());
         for JobId(position) in self.scheduler.decide(now).to_vec() {
             let position = position as usize;
             if let Some(maintenance) = &mut self.maintenance {
