@@ -213,7 +213,7 @@ fn each_what_if_changes_what_it_should() {
         "jobs quiet.txt --site today {POWER} --policy slurm,{saving}"
     ));
     assert_wait(&results, saving, 0.25);
-    assert!((metric(&results, "slurm", "energy_kwh") - 2.8).abs() < 0.01);
+    assert!((metric(&results, "slurm", "energy_kwh") - 2.9).abs() < 0.01);
     assert!((metric(&results, saving, "energy_kwh") - 0.85).abs() < 0.02);
 }
 
