@@ -47,13 +47,25 @@ impl Selector {
         among: &NodeSet,
         time: Time,
     ) -> Option<&[Pick]> {
+        self.choose_unsorted(cluster, demand, among, time)?;
+        self.picks.sort_unstable_by_key(|pick| pick.node);
+        Some(&self.picks)
+    }
+
+    /// The same, in the order of their choosing.
+    pub(crate) fn choose_unsorted(
+        &mut self,
+        cluster: &Cluster,
+        demand: &Demand,
+        among: &NodeSet,
+        time: Time,
+    ) -> Option<&[Pick]> {
         let offers = Offers {
             cluster,
             demand,
             time,
         };
         let is_found = self.try_among(offers, among) || self.try_without_smallest(offers, among);
-        self.picks.sort_unstable_by_key(|pick| pick.node);
         is_found.then_some(&self.picks)
     }
 

@@ -110,27 +110,19 @@ impl NodeSet {
     /// Whether it has at least `count` nodes in common with `other`.
     #[inline]
     pub(crate) fn shares(&self, other: &Self, count: usize) -> bool {
-        if count == 1 {
-            let common = self.0.iter().zip(&other.0).map(|(own, other)| own & other);
-            return common.fold(0, |any, word| any | word) != 0;
+        // Going through every word is quicker than a branch on each.
+        let common = self.0.iter().zip(&other.0).map(|(own, other)| own & other);
+        match count {
+            1 => common.fold(0, |any, word| any | word) != 0,
+            _ => common.map(|word| word.count_ones() as usize).sum::<usize>() >= count,
         }
-        let mut missing = count;
-        for (own, other) in self.0.iter().zip(&other.0) {
-            if own & other != 0 {
-                missing = missing.saturating_sub((own & other).count_ones() as usize);
-                if missing == 0 {
-                    break;
-                }
-            }
-        }
-        missing == 0
     }
 
     /// Whether a node of `among` is in this set and not in `other`.
     #[inline]
     pub(crate) fn exceeds(&self, other: &Self, among: &Self) -> bool {
-        (self.0.iter().zip(&other.0).zip(&among.0))
-            .any(|((own, other), among)| own & !other & among != 0)
+        let words = self.0.iter().zip(&other.0).zip(&among.0);
+        words.fold(0, |any, ((own, other), among)| any | own & !other & among) != 0
     }
 
     pub(crate) fn covers(&self, other: &Self) -> bool {

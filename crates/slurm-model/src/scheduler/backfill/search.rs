@@ -149,7 +149,11 @@ impl Search {
             }
             self.chosen.copy(&self.free);
             self.chosen.keep(&self.in_batch.nodes);
-            if let Some(picks) = selector.choose(cluster, demand, &self.chosen, time) {
+            // With no node to spare there is nothing to choose.
+            if demand.is_even && self.chosen.len() == demand.min_nodes {
+                return Some(time);
+            }
+            if let Some(picks) = selector.choose_unsorted(cluster, demand, &self.chosen, time) {
                 self.chosen.clear();
                 picks.iter().for_each(|pick| self.chosen.insert(pick.node));
                 return Some(time);
