@@ -16,7 +16,7 @@ const WORK: &str = r#"
 sacctmgr -i add account physics fairshare=7
 sacctmgr -i add user root account=physics
 sacctmgr -i add qos single maxjobsperuser=1 maxwall=1-0 flags=DenyOnLimit
-sacctmgr -i modify account physics set qos+=single grptres=cpu=6,mem=1G maxwall=2-0
+sacctmgr -i modify account physics set qos+=single grptres=cpu=6,mem=100G maxwall=2-0
 sbatch -A physics -t1 -q single --wrap 'sleep 6'
 sbatch -A physics -t1 -q single --wrap 'sleep 2'
 sbatch -A physics -t1 -d afterok:2 --wrap 'sleep 2'
