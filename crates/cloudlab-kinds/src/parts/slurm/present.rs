@@ -39,6 +39,12 @@ pub(super) fn findings(setup: &Setup, mut runs: Vec<(String, Kept)>) -> Result<F
             findings
                 .notes
                 .extend(Change::sentence(&changes, label, first_label));
+            findings.notes.extend(verdict::other_jobs(
+                &kept.figures,
+                &first.figures,
+                label,
+                first_label,
+            ));
             run.tables.insert(0, Change::table(&changes));
         }
         findings.runs.push(run);

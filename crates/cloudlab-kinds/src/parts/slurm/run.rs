@@ -105,6 +105,11 @@ pub(super) fn prepare(
             ));
         }
     }
+    let has_resume_time = runs.iter().any(|run| run.1.what_if.resume_time.is_some());
+    if has_resume_time && runs.iter().all(|run| run.1.site.power_saving.is_none()) {
+        let cause = "no node is ever powered down; give `power_down_after` too";
+        return Err(Error::setting("resume_time", cause));
+    }
     Ok(runs)
 }
 

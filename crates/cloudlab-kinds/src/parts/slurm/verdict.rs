@@ -101,6 +101,17 @@ fn disagreeing_groups(twin: &Figures, jobs: f64, overall: f64) -> Vec<String> {
         .collect()
 }
 
+/// A warning if two runs' waits are not of the same jobs, since some can never run in one of them.
+pub(super) fn other_jobs(
+    run: &Figures,
+    first: &Figures,
+    label: &str,
+    first_label: &str,
+) -> Option<String> {
+    let (own, base) = (run.mean("never_ran")?, first.mean("never_ran")?);
+    ((own - base).abs() >= 0.5).then(|| format!("That compares unlike jobs: {own:.0} can never run under {label}, and {base:.0} under {first_label}."))
+}
+
 /// How a metric differs from the first run's.
 pub(super) struct Change {
     key: &'static str,

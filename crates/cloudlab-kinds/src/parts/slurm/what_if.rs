@@ -142,12 +142,8 @@ impl WhatIf {
                 .iter_mut()
                 .for_each(|partition| partition.suspend_time = None);
         }
-        if let Some(time) = self.resume_time {
-            let cause = "no node is ever powered down; give `power_down_after` too";
-            site.power_saving
-                .as_mut()
-                .ok_or_else(|| Error::setting("resume_time", cause))?
-                .resume_time = time;
+        if let Some((time, saving)) = self.resume_time.zip(site.power_saving.as_mut()) {
+            saving.resume_time = time;
         }
         if let Some(cap) = self.power_cap {
             let idle = site
