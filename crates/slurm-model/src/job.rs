@@ -16,6 +16,8 @@ pub struct Job {
     pub run_time: Span,
     /// Whether it ends in failure, which matters to jobs that depend on it.
     pub fails: bool,
+    /// `--no-requeue`: it is not queued again if it loses a node.
+    pub no_requeue: bool,
     /// `--begin`, or the release of a hold: it is not eligible before this.
     pub begin: Option<Time>,
     /// `--dependency`.
@@ -35,6 +37,7 @@ impl Job {
             submit,
             run_time,
             fails: false,
+            no_requeue: false,
             begin: None,
             dependencies: Vec::new(),
             any_dependency: false,
@@ -52,7 +55,8 @@ pub struct Request {
     pub user: Arc<str>,
     /// `--account`, or else the user's default.
     pub account: Option<Arc<str>>,
-    /// `--partition`: one name, or several between commas. With none it is the default.
+    /// `--partition`: one name, or several between commas, which are tried in that order if
+    /// their tiers and priorities are equal. With none it is the default.
     pub partition: Option<Arc<str>>,
     /// `--qos`, or else the association's default.
     pub qos: Option<Arc<str>>,

@@ -115,6 +115,7 @@ fn a_configuration_has_includes_defaults_ranges_and_sets() {
         "PreemptType=preempt/qos",
     ];
     assert_eq!(files.unmodelled, left_out);
+    assert!(files.notes.concat().contains("do nothing: bf_continue."));
 }
 
 #[test]
@@ -386,4 +387,44 @@ fn more_demand_copies_jobs_and_a_shorter_limit_chains_them() {
     assert_eq!(cut.positions, [0, 1, 0, 0, 1, 1]);
     let after = cut.jobs[1..].iter().map(|job| job.dependencies[0].job);
     assert_eq!(after.collect::<Vec<_>>(), [3, 0, 2, 1, 4]);
+}
+
+#[test]
+fn the_submit_line_says_what_the_log_leaves_out() {
+    let gpus = "1|2|billing=2,cpu=2,gres/gpu=2,node=1";
+    let typed = one_job(gpus, "--gpus=a100:2 --no-requeue");
+    assert_eq!(typed.request.shape.gpus, Some(Gpus::new(Some("a100"), 2)));
+    assert!(typed.no_requeue && !one_job(gpus, "").no_requeue);
+
+    let uneven = workload(&[("1", [0; 3], "2|2|cpu=2,gres/gpu=3,node=2")], "");
+    assert!(uneven.notes.concat().contains("are rounded up: 1."));
+}
+
+#[test]
+fn a_user_or_qos_that_the_listings_lack_is_counted() {
+    let accounts = "# With bare carriage returns.\rUser - 'ada':Fairshare=1\r";
+    let files = read(&[
+        ("accounts.cfg", accounts),
+        ("qos.txt", "Name|Priority\nnormal|0\n"),
+    ]);
+    let log = "JobID|User|QOS|Submit|Elapsed|NCPUS\n\
+               1|ada|normal|2026-03-02T08:00:00|00:10:00|1\n\
+               2|ben|gone|2026-03-02T08:00:00|00:10:00|1\n";
+    let log = LogReader::default()
+        .with_sacct_fields()
+        .read(log.as_bytes());
+    let notes = Workload::new(&log.unwrap(), &files).unwrap().notes.concat();
+    assert!(notes.contains("is given one share: 1.") && notes.contains("or limits: 1."));
+}
+
+#[test]
+fn a_limit_on_memory_that_is_not_shared_out_is_named() {
+    for (unit, named) in [("CR_Core", 1), ("CR_Core_Memory", 0)] {
+        let conf = format!("{CONF}SelectTypeParameters={unit}\nAccountingStorageEnforce=limits");
+        let files = read(&[
+            ("slurm.conf", &conf),
+            ("qos.txt", "Name|GrpTRES\nnormal|mem=1G\n"),
+        ]);
+        assert_eq!(files.unmodelled.len(), named);
+    }
 }

@@ -208,9 +208,9 @@ fn each_what_if_changes_what_it_should() {
     assert_wait(&results, "slurm:maintenance=0h..2h", 2.5);
 
     sandbox.write("quiet.txt", log(&[("ada", 0, 0), ("ada", 11, 11)]));
-    let saving = "slurm:power_down_after=1h:resume_time=30min";
+    let saving = "slurm:power_down_after=1h";
     let results = sandbox.json(&format!(
-        "jobs quiet.txt --site today {POWER} --policy slurm,{saving}"
+        "jobs quiet.txt --site today {POWER} --resume-time 30min --policy slurm,{saving}"
     ));
     assert_wait(&results, saving, 0.25);
     assert!((metric(&results, "slurm", "energy_kwh") - 2.9).abs() < 0.01);
@@ -237,6 +237,48 @@ fn a_dependency_moves_with_the_schedule() {
         "JobID|SubmitLine\n2|sbatch -d afterok:1 job.sh\n",
     );
     assert_eq!(hours().round(), 2.0);
+}
+
+#[test]
+fn a_reservation_that_the_log_omits_comes_from_the_submit_line() {
+    let sandbox = site();
+    let reservation = "ReservationName=class StartTime=2026-03-02T00:00:00 EndTime=2026-03-02T08:00:00 Nodes=n2\n";
+    sandbox.write("today/reservations.txt", reservation);
+    let wait = |hours| assert_wait(&sandbox.json("jobs jobs.txt --site today"), "slurm", hours);
+    wait(1.5);
+    let inside = "sbatch --reservation=class job.sh";
+    sandbox.write(
+        "today/submit.txt",
+        format!("JobID|SubmitLine\n1|{inside}\n3|{inside}\n"),
+    );
+    wait(0.5);
+}
+
+#[test]
+fn a_run_that_the_log_shows_cut_short_is_not_run_again() {
+    let sandbox = site();
+    let log = "JobID|Submit|Elapsed|Timelimit|NNodes|NCPUS|State\n\
+               1|2026-03-02T00:00:00|01:00:00|02:00:00|1|8|NODE_FAIL\n";
+    let events =
+        "NodeName|TimeStart|TimeEnd|State\nn1|2026-03-02T00:59:00|2026-03-02T05:00:00|DOWN\n";
+    sandbox
+        .write("failed.txt", log)
+        .write("today/events.txt", events);
+    let results = sandbox.json("jobs failed.txt --site today");
+    assert_wait(&results, "slurm", 0.0);
+    assert_eq!(metric(&results, "slurm", "killed"), 1.0);
+}
+
+#[test]
+fn a_comparison_of_unlike_jobs_says_so() {
+    let sandbox = site();
+    sandbox.write("strict/slurm.conf", CONF.replace("1-0", "60"));
+    let mixed = sandbox.read("jobs.txt").replacen("01:05:00", "01:00:00", 2);
+    sandbox.write("jobs.txt", mixed);
+    assert_says(
+        &sandbox.run("jobs jobs.txt --site today --site strict"),
+        &["2 can never run under strict/slurm, and 0 under today/slurm"],
+    );
 }
 
 #[test]

@@ -11,7 +11,7 @@ use cloud_types::{Span, Time};
 use super::events::Events;
 use super::reservations::Listed;
 use super::{ReadError, Version, accounts, conf, events, qos, reservations, submit_line};
-use crate::Site;
+use crate::{Site, Tres};
 
 /// Reads `slurm.conf` and, where the folder has them, `accounts.cfg`, `qos.txt`,
 /// `reservations.txt`, `events.txt` and `submit.txt`.
@@ -78,7 +78,8 @@ impl SiteReader {
         &self,
         mut open: impl FnMut(&str) -> Result<Option<String>, String>,
     ) -> Result<SiteFiles, ReadError> {
-        self.read_from(&mut open)
+        let plain = |text: String| text.replace("\r\n", "\n").replace('\r', "\n");
+        self.read_from(&mut |name: &str| Ok(open(name)?.map(plain)))
     }
 
     fn read_from(&self, open: &mut conf::Open) -> Result<SiteFiles, ReadError> {
@@ -119,6 +120,7 @@ impl SiteReader {
         };
         files.notes.insert(0, self.note_on_defaults(&conf.assumed));
         files.note_gaps();
+        files.name_unshared_memory();
         Ok(files)
     }
 
@@ -185,6 +187,26 @@ impl SiteFiles {
 
     pub(super) fn has_reservation(&self, name: &str) -> bool {
         self.reservations.iter().any(|listed| listed.name() == name)
+    }
+
+    /// Where memory is not shared out, jobs here hold none, though Slurm still limits and bills it.
+    fn name_unshared_memory(&mut self) {
+        let (site, accounting) = (&self.site, &self.site.accounting);
+        let of_qos = accounting
+            .qos
+            .iter()
+            .flat_map(|it| [&it.group, &it.per_user, &it.per_account]);
+        let mut groups = of_qos.chain(accounting.associations.iter().map(|it| &it.group));
+        let is_limited =
+            accounting.enforce_limits && groups.any(|it| it.tres.contains_key(&Tres::Memory));
+        let is_billed = site
+            .partitions
+            .iter()
+            .any(|it| it.billing.contains_key(&Tres::Memory));
+        if !site.selection.memory && (is_limited || is_billed) {
+            self.unmodelled
+                .push("limits and billing of memory that is not shared out".to_owned());
+        }
     }
 
     fn note_gaps(&mut self) {

@@ -229,7 +229,7 @@ impl Replay {
         (run.start, run.end, run.ending) = (run.start.min(now), now, Ending::NodeFailed);
         let lost = run.clone();
         self.vacate(job);
-        if self.settings.requeue {
+        if self.settings.requeue && !self.jobs[job].no_requeue {
             self.schedule.lost_runs.push((job, lost));
             self.schedule.jobs[job].run = Err(Never::Stuck(Reason::Requeued));
             self.stages[job] = Stage::Outside(Reason::Requeued);

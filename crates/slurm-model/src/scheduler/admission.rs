@@ -47,17 +47,6 @@ impl Scheduler {
         submit: Time,
         now: Time,
     ) -> Result<(), Refusal> {
-        self.submit_aged(job, request, (submit, now), now)
-    }
-
-    /// The same, for a job that has been gaining age since `eligible`.
-    pub(crate) fn submit_aged(
-        &mut self,
-        job: usize,
-        request: &Request,
-        (submit, eligible): (Time, Time),
-        now: Time,
-    ) -> Result<(), Refusal> {
         let is_known = self.queue.find(job).is_some() || self.running_at.contains_key(&job);
         if is_known || u32::try_from(job).is_err() {
             return Err(Refusal::Number);
@@ -84,7 +73,7 @@ impl Scheduler {
                 .with_width(width)
                 .with_priority(request.class),
             joined: now,
-            aged_from: if accrues_always { submit } else { eligible },
+            aged_from: if accrues_always { submit } else { now },
             array: request.array.map(|array| array.id),
             bids: Vec::with_capacity(bids.len()),
             waits: Waits::new(now),
@@ -126,10 +115,16 @@ impl Scheduler {
     fn partitions_of(&self, request: &Request) -> Vec<usize> {
         let all = self.partitions.iter().map(|it| &it.plain).enumerate();
         match &request.partition {
-            Some(names) => all
-                .filter(|(_, it)| names.split(',').any(|name| name == it.name))
-                .map(|(at, _)| at)
-                .collect(),
+            Some(names) => {
+                let named = |name: &str| all.clone().position(|(_, it)| it.name == name);
+                let mut listed = Vec::new();
+                for at in names.split(',').filter_map(named) {
+                    if !listed.contains(&at) {
+                        listed.push(at);
+                    }
+                }
+                listed
+            }
             None => Vec::from_iter(all.rev().find(|(_, it)| it.default).map(|(at, _)| at)),
         }
     }

@@ -105,6 +105,9 @@ fn a_job_on_a_failed_node_runs_again_if_the_site_requeues() {
     assert_eq!(schedule.lost_runs[0].1.end, at(4));
     assert_eq!(never(&schedule, 1), Some(Never::Stuck(Reason::NodesDown)));
 
+    let once = [jobs[0].clone().with(|it| it.no_requeue = true)];
+    assert!(run(&site, &once).lost_runs.is_empty());
+
     site.scheduling.requeue = false;
     assert_eq!(
         run(&site, &jobs).jobs[0].run.as_ref().unwrap().ending,

@@ -165,3 +165,12 @@ fn a_faulty_site_or_job_is_refused() {
     assert!(fault(own_parent).contains("under itself"));
     assert!(error(site(1), job(0, -1, whole(1))).starts_with("job 0 must run"));
 }
+
+#[test]
+fn equal_partitions_are_tried_in_the_order_that_the_job_lists_them() {
+    let site = site(2).with(|it| it.partitions.push(Partition::new("short", ["n2"])));
+    for (listed, node) in [("short,batch", 2), ("batch,short", 1)] {
+        let jobs = [in_partition(listed, job(0, 10, whole(1)))];
+        assert_eq!(nodes(&run(&site, &jobs), 0), [node]);
+    }
+}

@@ -58,6 +58,7 @@ pub(super) fn read(text: &str, version: Version, open: &mut Open) -> Result<Conf
         version,
         assumed: &mut conf.assumed,
         unmodelled: &mut conf.unmodelled,
+        notes: &mut conf.notes,
     };
     conf.site.selection = policy.selection()?;
     conf.site.priority = policy.priority()?;

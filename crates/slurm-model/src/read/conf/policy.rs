@@ -9,12 +9,13 @@ use crate::read::values::{self, Parsed, count, is_one_of};
 use crate::read::{ReadError, Version};
 use crate::{Backfill, FairShare, Multifactor, Scheduling, Selection, Unit};
 
-/// These bound the time that a pass takes, or concern no job's start. Here a pass takes no time.
-const HARMLESS_PARAMETERS: &str = "bf_continue bf_max_time bf_yield_interval bf_yield_sleep \
-    bf_yield_rpc_cnt max_rpc_cnt max_sched_time sched_min_interval build_queue_timeout \
-    max_script_size max_submit_line_size max_array_tasks no_env_cache salloc_wait_nodes \
-    sbatch_wait_nodes nohold_on_prolog_fail enable_user_top kill_invalid_depend step_retry_count \
-    step_retry_time disable_job_shrink no_backup_scheduling";
+/// These bound the time that a pass takes, which matters only to a controller that falls behind.
+const OF_A_PASS: &str = "bf_continue bf_max_time bf_yield_interval bf_yield_sleep \
+    bf_yield_rpc_cnt max_rpc_cnt max_sched_time sched_min_interval build_queue_timeout";
+/// These concern no job's start.
+const HARMLESS_PARAMETERS: &str = "max_script_size max_submit_line_size max_array_tasks \
+    no_env_cache salloc_wait_nodes sbatch_wait_nodes nohold_on_prolog_fail enable_user_top \
+    kill_invalid_depend step_retry_count step_retry_time disable_job_shrink no_backup_scheduling";
 
 /// The file's global settings, and the account of what is assumed and left out.
 pub(super) struct Policy<'a> {
@@ -22,6 +23,7 @@ pub(super) struct Policy<'a> {
     pub(super) version: Version,
     pub(super) assumed: &'a mut Vec<String>,
     pub(super) unmodelled: &'a mut Unmodelled,
+    pub(super) notes: &'a mut Vec<String>,
 }
 
 impl Policy<'_> {
@@ -172,6 +174,15 @@ impl Policy<'_> {
         items.set("sched_max_job_start", &mut it.max_starts, unless_zero)?;
         items.set("batch_sched_delay", &mut it.batch_delay, values::seconds)?;
         it.limit_stops = items.has("assoc_limit_stop");
+        let of_a_pass = items
+            .0
+            .extract_if(.., |item| is_one_of(&item.key, OF_A_PASS));
+        let of_a_pass = Vec::from_iter(of_a_pass.map(|item| item.shown())).join(", ");
+        if !of_a_pass.is_empty() {
+            self.notes.push(format!(
+                "A pass of the scheduler takes no time here, so these do nothing: {of_a_pass}."
+            ));
+        }
         items
             .0
             .retain(|item| !is_one_of(&item.key, HARMLESS_PARAMETERS));

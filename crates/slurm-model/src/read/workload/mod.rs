@@ -66,6 +66,9 @@ impl Workload {
             files,
             shapes: Shapes::new(files),
             names: BTreeSet::new(),
+            users: (files.site.accounting.associations.iter())
+                .filter_map(|it| it.user.as_deref())
+                .collect(),
             remarks: Remarks::default(),
         };
         let mut positions = builder.own_positions()?;
@@ -123,6 +126,8 @@ struct Builder<'a> {
     files: &'a SiteFiles,
     shapes: Shapes<'a>,
     names: BTreeSet<Arc<str>>,
+    /// Those of `accounts.cfg`.
+    users: BTreeSet<&'a str>,
     remarks: Remarks,
 }
 
@@ -159,6 +164,20 @@ impl Builder<'_> {
             self.names.insert(Arc::clone(&name));
             name
         })
+    }
+
+    /// Counts a job whose user or QOS is not in a listing that the site has.
+    fn note_strangers(&mut self, request: &Request) {
+        if !self.users.is_empty() && !self.users.contains(&*request.user) {
+            self.remarks
+                .add("Jobs whose user is not in accounts.cfg, and is given one share");
+        }
+        let all = &self.files.site.accounting.qos;
+        let is_unlisted = |name: &str| !all.is_empty() && all.iter().all(|qos| qos.name != name);
+        if request.qos.as_deref().is_some_and(is_unlisted) {
+            self.remarks
+                .add("Jobs whose QOS is not in qos.txt, and has no priority or limits");
+        }
     }
 
     fn job(&mut self, position: usize, line: &SubmitLine) -> Result<Job, ReadError> {
@@ -207,7 +226,9 @@ impl Builder<'_> {
             account.map(|it| self.name(&it)),
             qos.map(|it| self.name(&it)),
         );
-        match field(SacctField::Reservation) {
+        self.note_strangers(&request);
+        // Slurm leaves the column empty for some jobs that were submitted before it opened.
+        match field(SacctField::Reservation).or(line.get("reservation")) {
             Some(name) if self.files.has_reservation(name) => {
                 request.reservation = Some(self.name(name))
             }
@@ -238,6 +259,8 @@ impl Builder<'_> {
         job.begin = Some(logged.submit).filter(|&eligible| eligible > job.submit);
         let state = field(SacctField::State).unwrap_or("COMPLETED");
         job.fails = !is_one_of(state, "COMPLETED RUNNING SUSPENDED");
+        // If such a run was followed by another, the log has that too.
+        job.no_requeue = is_one_of(state, "NODE_FAIL REQUEUED") || line.get("no-requeue").is_some();
         if is_one_of(state, "RUNNING SUSPENDED") {
             self.remarks
                 .add("Jobs that had not ended, and run for as long as they had");

@@ -72,7 +72,7 @@ impl<'a> Shapes<'a> {
             exclusive,
             ..tasks(&totals, line)
         };
-        set_gpus(&mut shape, &totals, line);
+        set_gpus(&mut shape, &totals, line, remarks);
         if self.files.states_memory {
             let written = log.field(position, SacctField::ReqMem);
             shape.memory = match stated_memory(line, written) {
@@ -258,7 +258,7 @@ fn tasks(totals: &Totals, line: &SubmitLine) -> Shape {
     shape
 }
 
-fn set_gpus(shape: &mut Shape, totals: &Totals, line: &SubmitLine) {
+fn set_gpus(shape: &mut Shape, totals: &Totals, line: &SubmitLine, remarks: &mut Remarks) {
     let per_node = line.get("gpus-per-node").map(|gpus| format!("gpu:{gpus}"));
     let stated = per_node.as_deref().or(line.get("gres"));
     shape.gpus = stated.and_then(|text| values::gres(text, &mut |_| {}).ok()?.pop());
@@ -281,17 +281,28 @@ fn set_gpus(shape: &mut Shape, totals: &Totals, line: &SubmitLine) {
         Tres::Gpu => Some(Gpus::new(None, count as u32)),
         _ => None,
     });
-    let stated = || {
-        values::gres(&format!("gpu:{}", line.get("gpus")?), &mut |_| {})
+    let stated = |option| {
+        values::gres(&format!("gpu:{}", line.get(option)?), &mut |_| {})
             .ok()?
             .pop()
     };
-    if let Some(mut gpus) = logged.or_else(stated).filter(|gpus| gpus.count > 0) {
+    if let Some(mut gpus) = logged
+        .or_else(|| stated("gpus"))
+        .filter(|gpus| gpus.count > 0)
+    {
+        // The log has the model only where AccountingStorageTRES names it.
+        gpus.model = gpus
+            .model
+            .or_else(|| stated("gpus").or_else(|| stated("gpus-per-task"))?.model);
         let nodes = shape
             .nodes
             .or(totals.given_nodes)
             .unwrap_or(1)
             .min(shape.tasks);
+        if !gpus.count.is_multiple_of(nodes) {
+            remarks
+                .add("Jobs whose GPUs do not divide evenly among their nodes, and are rounded up");
+        }
         gpus.count = gpus.count.div_ceil(nodes);
         (shape.nodes, shape.gpus) = (Some(nodes), Some(gpus));
     }
