@@ -203,6 +203,11 @@ proptest! {
     fn every_job_and_every_wait_is_accounted_for(seed: u64) {
         let (site, jobs, schedule) = any_run(seed);
         assert_eq!(schedule.jobs.len(), jobs.len());
+        // Where load or sleep guides the choice of nodes, a job may always be offered some that break
+        // a limit. As in Slurm, no others are sought.
+        let is_held = |it: &Record| matches!(it.run, Err(Never::Stuck(Reason::QosLimit | Reason::AssociationLimit)));
+        let is_offered_too_much = (site.selection.least_loaded || site.power_saving.is_some())
+            && schedule.jobs.iter().any(is_held);
         for (job, record) in jobs.iter().zip(&schedule.jobs) {
             match &record.run {
                 Ok(run) => {
@@ -212,7 +217,7 @@ proptest! {
                 Err(Never::Cancelled) => assert!(job.cancel.is_some()),
                 Err(Never::Dependency) => assert!(!job.dependencies.is_empty()),
                 Err(Never::Reservation) => assert!(job.request.reservation.is_some()),
-                Err(never @ Never::Stuck(_)) => assert!(site.power_cap.is_some(), "{never}"),
+                Err(never @ Never::Stuck(_)) => assert!(site.power_cap.is_some() || is_offered_too_much, "{never}"),
                 Err(_) => assert!(record.waits.is_empty() || job.request.array.is_some()),
             }
         }
