@@ -11,7 +11,7 @@ use cloud_types::{Span, Time};
 use super::events::Events;
 use super::reservations::Listed;
 use super::{ReadError, Version, accounts, conf, events, qos, reservations, submit_line};
-use crate::{Site, Tres};
+use crate::{Site, Tres, Unit};
 
 /// Reads `slurm.conf` and, where the folder has them, `accounts.cfg`, `qos.txt`,
 /// `reservations.txt`, `events.txt` and `submit.txt`.
@@ -203,7 +203,8 @@ impl SiteFiles {
             .partitions
             .iter()
             .any(|it| it.billing.contains_key(&Tres::Memory));
-        if !site.selection.memory && (is_limited || is_billed) {
+        let is_held = site.selection.memory || site.selection.unit == Unit::Node;
+        if !is_held && (is_limited || is_billed) {
             self.unmodelled
                 .push("limits and billing of memory that is not shared out".to_owned());
         }
