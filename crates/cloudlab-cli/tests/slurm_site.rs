@@ -31,6 +31,11 @@ sleep 2
 scontrol update nodename=localhost state=resume
 is_back() { sacctmgr -nP show event format=NodeName,TimeEnd | grep -q '^localhost|2'; }
 await is_back
+scontrol create reservation reservationname=over starttime=now duration=5 nodes=ALL users=root flags=maint
+sleep 2
+scontrol delete reservationname=over
+is_listed() { sacctmgr -nP show reservation | grep -q over; }
+await is_listed
 sacct --allusers --json > jobs.json
 "#;
 
@@ -47,7 +52,8 @@ fn the_guides_exports_give_a_twin_that_agrees() {
         assert!(ended.status.success(), "{script}\n{ended:?}");
     }
     assert!(sandbox.read("site/events.txt").contains("DRAIN"));
-    assert!(sandbox.read("site/reservations.txt").contains("later"));
+    let reservations = sandbox.read("site/reservations.txt");
+    assert!(reservations.contains("over|") && reservations.contains("=later"));
 
     for log in ["jobs.txt", "jobs.json"] {
         let results = sandbox.json(&format!("jobs {log} --site site"));

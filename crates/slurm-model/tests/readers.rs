@@ -428,3 +428,32 @@ fn a_limit_on_memory_that_is_not_shared_out_is_named() {
         assert_eq!(files.unmodelled.len(), named);
     }
 }
+
+#[test]
+fn reservations_that_are_over_come_from_the_database() {
+    let listing = "Name|TimeStart|TimeEnd|NodeName|Flags|TRES\n\
+                   up|2026-03-02T08:00:00|2026-03-02T09:00:00|n[1-2]|MAINT,DAILY|cpu=16\n\
+                   part|2026-03-02T08:00:00|2026-03-02T09:00:00|n3||cpu=2\n\
+                   retired|2026-03-02T08:00:00|2026-03-02T09:00:00|old1||cpu=8\n\
+                   ReservationName=next StartTime=2026-03-05T08:00:00 Duration=60 Nodes=n4 Features=a|b\n";
+    let files = read(&[("reservations.txt", listing)]);
+    let week = date("2026-03-01T00:00:00")..date("2026-03-08T00:00:00");
+    let site = files.site_during(week, Time::ZERO);
+    let found = site
+        .reservations
+        .iter()
+        .map(|it| (&*it.name, it.nodes.len(), it.maintenance));
+    assert_eq!(
+        found.collect::<Vec<_>>(),
+        [("next", 1, false), ("up", 2, true)]
+    );
+    assert!(files.unmodelled.concat().contains("the reservation part"));
+
+    let headless = [("reservations.txt", listing.split_once('\n').unwrap().1)];
+    assert_eq!(
+        read_with(&SiteReader::default(), &headless)
+            .unwrap_err()
+            .line,
+        Some(1)
+    );
+}

@@ -103,14 +103,13 @@ impl Tree {
     pub(crate) fn qos_of(&mut self, request: &Request, association: usize) -> usize {
         let name = request.qos.as_deref();
         let name = name.or_else(|| self.inherited(association, |it| it.default_qos.as_deref()));
-        match self
-            .qos
-            .iter()
-            .position(|qos| qos.name == name.unwrap_or("normal"))
-        {
-            Some(at) => at,
-            None => self.qos_named(&name.unwrap_or("normal").to_owned()),
+        let name = name.unwrap_or("normal");
+        if let Some(at) = self.qos.iter().position(|qos| qos.name == name) {
+            return at;
         }
+        let added = Qos::new(name);
+        self.qos.push(added);
+        self.qos.len() - 1
     }
 
     /// The QOS of this name. It is added if there is none.

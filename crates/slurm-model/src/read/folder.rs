@@ -100,7 +100,8 @@ impl SiteReader {
         }
         let nodes: BTreeSet<&str> = conf.site.nodes.iter().map(|node| &*node.name).collect();
         let reservations = optional(reservations::FILE)?.unwrap_or_default();
-        let reservations = reservations::read(&reservations, &nodes, &self.zone, unmodelled)?;
+        let reservations =
+            reservations::read(&reservations, &conf.site.nodes, &self.zone, unmodelled)?;
         let options = Options::default().with_time_zone(self.zone.clone());
         let events = optional(events::FILE)?.map(|text| events::read(&text, &nodes, &options));
         let events = events

@@ -1,6 +1,7 @@
-//! `reservations.txt`: the output of `scontrol show reservation`, on one line each or several.
+//! `reservations.txt`: the output of `scontrol show reservation`, on one line each or several, and
+//! that of `sacctmgr --parsable2 show reservation`, which has those that are over.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use cloud_tables::TimeZone;
@@ -9,10 +10,12 @@ use cloud_types::{Span, Time};
 use super::ReadError;
 use super::unmodelled::Unmodelled;
 use super::values::{self, is_one_of};
-use crate::Reservation;
+use crate::{Node, Reservation, Tres};
 
 pub(super) const FILE: &str = "reservations.txt";
 const DAY: Span = Span::from_days(1);
+/// A key that marks a record of `sacctmgr`, which has one for each time that a reservation opened.
+const PAST: &str = "is past";
 
 /// A reservation as listed, which may repeat.
 #[derive(Clone, Debug)]
@@ -33,13 +36,22 @@ type Values<'a> = BTreeMap<String, (u64, &'a str)>;
 
 pub(super) fn read(
     text: &str,
-    nodes: &BTreeSet<&str>,
+    nodes: &[Node],
     zone: &TimeZone,
     unmodelled: &mut Unmodelled,
 ) -> Result<Vec<Listed>, ReadError> {
-    let mut records = Vec::<Values>::new();
+    let (mut records, mut headings) = (Vec::<Values>::new(), Vec::new());
     for (number, line) in (1..).zip(text.lines().map(str::trim)) {
         if line.is_empty() || line.starts_with('#') || line.starts_with("No reservations") {
+            continue;
+        }
+        if line.contains('|') && !line.split('|').next().unwrap_or_default().contains('=') {
+            let cells: Vec<&str> = line.split('|').map(str::trim).collect();
+            if cells.iter().any(|cell| is_one_of(cell, "TimeStart")) {
+                headings = cells;
+            } else {
+                records.push(row(&headings, &cells, number)?);
+            }
             continue;
         }
         records.extend(
@@ -63,15 +75,44 @@ pub(super) fn read(
             .entry("reservationname".to_owned())
             .or_insert((number, ""));
     }
+    let nodes = nodes.iter().map(|node| (&*node.name, node.cpus)).collect();
     let listed = records
         .iter()
-        .map(|record| one(record, nodes, zone, unmodelled));
+        .map(|record| one(record, &nodes, zone, unmodelled));
     listed.filter_map(Result::transpose).collect()
 }
 
+/// A row of `sacctmgr`'s table, under the keys that `scontrol` has.
+fn row<'a>(headings: &[&str], cells: &[&'a str], number: u64) -> Result<Values<'a>, ReadError> {
+    if headings.len() != cells.len() {
+        let cause = "this row has no header above it with as many cells, such as \
+                     `Name|TimeStart|TimeEnd|NodeName|Flags|TRES`";
+        return Err(ReadError::new(FILE, number, cause));
+    }
+    let mut record =
+        Values::from([PAST, "reservationname"].map(|key| (key.to_owned(), (number, ""))));
+    for (heading, &cell) in headings
+        .iter()
+        .zip(cells)
+        .filter(|(_, cell)| !cell.is_empty())
+    {
+        let heading = heading.to_lowercase();
+        let key = match heading.as_str() {
+            "name" => "reservationname",
+            "timestart" => "starttime",
+            "timeend" => "endtime",
+            "nodename" => "nodes",
+            other => other,
+        };
+        record.insert(key.to_owned(), (number, cell));
+    }
+    Ok(record)
+}
+
+/// `nodes` has the CPUs of each of the site's.
 fn one(
     record: &Values,
-    nodes: &BTreeSet<&str>,
+    nodes: &BTreeMap<&str, u32>,
     zone: &TimeZone,
     unmodelled: &mut Unmodelled,
 ) -> Result<Option<Listed>, ReadError> {
@@ -95,24 +136,42 @@ fn one(
         }
         None => date("EndTime")?,
     };
-    if end <= start {
+    let is_past = get(PAST).is_some();
+    if is_past && end == start {
+        return Ok(None);
+    } else if end <= start {
         return Err(blame("EndTime", "is not after the start"));
     }
     let flags: Vec<&str> = values::list(get("Flags").unwrap_or_default()).collect();
     let has = |flag| flags.iter().any(|own| is_one_of(own, flag));
-    let Some(list) = get("Nodes").filter(|_| get("CoreIDs").is_none() && !has("TIME_FLOAT")) else {
+    let mut leave_out = || {
         unmodelled.add(format!(
             "the reservation {name}, which is not of whole nodes at a fixed time"
         ));
-        return Ok(None);
+        Ok(None)
+    };
+    let Some(list) = get("Nodes").filter(|_| get("CoreIDs").is_none() && !has("TIME_FLOAT")) else {
+        return leave_out();
     };
     let mut names = values::hosts(list).map_err(|problem| blame("Nodes", &problem))?;
+    if is_past {
+        // Only its CPUs tell that it was of parts of nodes.
+        let held = values::tres_counts(get("TRES").unwrap_or_default(), &mut |_| {})
+            .map_err(|problem| blame("TRES", &problem))?;
+        let own = names.iter().filter_map(|name| nodes.get(name.as_str()));
+        let whole: u64 = own.copied().map(u64::from).sum();
+        if held.get(&Tres::Cpu).is_some_and(|&cpus| cpus < whole) {
+            return leave_out();
+        }
+    }
     // A reservation of everything also takes the nodes that a what-if adds.
     if has("ALL_NODES") || is_one_of(list, "ALL") {
-        names = nodes.iter().map(|&name| name.to_owned()).collect();
+        names = nodes.keys().map(|&name| name.to_owned()).collect();
     }
-    names.retain(|name| nodes.contains(name.as_str()));
-    if names.is_empty() {
+    names.retain(|name| nodes.contains_key(name.as_str()));
+    if is_past && names.is_empty() {
+        return Ok(None);
+    } else if names.is_empty() {
         return Err(blame("Nodes", "names no node of slurm.conf"));
     }
     let mut once = Reservation::new(name, start, end, names);
@@ -129,7 +188,7 @@ fn one(
         ("WEEKEND", DAY, 5..7),
         ("WEEKLY", DAY * 7, 0..7),
     ];
-    let repeat = repeats.into_iter().find(|repeat| has(repeat.0));
+    let repeat = repeats.into_iter().find(|repeat| has(repeat.0) && !is_past);
     let repeat = repeat.map(|(_, period, days)| Repeat { period, days });
     Ok(Some(Listed { once, repeat }))
 }

@@ -222,7 +222,7 @@ impl Queue {
         }
         let has_changed = !self.entries.is_sorted_by_key(|entry| entry.key);
         if has_changed {
-            self.entries.sort_by(|a, b| a.key.cmp(&b.key));
+            self.entries.sort_by_key(|entry| entry.key);
         }
         has_changed
     }

@@ -187,18 +187,15 @@ impl<'a> Shapes<'a> {
     /// `a&b|c` as its alternatives, unless it has more than the model can express.
     fn features(&self, constraint: &str) -> Option<Vec<Vec<String>>> {
         let feature = |name: &str| self.features.contains(name).then(|| name.to_owned());
-        let alternative = |text: &str| {
+        let alternative = |text: &str| -> Option<Vec<String>> {
             text.trim_matches(['(', ')'])
                 .split(['&', ','])
                 .map(feature)
                 .collect()
         };
         let is_nested = constraint.contains(")&") || constraint.contains("&(");
-        let alternatives = constraint
-            .trim_matches(['[', ']'])
-            .split('|')
-            .map(alternative);
-        let alternatives: Vec<Vec<String>> = alternatives.filter_map(|it: Option<_>| it).collect();
+        let alternatives = constraint.trim_matches(['[', ']']).split('|');
+        let alternatives = Vec::from_iter(alternatives.filter_map(alternative));
         (!is_nested && !alternatives.is_empty()).then_some(alternatives)
     }
 }
