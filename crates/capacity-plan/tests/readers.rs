@@ -271,3 +271,11 @@ fn a_fault_in_kubernetes_objects_says_what_to_do() {
         "{error}"
     );
 }
+
+#[test]
+fn kubernetes_objects_may_give_their_kind_last() {
+    let status = json!({"allocatable": {"cpu": "4", "memory": "1Gi"}, "note": "x".repeat(100_000)});
+    let node = json!({"status": status, "metadata": {"name": "n0"}});
+    let text = format!(r#"{{"items": [{node}], "apiVersion": "v1", "kind": "NodeList"}}"#);
+    assert!(read(&text, Some(List::Hosts)).unwrap().has_hosts());
+}

@@ -1,5 +1,6 @@
 //! The classic controllers: dynamic consolidation, and its baselines that never migrate.
 
+mod baseline;
 mod candidate;
 mod plan;
 mod search;
@@ -7,12 +8,13 @@ mod tree;
 
 use cloud_types::{Bytes, HostId, Span, VmId};
 
+pub use self::baseline::StaticPlacement;
 use self::plan::{Booking, Plan};
 use self::search::Search;
-use crate::choice::{FirstFit, HostChoice, PowerAwareBestFit};
+use crate::choice::{HostChoice, PowerAwareBestFit};
 use crate::detector::Detector;
 use crate::selector::{Resident, Selector};
-use crate::{Controller, Datacenter, History, PowerMode, RequestId};
+use crate::{Controller, Datacenter, History, RequestId};
 
 /// Dynamic consolidation, after Beloglazov and Buyya (2012).
 ///
@@ -212,63 +214,6 @@ impl Controller for Consolidator {
 
     fn tick_interval(&self) -> Option<Span> {
         Some(self.interval)
-    }
-}
-
-/// The baselines: each VM goes to a host that has its full size to spare, and never moves.
-///
-/// With a [`cpu_overcommit`](crate::Settings::cpu_overcommit), it needs only its virtual cores.
-#[derive(Debug)]
-pub struct StaticPlacement {
-    power_mode: PowerMode,
-    choice: Box<dyn HostChoice>,
-    plan: Plan,
-}
-
-impl StaticPlacement {
-    /// `npa`, not power aware: first fit, and every host always draws its peak power.
-    pub fn npa() -> Self {
-        Self::new(PowerMode::AlwaysPeak)
-    }
-
-    /// `dvfs`: first fit; power follows load, and empty hosts sleep.
-    pub fn dvfs() -> Self {
-        Self::new(PowerMode::SleepWhenEmpty)
-    }
-
-    /// First fit, with hosts that save power as `power_mode` says.
-    pub fn new(power_mode: PowerMode) -> Self {
-        Self {
-            power_mode,
-            choice: Box::new(FirstFit),
-            plan: Plan::default(),
-        }
-    }
-
-    /// Sets how hosts are picked.
-    pub fn with_host_choice(self, choice: Box<dyn HostChoice>) -> Self {
-        Self { choice, ..self }
-    }
-}
-
-impl Controller for StaticPlacement {
-    fn supply(&mut self, datacenter: &mut Datacenter, request: RequestId) {
-        for vm in datacenter.unplaced(request) {
-            self.plan.sync(datacenter);
-            // A limit on virtual cores is the tighter, since none is faster than its host's.
-            let ratio = datacenter.settings().cpu_overcommit;
-            let search = Search {
-                overcommit: ratio.map_or(1.0, |ratio| ratio + 1e-6),
-                ..at_full_size(datacenter, vm, &*self.choice)
-            };
-            if let Some(host) = self.plan.find_host(datacenter, search) {
-                datacenter.place(vm, host).expect(PLAN_IS_SOUND);
-            }
-        }
-    }
-
-    fn power_mode(&self) -> PowerMode {
-        self.power_mode
     }
 }
 

@@ -54,7 +54,8 @@ fn controller(stream: &mut Stream) -> Box<dyn Controller + Send> {
         1 => Box::new(StaticPlacement::dvfs()),
         2 => Box::new(StaticFit::best()),
         3 => Box::new(StaticFit::worst()),
-        4..8 => Box::new(
+        4 => Box::new(StaticPlacement::decreasing()),
+        5..9 => Box::new(
             ForecastConsolidator::new(pick(stream, [0.01, 1.0, 50.0]))
                 .unwrap()
                 .with_interval(Span::from_secs(pick(stream, [100, 300, 700]))),

@@ -47,6 +47,7 @@ pub struct Machines<'a> {
     racks: Option<&'a Racks>,
     hosts_of_nodes: Option<&'a [Option<HostId>]>,
     logged: usize,
+    rounds: u32,
 }
 
 impl<'a> Machines<'a> {
@@ -57,6 +58,7 @@ impl<'a> Machines<'a> {
             racks: None,
             hosts_of_nodes: None,
             logged: hosts.len(),
+            rounds: 1,
         }
     }
 
@@ -88,6 +90,13 @@ impl<'a> Machines<'a> {
         Self { logged, ..self }
     }
 
+    /// Plays a log so many times in a row, and deals its nodes afresh each time. A few hosts then
+    /// see more of a large log than a few of its nodes. An outage ends with its round, but for the last.
+    pub fn with_rounds(self, rounds: u32) -> Self {
+        let rounds = rounds.max(1);
+        Self { rounds, ..self }
+    }
+
     /// The outages that they face, as [`assemble`] gives them.
     ///
     /// # Errors
@@ -104,7 +113,7 @@ impl<'a> Machines<'a> {
         let (hosts, end) = (self.hosts, until + history);
         let mut outages = generate_in_racks(causes, hosts, self.racks, end, streams)?;
         if let Some(log) = log {
-            outages.extend(self.replay(log, streams)?);
+            outages.extend(self.replay_rounds(log, streams)?);
         }
         for outage in &mut outages {
             for time in [&mut outage.down, &mut outage.up] {
@@ -116,9 +125,34 @@ impl<'a> Machines<'a> {
         Ok(merge(outages))
     }
 
-    fn replay(&self, log: &FailureLog, streams: &Streams) -> Result<Vec<Outage>, Error> {
+    fn replay_rounds(&self, log: &FailureLog, streams: &Streams) -> Result<Vec<Outage>, Error> {
+        let mut outages = Vec::new();
+        for round in 0..self.rounds {
+            let shift = (log.end() - Time::ZERO) * i64::from(round);
+            let is_last = round + 1 == self.rounds;
+            for outage in self.replay(log, streams, round.into())? {
+                let up = match outage.up {
+                    up if !is_last => up.min(log.end()) + shift,
+                    Time::MAX => Time::MAX,
+                    up => up + shift,
+                };
+                outages.push(Outage::new(outage.host, outage.down + shift, up));
+            }
+            if round > 0 && outages.len() > MAX_OUTAGES {
+                return Err(Error::TooManyOutages { limit: MAX_OUTAGES });
+            }
+        }
+        Ok(outages)
+    }
+
+    fn replay(
+        &self,
+        log: &FailureLog,
+        streams: &Streams,
+        round: u64,
+    ) -> Result<Vec<Outage>, Error> {
         let mut outages = match self.hosts_of_nodes {
-            None => log.replay(self.logged, streams)?,
+            None => log.deal(self.logged, streams.stream("failure log", round))?,
             Some(hosts) => {
                 let moved = |outage: &Outage| {
                     let host = (*hosts.get(outage.host.index())?)?;
@@ -136,7 +170,7 @@ impl<'a> Machines<'a> {
             of_host[outage.host.index()].push(*outage);
         }
         for host in (self.logged..self.hosts.len()).map(HostId::from_index) {
-            let mut stream = streams.stream("borrowed outages", host.0.into());
+            let mut stream = streams.stream("borrowed outages", round << 32 | u64::from(host.0));
             let (lender, turn) = (stream.below(self.logged), span.mul_f64(stream.uniform()));
             for outage in &of_host[lender] {
                 let start = (outage.down + turn)

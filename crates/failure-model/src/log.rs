@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use cloud_types::{HostId, Span, Time};
-use sim_core::Streams;
+use sim_core::{Stream, Streams};
 
 use crate::{Error, Outage, Sample, merge};
 
@@ -224,8 +224,12 @@ impl FailureLog {
     ///
     /// If `hosts` is over [`MAX_FLEET`].
     pub fn replay(&self, hosts: usize, streams: &Streams) -> Result<Vec<Outage>, Error> {
+        self.deal(hosts, streams.stream("failure log", 0))
+    }
+
+    pub(crate) fn deal(&self, hosts: usize, mut random: Stream) -> Result<Vec<Outage>, Error> {
         let mut host_of: Vec<usize> = (0..within_limit(hosts)?.max(self.fleet())).collect();
-        streams.stream("failure log", 0).shuffle(&mut host_of);
+        random.shuffle(&mut host_of);
         let ranks = self.ranks();
         let moved = |outage: &Outage| {
             let host = host_of[ranks[outage.host.index()]];

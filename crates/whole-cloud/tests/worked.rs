@@ -421,11 +421,20 @@ fn a_job_whose_lease_ends_starts_again_in_another() {
 /// A lease of five hours pays 5, and its VM restarts for five minutes, which are worth a twelfth.
 #[test]
 fn downtime_is_refunded_up_to_the_price() {
-    let workload = Workload::default()
-        .with_leases([at(0, lease(1, 1, 5))])
-        .with_outages([outage(0, 1, 2)]);
-    let report = run(&[class(2, 2, 2)], &workload, unbacked());
-    let refunds =
-        [0.0, 12.0, 1000.0].map(|multiple| (report.refunds(multiple) * 1e6).round() / 1e6);
-    assert_eq!(refunds, [0.0, 1.0, 5.0]);
+    let refunds = |host| {
+        let workload = Workload::default()
+            .with_leases([at(0, lease(1, 1, 5))])
+            .with_outages([outage(host, 1, 2)]);
+        let report = run(&[class(2, 2, 2)], &workload, unbacked());
+        [0.0, 12.0, 1000.0].map(|multiple| (report.refunds(multiple) * 1e6).round() / 1e6)
+    };
+    let by_failed_host = [refunds(0), refunds(1)];
+    assert!(
+        by_failed_host.contains(&[0.0, 1.0, 5.0]),
+        "{by_failed_host:?}"
+    );
+    assert!(
+        by_failed_host.contains(&[0.0; 3]),
+        "the other host is empty"
+    );
 }

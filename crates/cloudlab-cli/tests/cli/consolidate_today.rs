@@ -73,6 +73,15 @@ fn forecast_saves_energy_and_safety_trades_it_for_service() {
 }
 
 #[test]
+fn where_memory_binds_first_fit_decreasing_beats_the_classics_with_no_migration() {
+    let results = Sandbox::new().json("consolidate --vms 120 --policy lr-mmt,first-fit-decreasing");
+    let [classic, packed] = ["lr-mmt", "first-fit-decreasing"];
+    assert!(metric(&results, packed, "energy_kwh") < 0.9 * metric(&results, classic, "energy_kwh"));
+    assert_eq!(metric(&results, packed, "migrations"), 0.0);
+    assert_eq!(metric(&results, packed, "vms_alive_at_end"), 120.0);
+}
+
+#[test]
 fn the_cloudsim_rules_have_a_bound_but_no_policy_of_ours() {
     let sandbox = Sandbox::new();
     let results = sandbox.json("consolidate --vms 20 --rules cloudsim --policy thr-mmt");

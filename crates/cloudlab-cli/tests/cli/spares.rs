@@ -90,6 +90,25 @@ fn a_model_or_another_sites_log_will_do_and_power_is_optional() {
     );
 }
 
+/// Ten of the log's forty nodes fail once in its 1,000 h, so two hosts have 4.38 outages a year.
+/// Played once, it would give them none, one or two.
+#[test]
+fn another_sites_log_is_played_until_the_answer_is_steady() {
+    let row = |node| format!("n{node},{}0 h,{}1 h\n", 9 * node, 9 * node);
+    let rows: String = (1..10).map(row).collect();
+    let sandbox = site(
+        HOSTS,
+        VMS,
+        &format!("node,down,up\n{rows}n10,999 h,1000 h\n"),
+    );
+    for seed in 1..4 {
+        let results = sandbox.json(&format!("{RUN} --hosts 40 --spare 1 --seed {seed}"));
+        let minutes = metric(&results, "spare-1", "downtime_min_per_year");
+        let expected = 5.0 * 4.38 / 2.0;
+        assert!((minutes / expected - 1.0).abs() < 0.25, "{minutes}");
+    }
+}
+
 #[test]
 fn what_cannot_be_answered_is_refused() {
     let sandbox = site(HOSTS, VMS, LOG);

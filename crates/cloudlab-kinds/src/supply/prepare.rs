@@ -31,7 +31,7 @@ const BATCH_PATIENCE: i64 = 50;
 const USUAL_HISTORY: Span = Span::from_days(30);
 /// How long tasks are kept requested at a given load, with no log to say.
 const USUAL_DURATION: Span = Span::from_days(7);
-/// With no log, an inventory is run for whole years: enough for its hosts to have so many between
+/// With no log of its own, an inventory is run for whole years: enough for its hosts to have so many between
 /// them, and at most the second number.
 const HOST_YEARS: (usize, usize) = (400, 40);
 
@@ -198,9 +198,9 @@ impl Settings {
             .0
             .div_ceil(inventory.estate.hosts.len().max(1))
             .min(HOST_YEARS.1);
-        let duration = duration
-            .or(room)
-            .unwrap_or(Span::from_days(365 * years as i64));
+        let steady = Span::from_days(365 * years as i64);
+        let is_free = self.duration.is_none() && room.is_none() && history == Span::ZERO;
+        let duration = duration.or(room).unwrap_or(steady);
         let physics = self.recovery.apply(datacenter_sim::Settings::default())?;
         Ok(Question {
             inventory,
@@ -213,6 +213,7 @@ impl Settings {
                 causes: self.failures,
                 hosts_per_rack: self.hosts_per_rack,
                 history,
+                repeat_for: is_free.then_some(steady),
             },
             duration,
             physics: physics.with_warm_up(context.warm_up()),

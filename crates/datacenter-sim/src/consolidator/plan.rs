@@ -64,6 +64,14 @@ pub(super) struct Booking {
 }
 
 impl Plan {
+    /// A plan that counts even a new VM at its present demand.
+    pub(super) fn by_present_demand() -> Self {
+        Self {
+            measured_at: Some(Time::MAX),
+            ..Self::default()
+        }
+    }
+
     /// Catches up with the hosts that have changed.
     pub(super) fn sync(&mut self, datacenter: &mut Datacenter) {
         if self.hosts.is_empty() {

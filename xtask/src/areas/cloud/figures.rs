@@ -28,8 +28,9 @@ const SLOWDOWN: Loss = Loss {
     title: "Job slowdown added",
     unit: "%",
     between: rise,
-    why: "A job waits in its own lease's queue, and for as long as that lease is suspended. So the \
-          mechanisms of the calendar reach it as well as those of the queue and the cores.",
+    why: "At 30 s a move, the many moves that reconfiguration causes cost more than they save. It acts \
+          through ASSIGN-ROUTE, so removing either stops them. A job also waits for as long as its \
+          lease is suspended, which makes this measure noisy.",
 };
 
 const LOSSES: [Loss; 6] = [
@@ -38,8 +39,8 @@ const LOSSES: [Loss; 6] = [
         title: "Energy added",
         unit: "%",
         between: rise,
-        why: "Hosts sleep only when empty. Repacking empties them, and whatever sells more VMs or \
-              other classes changes how many are on.",
+        why: "Hosts sleep only when empty. Repacking empties them, backups keep them on, and moving a \
+              process keeps a core busy.",
     },
     Loss {
         key: "profit",
@@ -47,8 +48,7 @@ const LOSSES: [Loss; 6] = [
         unit: "%",
         between: |full, without| -rise(full, without),
         why: "Profit is revenue less refunds and energy. A backup takes a slot that could be sold, \
-              which costs more than the refunds that it saves. TOPSIS earns by choosing dearer \
-              classes within a budget.",
+              which costs more than the refunds that it saves. Backfilling sells slots that would idle.",
     },
     Loss {
         key: "acceptance",
@@ -63,8 +63,9 @@ const LOSSES: [Loss; 6] = [
         title: "Availability lost",
         unit: "parts per million",
         between: |full, without| 1e6 * (full - without),
-        why: "A backup turns a restart of minutes into a pause of seconds. A full site must use the \
-              hosts that have failed, so a flag on them can do little.",
+        why: "Most of what is lost is the time of leases that were accepted, and failed because an \
+              outage left a full site too few slots. That outweighs what a backup saves, which is \
+              minutes. A full site must also use the hosts that have failed, so a flag can do little.",
     },
     SLOWDOWN,
     Loss {
@@ -72,8 +73,8 @@ const LOSSES: [Loss; 6] = [
         title: "Lease wait added",
         unit: "%",
         between: rise,
-        why: "Best-effort leases get the room that bookings leave. Without preemption they keep it, \
-              and bookings are rejected instead.",
+        why: "Best-effort leases get the room that bookings leave. Backfilling lets small ones pass, \
+              and backups halve the slots.",
     },
 ];
 
@@ -107,8 +108,8 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
         Paper::Ours,
         "The whole cloud: what each mechanism is worth",
         &format!(
-            "The four papers as one system, which none of them measures: three days of `cloudlab \
-             cloud --ablate` after one of warm-up, over {SEEDS} seeds. Each bar removes the one \
+            "The four papers as one system, which none of them measures: two days of `cloudlab \
+             cloud --ablate` on 16 hosts, after one of warm-up, over {SEEDS} seeds. Each bar removes the one \
              mechanism that it names, and faces the same leases, jobs and outages. Jobs belong to \
              leases, downtime is refunded at 100 times its price, and moving a process costs 30 s. \
              Capacity binds: {no_room:.0} % of leases are rejected for lack of room. Below zero, the \
@@ -204,8 +205,8 @@ fn draw_move_costs(gallery: &mut Gallery, scenario: &Scenario) -> Result<()> {
         .chart(chart)
         .we_get(SLOWDOWN.summary(named))
         .because(
-            "Both mechanisms gain by moving processes, and take no account of what a move costs. \
-         Without ASSIGN-ROUTE no process moves unless its VM goes.",
+            "Both mechanisms work by moving processes, and take no account of what a move costs. \
+             Reconfiguration acts through ASSIGN-ROUTE, so removing either stops nearly all moves.",
         );
     Ok(())
 }

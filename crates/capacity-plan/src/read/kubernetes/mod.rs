@@ -32,18 +32,19 @@ pub(super) struct Objects {
     pods: Vec<Object>,
 }
 
-/// Whether a file starts as Kubernetes' objects do, in JSON or in YAML.
+/// Whether a file starts or ends as Kubernetes' objects do, in JSON or in YAML.
 pub(super) fn is_in(bytes: &[u8]) -> bool {
-    const SEARCHED: usize = 4096;
-    let start = String::from_utf8_lossy(&bytes[..bytes.len().min(SEARCHED)]);
-    let start: String = start.split_whitespace().collect();
+    const SEARCHED: usize = 1 << 16;
+    let searched = bytes.len().min(SEARCHED);
+    let [start, end]: [String; 2] = [&bytes[..searched], &bytes[bytes.len() - searched..]]
+        .map(|part| String::from_utf8_lossy(part).split_whitespace().collect());
+    let is_marked = |mark: &&str| start.contains(mark) || end.contains(mark);
     let marks = [
         r#""apiVersion":""#,
         r#""kind":"NodeList""#,
         r#""kind":"PodList""#,
     ];
-    start.starts_with("apiVersion:")
-        || start.starts_with(['{', '[']) && marks.iter().any(|mark| start.contains(mark))
+    start.starts_with("apiVersion:") || start.starts_with(['{', '[']) && marks.iter().any(is_marked)
 }
 
 impl Objects {

@@ -105,6 +105,10 @@ fn register_controllers(registry: &mut PolicyTable) {
     registry.register::<Whole>("first-fit", about, |_| {
         Ok(Box::new(StaticPlacement::dvfs()))
     });
+    let about = "First fit by present CPU use, the VM with most memory first; no migration";
+    registry.register::<Whole>("first-fit-decreasing", about, |_| {
+        Ok(Box::new(StaticPlacement::decreasing()))
+    });
     let about = "The host in use with least CPU left to promise; no migration";
     registry.register::<Whole>("best-fit", about, |_| Ok(Box::new(StaticFit::best())));
     let about = "The host in use with most CPU left to promise; no migration";

@@ -10,6 +10,9 @@ use crate::parts::inventory::Inventory;
 use crate::parts::outages::{self, NamedLog};
 use crate::parts::wording::{counted, length, some_of};
 
+/// The most times that another site's log is played in a row.
+const MOST_ROUNDS: u32 = 1000;
+
 /// How the hosts fail.
 pub(crate) struct Failures {
     pub(crate) log: Option<NamedLog>,
@@ -18,6 +21,8 @@ pub(crate) struct Failures {
     pub(crate) causes: Option<Vec<Cause>>,
     pub(crate) hosts_per_rack: Option<usize>,
     pub(crate) history: Span,
+    /// For how long another site's log is played over again, unless the run's length was given.
+    pub(crate) repeat_for: Option<Span>,
 }
 
 impl Failures {
@@ -27,6 +32,18 @@ impl Failures {
             (Some(log), _) => format!("replaying {}", log.name),
             (None, Some(_)) => "of the failures given".to_owned(),
             (None, None) => "of failures like those at Los Alamos".to_owned(),
+        }
+    }
+
+    /// How many times the log is played. A few nodes of another site's would be too small a sample.
+    pub(super) fn rounds(&self, inventory: &Inventory) -> u32 {
+        let Some((source, wanted)) = self.log.as_ref().zip(self.repeat_for) else {
+            return 1;
+        };
+        let log = source.log();
+        match (log.nodes().iter()).any(|node| inventory.find_host(node).is_some()) {
+            true => 1,
+            false => ((wanted / (log.end() - Time::ZERO)).ceil() as u32).clamp(1, MOST_ROUNDS),
         }
     }
 
@@ -44,7 +61,8 @@ impl Failures {
             .hosts_per_rack
             .map(|size| at_least_one("hosts_per_rack", size));
         let racks = size.transpose()?.map(|size| Racks::of_size(hosts, size));
-        let mut machines = Machines::new(&specs);
+        let rounds = self.rounds(inventory);
+        let mut machines = Machines::new(&specs).with_rounds(rounds);
         if let Some(racks) = &racks {
             machines = machines.with_racks(racks);
         }
@@ -64,7 +82,7 @@ impl Failures {
         }
         if let Some(source) = &self.log {
             let log = source.log();
-            if self.history + duration > log.end() - Time::ZERO {
+            if self.history + duration > (log.end() - Time::ZERO) * i64::from(rounds) {
                 let covered = length(log.end() - Time::ZERO - self.history);
                 return Err(Error::setting(
                     "duration",
@@ -89,6 +107,11 @@ impl Failures {
                     "The log names no host of the inventory, so each replays one of its {} at random.",
                     counted(log.fleet(), "node")
                 ));
+                notes.extend((rounds > 1).then(|| {
+                    format!(
+                        "The log is played {rounds} times in a row, with other nodes each time."
+                    )
+                }));
             }
         } else if self.causes.is_none() {
             notes.push(

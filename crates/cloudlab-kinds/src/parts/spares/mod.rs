@@ -54,6 +54,7 @@ pub(crate) fn plan(question: Question, context: &Context) -> Result<Plan, Error>
         energy,
         ..
     } = question;
+    let duration = duration * i64::from(question.failures.rounds(&inventory));
     let spare = question.spare.unwrap_or(USUAL_SPARES);
     if spare > MAX_SPARES {
         return Err(out_of_range(
