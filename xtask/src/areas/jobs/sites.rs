@@ -41,10 +41,11 @@ const SHARES: [&str; 4] = [
     "real_wait_brief_room",
     "real_wait_policy",
 ];
-/// The percentages that an independent count of every waiting second gave.
+/// The percentages that a separate count of every waiting second gave, by the same definitions and
+/// with the processors that each job requested.
 const RECORDED: [(&str, [f64; 4]); 2] = [
-    ("KTH-SP2-1996-2", [3.0, 47.0, 20.0, 31.0]),
-    ("SDSC-BLUE-2000-4.1-cln", [4.0, 31.0, 20.0, 45.0]),
+    ("KTH-SP2-1996-2", [2.9, 46.4, 16.7, 34.0]),
+    ("SDSC-BLUE-2000-4.1-cln", [3.5, 32.2, 21.4, 42.9]),
 ];
 
 pub(super) fn check(checks: &mut Checks) {
@@ -116,7 +117,7 @@ fn causes(checks: &Checks, log: &str, percentages: [f64; 4]) -> Result<()> {
     for (key, recorded) in SHARES.into_iter().zip(percentages) {
         let found = 100.0 * metric(&outcome, "easy", key)?;
         ensure!(
-            (found - recorded).abs() <= 2.0,
+            (found - recorded).abs() <= 1.0,
             "{key} is {found:.1} %, not {recorded} %"
         );
     }
