@@ -210,8 +210,9 @@ def test_wrong_metrics_are_refused(report, words):
 
 def test_a_metric_of_several_instances_is_undefined():
     cloudlab.queue_order("mine", Counting)
+    busy = {**CLOUD, "hosts": 16, "duration": "12 h"}
     for is_shared, is_undefined in [(True, False), (False, True)]:
-        outcome = cloudlab.run(CLOUD, policies="mine", jobs_belong_to_leases=not is_shared)
+        outcome = cloudlab.run(busy, policies="mine", jobs_belong_to_leases=not is_shared)
         assert outcome.metrics["calls"].isna().item() == is_undefined
 
 
