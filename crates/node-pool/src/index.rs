@@ -54,9 +54,10 @@ impl Index {
         let own = self.gauge.offer(pool, node);
         if self.branches[node].key == key {
             self.branches[node].own = own;
-            return self.refresh_path(self.root, node);
+            self.refresh_path(self.root, node);
+            return;
         }
-        self.root = self.remove(self.root, node);
+        self.root = self.remove(self.root, node).0;
         (self.branches[node].key, self.branches[node].own) = (key, own);
         self.root = self.insert(self.root, node);
     }
@@ -104,12 +105,18 @@ impl Index {
         Some(top)
     }
 
-    fn refresh_path(&mut self, top: Link, node: usize) {
-        let Some(top) = top else { return };
-        if top != node {
-            self.refresh_path(self.branches[top].children[self.side(top, node)], node);
-        }
+    /// Refreshes `top`, and tells whether that changed it. If not, those above it need no refreshing.
+    #[inline]
+    fn refresh_changes(&mut self, top: usize) -> bool {
+        let before = self.branches[top].all;
         self.refresh(top);
+        self.branches[top].all != before
+    }
+
+    fn refresh_path(&mut self, top: Link, node: usize) -> bool {
+        let Some(top) = top else { return false };
+        let below = self.branches[top].children[self.side(top, node)];
+        (top == node || self.refresh_path(below, node)) && self.refresh_changes(top)
     }
 
     fn insert(&mut self, top: Link, node: usize) -> Link {
@@ -133,14 +140,16 @@ impl Index {
         halves
     }
 
-    fn remove(&mut self, top: Link, node: usize) -> Link {
-        let top = top?;
+    /// The branch without the node, and whether its most room may have changed.
+    fn remove(&mut self, top: Link, node: usize) -> (Link, bool) {
+        let Some(top) = top else { return (None, false) };
         if top == node {
-            return self.merge(self.branches[top].children);
+            return (self.merge(self.branches[top].children), true);
         }
         let side = self.side(top, node);
-        self.branches[top].children[side] = self.remove(self.branches[top].children[side], node);
-        self.refresh(top)
+        let (child, has_changed) = self.remove(self.branches[top].children[side], node);
+        self.branches[top].children[side] = child;
+        (Some(top), has_changed && self.refresh_changes(top))
     }
 
     fn merge(&mut self, mut halves: [Link; 2]) -> Link {

@@ -9,9 +9,10 @@ use crate::request::Request;
 
 /// The most that any one of some nodes offers by each of several measures, or the least that a
 /// request needs by them. A node that fits has all that is needed, but the reverse need not hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct Reach {
-    measures: [u32; 8],
+    /// Rounding keeps their order, and every processor compares four floats at once.
+    measures: [f32; 8],
     /// A bit for each model of GPU with room, or that would do.
     models: u64,
 }
@@ -20,15 +21,16 @@ impl Reach {
     #[inline]
     pub(crate) fn join(&mut self, other: &Self) {
         for (own, other) in self.measures.iter_mut().zip(&other.measures) {
-            *own = (*own).max(*other);
+            *own = if *own > *other { *own } else { *other };
         }
         self.models |= other.models;
     }
 
     #[inline]
     pub(crate) fn may_meet(&self, need: &Self) -> bool {
-        (self.measures.iter().zip(&need.measures)).all(|(own, needed)| own >= needed)
-            && self.models & need.models != 0
+        let pairs = self.measures.iter().zip(&need.measures);
+        let has_model = self.models & need.models != 0;
+        pairs.fold(has_model, |meets, (own, needed)| meets & (own >= needed))
     }
 }
 
@@ -121,7 +123,7 @@ impl Gauge {
             scarcer.min(u64::from(of_one_gpu) << 4),
         ];
         Reach {
-            measures: measures.map(|measure| u32::try_from(measure).unwrap_or(u32::MAX)),
+            measures: measures.map(|measure| measure as f32),
             models: 0,
         }
     }
