@@ -8,6 +8,9 @@ use power_model::{Meter, Tariff};
 
 use super::present::Metered;
 
+/// Power is averaged in this many equal bands of a signal.
+const BANDS: usize = 12;
+
 /// A run's label, and its mean draw in each period.
 type Drawn<'a> = (&'a str, &'a [(Range<Time>, Watts)]);
 
@@ -48,23 +51,41 @@ pub(super) fn all(meter: &Meter, runs: &[Drawn]) -> Vec<Chart> {
         let line = vec![Series::new(title, Mark::Line, periods.iter().map(point))];
         let (x, y) = (time.clone().including(0.0), axis.clone().including(0.0));
         charts.push(Chart::new(name, title, x, y, line));
-        let dots = |&(label, periods): &Drawn| {
+        let means = |&(label, periods): &Drawn| {
             let dot = |(times, power): &(_, Watts)| (mean(tariff, times), power.0 / 1000.0);
-            Series::new(label, Mark::Dots, periods.iter().map(dot))
+            let dots = Vec::from_iter(periods.iter().map(dot));
+            Series::new(label, Mark::Line, band_means(&dots))
         };
         let chart = Chart::new(
             format!("power-against-{name}"),
             format!("Power against {words}"),
             axis,
             Axis::new("Power", "kW").including(0.0),
-            Vec::from_iter(runs.iter().map(dots)),
+            Vec::from_iter(runs.iter().map(means)),
         );
         charts.push(chart.with_caption(format!(
-            "A dot for each interval: the hosts' draw, before PUE and any battery. Where work \
-             follows the {words}, the draw is higher on the left."
+            "The hosts' mean draw over the intervals of a like {words}, before PUE and any battery. \
+             Where work follows it, the draw is higher on the left."
         )));
     }
     charts
+}
+
+/// The mean of the `dots` in each band of their first coordinate that has any, in order.
+fn band_means(dots: &[(f64, f64)]) -> Vec<(f64, f64)> {
+    let values = || dots.iter().map(|dot| dot.0);
+    let (least, most) = (
+        values().fold(f64::MAX, f64::min),
+        values().fold(f64::MIN, f64::max),
+    );
+    let mut bands = [(0.0, 0.0, 0.0); BANDS];
+    for (x, y) in dots {
+        let band = ((x - least) / (most - least) * BANDS as f64) as usize;
+        let sums = &mut bands[band.min(BANDS - 1)];
+        *sums = (sums.0 + x, sums.1 + y, sums.2 + 1.0);
+    }
+    let filled = bands.into_iter().filter(|sums| sums.2 > 0.0);
+    filled.map(|(x, y, count)| (x / count, y / count)).collect()
 }
 
 /// In seconds.
