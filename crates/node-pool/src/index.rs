@@ -96,10 +96,8 @@ impl Index {
     #[inline]
     fn refresh(&mut self, top: usize) -> Link {
         let mut all = self.branches[top].own;
-        for child in self.branches[top].children {
-            if let Some(child) = child {
-                all.join(&self.branches[child].all);
-            }
+        for child in self.branches[top].children.into_iter().flatten() {
+            all.join(&self.branches[child].all);
         }
         self.branches[top].all = all;
         Some(top)
