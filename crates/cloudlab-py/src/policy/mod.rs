@@ -143,9 +143,12 @@ fn check_definition(definition: Bound<'_, PyAny>) -> PyResult<()> {
     Policies::built_in().add(definition)
 }
 
-/// Each policy's name, role, kinds and description.
+/// A policy's name, role, kinds and description.
+type Described = (String, &'static str, Vec<&'static str>, String);
+
+/// Every policy that can be named.
 #[pyfunction]
-fn policies(py: Python<'_>) -> PyResult<Vec<(String, &str, Vec<&str>, String)>> {
+fn policies(py: Python<'_>) -> PyResult<Vec<Described>> {
     let describe = |policy: &PolicyInfo| {
         let (name, about) = (policy.name.clone(), policy.about.clone());
         (name, policy.role, policy.used_by.to_vec(), about)
