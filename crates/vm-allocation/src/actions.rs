@@ -76,8 +76,13 @@ impl Actions {
     /// Describes the places for the request that was last offered. Both outputs start as zeros.
     pub(crate) fn describe(&self, pool: &Pool, size: &Size, rows: &mut [f32], mask: &mut [bool]) {
         let shares = |amount| {
-            let amount = numbers(amount);
-            [0, 1, 2].map(|at| (amount[at] * self.scale[at]).min(1.0))
+            let ([cpu, memory, gpus], scale) = (numbers(amount), self.scale);
+            let share = |amount: f32, scale: f32| (amount * scale).min(1.0);
+            [
+                share(cpu, scale[0]),
+                share(memory, scale[1]),
+                share(gpus, scale[2]),
+            ]
         };
         let flag = |is: bool| f32::from(u8::from(is));
         let (rows, asked) = (rows.as_chunks_mut().0, shares(size.amount()));
@@ -110,5 +115,9 @@ impl Actions {
 }
 
 fn numbers(amount: Amount) -> [f32; 3] {
-    [amount.cpu_milli, amount.memory_mib, amount.gpu_milli].map(|amount| amount as f32)
+    [
+        amount.cpu_milli as f32,
+        amount.memory_mib as f32,
+        amount.gpu_milli as f32,
+    ]
 }

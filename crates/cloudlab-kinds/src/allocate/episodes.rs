@@ -17,6 +17,8 @@ const WAITING: Shape = Shape {
     ..SHAPE
 };
 
+const METERED: [&str; 3] = ["energy_kwh", "carbon_kg", "cost"];
+
 struct Trace {
     setup: Setup,
     requests: Arc<Vec<Request>>,
@@ -49,15 +51,24 @@ impl Source for Trace {
         &self,
         rows: Range<usize>,
         rules: &Rules,
-        measured: bool,
+        only: Option<&[(usize, f64)]>,
         context: &Context,
     ) -> Result<Box<dyn learning::Episode>, Error> {
         let teacher = rules.teacher.as_deref().unwrap_or(SHAPE.teacher);
         let chosen = context.build("teacher", teacher, |choice| run::build(choice, &self.setup))?;
         let mut rules = self.setup.rules.clone();
-        rules.mix = rules.mix.filter(|_| measured);
+        if let Some(costs) = only {
+            // What neither decides nor is paid for need not be measured.
+            let is_paid = |&(which, _): &(usize, f64)| METERED.contains(&SHAPE.costs[which]);
+            let is_needed = chosen.shifting.is_some() || costs.iter().any(is_paid);
+            rules.meter = (rules.meter).filter(|meter| is_needed || meter.power_cap().is_some());
+            rules.mix = None;
+        }
         if rules.warm_up > Span::ZERO && rows.start > 0 {
             rules.warm_up += self.time_of(rows.start);
+        }
+        if rules.warm_up > self.time_of(rows.end - 1) {
+            return Err(learning::all_warm_up(&rows));
         }
         let requests = Arc::clone(&self.requests);
         let stream = Box::new(rows.map(move |row| Ok(requests[row].clone())));

@@ -36,7 +36,7 @@ impl Source for Setup {
         &self,
         rows: Range<usize>,
         rules: &Rules,
-        _: bool,
+        _: Option<&[(usize, f64)]>,
         context: &Context,
     ) -> Result<Box<dyn learning::Episode>, Error> {
         let teacher = rules.teacher.as_deref().unwrap_or(SHAPE.teacher);
@@ -52,10 +52,7 @@ impl Source for Setup {
         let [from, to] = [rows.start, rows.end].map(|row| Time::ZERO + self.time_of(row));
         let (workload, physics) = cut(self, from..to.min(self.workload.end()))?;
         if physics.warm_up >= to - from {
-            return Err(Error::setting(
-                "warm_up",
-                "it must be shorter than an episode",
-            ));
+            return Err(learning::all_warm_up(&rows));
         }
         Ok(Box::new(episode(self, teacher, physics, &workload)?))
     }

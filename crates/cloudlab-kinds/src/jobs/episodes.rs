@@ -68,7 +68,7 @@ impl Source for Trace {
         &self,
         rows: Range<usize>,
         rules: &Rules,
-        _: bool,
+        _: Option<&[(usize, f64)]>,
         context: &Context,
     ) -> Result<Box<dyn learning::Episode>, Error> {
         let teacher = rules.teacher.as_deref().unwrap_or(SHAPE.teacher);
@@ -76,6 +76,9 @@ impl Source for Trace {
             run::Rules::build(it, &self.mode, &self.setup)
         })?;
         let picking = rules.picking(self.measurement(rows.start))?;
+        if !(picking.measurement).counts(&self.setup.workload.jobs()[rows.end - 1]) {
+            return Err(learning::all_warm_up(&rows));
+        }
         let jobs = Arc::new(Stretch(Arc::clone(&self.setup.workload), rows));
         let (replay, _) = run::replay(&self.setup, jobs, teacher.for_agent()?)?;
         Ok(Box::new(Episode::new(replay, picking)))
@@ -88,8 +91,7 @@ impl Source for Trace {
     ) -> Result<Vec<Metric>, Error> {
         let done = learning::downcast::<Episode>(episode).finish();
         let summary = done.schedule().summary_of(self.measurement(rows.start));
-        let cause = "it lasts as long as the episode, and leaves no job to measure";
-        let summary = summary.ok_or_else(|| Error::setting("warm_up", cause))?;
+        let summary = summary.ok_or_else(|| learning::all_warm_up(&rows))?;
         Ok(present::statistics(&summary, None))
     }
 }

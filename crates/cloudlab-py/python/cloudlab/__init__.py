@@ -75,3 +75,19 @@ __all__ = [
     "template",
     "topsis",
 ]
+
+
+def _register_environments() -> None:
+    import warnings
+    from importlib.util import find_spec
+
+    if find_spec("gymnasium"):
+        try:
+            from cloudlab import envs
+        except ImportError as error:
+            warnings.warn(f"cloudlab's environments need Gymnasium 1.1 or later: {error}")
+        else:
+            envs.register()
+
+
+_register_environments()

@@ -14,6 +14,7 @@ use cloudlab::datacenter_sim::Controller;
 use cloudlab::datacenter_sim::detector::Detector;
 use cloudlab::haizea_lease::policy::Admission;
 use cloudlab::job_sched::QueueOrder;
+use cloudlab::learning::Agent;
 use cloudlab::vm_allocation::Policy;
 use cloudlab::{Parameters, PolicyInfo, Registry, Role};
 use cloudlab_cli::internal::Failure;
@@ -102,6 +103,9 @@ impl Policies {
             }),
             "lease_admission" => self.add_as::<dyn Admission>(definition, |callback, _| {
                 Ok(Box::new(admission::Gate(callback)))
+            }),
+            "agent" => self.add_as::<dyn Agent>(definition, |callback, _| {
+                Ok(Box::new(crate::env::Trained::new(callback)?))
             }),
             role => Err(bad_input(format!("unknown role `{role}`"))),
         }

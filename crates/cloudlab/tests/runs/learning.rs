@@ -279,9 +279,12 @@ fn a_stretch_of_time_is_the_scenario_of_that_window() {
     (0..24).for_each(|hour| writeln!(text, "2024-01-01 {hour:02}:00,{}", 100 + 30 * hour).unwrap());
     std::fs::write(&path, text).unwrap();
     // VMs that come and go would be given their types afresh under `from`.
-    let scenario = scenario("consolidate", "generate = { vms = 16, duration = '4 h' }")
-        .with("energy.carbon_file", path)
-        .unwrap();
+    let scenario = scenario(
+        "consolidate",
+        "generate = { vms = 16, duration = '4 h' }\ndatacenter.memory_overcommit = 4",
+    )
+    .with("energy.carbon_file", path)
+    .unwrap();
     let settings = settings(|it| (it.part, it.test_share) = (Part::Test, 0.25));
     let (_, metrics) = play(&mut scenario.environment(&settings).unwrap(), advised);
     let window = scenario

@@ -42,8 +42,13 @@ pub(crate) struct Round {
 impl Round {
     /// The position of the candidate that the queue order puts first.
     pub(crate) fn first(&self) -> Option<usize> {
-        let places = self.candidates.iter().map(|job| job.entry.place);
-        (places.enumerate().min_by_key(|&(_, place)| place)).map(|(at, _)| at)
+        let mut first = (0, self.candidates.first()?.entry.place);
+        for (at, job) in self.candidates.iter().enumerate() {
+            if job.entry.place < first.1 {
+                first = (at, job.entry.place);
+            }
+        }
+        Some(first.0)
     }
 
     pub(crate) fn could_start_any(&self) -> bool {

@@ -78,7 +78,8 @@ impl Shared {
             stays_on_thread: false,
             cancel: CancelToken::new(),
         });
-        self.source.start(rows, rules, measured, &context)
+        let only = (!measured).then_some(&*self.weights);
+        self.source.start(rows, rules, only, &context)
     }
 }
 
@@ -102,7 +103,7 @@ impl Environment {
             window,
         };
         let first = shared.window.start..shared.window.start + shared.length;
-        let mut episode = shared.start(first, &shared.rules, false)?;
+        let mut episode = shared.start(first, &shared.rules, true)?;
         shared.actions = episode.actions();
         shared.weights = settings.weights(shape, &mut *episode)?;
         Ok(Self::idle(Arc::new(shared)))

@@ -58,13 +58,13 @@ pub(crate) trait Source: Send + Sync {
     fn rows(&self) -> usize;
     /// From the scenario's start to that of a row.
     fn time_of(&self, row: usize) -> Span;
-    /// An episode that starts empty, and has only these rows. Unless it is `measured`, its metrics
-    /// will not be asked for.
+    /// An episode that starts empty, and has only these rows. If `only` some costs are named by
+    /// position, nothing else will be asked of it.
     fn start(
         &self,
         rows: Range<usize>,
         rules: &Rules,
-        measured: bool,
+        only: Option<&[(usize, f64)]>,
         context: &Context,
     ) -> Result<Box<dyn Episode>, Error>;
     /// The kind's metrics of an episode that this gave.
@@ -134,6 +134,13 @@ fn failed(acted: Result<bool, vm_allocation::Error>) -> Result<bool, Error> {
 forward!(vm_allocation::Episode, failed);
 forward!(job_sched::Episode, Ok);
 forward!(datacenter_sim::Episode, Ok);
+
+pub(crate) fn all_warm_up(rows: &Range<usize>) -> Error {
+    let (length, first) = (rows.len(), rows.start);
+    let cause =
+        format!("it covers all of the episode of {length} rows from row {first}; raise `length`");
+    Error::setting("warm_up", cause)
+}
 
 /// Says why an action was refused.
 pub(super) fn illegal(action: impl std::fmt::Display, mask: &[bool]) -> String {

@@ -10,6 +10,6 @@ pub use self::agent::Agent;
 pub(crate) use self::agent::{Player, build_each, play};
 pub use self::environment::{Environment, Start};
 pub use self::episode::Rules;
-pub(crate) use self::episode::{Episode, Shape, Source, downcast};
+pub(crate) use self::episode::{Episode, Shape, Source, all_warm_up, downcast};
 pub use self::settings::{Length, Part, Settings};
 pub use self::vector::{Batch, VectorEnvironment};

@@ -17,6 +17,8 @@ const MOST_NUMBERS: usize = 1 << 28;
 const WORK_PER_THREAD: Duration = Duration::from_micros(150);
 /// A thread takes its work in about this many pieces, so that none waits long for another.
 const PIECES_PER_THREAD: usize = 8;
+/// How many steps do without threads after one came too late to help, as on a busy machine.
+const STEPS_ALONE: u32 = 64;
 
 /// Copies of an [`Environment`]. One whose episode is over takes its next step to reset, with no
 /// reward. No result depends on the number of threads.
@@ -28,6 +30,8 @@ pub struct VectorEnvironment {
     threads: usize,
     /// About what the last step would have taken on one thread.
     work: Duration,
+    /// How many more steps do without threads.
+    steps_alone: u32,
 }
 
 /// What each copy gave, one after another.
@@ -73,6 +77,7 @@ impl VectorEnvironment {
             masks: Vec::new(),
             threads: threads.map_or(1, NonZeroUsize::get),
             work: Duration::ZERO,
+            steps_alone: 0,
         })
     }
 
@@ -141,7 +146,11 @@ impl VectorEnvironment {
             ended: vec![false; count],
         };
         let worth = (self.work.as_nanos() / WORK_PER_THREAD.as_nanos()) as usize;
-        let threads = worth.clamp(1, self.threads.min(count));
+        self.steps_alone = self.steps_alone.saturating_sub(1);
+        let threads = match self.steps_alone {
+            0 => worth.clamp(1, self.threads.min(count)),
+            _ => 1,
+        };
         let size = count.div_ceil(threads * PIECES_PER_THREAD);
         let pieces = Mutex::new(izip!(
             (0..count).step_by(size),
@@ -154,7 +163,7 @@ impl VectorEnvironment {
         let next = || pieces.lock().ok()?.next();
         // Gives the time that it worked, and the first copy that failed.
         let worker = || {
-            let (began, mut failure) = (Instant::now(), None);
+            let (began, mut worked, mut failure) = (Instant::now(), Duration::ZERO, None);
             while let Some((first, copies, rows, masks, rewards, ended)) = next() {
                 for (at, copy) in copies.iter_mut().enumerate() {
                     match work(first + at, copy) {
@@ -165,8 +174,9 @@ impl VectorEnvironment {
                     copy.observe(rows, &mut masks[at * actions..][..actions]);
                     ended[at] = copy.is_over();
                 }
+                worked = began.elapsed();
             }
-            (began.elapsed(), failure)
+            (worked, failure)
         };
         self.masks.clear();
         let reports = std::thread::scope(|scope| {
@@ -184,6 +194,9 @@ impl VectorEnvironment {
             reports
         });
         self.work = reports.iter().map(|(time, _)| *time).sum();
+        if reports.iter().any(|(time, _)| time.is_zero()) {
+            self.steps_alone = STEPS_ALONE;
+        }
         let failures = reports.into_iter().filter_map(|(_, failure)| failure);
         if let Some((_, error)) = failures.min_by_key(|(number, _)| *number) {
             return Err(error);

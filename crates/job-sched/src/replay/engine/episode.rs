@@ -69,6 +69,8 @@ pub struct Episode {
     open: Vec<u32>,
     /// The waits in hours and the slowdowns of those that will not.
     settled: [f64; 2],
+    /// Those of all jobs, until the next event. No pick changes them before then.
+    totals: Option<[f64; 2]>,
     first_arrival: Option<Time>,
 }
 
@@ -79,7 +81,7 @@ impl Episode {
     /// What [`cost`](Self::cost) measures.
     pub const COSTS: &[&str] = &["wait_h", "slowdown", "makespan_h"];
 
-    /// Runs `replay`, which has not been stepped, up to its first pick.
+    /// Runs `replay`, which has not been stepped and has no shifting, up to its first pick.
     pub fn new(replay: OwnedReplay, picking: Picking) -> Self {
         let mut episode = Self {
             first_arrival: replay.next_time(),
@@ -91,6 +93,7 @@ impl Episode {
             held: None,
             open: Vec::new(),
             settled: [0.0; 2],
+            totals: None,
         };
         episode.run();
         episode
@@ -161,6 +164,29 @@ impl Episode {
     /// The total so far of one of the [`COSTS`](Self::COSTS), by its position. A job that waits
     /// counts as if it started now, so its bounded slowdown follows from its true run time.
     pub fn cost(&mut self, which: usize) -> Option<f64> {
+        let totals = self.totals.unwrap_or_else(|| self.add_up());
+        self.totals = Some(totals);
+        match which {
+            0 | 1 => Some(totals[which]),
+            2 => {
+                let start = self.first_arrival?.max(self.picking.measurement.start());
+                Some((self.now.max(start) - start).as_hours_f64())
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes the order's advice for any picks that are left, and gives the schedule.
+    pub fn finish(mut self) -> OwnedSchedule {
+        while let Some(action) = self.advice() {
+            self.act(action);
+        }
+        let Ok(schedule) = self.replay.finish();
+        schedule
+    }
+
+    /// The waits in hours and the slowdowns so far.
+    fn add_up(&mut self) -> [f64; 2] {
         let (engine, jobs) = (&self.replay.engine, self.replay.jobs.get());
         let mut pending = [0.0; 2];
         self.open.retain(|&position| {
@@ -182,23 +208,7 @@ impl Episode {
             sums[1] += ((wait + work) / work.max(1e7)).max(1.0);
             done.as_micros() as f64 != work
         });
-        match which {
-            0 | 1 => Some(self.settled[which] + pending[which]),
-            2 => {
-                let start = self.first_arrival?.max(self.picking.measurement.start());
-                Some((self.now.max(start) - start).as_hours_f64())
-            }
-            _ => None,
-        }
-    }
-
-    /// Takes the order's advice for any picks that are left, and gives the schedule.
-    pub fn finish(mut self) -> OwnedSchedule {
-        while let Some(action) = self.advice() {
-            self.act(action);
-        }
-        let Ok(schedule) = self.replay.finish();
-        schedule
+        [self.settled[0] + pending[0], self.settled[1] + pending[1]]
     }
 
     fn shown(&self) -> usize {
@@ -249,7 +259,7 @@ impl Episode {
         let Some(now) = engine.next_time(jobs) else {
             return false;
         };
-        self.now = now;
+        (self.now, self.totals) = (now, None);
         engine.hold_and_release(jobs, now);
         let (mut has_arrivals, is_alone) = (
             false,
