@@ -215,3 +215,22 @@ fn hosts_are_read_as_alibaba_lists_them_or_in_groups() {
         assert!(error.cause().contains(cause), "{text}: {error}");
     }
 }
+
+#[test]
+fn opendcs_numbers_are_never_taken_in_the_wrong_unit() {
+    let arrival = |headings: &str, time: &str| {
+        let text = format!("id,duration,cpu_count,mem_capacity,{headings}\n1,9,1,9,9,{time}\n");
+        let tasks = read::opendc::tasks(text.as_bytes(), &Options::default());
+        let tasks = tasks.map_err(|error| error.to_string())?;
+        Ok::<_, String>(tasks.requests().next().unwrap().arrival)
+    };
+    let (plain, date) = (
+        "cpu_capacity,submission_time",
+        Time::from_secs(1_665_093_600),
+    );
+    assert_eq!(arrival(plain, "1665093600000"), Ok(date));
+    assert_eq!(arrival(&format!("{plain} (s)"), "1665093600"), Ok(date));
+    assert!(arrival(plain, "1665093600").unwrap_err().contains("`(s)`"));
+    let fast = arrival("cpu_capacity (GHz),submission_time", "0");
+    assert!(fast.unwrap_err().contains("must be in MHz"));
+}

@@ -7,6 +7,7 @@ use cloud_tables::{Column, Error, Field, Layout, Options, Row, Table};
 use cloud_types::Span;
 use rustc_hash::FxHashMap;
 
+use super::units::require_unit;
 use crate::usage::Step;
 
 /// A step takes 16 bytes.
@@ -53,6 +54,7 @@ impl Fragments {
 pub fn fragments(input: impl BufRead, options: &Options) -> Result<Fragments, Error> {
     let mut rows = cloud_tables::open_numbers(input, LAYOUTS, options)?;
     let table = rows.table();
+    require_unit(table, &["cpu_usage", "gpu_usage"], "MHz")?;
     let columns = Vec::from_iter(
         ["id", "duration", "cpu_usage", "gpu_usage"]
             .into_iter()

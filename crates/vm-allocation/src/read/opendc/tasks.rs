@@ -1,6 +1,7 @@
 //! The tasks of a workload.
 
 use std::io::BufRead;
+use std::ops::Range;
 use std::sync::Arc;
 
 use cloud_tables::{Column, Error, Field, Layout, Options, Row, TimeZone};
@@ -8,11 +9,14 @@ use cloud_types::{Mips, Span, Time};
 use rustc_hash::FxHashSet;
 
 use super::fragments::Fragments;
+use super::units::require_unit;
 use crate::request::{Request, Size};
 use crate::usage::Usage;
 
 /// An earlier time is counted from the start of the workload, and not from 1970.
 const FIRST_DATE: Time = Time::from_days(3650);
+/// Where Unix seconds fall if they are taken for milliseconds: 2001 to 2096 become these days.
+const UNIX_SECONDS: Range<Time> = Time::from_secs(1_000_000)..Time::from_secs(4_000_000);
 const MAX_LIFETIME: Span = Span::from_days(36_500);
 
 const LAYOUTS: &[Layout] = &[Layout::new(
@@ -71,6 +75,8 @@ pub fn tasks(input: impl BufRead, options: &Options) -> Result<Tasks, Error> {
     if rows.list_columns().iter().any(is_link) {
         return Err(Error::new(1, WORKFLOW));
     }
+    require_unit(rows.table(), &["cpu_capacity", "gpu_capacity"], "MHz")?;
+    require_unit(rows.table(), &["mem_capacity"], "kB")?;
     let (mut tasks, mut ids) = (Vec::new(), FxHashSet::default());
     while let Some(row) = rows.next_row()? {
         let task = read_task(&row, tasks.len() as u64)?;
@@ -79,11 +85,20 @@ pub fn tasks(input: impl BufRead, options: &Options) -> Result<Tasks, Error> {
         }
         tasks.push(task);
     }
-    match tasks.is_empty() {
-        true => Err(Error::new(rows.table().header_line(), "there is no task")),
+    let table = rows.table();
+    let Some(first) = tasks.first() else {
+        return Err(Error::new(table.header_line(), "there is no task"));
+    };
+    let has_unit = (table.field("submission_time")).is_some_and(|column| table.has_unit(column));
+    let may_be_seconds = |task: &Task| UNIX_SECONDS.contains(&task.request.arrival);
+    match !has_unit && tasks.iter().all(may_be_seconds) {
+        true => Err(Error::new(first.line, SECONDS)),
         false => Ok(Tasks(tasks)),
     }
 }
+
+const SECONDS: &str = "OpenDC's times are milliseconds, but these look like Unix seconds; end the \
+                       heading `submission_time` with `(s)` or `(ms)`";
 
 const WORKFLOW: &str = "tasks depend on others, and workflows are not simulated; drop the columns \
                         `parents` and `children` to run each task when it is submitted";
@@ -128,8 +143,14 @@ fn read_task(row: &Row, position: u64) -> Result<Task, Error> {
     })
 }
 
-/// A date, or milliseconds.
+/// A date, or a number in the unit of its heading, or else of the submission time's, or milliseconds.
 fn time(row: &Row, column: Column) -> Result<Time, Error> {
+    let table = row.table();
+    let unit_of = |column| (table.unit(column)).or(table.has_unit(column).then_some("s"));
+    let unit = unit_of(column).or(unit_of(field(row, "submission_time")));
+    if let (Some(unit), Ok(0.0..)) = (unit, row.number(column)) {
+        return Ok(Time::ZERO + row.quantity::<Span>(column, unit)?);
+    }
     match row.number(column) {
         Ok(millis) if millis.abs() <= 1e14 => Ok(Time::from_micros((millis * 1e3).round() as i64)),
         Ok(_) => Err(row.error(column, "is too large for a time in milliseconds")),

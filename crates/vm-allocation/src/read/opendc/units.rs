@@ -1,10 +1,28 @@
-//! Quantities as a topology writes them: a number, or text with a unit.
+//! Quantities as a topology writes them, a number or text with a unit, and the units of columns.
 
 use std::marker::PhantomData;
 
+use cloud_tables::Table;
 use serde::de::Error;
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+
+/// Refuses a heading that gives one of `fields` another unit than OpenDC's own.
+pub(super) fn require_unit(
+    table: &Table,
+    fields: &[&str],
+    own: &str,
+) -> Result<(), cloud_tables::Error> {
+    for &name in fields {
+        let given = table.field(name).and_then(|column| table.unit(column));
+        if let Some(unit) = given.filter(|unit| !unit.eq_ignore_ascii_case(own)) {
+            let cause =
+                format!("`{name}` is in {unit:.20} here, but must be in {own}, as in OpenDC");
+            return Err(cloud_tables::Error::new(table.header_line(), cause));
+        }
+    }
+    Ok(())
+}
 
 /// An amount of 0 or more, in the unit that `U` takes a plain number in.
 #[derive(Clone, Copy, Debug)]
