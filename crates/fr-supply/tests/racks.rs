@@ -145,8 +145,8 @@ fn only_a_ranking_that_asks_for_it_heeds_racks() {
         racks.rack_of(hosts[0]) == racks.rack_of(hosts[1])
     };
     assert!(shares_a_rack(Box::new(Blind)));
-    assert!(shares_a_rack(Box::new(FailedFlag::default())));
-    assert!(!shares_a_rack(Box::new(Hazard::default())));
+    assert!(shares_a_rack(Box::<FailedFlag>::default()));
+    assert!(!shares_a_rack(Box::<Hazard>::default()));
 }
 
 #[test]

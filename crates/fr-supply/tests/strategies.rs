@@ -96,13 +96,13 @@ impl World {
         };
         self.replay_with(match strategy {
             "blind" => fr(Box::new(Blind)),
-            "fr" => fr(Box::new(FailedFlag::default())),
+            "fr" => fr(Box::<FailedFlag>::default()),
             "fr:expiry" => fr(Box::new(
                 FailedFlag::default()
                     .with_expiry(Span::from_hours(2))
                     .unwrap(),
             )),
-            "fr-hazard" => fr(Box::new(Hazard::default())),
+            "fr-hazard" => fr(Box::<Hazard>::default()),
             "fr-forecast" => Box::new(self.forecast()),
             _ => Box::new(RandomAllocation::new(1)),
         })
