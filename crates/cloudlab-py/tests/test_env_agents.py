@@ -7,6 +7,7 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
+from gymnasium.utils.env_checker import check_env
 
 import cloudlab
 from cloudlab.envs import as_policy, evaluate
@@ -64,6 +65,21 @@ def test_an_agent_gets_a_paired_verdict_in_a_sweep(tmp_path):
     waits = summary[summary.metric == "mean_wait_s"].set_index("policy")
     assert (waits.verdict[name], waits.verdict["fcfs"]) == ("identical", "worse")
     assert waits["mean"][f"{name}+easy"] == waits["mean"]["sjf+easy"] != waits["mean"]["sjf"]
+
+
+def test_on_a_slurm_site_an_agent_takes_the_place_of_the_priority(tmp_path):
+    site = {"kind": "jobs", "example_site": True, "synthetic": {"jobs": 150, "load": 3}, "seeds": 2}
+    env = make(site)
+    check_env(env.unwrapped)
+    for teacher in ["slurm", "slurm+wfp3"]:
+        plain = cloudlab.run(site, policies=[teacher], seeds=1).metrics.loc[teacher]
+        assert evaluate(env, teacher, 1)["mean_wait_s"][0] == plain["mean_wait_s"] > 0
+
+    name = as_policy(shortest(env), make(site, teacher="slurm+fcfs"), "shortest-on-site")
+    study = {"scenario": site, "policies": ["slurm+sjf", "slurm+fcfs", name], "seeds": 3}
+    summary = cloudlab.sweep(study, out=tmp_path).summary
+    waits = summary[summary.metric == "mean_wait_s"].set_index("policy")["mean"]
+    assert waits[name] == waits["slurm+sjf"] != waits["slurm+fcfs"]
 
 
 def test_a_model_with_predict_is_an_agent():

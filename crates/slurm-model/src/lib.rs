@@ -22,7 +22,7 @@ pub use error::Error;
 pub use job::{After, Array, Dependency, Job, Request, Shape};
 pub use memory::Memory;
 pub use reason::{Never, Reason};
-pub use replay::Replay;
+pub use replay::{Episode, Replay};
 pub use schedule::{Ending, NodeUse, Record, Run, Schedule};
 pub use scheduler::{Placement, Refusal, Scheduler, Start};
 pub use sim_core::Simulate;

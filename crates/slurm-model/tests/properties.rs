@@ -254,3 +254,82 @@ proptest! {
         }
     }
 }
+
+const VISIBLE: usize = 128;
+const COLUMNS: usize = job_sched::Episode::FEATURES.len();
+
+fn episode(replay: Replay, visible: usize) -> Episode {
+    Episode::new(replay, visible.try_into().unwrap())
+}
+
+/// The rows of the jobs that may be picked.
+fn shown(episode: &Episode) -> Vec<[f32; COLUMNS]> {
+    let (mut rows, mut mask) = ([[f32::NAN; COLUMNS]; VISIBLE], [true; VISIBLE]);
+    episode.observe(rows.as_flattened_mut(), &mut mask);
+    assert!(
+        rows.as_flattened()
+            .iter()
+            .all(|it| (0.0..=1.0).contains(it))
+    );
+    rows[..mask.iter().filter(|&&is| is).count()].to_vec()
+}
+
+proptest! {
+    #![proptest_config(config())]
+
+    #[test]
+    fn an_episode_that_follows_its_advice_is_the_replay(seed: u64) {
+        let (site, jobs, schedule) = any_run(seed);
+        let replay = || Replay::new(&site, jobs.clone(), seed).unwrap();
+        let visible = [1, 3, VISIBLE][(seed % 3) as usize];
+        assert_eq!(episode(replay(), visible).finish(), schedule);
+        let ordered = || replay().with_order(job_sched::Wfp3);
+        assert_eq!(episode(ordered(), visible).finish(), ordered().finish().unwrap());
+    }
+
+    #[test]
+    fn an_agent_does_what_the_same_order_does(seed: u64) {
+        let (mut site, jobs, _) = any_run(seed);
+        // Under a cap, a job may start on the nodes that others leave it, though not on its first choice.
+        site.power_cap = None;
+        let replay = || Replay::new(&site, jobs.clone(), seed).unwrap();
+        let mut episode = episode(replay().with_order(job_sched::ArrivalOrder), VISIBLE);
+        while !episode.is_over() {
+            let rows = shown(&episode);
+            assert!(!episode.act(rows.len()));
+            let shortest = (0..rows.len()).min_by(|&a, &b| rows[a][2].total_cmp(&rows[b][2]));
+            assert!(episode.act(shortest.unwrap()));
+        }
+        let wait_h = episode.cost(0).unwrap();
+        let (own, plain) = (episode.finish(), replay().with_order(job_sched::ShortestFirst).finish().unwrap());
+        assert!(own.runs().eq(plain.runs()));
+        let waited: Span = plain.jobs.iter().filter_map(Record::wait).sum();
+        assert!((wait_h - waited.as_hours_f64()).abs() < 1e-9);
+    }
+
+    #[test]
+    fn no_observation_shows_the_future(seed: u64) {
+        let (site, jobs, schedule) = any_run(seed);
+        let (cut, mut other) = (at(100), jobs.clone());
+        for (position, job) in other.iter_mut().enumerate() {
+            if schedule.runs().all(|(own, run)| own != position || run.end > cut) {
+                job.run_time += Span::from_mins(7);
+            }
+            if job.submit > cut {
+                job.submit += Span::from_mins(3);
+                job.request.shape = Shape::tasks(2);
+            }
+        }
+        let seen = |jobs: Vec<Job>| {
+            let (mut episode, mut seen) = (episode(Replay::new(&site, jobs, seed).unwrap(), 4), Vec::new());
+            while let Some(action) = episode.advice().filter(|_| episode.now() <= cut) {
+                seen.push((episode.now(), shown(&episode), action));
+                episode.act(action);
+            }
+            seen
+        };
+        let past = seen(jobs);
+        prop_assume!(!past.is_empty());
+        assert_eq!(past, seen(other));
+    }
+}

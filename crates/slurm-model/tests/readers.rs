@@ -4,7 +4,7 @@ use cloud_tables::TimeZone;
 use job_sched::LogReader;
 use slurm_model::cloud_types::{Span, Time};
 use slurm_model::read::{ReadError, SiteFiles, SiteReader, Workload};
-use slurm_model::{Access, After, FairShare, Gpus, Job, Memory, Tres, Unit};
+use slurm_model::{Access, After, Dependency, FairShare, Gpus, Job, Memory, Tres, Unit};
 
 const CONF: &str = "SelectType=select/cons_tres\nDefMemPerCPU=1000\n\
                     NodeName=n[1-4] CPUs=8 RealMemory=32000 Gres=gpu:a100:2 Feature=fast\n\
@@ -387,6 +387,21 @@ fn more_demand_copies_jobs_and_a_shorter_limit_chains_them() {
     assert_eq!(cut.positions, [0, 1, 0, 0, 1, 1]);
     let after = cut.jobs[1..].iter().map(|job| job.dependencies[0].job);
     assert_eq!(after.collect::<Vec<_>>(), [3, 0, 2, 1, 4]);
+}
+
+#[test]
+fn a_stretch_keeps_only_the_dependencies_within_it() {
+    let one = "1|1|cpu=1,node=1";
+    let mut all = workload(&["1", "2", "3", "4"].map(|id| (id, [0; 3], one)), "");
+    let after = |job| Dependency::new(job, After::Ok);
+    all.jobs[2].dependencies = vec![after(0), after(1)];
+    all.jobs[3].dependencies = vec![after(0), after(2)];
+    all.jobs[3].any_dependency = true;
+    let stretch = all.stretch(1..4);
+    assert_eq!(stretch.positions, [1, 2, 3]);
+    assert_eq!(stretch.jobs[1].dependencies, [after(0)]);
+    assert_eq!(stretch.jobs[2].dependencies, []);
+    assert_eq!(all.stretch(0..4).jobs, all.jobs);
 }
 
 #[test]

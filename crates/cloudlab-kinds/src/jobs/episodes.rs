@@ -11,6 +11,7 @@ use super::prepare::{self, Setup, Workload};
 use super::present::{self, Kept};
 use super::run::{self, SHAPE};
 use crate::parts::learning::{self, Player, Rules, Shape, Source};
+use crate::parts::slurm;
 
 struct Trace {
     setup: Setup,
@@ -29,8 +30,7 @@ impl AsRef<[Job]> for Stretch {
 pub(crate) fn source(keys: toml::Table, context: &Context) -> Result<Box<dyn Source>, Error> {
     let settings = from_table(keys)?;
     if prepare::is_on_site(&settings)? {
-        let cause = "an environment pools the processors; give their number as `procs`, not a site";
-        return Err(Error::setting("site", cause));
+        return slurm::source(prepare::site_keys(settings, context)?, context);
     }
     let setup = Setup::new(settings, context)?;
     let mode = run::mode_named(context, &setup.settings.backfill)?;

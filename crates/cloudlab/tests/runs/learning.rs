@@ -15,10 +15,12 @@ const ALLOCATE: &str = "hosts = 4\ngenerate = { requests = 300, load = 1.1 }\n";
 const JOBS: &str = "procs = 16\nsynthetic = { jobs = 200, load = 1.1 }\n";
 const CONSOLIDATE: &str = "hosts = 16\ngenerate = { vms = 16, duration = '4 h', mean_lifetime = '3 h' }\n\
                            datacenter.memory_overcommit = 4\n";
-const KINDS: [(&str, &str); 3] = [
+const SITE: &str = "example_site = true\nsynthetic = { jobs = 200, load = 3 }\n";
+const KINDS: [(&str, &str); 4] = [
     ("allocate", ALLOCATE),
     ("jobs", JOBS),
     ("consolidate", CONSOLIDATE),
+    ("jobs", SITE),
 ];
 
 fn settings(change: impl FnOnce(&mut Settings)) -> Settings {
@@ -109,6 +111,12 @@ fn an_episode_under_its_teacher_is_the_plain_run() {
             orders,
         ),
         (2, "", controllers),
+        (3, "", "slurm slurm+sjf slurm+wfp3 slurm:demand=1.2"),
+        (
+            3,
+            "warm_up = '1 h'\nmaintenance = ['5h..7h']\ntime_limit = '2 h'\npower_down_after = '10 min'",
+            "slurm slurm+k-backfill",
+        ),
         (
             2,
             "datacenter.wake_time = '2 min'\nwarm_up = '1 h'",
@@ -151,6 +159,15 @@ fn rewards_add_up_to_the_metrics() {
         (2, billed, "energy_kwh", "energy_kwh", 1.0),
         (2, billed, "carbon_kg", "carbon_kg", 1.0),
         (2, billed, "migrations", "migrations", 1.0),
+        (3, "", "makespan_h", "makespan_s", 3600.0),
+        (3, "warm_up = '10 min'", "makespan_h", "makespan_s", 3600.0),
+        (
+            3,
+            "warm_up = '10 min'\ndemand = 1.5\ntime_limit = '2 h'",
+            "wait_h",
+            "total_wait_s",
+            3600.0,
+        ),
     ];
     for (kind, more, cost, key, scale) in cases {
         let settings = settings(|it| {
@@ -225,10 +242,35 @@ fn an_agent_as_a_policy_does_what_it_does_in_the_environment() {
 }
 
 #[test]
+fn an_agent_plays_every_seed_of_a_site() {
+    let mut registry = Registry::new();
+    registry.register::<dyn Agent>("own", "", |_| {
+        Ok(Box::new(Digest("jobs", Rules::default(), 0)))
+    });
+    let lines = [SITE, "seeds = 2\npolicies = ['own', 'slurm']"].concat();
+    let runner = Runner::new(&registry).with_detail(false);
+    let runs = runner.run(&scenario("jobs", &lines)).unwrap().runs;
+    let mut environment = scenario("jobs", SITE).environment(&whole(None)).unwrap();
+    let (total, first) = play(&mut environment, |it| {
+        let (rows, mask) = observe(it);
+        by_digest(&rows, &mask)
+    });
+    let slowdowns = number(&first, "mean_bsld_10s") * number(&first, "jobs");
+    assert!((total / slowdowns + 1.0).abs() < 1e-9);
+    let second = |mean: &[Metric], first: &[Metric]| {
+        2.0 * number(mean, "mean_wait_s") - number(first, "mean_wait_s")
+    };
+    let taught = second(&runs[1].metrics, &play(&mut environment, advised).1);
+    assert_eq!(number(&runs[0].metrics, "seeds"), 2.0);
+    assert!((second(&runs[0].metrics, &first) - taught).abs() > 1.0);
+}
+
+#[test]
 fn a_teacher_still_advises_an_agent_that_strays() {
     for (kind, teacher) in [
         (0, "least-waste"),
         (1, "wfp3+easy"),
+        (3, "slurm+wfp3"),
         (2, "lr-mmt"),
         (2, "forecast"),
         (2, "best-fit"),
@@ -355,8 +397,14 @@ fn what_cannot_be_an_environment_is_refused_by_its_key() {
     for (message, key) in [
         (refusal(scenario("lease", ""), |_| ()), "only allocate"),
         (
-            refusal(scenario("jobs", "example_site = true"), |_| ()),
-            "`site`",
+            refusal(scenario("jobs", SITE), |it| it.rules.final_picks = true),
+            "`final_picks`",
+        ),
+        (
+            refusal(scenario("jobs", SITE), |it| {
+                it.rules.teacher = Some("easy".into())
+            }),
+            "on a site, a policy is `slurm`",
         ),
         (
             refusal(scenario("consolidate", "rules = 'cloudsim'"), |_| ()),

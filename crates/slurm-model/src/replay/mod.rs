@@ -1,6 +1,8 @@
 //! A workload run through the scheduler, on Slurm's timers.
 
+mod costs;
 mod dependencies;
+mod episode;
 mod event;
 mod history;
 mod life;
@@ -21,7 +23,17 @@ use crate::{Error, Job, Never, Record, Schedule, Scheduler, Scheduling, Site};
 use event::{Event, Events};
 use timers::{Cause, Timers};
 
+pub use episode::Episode;
+
 type Deferral = Box<dyn FnMut(usize, &Job, Time) -> Time + Send>;
+
+/// The passes that are due at one instant.
+#[derive(Clone, Copy, Debug)]
+struct Passes {
+    /// Whether the main loop's is over the whole queue, if it has one.
+    main: Option<bool>,
+    backfill: bool,
+}
 
 /// Runs jobs on a site. Step it or finish it through [`Simulate`].
 ///
@@ -155,15 +167,35 @@ impl Replay {
         }
     }
 
-    fn run_passes(&mut self) {
+    /// Moves to the next instant, and does all that comes before its passes.
+    fn take_events(&mut self) -> Option<Time> {
+        let now = self.next_time()?;
+        self.now = now;
+        self.update_priorities();
+        loop {
+            if let Some(event) = self.events.pop_at(now) {
+                self.handle(event);
+            } else if self.next_arrival() == Some(now) {
+                let job = self.arrivals.pop().unwrap_or_default();
+                self.submit(job as usize);
+            } else {
+                return Some(now);
+            }
+        }
+    }
+
+    /// `None` while a record is followed.
+    fn take_passes(&mut self) -> Option<Passes> {
         let now = self.now;
         if self.timers.take_retry(now) {
             self.note(Cause::Other);
         }
         let (main, backfill) = (self.timers.take_main(now), self.timers.take_backfill(now));
-        if self.follow_history() {
-            return;
-        }
+        (!self.follow_history()).then_some(Passes { main, backfill })
+    }
+
+    fn make_passes(&mut self, Passes { main, backfill }: Passes) {
+        let now = self.now;
         let mut has_started = false;
         if let Some(whole_queue) = main.filter(|_| self.scheduler.queue().len() > 0) {
             self.schedule.main_passes += 1;
@@ -215,22 +247,12 @@ impl Simulate for Replay {
     }
 
     fn step(&mut self) -> Result<Option<Time>, Infallible> {
-        let Some(now) = self.next_time() else {
+        let Some(now) = self.take_events() else {
             return Ok(None);
         };
-        self.now = now;
-        self.update_priorities();
-        loop {
-            if let Some(event) = self.events.pop_at(now) {
-                self.handle(event);
-            } else if self.next_arrival() == Some(now) {
-                let job = self.arrivals.pop().unwrap_or_default();
-                self.submit(job as usize);
-            } else {
-                break;
-            }
+        if let Some(passes) = self.take_passes() {
+            self.make_passes(passes);
         }
-        self.run_passes();
         Ok(Some(now))
     }
 

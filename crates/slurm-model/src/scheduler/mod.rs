@@ -7,6 +7,7 @@ mod ordering;
 mod partitions;
 mod power;
 mod queue;
+mod round;
 mod starting;
 
 use std::fmt;
@@ -21,6 +22,7 @@ use crate::{Error, Reason, Scheduling, Selection, Site};
 
 pub use admission::Refusal;
 pub(crate) use queue::Waits;
+pub(crate) use round::Round;
 pub use starting::{Placement, Start};
 
 /// How soon a job is tried again that a limit on running minutes holds.

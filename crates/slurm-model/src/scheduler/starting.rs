@@ -75,12 +75,21 @@ impl Scheduler {
     /// Where a waiting job would go if it were first in the queue, if it could start now. This keeps
     /// every limit and reservation, and changes nothing.
     pub fn place(&mut self, job: usize, now: Time) -> Option<Placement> {
-        self.queue.entries_of(job).iter().find_map(|entry| {
-            let mut among = self.cluster.available.clone();
-            self.keep_usable(self.queue.bid(entry), now, &mut among);
-            let is_held = self.held_by_limit(self.queue.bid(entry), now).is_some();
-            (!is_held).then(|| self.try_place(entry, &mut among, &mut None, now).ok())?
-        })
+        let (entries, mut among) = (self.queue.entries_of(job), NodeSet::default());
+        (entries.iter()).find_map(|entry| self.place_entry(entry, &mut among, now))
+    }
+
+    /// The same in one partition. `among` is only space to work in.
+    pub(super) fn place_entry(
+        &mut self,
+        entry: &Entry,
+        among: &mut NodeSet,
+        now: Time,
+    ) -> Option<Placement> {
+        among.copy(&self.cluster.available);
+        self.keep_usable(self.queue.bid(entry), now, among);
+        let is_held = self.held_by_limit(self.queue.bid(entry), now).is_some();
+        (!is_held).then(|| self.try_place(entry, among, &mut None, now).ok())?
     }
 
     /// A waiting job on exactly these nodes, if they have room for it. No other rule is kept.

@@ -1,5 +1,7 @@
 //! A trained agent as a policy in an ordinary run.
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use cloud_types::Time;
 use cloudlab_core::{Choice, Context, Error, Live, Policies};
 use sim_core::Simulate;
@@ -36,37 +38,58 @@ pub(crate) fn build_each<P>(
     build: impl Fn(&Choice) -> Result<P, Error>,
 ) -> Result<Vec<(String, Player<P>)>, Error> {
     context.build_each(policies, |choice| {
-        let whole = choice.name();
-        let (name, rest) = whole.split_at(whole.find('+').unwrap_or(whole.len()));
-        if !choice.has::<dyn Agent>(name.trim()) {
-            return Ok((build(choice)?, None));
-        }
-        let agent = choice.build::<dyn Agent>(name.trim())?;
-        if agent.kind() != shape.kind {
-            let (own, kind) = (agent.kind(), shape.kind);
-            return Err(choice.error(format!("the agent is one for `{own}`, not `{kind}`")));
-        }
-        let teacher = agent.rules().teacher.as_deref().unwrap_or(shape.teacher);
-        let (teacher, given) = teacher.split_at(teacher.find(':').unwrap_or(teacher.len()));
-        let teacher = context.build("policies", &[teacher, rest, given].concat(), &build)?;
-        Ok((teacher, Some(agent)))
+        let (policy, mut agents) = build_one(context, choice, (shape, 1), &build)?;
+        Ok((policy, agents.pop()))
     })
+}
+
+/// One such policy, and so many fresh `copies` of its agent, if it has one.
+pub(crate) fn build_one<P>(
+    context: &Context,
+    choice: &Choice,
+    (shape, copies): (&Shape, u32),
+    build: impl Fn(&Choice) -> Result<P, Error>,
+) -> Result<(P, Vec<Box<dyn Agent>>), Error> {
+    let whole = choice.name();
+    let (name, rest) = whole.split_at(whole.find('+').unwrap_or(whole.len()));
+    if !choice.has::<dyn Agent>(name.trim()) {
+        return Ok((build(choice)?, Vec::new()));
+    }
+    let agents = (0..copies).map(|_| choice.build::<dyn Agent>(name.trim()));
+    let agents = agents.collect::<Result<Vec<_>, _>>()?;
+    let agent = &agents[0];
+    if agent.kind() != shape.kind {
+        let (own, kind) = (agent.kind(), shape.kind);
+        return Err(choice.error(format!("the agent is one for `{own}`, not `{kind}`")));
+    }
+    let teacher = agent.rules().teacher.as_deref().unwrap_or(shape.teacher);
+    let (teacher, given) = teacher.split_at(teacher.find(':').unwrap_or(teacher.len()));
+    let teacher = context.build("policies", &[teacher, rest, given].concat(), &build)?;
+    Ok((teacher, agents))
 }
 
 /// A run with a step for each of the agent's decisions.
 pub(crate) fn play<E: Episode, R: Send + 'static>(
-    (label, agent): (&str, Box<dyn Agent>),
-    (episode, shape): (E, &Shape),
+    agent: (&str, Box<dyn Agent>),
+    episode: (E, &Shape),
     conclude: impl FnOnce(E) -> Result<R, Error> + Send + 'static,
 ) -> Live<R> {
-    let played = Played {
-        rows: vec![0.0; episode.actions() * shape.features.len()],
-        mask: vec![false; episode.actions()],
-        label: label.to_owned(),
-        episode,
-        agent,
-    };
-    Live::new(played, |error| error, conclude)
+    Live::new(Played::new(agent, episode), |error| error, conclude)
+}
+
+/// The episode once the agent has made every decision, unless it is told to `stop`.
+pub(crate) fn play_out<E: Episode>(
+    agent: (&str, Box<dyn Agent>),
+    episode: (E, &Shape),
+    stop: &AtomicBool,
+) -> Result<E, Error> {
+    let mut played = Played::new(agent, episode);
+    while played.step()?.is_some() {
+        if stop.load(Ordering::Relaxed) {
+            return Err(Error::Cancelled);
+        }
+    }
+    Ok(played.episode)
 }
 
 struct Played<E> {
@@ -75,6 +98,18 @@ struct Played<E> {
     label: String,
     rows: Vec<f32>,
     mask: Vec<bool>,
+}
+
+impl<E: Episode> Played<E> {
+    fn new((label, agent): (&str, Box<dyn Agent>), (episode, shape): (E, &Shape)) -> Self {
+        Self {
+            rows: vec![0.0; episode.actions() * shape.features.len()],
+            mask: vec![false; episode.actions()],
+            label: label.to_owned(),
+            episode,
+            agent,
+        }
+    }
 }
 
 impl<E: Episode> Simulate for Played<E> {

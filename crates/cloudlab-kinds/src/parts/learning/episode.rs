@@ -1,4 +1,4 @@
-//! The three crates' episodes in one form, and what a kind cuts them from.
+//! The engines' episodes in one form, and what a kind cuts them from.
 
 use std::any::Any;
 use std::num::NonZeroUsize;
@@ -133,6 +133,7 @@ fn failed(acted: Result<bool, vm_allocation::Error>) -> Result<bool, Error> {
 
 forward!(vm_allocation::Episode, failed);
 forward!(job_sched::Episode, Ok);
+forward!(slurm_model::Episode, Ok);
 forward!(datacenter_sim::Episode, Ok);
 
 pub(crate) fn all_warm_up(rows: &Range<usize>) -> Error {

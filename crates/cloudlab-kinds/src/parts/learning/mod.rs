@@ -7,7 +7,7 @@ mod settings;
 mod vector;
 
 pub use self::agent::Agent;
-pub(crate) use self::agent::{Player, build_each, play};
+pub(crate) use self::agent::{Player, build_each, build_one, play, play_out};
 pub use self::environment::{Environment, Start};
 pub use self::episode::Rules;
 pub(crate) use self::episode::{Episode, Shape, Source, all_warm_up, downcast};

@@ -35,8 +35,7 @@ pub(super) struct Figures {
 
 impl Figures {
     pub(super) fn add(&mut self, view: &View) -> Result<(), Error> {
-        let mut metrics = metrics(view);
-        metrics.extend(shifted::metrics(view));
+        let metrics = metrics(view, view.setup.real.as_ref());
         self.bills.extend(Bill::new(view)?);
         if self.seeds == 0 {
             self.metrics = metrics
@@ -145,8 +144,9 @@ impl Figures {
     }
 }
 
-fn metrics(view: &View) -> Vec<Metric> {
-    let (setup, nodes, ran) = (view.setup, &view.site.nodes, view.ran().count());
+/// Those of one seed but for energy, beside any `real` waits.
+pub(super) fn metrics(view: &View, real: Option<&Spread>) -> Vec<Metric> {
+    let (nodes, ran) = (&view.site.nodes, view.ran().count());
     let spread = |span: fn(Times) -> Span| Spread::of(&mut view.ran().map(span).collect_vec());
     let slowdown = |it: Times| ((it.end - it.eligible) / it.run.max(SHORTEST_RUN)).max(1.0);
     let (start, end) = view.makespan();
@@ -159,8 +159,8 @@ fn metrics(view: &View) -> Vec<Metric> {
     };
     let mut metrics = vec![Metric::new("jobs", "Jobs", ran)];
     metrics.extend(waits::statistics(spread(|it| it.wait).as_ref()));
-    if setup.real.is_some() {
-        metrics.extend(waits::real_statistics(setup.real.as_ref()));
+    if real.is_some() {
+        metrics.extend(waits::real_statistics(real));
     }
     metrics.extend(waits::service(&Service {
         slowdown: (ran > 0).then(|| view.ran().map(slowdown).sum::<f64>() / ran as f64),
@@ -212,6 +212,7 @@ fn metrics(view: &View) -> Vec<Metric> {
         .lower_is_better(),
         job_log::unserved(unserved(view)),
     ]);
+    metrics.extend(shifted::metrics(view));
     metrics
 }
 

@@ -2,6 +2,7 @@
 
 mod bill;
 mod charts;
+mod episodes;
 mod figures;
 mod groups;
 mod job_table;
@@ -18,6 +19,7 @@ mod what_if;
 
 use cloudlab_core::{Context, Error, Plan};
 
+pub(crate) use self::episodes::source;
 pub(crate) use self::keys::{Folders, Keys, NodePowerKeys, Release, Source};
 pub(crate) use self::what_if::{WhatIf, register};
 

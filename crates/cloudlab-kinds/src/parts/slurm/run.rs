@@ -1,7 +1,7 @@
 //! One policy on one site, under each seed. A policy is `slurm` or `slurm+ORDER`, perhaps with
-//! `+shift` or `+delay`.
+//! `+shift` or `+delay`, or else a trained agent.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU32, NonZeroUsize};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -10,6 +10,7 @@ use job_sched::{QueueOrder, Shifting};
 use slurm_model::{Replay, Schedule, Simulate, Site};
 
 use super::charts::Drawn;
+use super::episodes::{self, SHAPE};
 use super::figures::Figures;
 use super::job_table;
 use super::keys::Keys;
@@ -18,6 +19,7 @@ use super::setup::Setup;
 use super::shifted::{self, Bound};
 use super::what_if::{NAME, WhatIf};
 use crate::parts::checks::out_of_range;
+use crate::parts::learning::{self, Agent};
 
 const MAX_SEEDS: u32 = 1000;
 /// With more jobs than this, a comparison takes fewer seeds.
@@ -28,8 +30,37 @@ pub(super) struct Rules {
     site: Site,
     what_if: WhatIf,
     shifting: Option<Shifting>,
-    /// Each seed, with a fresh order if one takes the place of the priority.
-    seeds: Vec<(u64, Option<Box<dyn QueueOrder>>)>,
+    seeds: Vec<Seed>,
+}
+
+/// A seed, with a fresh order or agent if one takes the place of the priority.
+struct Seed {
+    value: u64,
+    order: Option<Box<dyn QueueOrder>>,
+    /// With how many jobs it is shown.
+    agent: Option<(Box<dyn Agent>, NonZeroUsize)>,
+}
+
+/// What a policy's name and parameters say.
+pub(super) struct Policy {
+    pub(super) what_if: WhatIf,
+    pub(super) shifting: Option<Shifting>,
+    /// One for each seed, or none.
+    pub(super) orders: Vec<Box<dyn QueueOrder>>,
+}
+
+impl Policy {
+    pub(super) fn build(choice: &Choice, setup: &Setup, seeds: u32) -> Result<Self, Error> {
+        let meter = setup.energy.as_ref().map(|energy| &energy.1);
+        let (name, shifting) = (setup.deadlines).timing(choice, meter, setup.jobs.period.origin)?;
+        let order = order_named(choice, name)?;
+        let orders = (0..seeds).filter_map(|_| order.map(|name| choice.build(name)));
+        Ok(Self {
+            what_if: *choice.build::<WhatIf>(NAME)?,
+            shifting,
+            orders: orders.collect::<Result<_, Error>>()?,
+        })
+    }
 }
 
 /// What is kept of a run.
@@ -68,21 +99,19 @@ pub(super) fn prepare(
     let mut runs = Vec::new();
     for (site_index, named) in setup.sites.iter().enumerate() {
         let built = context.build_each(policies, |choice| {
-            let meter = setup.energy.as_ref().map(|energy| &energy.1);
-            let (name, shifting) =
-                (setup.deadlines).timing(choice, meter, setup.jobs.period.origin)?;
-            let order = order_named(choice, name)?;
-            let with_order = |number| {
-                Ok((
-                    seed(number),
-                    order.map(|name| choice.build(name)).transpose()?,
-                ))
-            };
-            Ok((
-                *choice.build::<WhatIf>(NAME)?,
-                shifting,
-                (0..seeds).map(with_order).collect::<Result<_, Error>>()?,
-            ))
+            let build = |choice: &Choice| Policy::build(choice, setup, seeds);
+            let (policy, agents) = learning::build_one(context, choice, (&SHAPE, seeds), build)?;
+            let visible = agents
+                .first()
+                .map(|it| episodes::visible(it.rules(), &policy));
+            let visible = visible.transpose()?;
+            let (mut orders, mut agents) = (policy.orders.into_iter(), agents.into_iter());
+            let seeds = Vec::from_iter((0..seeds).map(|number| Seed {
+                value: seed(number),
+                order: orders.next(),
+                agent: agents.next().zip(visible),
+            }));
+            Ok((policy.what_if, policy.shifting, seeds))
         })?;
         for (label, (what_if, shifting, seeds)) in built {
             let (what_if, mut site) = (what_if.on_top_of(&keys.what_if), setup.site(site_index)?);
@@ -107,10 +136,14 @@ pub(super) fn prepare(
     }
     let has_resume_time = runs.iter().any(|run| run.1.what_if.resume_time.is_some());
     if has_resume_time && runs.iter().all(|run| run.1.site.power_saving.is_none()) {
-        let cause = "no node is ever powered down; give `power_down_after` too";
-        return Err(Error::setting("resume_time", cause));
+        return Err(nothing_to_resume());
     }
     Ok(runs)
+}
+
+pub(super) fn nothing_to_resume() -> Error {
+    let cause = "no node is ever powered down; give `power_down_after` too";
+    Error::setting("resume_time", cause)
 }
 
 fn order_named<'a>(choice: &Choice, name: &'a str) -> Result<Option<&'a str>, Error> {
@@ -125,38 +158,33 @@ fn order_named<'a>(choice: &Choice, name: &'a str) -> Result<Option<&'a str>, Er
 }
 
 /// The first seed is the one that can be stepped. The others follow when it ends.
-pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Live<Kept>, Error> {
-    let Rules {
-        site_index,
-        site,
-        what_if,
-        shifting,
-        seeds,
-    } = rules;
-    let has_order = seeds[0].1.is_some();
-    let mut seeds = seeds.into_iter();
-    let (replay, replayed) = begin(
-        setup,
-        site_index,
-        &site,
-        (&what_if, shifting.as_ref()),
-        seeds.next().expect("there is a seed"),
-    )?;
-    let (setup, label) = (Arc::clone(setup), label.to_owned());
-    Ok(Live::new(
-        replay,
-        Error::failed,
+pub(super) fn start(
+    setup: &Arc<Setup>,
+    label: &str,
+    mut rules: Rules,
+) -> Result<Live<Kept>, Error> {
+    let Seed {
+        value,
+        order,
+        agent,
+    } = rules.seeds.remove(0);
+    let (has_order, has_agent) = (order.is_some(), agent.is_some());
+    let (replay, replayed) = begin(setup, &rules, value, order)?;
+    let replayed = Arc::new(replayed);
+    let conclude = {
+        let (setup, label, replayed) = (Arc::clone(setup), label.to_owned(), Arc::clone(&replayed));
         move |schedule: Schedule| {
-            let view = View::new(&setup, &site, &replayed, &schedule);
+            let view = View::new(&setup, &rules.site, &replayed, &schedule);
             let mut kept = Kept {
-                site_index,
-                is_twin: site_index == 0
+                site_index: rules.site_index,
+                is_twin: rules.site_index == 0
                     && !has_order
-                    && shifting.is_none()
-                    && what_if.is_as_recorded(),
+                    && !has_agent
+                    && rules.shifting.is_none()
+                    && rules.what_if.is_as_recorded(),
                 has_order,
-                shifts: shifting.is_some(),
-                bound: Bound::new(&site, &replayed),
+                shifts: rules.shifting.is_some(),
+                bound: Bound::new(&rules.site, &replayed),
                 figures: Figures::default(),
                 chains: view.owners[replayed.whole..]
                     .chunk_by(|a, b| a == b)
@@ -168,53 +196,78 @@ pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Liv
             kept.figures.add(&view)?;
             drop(view);
             drop((schedule, replayed));
-            for seed in seeds {
-                let (mut replay, replayed) = begin(
-                    &setup,
-                    site_index,
-                    &site,
-                    (&what_if, shifting.as_ref()),
-                    seed,
-                )?;
-                while let Ok(Some(_)) = Simulate::step(&mut replay) {
-                    if setup.stop.load(Ordering::Relaxed) {
-                        return Err(Error::Cancelled);
-                    }
-                }
-                let schedule = Simulate::finish(replay).map_err(Error::failed)?;
+            for seed in std::mem::take(&mut rules.seeds) {
+                let (schedule, replayed) = run_out(&setup, &label, &rules, seed)?;
                 kept.figures
-                    .add(&View::new(&setup, &site, &replayed, &schedule))?;
+                    .add(&View::new(&setup, &rules.site, &replayed, &schedule))?;
             }
             Ok(kept)
-        },
+        }
+    };
+    let Some((agent, visible)) = agent else {
+        return Ok(Live::new(replay, Error::failed, conclude));
+    };
+    let episode = episodes::episode(setup, replay, &replayed, visible);
+    Ok(learning::play(
+        (label, agent),
+        (episode, &SHAPE),
+        move |it| conclude(it.finish()),
     ))
+}
+
+fn run_out(
+    setup: &Setup,
+    label: &str,
+    rules: &Rules,
+    seed: Seed,
+) -> Result<(Schedule, Replayed), Error> {
+    let (mut replay, replayed) = begin(setup, rules, seed.value, seed.order)?;
+    if let Some((agent, visible)) = seed.agent {
+        let episode = episodes::episode(setup, replay, &replayed, visible);
+        let episode = learning::play_out((label, agent), (episode, &SHAPE), &setup.stop)?;
+        return Ok((episode.finish(), replayed));
+    }
+    while let Ok(Some(_)) = Simulate::step(&mut replay) {
+        if setup.stop.load(Ordering::Relaxed) {
+            return Err(Error::Cancelled);
+        }
+    }
+    Ok((Simulate::finish(replay).map_err(Error::failed)?, replayed))
 }
 
 fn begin(
     setup: &Setup,
-    site_index: usize,
-    site: &Site,
-    (what_if, shifting): (&WhatIf, Option<&Shifting>),
-    (seed, order): (u64, Option<Box<dyn QueueOrder>>),
+    rules: &Rules,
+    seed: u64,
+    order: Option<Box<dyn QueueOrder>>,
 ) -> Result<(Replay, Replayed), Error> {
-    let workload = &setup.jobs.workload;
-    let replayed = match what_if.change_jobs(workload, seed) {
-        Some((changed, whole)) => Replayed {
-            jobs: changed.jobs.into(),
-            positions: changed.positions,
-            whole,
-            deadlines: Arc::default(),
-            is_held: Vec::new(),
-        },
-        None => Replayed {
-            jobs: Arc::clone(&setup.shared),
-            positions: workload.positions.clone(),
-            whole: setup.shared.len(),
-            deadlines: Arc::default(),
-            is_held: Vec::new(),
-        },
+    let (workload, logged) = (&setup.jobs.workload, setup.shared.len());
+    let (jobs, whole) = match rules.what_if.change_jobs(workload, seed) {
+        Some((changed, whole)) => ((changed.jobs.into(), changed.positions), whole),
+        None => (
+            (Arc::clone(&setup.shared), workload.positions.clone()),
+            logged,
+        ),
     };
-    let replayed = shifted::with_deadlines(setup, site, replayed, shifting)?;
+    let replayed = Replayed::new(jobs, (logged, whole), setup.jobs.measurement);
+    let replayed = shifted::with_deadlines(setup, &rules.site, replayed, rules.shifting.as_ref())?;
+    let replay = replay(
+        setup,
+        (rules.site_index, &rules.site),
+        &replayed,
+        seed,
+        order,
+    )?;
+    Ok((replay, replayed))
+}
+
+pub(super) fn replay(
+    setup: &Setup,
+    (site_index, site): (usize, &Site),
+    replayed: &Replayed,
+    seed: u64,
+    order: Option<Box<dyn QueueOrder>>,
+) -> Result<Replay, Error> {
     let replay =
         Replay::new(site, Arc::clone(&replayed.jobs), seed).map_err(|error| match error {
             slurm_model::Error::Job { job, fault } => {
@@ -227,9 +280,8 @@ fn begin(
             }
             _ => Error::setting("site", format!("{}: {error}", setup.sites[site_index].name)),
         })?;
-    let replay = match order {
+    Ok(match order {
         Some(order) => replay.with_order(order),
         None => replay,
-    };
-    Ok((replay, replayed))
+    })
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cloud_types::{Span, Time};
-use job_sched::Terms;
+use job_sched::{Measurement, Terms};
 use slurm_model::{Ending, Job, Never, Record, Schedule, Site};
 
 use super::setup::Setup;
@@ -13,12 +13,41 @@ pub(super) struct Replayed {
     pub(super) jobs: Arc<[Job]>,
     /// Each one's position in the log.
     pub(super) positions: Vec<usize>,
+    /// Those from here on are not in the log, but were added.
+    logged: usize,
     /// Those from here on are later parts of jobs that a time limit or a pause cut.
     pub(super) whole: usize,
     /// Each job before shifting as a pool sees it, and its terms; empty if none has a deadline.
     pub(super) deadlines: Arc<(Vec<cloud_types::Job>, Arc<[Terms]>)>,
     /// Whether shifting gave it its begin time; empty without shifting.
     pub(super) is_held: Vec<bool>,
+    pub(super) measurement: Measurement,
+}
+
+impl Replayed {
+    pub(super) fn new(
+        (jobs, positions): (Arc<[Job]>, Vec<usize>),
+        (logged, whole): (usize, usize),
+        measurement: Measurement,
+    ) -> Self {
+        Self {
+            jobs,
+            positions,
+            logged,
+            whole,
+            deadlines: Arc::default(),
+            is_held: Vec::new(),
+            measurement,
+        }
+    }
+
+    pub(super) fn is_measured(&self, setup: &Setup, index: usize) -> bool {
+        let arrival = match index < self.logged {
+            true => setup.jobs.logged(self.positions[index]).submit,
+            false => self.jobs[index].submit,
+        };
+        arrival >= self.measurement.first_arrival()
+    }
 }
 
 /// What became of a job, with all its parts.
@@ -73,7 +102,7 @@ impl<'a> View<'a> {
                 times.wait = times.start - times.eligible;
             }
             if index < replayed.whole {
-                let is_measured = setup.jobs.is_measured(index, job);
+                let is_measured = replayed.is_measured(setup, index);
                 served.push(Served {
                     index,
                     job,
@@ -109,10 +138,10 @@ impl<'a> View<'a> {
 
     /// From the first of those becoming eligible, or the start of measuring, to their last end.
     pub(super) fn makespan(&self) -> (Time, Time) {
-        let jobs = &self.setup.jobs;
+        let (jobs, measurement) = (&self.setup.jobs, self.replayed.measurement);
         let first = self.ran().map(|it| it.eligible).min().unwrap_or_default();
-        let first = if jobs.measurement.start() > Time::ZERO {
-            jobs.measurement.start()
+        let first = if measurement.start() > Time::ZERO {
+            measurement.start()
         } else {
             first
         };

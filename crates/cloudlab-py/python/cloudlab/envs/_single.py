@@ -154,7 +154,8 @@ class JobsEnv(Env):
     Args:
         visible_jobs: How many waiting jobs are shown, the oldest first. By default 128.
         final_picks: Whether a pick that does not fit holds the head of the queue until it starts,
-            as in RLScheduler. By default the agent picks afresh whenever a job could start.
+            as in RLScheduler. By default the agent picks afresh whenever a job could start,
+            and on a Slurm site it always does.
     """
 
     kind = "jobs"

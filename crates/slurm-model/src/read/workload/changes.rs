@@ -1,5 +1,7 @@
 //! A workload as it might have been.
 
+use std::ops::Range;
+
 use cloud_types::Span;
 use sim_core::Streams;
 
@@ -7,6 +9,28 @@ use super::Workload;
 use crate::{After, Array, Dependency, Job};
 
 impl Workload {
+    /// Some consecutive jobs alone, with no notes. A dependency on any other job counts as met.
+    ///
+    /// # Panics
+    ///
+    /// If there are no such jobs.
+    pub fn stretch(&self, rows: Range<usize>) -> Self {
+        let mut jobs = self.jobs[rows.clone()].to_vec();
+        for job in &mut jobs {
+            let count = job.dependencies.len();
+            job.dependencies.retain(|it| rows.contains(&it.job));
+            if job.any_dependency && job.dependencies.len() < count {
+                job.dependencies.clear();
+            }
+            (job.dependencies.iter_mut()).for_each(|it| it.job -= rows.start);
+        }
+        Self {
+            jobs,
+            positions: self.positions[rows].to_vec(),
+            notes: Vec::new(),
+        }
+    }
+
     /// The workload with `factor` times as many jobs. The added ones come last. Each is a copy of a
     /// random job, free of its dependencies, and is submitted when another random job was. The tasks
     /// of an array make another array.
