@@ -2,6 +2,7 @@
 //! it its manners: keywords, frames and worker processes.
 
 mod arrays;
+mod callback;
 mod command;
 mod env;
 mod error;

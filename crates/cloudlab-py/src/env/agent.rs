@@ -5,8 +5,8 @@ use pyo3::prelude::*;
 
 use super::arrays::{Arrays, flag};
 use super::settings;
+use crate::callback::Callback;
 use crate::error::PolicyError;
-use crate::policy::Callback;
 
 /// The instance that `cloudlab.envs.as_policy` defines, in one run.
 #[derive(Debug)]

@@ -4,7 +4,7 @@ use cloudlab::haizea_lease::policy::{Admission, Load};
 use cloudlab::haizea_lease::{self, Resource, Start};
 use pyo3::prelude::*;
 
-use super::callback::{Callback, fields, yes_or_no};
+use crate::callback::{Callback, fields, yes_or_no};
 
 /// A lease that has just arrived.
 #[pyclass(frozen, get_all, module = "cloudlab")]

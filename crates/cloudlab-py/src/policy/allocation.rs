@@ -3,7 +3,7 @@
 use cloudlab::vm_allocation::{self, Policy, policy};
 use pyo3::prelude::*;
 
-use super::callback::{Callback, fields, number, yes_or_no};
+use crate::callback::{Callback, fields, number, yes_or_no};
 
 /// So much of each resource.
 #[pyclass(frozen, get_all, module = "cloudlab")]

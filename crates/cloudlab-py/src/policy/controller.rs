@@ -5,8 +5,8 @@ use cloudlab::datacenter_sim::{self, Controller, PowerMode, RequestId, StaticPla
 use cloudlab::{Parameters, PolicyError};
 use pyo3::prelude::*;
 
-use super::callback::Callback;
 use super::datacenter::{Datacenter, Loan};
+use crate::callback::Callback;
 
 pub(super) struct Steering {
     callback: Callback,

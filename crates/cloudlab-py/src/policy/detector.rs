@@ -3,7 +3,7 @@
 use cloudlab::datacenter_sim::detector::{self, Detector};
 use pyo3::prelude::*;
 
-use super::callback::{Callback, fields, yes_or_no};
+use crate::callback::{Callback, fields, yes_or_no};
 
 /// A host as it is, or as it would be with one more VM.
 #[pyclass(frozen, get_all, module = "cloudlab")]

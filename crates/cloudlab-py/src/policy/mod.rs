@@ -2,7 +2,6 @@
 
 mod admission;
 mod allocation;
-mod callback;
 mod controller;
 mod datacenter;
 mod detector;
@@ -20,8 +19,7 @@ use cloudlab::{Parameters, PolicyInfo, Registry, Role};
 use cloudlab_cli::internal::Failure;
 use pyo3::prelude::*;
 
-pub(crate) use self::callback::Callback;
-use self::callback::Raised;
+use crate::callback::{Callback, Raised};
 use crate::error::{PolicyError, bad_input, exception};
 use crate::waiting::lock;
 

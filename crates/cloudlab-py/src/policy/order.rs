@@ -5,7 +5,7 @@ use cloudlab::job_sched::{QueueOrder, Rank, Request};
 use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
-use super::callback::{Callback, fields, number, wrong_answer};
+use crate::callback::{Callback, fields, number, wrong_answer};
 
 /// A waiting job, as a queue order sees it.
 #[pyclass(frozen, get_all, module = "cloudlab")]

@@ -4,7 +4,6 @@ use cloud_types::{HostId, VmId};
 use power_model::Reading;
 
 use super::Datacenter;
-use crate::Controller;
 
 /// What a controller would do in one tick.
 #[derive(Debug, Default)]
@@ -28,10 +27,10 @@ pub(crate) struct Costs {
 }
 
 impl Datacenter {
-    /// Lets `controller` tick on a copy.
-    pub(crate) fn draft(&self, controller: &mut impl Controller) -> Draft {
+    /// Lets a controller `tick` on a copy.
+    pub(crate) fn draft(&self, tick: impl FnOnce(&mut Self)) -> Draft {
         let (mut copy, before) = (self.clone(), self.migrations.len());
-        controller.tick(&mut copy);
+        tick(&mut copy);
         let ordered = copy.migrations[before..].iter();
         Draft {
             moves: ordered.map(|it| (it.vm, it.to)).collect(),

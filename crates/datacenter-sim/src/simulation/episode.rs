@@ -207,7 +207,7 @@ impl Episode {
         while let Some(now) = simulation.next_time().filter(|&next| next < self.end) {
             simulation.discard_events();
             if simulation.open_step(now) {
-                self.draft = simulation.datacenter.draft(&mut simulation.controller);
+                self.draft = (simulation.datacenter).draft(|copy| simulation.controller.tick(copy));
                 return self.ask(Stage::Source);
             }
             simulation.close_step(false);

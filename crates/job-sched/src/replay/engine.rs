@@ -1,12 +1,10 @@
 //! The event loop of a replay, apart from who owns the jobs.
 
-mod episode;
 mod shifted;
 
 use cloud_types::{Job, JobId, Span, Time};
 use sim_core::EventQueue;
 
-pub use self::episode::{Episode, Picking};
 use self::shifted::Shifted;
 use super::Replay;
 use super::maintenance::{Change, Maintenance};
@@ -18,22 +16,22 @@ use crate::{Error, Overrun, Policy, Request, Scheduler, Slice, scheduler};
 pub(super) struct Engine {
     pub(super) scheduler: Scheduler,
     /// Positions of the jobs that are still to come, the next one last.
-    to_come: Vec<u32>,
+    pub(super) to_come: Vec<u32>,
     /// When running jobs stop, by position.
     stops: EventQueue<Time, u32>,
-    slicing: Option<Slicing>,
+    pub(super) slicing: Option<Slicing>,
     pub(super) maintenance: Option<Maintenance>,
     shifted: Option<Box<Shifted>>,
     /// How many jobs have ended.
-    ended: usize,
-    runs: Runs,
+    pub(super) ended: usize,
+    pub(super) runs: Runs,
 }
 
 #[derive(Debug)]
-struct Slicing {
+pub(super) struct Slicing {
     quantum: Span,
     /// By position: the work done by the end of the job's latest slice.
-    done: Vec<Span>,
+    pub(super) done: Vec<Span>,
 }
 
 impl Engine {
@@ -128,7 +126,7 @@ impl Engine {
         self.runs
     }
 
-    fn hold_and_release(&mut self, jobs: &[Job], now: Time) {
+    pub(super) fn hold_and_release(&mut self, jobs: &[Job], now: Time) {
         while let Some((change, position)) = self.maintenance.as_mut().and_then(|m| m.due(now)) {
             if change == Change::Hold {
                 let aborted = self.scheduler.abort(JobId(position as u64));
@@ -154,7 +152,7 @@ impl Engine {
         self.start_jobs(jobs, now);
     }
 
-    fn stop_all(&mut self, jobs: &[Job], now: Time) {
+    pub(super) fn stop_all(&mut self, jobs: &[Job], now: Time) {
         while let Some(position) = self.stop_job(now) {
             if let Some(slicing) = &self.slicing
                 && slicing.done[position] < self.runs.work(&jobs[position])
@@ -175,7 +173,7 @@ impl Engine {
         self.to_come.len() < before
     }
 
-    fn submit(&mut self, jobs: &[Job], position: usize, now: Time) {
+    pub(super) fn submit(&mut self, jobs: &[Job], position: usize, now: Time) {
         let mut request = Request {
             id: JobId(position as u64),
             submit: now,
@@ -198,7 +196,7 @@ impl Engine {
         submitted.expect("the jobs were checked, and positions are distinct");
     }
 
-    fn stop_job(&mut self, now: Time) -> Option<usize> {
+    pub(super) fn stop_job(&mut self, now: Time) -> Option<usize> {
         let (_, position) = self.stops.pop_until(now)?;
         let finished = self.scheduler.finish(JobId(position.into()));
         finished.expect("only running jobs stop");
@@ -210,7 +208,7 @@ impl Engine {
         self.record_starts(jobs, now);
     }
 
-    fn record_starts(&mut self, jobs: &[Job], now: Time) {
+    pub(super) fn record_starts(&mut self, jobs: &[Job], now: Time) {
         for &JobId(position) in self.scheduler.started() {
             let job = position as usize;
             if let Some(maintenance) = &mut self.maintenance {

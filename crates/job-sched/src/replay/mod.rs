@@ -1,6 +1,7 @@
 //! Drives a scheduler over a list of jobs.
 
 mod engine;
+mod episode;
 mod maintenance;
 mod owned;
 
@@ -8,7 +9,7 @@ use std::convert::Infallible;
 
 use cloud_types::{Job, Span, Time};
 use engine::Engine;
-pub use engine::{Episode, Picking};
+pub use episode::{Episode, Picking};
 pub use owned::{OwnedReplay, OwnedSchedule};
 use sim_core::Simulate;
 

@@ -13,13 +13,13 @@ use crate::error::PolicyError;
 use crate::waiting::lock;
 
 /// The first exception of any policy. The engine carries only its message.
-pub(super) type Raised = Arc<Mutex<Option<PyErr>>>;
+pub(crate) type Raised = Arc<Mutex<Option<PyErr>>>;
 
 /// The Python object that decides in one run. It is asked for its metrics when it is dropped.
 pub(crate) struct Callback {
     instance: Py<PyAny>,
     /// How many arguments it takes when it is called.
-    pub(super) arity: usize,
+    pub(crate) arity: usize,
     errors: ErrorReporter,
     metrics: MetricReporter,
     raised: Raised,
@@ -29,7 +29,7 @@ pub(crate) struct Callback {
 
 impl Callback {
     /// Makes the instance of a `cloudlab._policies.Definition`.
-    pub(super) fn build(
+    pub(crate) fn build(
         definition: &Py<PyAny>,
         given: &Parameters,
         raised: &Raised,
@@ -148,7 +148,7 @@ fn keep(py: Python<'_>, own: PyErr, raised: &Raised) -> String {
 }
 
 /// An answer that must be a number, and not NaN.
-pub(super) fn number(answer: &Bound<'_, PyAny>) -> PyResult<f64> {
+pub(crate) fn number(answer: &Bound<'_, PyAny>) -> PyResult<f64> {
     match answer.extract::<f64>() {
         Ok(number) if !number.is_nan() => Ok(number),
         _ => Err(wrong_answer(answer, "a number")),
@@ -156,18 +156,18 @@ pub(super) fn number(answer: &Bound<'_, PyAny>) -> PyResult<f64> {
 }
 
 /// An answer that must be `True` or `False`. A forgotten `return` must not pass for a no.
-pub(super) fn yes_or_no(answer: &Bound<'_, PyAny>) -> PyResult<bool> {
+pub(crate) fn yes_or_no(answer: &Bound<'_, PyAny>) -> PyResult<bool> {
     (answer.extract()).map_err(|_| wrong_answer(answer, "True or False"))
 }
 
-pub(super) fn wrong_answer(answer: &Bound<'_, PyAny>, wanted: &str) -> PyErr {
+pub(crate) fn wrong_answer(answer: &Bound<'_, PyAny>, wanted: &str) -> PyErr {
     const LONGEST: usize = 80;
     let shown: String = format!("{answer:?}").chars().take(LONGEST).collect();
     PolicyError::new_err(format!("it returned {shown}, and must return {wanted}"))
 }
 
 /// `Name(field=value, ...)`, from the attributes of one of the objects that policies are shown.
-pub(super) fn fields(object: &Bound<'_, PyAny>) -> PyResult<String> {
+pub(crate) fn fields(object: &Bound<'_, PyAny>) -> PyResult<String> {
     let mut fields = Vec::new();
     for name in object.dir()?.extract::<Vec<String>>()? {
         if !name.starts_with('_') {

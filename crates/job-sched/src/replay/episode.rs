@@ -5,8 +5,8 @@ use std::num::NonZeroUsize;
 use cloud_types::{JobId, Span, Time};
 use sim_core::Simulate;
 
+use super::owned::{OwnedReplay, OwnedSchedule};
 use crate::features::{FEATURES, describe};
-use crate::replay::owned::{OwnedReplay, OwnedSchedule};
 use crate::scheduler::Round;
 use crate::{Measurement, Overrun};
 
