@@ -10,7 +10,7 @@ use crate::figures::{Gallery, Paper};
 use crate::runs::{Replicates, runner};
 
 const SEEDS: u64 = 8;
-const MOVE_COSTS_S: [u32; 5] = [0, 30, 120, 300, 600];
+const MOVE_COSTS_S: [u32; 5] = [0, 2, 10, 30, 120];
 
 /// A metric as it is drawn.
 struct Loss {

@@ -111,7 +111,7 @@ pub(super) fn draw(gallery: &mut Gallery) -> Result<()> {
             mean(3, STEPS / 8)?,
             mean(1, STEPS / 8)?
         ))
-        .because("A relaxation proposes a whole set of hosts at once; mutation changes a few at a time.");
+        .because("The relaxations use up early steps. They then lead, as each proposes a whole set of hosts at once.");
     gallery.table("Mean per cent above the lower bound", table(&kinds));
     Ok(())
 }
