@@ -15,7 +15,7 @@ use crate::{Host, Problem, Vm};
 /// The resources that have keys of their own, in order.
 pub(super) const STANDARD: [&str; 3] = ["cpu", "ram", "storage"];
 
-/// One of the two lists of an [`Inventory`].
+/// One of the two lists of an [`Inventory`](super::Inventory).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum List {
     /// The hosts.

@@ -37,7 +37,7 @@ pub fn json(text: &str) -> Result<Inventory, ReadError> {
 /// | `core_speed` | both | A VM needs a host whose cores are at least as fast. |
 /// | `idle_w`, `max_w` | hosts | The power when idle and at full load. |
 /// | `server` | hosts | A name in `power-model`'s catalogue, to take those two from. |
-/// | `extra_cost` | hosts | See [`Host::with_extra_cost`]. |
+/// | `extra_cost` | hosts | See [`Host::with_extra_cost`](crate::Host::with_extra_cost). |
 /// | `group` | VMs | A number or name, in one letter case. VMs with the same one never share a host. |
 /// | `host` | VMs | The name of the host that it is on now, in any letter case. |
 /// | `cluster`, `affinity`, `pinned`, `maintenance` | | A site's rules, which only a [`Listing`](super::Listing) keeps. |
