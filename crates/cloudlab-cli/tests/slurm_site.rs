@@ -17,6 +17,10 @@ sacctmgr -i add account physics fairshare=7
 sacctmgr -i add user root account=physics
 sacctmgr -i add qos single maxjobsperuser=1 maxwall=1-0 flags=DenyOnLimit
 sacctmgr -i modify account physics set qos+=single grptres=cpu=6,mem=100G maxwall=2-0
+scontrol create reservation reservationname=over starttime=now duration=5 nodes=ALL users=root flags=maint
+sleep 2
+scontrol delete reservationname=over
+sleep 2
 sbatch -A physics -t1 -q single --wrap 'sleep 6'
 sbatch -A physics -t1 -q single --wrap 'sleep 2'
 sbatch -A physics -t1 -d afterok:2 --wrap 'sleep 2'
@@ -31,9 +35,6 @@ sleep 2
 scontrol update nodename=localhost state=resume
 is_back() { sacctmgr -nP show event format=NodeName,TimeEnd | grep -q '^localhost|2'; }
 await is_back
-scontrol create reservation reservationname=over starttime=now duration=5 nodes=ALL users=root flags=maint
-sleep 2
-scontrol delete reservationname=over
 is_listed() { sacctmgr -nP show reservation | grep -q over; }
 await is_listed
 sacct --allusers --json > jobs.json

@@ -1,13 +1,13 @@
 //! Stretches of a site's jobs as episodes, in which an agent takes the place of the priority.
 
-use std::num::NonZeroUsize;
 use std::ops::Range;
 
 use cloud_types::{Span, Time};
 use cloudlab_core::{Context, Error, Metric};
 use job_sched::Measurement;
-use slurm_model::{Episode, Replay, Site};
+use slurm_model::{Episode, Site};
 
+use super::agent::{SHAPE, episode, visible};
 use super::keys::Keys;
 use super::run::{self, Policy};
 use super::served::{Replayed, View};
@@ -15,16 +15,6 @@ use super::setup::Setup;
 use super::what_if::{NAME, WhatIf};
 use super::{figures, shifted};
 use crate::parts::learning::{self, Rules, Shape, Source};
-
-pub(super) const SHAPE: Shape = Shape {
-    kind: "jobs",
-    features: job_sched::Episode::FEATURES,
-    costs: job_sched::Episode::COSTS,
-    unit: "jobs",
-    teacher: NAME,
-    length: 1024,
-    reward: &[("slowdown", 1.0)],
-};
 
 struct Trace {
     setup: Setup,
@@ -58,39 +48,6 @@ pub(crate) fn source(keys: Keys, context: &Context) -> Result<Box<dyn Source>, E
         site,
         what_if,
     }))
-}
-
-/// How many jobs are shown to an agent under these rules, if it can take the place of `teacher`.
-pub(super) fn visible(rules: &Rules, teacher: &Policy) -> Result<NonZeroUsize, Error> {
-    if teacher.shifting.is_some() {
-        return Err(Error::setting(
-            "teacher",
-            "an agent's jobs cannot be shifted",
-        ));
-    }
-    if rules.final_picks {
-        let cause = "on a site, the queue is put in order afresh for each pass";
-        return Err(Error::setting("final_picks", cause));
-    }
-    Ok(rules.picking(Measurement::default())?.visible)
-}
-
-/// `replay` as an episode whose costs cover what its metrics do.
-pub(super) fn episode(
-    setup: &Setup,
-    replay: Replay,
-    replayed: &Replayed,
-    visible: NonZeroUsize,
-) -> Episode {
-    let mut counts: Vec<bool> = Vec::with_capacity(replayed.jobs.len());
-    for (index, job) in replayed.jobs.iter().enumerate() {
-        counts.push(match index < replayed.whole {
-            true => replayed.is_measured(setup, index),
-            false => counts[job.dependencies[0].job],
-        });
-    }
-    let start = Some(replayed.measurement.start()).filter(|&start| start > Time::ZERO);
-    Episode::measuring(replay, visible, start, |job| counts[job])
 }
 
 impl Trace {
@@ -131,7 +88,7 @@ impl Source for Trace {
     ) -> Result<Box<dyn learning::Episode>, Error> {
         let (setup, name) = (&self.setup, rules.teacher.as_deref().unwrap_or(NAME));
         let mut teacher = context.build("teacher", name, |it| Policy::build(it, setup, 1))?;
-        let visible = visible(rules, &teacher)?;
+        let visible = visible(rules, teacher.shifting.is_some())?;
         if !teacher.what_if.maintenance.is_empty() {
             let cause = "give `maintenance` as a key of the scenario";
             return Err(Error::setting("teacher", cause));

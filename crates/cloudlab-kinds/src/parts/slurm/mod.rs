@@ -1,5 +1,6 @@
 //! Jobs on a model of a Slurm site.
 
+mod agent;
 mod bill;
 mod charts;
 mod episodes;

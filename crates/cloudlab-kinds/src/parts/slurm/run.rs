@@ -9,8 +9,8 @@ use cloudlab_core::{Choice, Context, Error, Live, Policies, Table};
 use job_sched::{QueueOrder, Shifting};
 use slurm_model::{Replay, Schedule, Simulate, Site};
 
+use super::agent::{SHAPE, episode, visible};
 use super::charts::Drawn;
-use super::episodes::{self, SHAPE};
 use super::figures::Figures;
 use super::job_table;
 use super::keys::Keys;
@@ -103,7 +103,7 @@ pub(super) fn prepare(
             let (policy, agents) = learning::build_one(context, choice, (&SHAPE, seeds), build)?;
             let visible = agents
                 .first()
-                .map(|it| episodes::visible(it.rules(), &policy));
+                .map(|it| visible(it.rules(), policy.shifting.is_some()));
             let visible = visible.transpose()?;
             let (mut orders, mut agents) = (policy.orders.into_iter(), agents.into_iter());
             let seeds = Vec::from_iter((0..seeds).map(|number| Seed {
@@ -207,7 +207,7 @@ pub(super) fn start(
     let Some((agent, visible)) = agent else {
         return Ok(Live::new(replay, Error::failed, conclude));
     };
-    let episode = episodes::episode(setup, replay, &replayed, visible);
+    let episode = episode(setup, replay, &replayed, visible);
     Ok(learning::play(
         (label, agent),
         (episode, &SHAPE),
@@ -223,7 +223,7 @@ fn run_out(
 ) -> Result<(Schedule, Replayed), Error> {
     let (mut replay, replayed) = begin(setup, rules, seed.value, seed.order)?;
     if let Some((agent, visible)) = seed.agent {
-        let episode = episodes::episode(setup, replay, &replayed, visible);
+        let episode = episode(setup, replay, &replayed, visible);
         let episode = learning::play_out((label, agent), (episode, &SHAPE), &setup.stop)?;
         return Ok((episode.finish(), replayed));
     }
