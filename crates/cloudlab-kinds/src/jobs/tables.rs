@@ -8,6 +8,7 @@ use itertools::Itertools;
 use job_sched::Schedule;
 
 use super::prepare::Workload;
+use crate::parts::waits::JOB_COLUMNS;
 use crate::parts::wording::seconds;
 
 /// The columns of `class_statistics` that are also shown as `classes`.
@@ -47,18 +48,6 @@ pub(super) fn classes(classes: &[(String, Vec<Metric>)], detail: bool) -> Vec<Ta
 }
 
 pub(super) fn jobs(workload: &Workload, schedule: &Schedule) -> Table {
-    let columns = [
-        "job",
-        "submit_s",
-        "start_s",
-        "end_s",
-        "wait_s",
-        "run_s",
-        "estimate_s",
-        "procs",
-        "priority",
-        "real_wait_s",
-    ];
     let user = |position| workload.log()?.user(position);
     let has_users = (0..workload.jobs().len()).any(|position| user(position).is_some());
     let rows = schedule.completions().enumerate().map(|(position, done)| {
@@ -80,7 +69,7 @@ pub(super) fn jobs(workload: &Workload, schedule: &Schedule) -> Table {
     });
     Table::new(
         "jobs",
-        columns.into_iter().chain(has_users.then_some("user")),
+        JOB_COLUMNS.into_iter().chain(has_users.then_some("user")),
     )
     .with_rows(rows)
 }

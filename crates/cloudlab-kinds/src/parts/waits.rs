@@ -7,6 +7,20 @@ use job_sched::Spread;
 
 use super::wording::seconds;
 
+/// How the table `jobs` begins, on a pool and on a site alike.
+pub(crate) const JOB_COLUMNS: [&str; 10] = [
+    "job",
+    "submit_s",
+    "start_s",
+    "end_s",
+    "wait_s",
+    "run_s",
+    "estimate_s",
+    "procs",
+    "priority",
+    "real_wait_s",
+];
+
 fn time(key: &str, title: &str, value: impl Into<Value>) -> Metric {
     Metric::new(key, title, value)
         .with_unit("s")

@@ -7,19 +7,10 @@ use job_sched::SacctField;
 use slurm_model::{Ending, Share};
 
 use super::served::{Served, Times, View};
+use crate::parts::waits::JOB_COLUMNS;
 use crate::parts::wording::seconds;
 
-const COLUMNS: [&str; 21] = [
-    "job",
-    "submit_s",
-    "start_s",
-    "end_s",
-    "wait_s",
-    "run_s",
-    "estimate_s",
-    "procs",
-    "priority",
-    "real_wait_s",
+const SITE_COLUMNS: [&str; 11] = [
     "user",
     "nodes",
     "real_nodes",
@@ -34,10 +25,11 @@ const COLUMNS: [&str; 21] = [
 ];
 
 pub(super) fn table(view: &View) -> Table {
-    Table::new("jobs", COLUMNS).with_rows(view.served.iter().map(|it| row(view, it)))
+    Table::new("jobs", JOB_COLUMNS.into_iter().chain(SITE_COLUMNS))
+        .with_rows(view.served.iter().map(|it| row(view, it)))
 }
 
-fn row(view: &View, it: &Served) -> [Value; COLUMNS.len()] {
+fn row(view: &View, it: &Served) -> [Value; JOB_COLUMNS.len() + SITE_COLUMNS.len()] {
     let (jobs, request, run) = (
         &view.setup.jobs,
         &it.job.request,

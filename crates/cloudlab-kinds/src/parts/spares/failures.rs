@@ -54,6 +54,7 @@ impl Failures {
         inventory: &Inventory,
         hosts: usize,
         duration: Span,
+        rounds: u32,
         notes: &mut Vec<String>,
     ) -> Result<Vec<Outage>, Error> {
         let specs = vec![HostSpec::new(1, Mips(1.0), Bytes(1)); hosts];
@@ -61,7 +62,6 @@ impl Failures {
             .hosts_per_rack
             .map(|size| at_least_one("hosts_per_rack", size));
         let racks = size.transpose()?.map(|size| Racks::of_size(hosts, size));
-        let rounds = self.rounds(inventory);
         let mut machines = Machines::new(&specs).with_rounds(rounds);
         if let Some(racks) = &racks {
             machines = machines.with_racks(racks);

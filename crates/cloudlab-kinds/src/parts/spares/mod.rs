@@ -54,7 +54,8 @@ pub(crate) fn plan(question: Question, context: &Context) -> Result<Plan, Error>
         energy,
         ..
     } = question;
-    let duration = duration * i64::from(question.failures.rounds(&inventory));
+    let rounds = question.failures.rounds(&inventory);
+    let duration = duration * i64::from(rounds);
     let spare = question.spare.unwrap_or(USUAL_SPARES);
     if spare > MAX_SPARES {
         return Err(out_of_range(
@@ -77,8 +78,14 @@ pub(crate) fn plan(question: Question, context: &Context) -> Result<Plan, Error>
 
     let mut notes = std::mem::take(&mut inventory.notes);
     let source = question.failures.source();
-    let outages =
-        (question.failures).outages(context, &inventory, models.len(), duration, &mut notes)?;
+    let outages = (question.failures).outages(
+        context,
+        &inventory,
+        models.len(),
+        duration,
+        rounds,
+        &mut notes,
+    )?;
     if let Some(advice) = &inventory.power_advice {
         if energy != Accounting::default() {
             return Err(Error::setting(
