@@ -30,6 +30,7 @@ mod lease;
 mod load;
 mod node_types;
 mod nodes;
+mod plain_xml;
 mod policies;
 mod policy_name;
 mod reservations;

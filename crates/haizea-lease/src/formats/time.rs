@@ -8,6 +8,29 @@ use crate::limits::MAX_SPAN;
 ///
 /// Haizea takes anything else for zero, a bare number included.
 pub(super) fn parse(text: &str) -> Option<Span> {
+    let span = whole_clock(text).or_else(|| any_spelling(text));
+    span.filter(|&span| span <= MAX_SPAN)
+}
+
+/// The usual spelling, `H:M:S` in whole numbers, without floating point.
+fn whole_clock(text: &str) -> Option<Span> {
+    let (mut fields, mut field) = ([None::<u32>; 3], 0);
+    for byte in text.bytes() {
+        let number = fields.get_mut(field)?;
+        match byte {
+            b':' => field += 1,
+            b'0'..=b'9' => {
+                let tens = number.unwrap_or(0).checked_mul(10)?;
+                *number = Some(tens.checked_add((byte - b'0').into())?);
+            }
+            _ => return None,
+        }
+    }
+    let [hours, minutes, seconds] = fields.map(|number| number.map(i64::from));
+    (field == 2).then_some(Span::from_secs(3600 * hours? + 60 * minutes? + seconds?))
+}
+
+fn any_spelling(text: &str) -> Option<Span> {
     let mut rest = text.strip_prefix('+').unwrap_or(text);
     let mut seconds = None;
     while !rest.is_empty() {
@@ -26,7 +49,7 @@ pub(super) fn parse(text: &str) -> Option<Span> {
         seconds = Some(seconds.unwrap_or(0.0) + part);
         rest = after.trim_start_matches([' ', ',']);
     }
-    Some(Span::from_secs_f64(seconds?)).filter(|&span| span <= MAX_SPAN)
+    seconds.map(Span::from_secs_f64)
 }
 
 fn clock(text: &str) -> Option<f64> {
@@ -90,6 +113,8 @@ mod tests {
             "soon",
             "-01:00:00",
             "1::2",
+            "1:2:3:",
+            "999999:00:00",
             "1:2:3:4:5",
             "1.02:00:00",
             "1:00 pm",

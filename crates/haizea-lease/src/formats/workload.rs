@@ -70,7 +70,7 @@ impl WorkloadReader {
     /// If it is malformed or has no site.
     pub fn read_site(&mut self, text: &str) -> Result<(), ReadError> {
         let document = xml::parse(text)?;
-        let root = Element(document.root_element());
+        let root = document.root();
         let site = if root.name() == "site" {
             root
         } else {
@@ -138,7 +138,7 @@ impl WorkloadReader {
         root.expect(&["lease-annotation", "attributes"], &mut self.ignored);
         let by_id = root
             .all("lease-annotation")
-            .any(|annotation| annotation.0.has_attribute("id"));
+            .any(|annotation| annotation.attribute("id").is_some());
         let places: BTreeMap<_, _> = self
             .requests
             .iter()
@@ -246,8 +246,8 @@ impl WorkloadReader {
     }
 }
 
-fn root<'a>(document: &'a roxmltree::Document<'a>, name: &str) -> Result<Element<'a>, ReadError> {
-    let root = Element(document.root_element());
+fn root<'a>(document: &'a xml::Document<'a>, name: &str) -> Result<Element<'a>, ReadError> {
+    let root = document.root();
     if root.name() != name {
         return Err(root.error(Problem::bad_value(
             "the root element",

@@ -2,19 +2,43 @@
 
 use std::collections::BTreeMap;
 
-use roxmltree::{Document, Node, ParsingOptions};
+use itertools::Either;
+use roxmltree::{Node, ParsingOptions};
 
+use super::plain_xml::Tree;
 use super::{Problem, ReadError, Value};
 use crate::limits::{MAX_XML_ATTRIBUTES, MAX_XML_DEPTH, MAX_XML_ELEMENTS};
 
+#[derive(Debug)]
+pub(super) enum Document<'a> {
+    Plain(Tree<'a>),
+    Full(roxmltree::Document<'a>),
+}
+
+impl Document<'_> {
+    pub(super) fn root(&self) -> Element<'_> {
+        match self {
+            Self::Plain(tree) => Element::Plain(tree, 0),
+            Self::Full(document) => Element::Full(document.root_element()),
+        }
+    }
+}
+
 pub(super) fn parse(text: &str) -> Result<Document<'_>, ReadError> {
+    match Tree::parse(text) {
+        Some(tree) => Ok(Document::Plain(tree)),
+        None => parse_in_full(text).map(Document::Full),
+    }
+}
+
+fn parse_in_full(text: &str) -> Result<roxmltree::Document<'_>, ReadError> {
     check_limits(text)?;
     let options = ParsingOptions {
         // Each element may be followed by text, and its children preceded by some.
         nodes_limit: 3 * MAX_XML_ELEMENTS,
         ..ParsingOptions::default()
     };
-    Document::parse_with_options(text, options).map_err(|error| {
+    roxmltree::Document::parse_with_options(text, options).map_err(|error| {
         let unfinished = matches!(
             error,
             roxmltree::Error::UnclosedRootNode | roxmltree::Error::UnexpectedEndOfStream
@@ -106,16 +130,58 @@ fn past_limit(text: &str, rest: &str, limit: u32, what: &str) -> ReadError {
 pub(super) struct Ignored(pub BTreeMap<String, u64>);
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Element<'a>(pub Node<'a, 'a>);
+pub(super) enum Element<'a> {
+    Plain(&'a Tree<'a>, usize),
+    Full(Node<'a, 'a>),
+}
 
 impl<'a> Element<'a> {
+    #[inline]
     pub(super) fn name(self) -> &'a str {
-        self.0.tag_name().name()
+        match self {
+            Self::Plain(tree, element) => tree.name(element),
+            Self::Full(node) => node.tag_name().name(),
+        }
     }
 
     pub(super) fn error(self, problem: impl Into<Problem>) -> ReadError {
-        let line = self.0.document().text_pos_at(self.0.range().start).row;
-        ReadError::new(Some(line.into()), problem)
+        ReadError::new(Some(self.line()), problem)
+    }
+
+    fn line(self) -> u64 {
+        match self {
+            Self::Plain(tree, element) => tree.line(element),
+            Self::Full(node) => node.document().text_pos_at(node.range().start).row.into(),
+        }
+    }
+
+    /// Whether it has neither attributes nor text, other than white space.
+    pub(super) fn is_blank(self) -> bool {
+        let has_text = match self {
+            Self::Plain(tree, element) => tree.has_text(element),
+            Self::Full(node) => (node.children().filter(Node::is_text))
+                .any(|child| child.text().is_some_and(|text| !text.trim().is_empty())),
+        };
+        !has_text && self.attribute_names().next().is_none()
+    }
+
+    #[inline]
+    pub(super) fn attribute(self, name: &str) -> Option<&'a str> {
+        match self {
+            Self::Plain(tree, element) => {
+                let mut attributes = tree.attributes(element);
+                attributes.find_map(|(own, value)| (own == name).then_some(value))
+            }
+            Self::Full(node) => node.attribute(name),
+        }
+    }
+
+    #[inline]
+    fn attribute_names(self) -> impl Iterator<Item = &'a str> {
+        match self {
+            Self::Plain(tree, element) => Either::Left(tree.attributes(element).map(|own| own.0)),
+            Self::Full(node) => Either::Right(node.attributes().map(|own| own.name())),
+        }
     }
 
     pub(super) fn missing(self, what: impl Into<String>) -> ReadError {
@@ -125,8 +191,16 @@ impl<'a> Element<'a> {
         })
     }
 
+    #[inline]
     pub(super) fn elements(self) -> impl Iterator<Item = Self> {
-        self.0.children().filter(Node::is_element).map(Self)
+        match self {
+            Self::Plain(tree, element) => {
+                Either::Left((tree.children(element)).map(move |child| Self::Plain(tree, child)))
+            }
+            Self::Full(node) => {
+                Either::Right(node.children().filter(Node::is_element).map(Self::Full))
+            }
+        }
     }
 
     pub(super) fn all(self, name: &'static str) -> impl Iterator<Item = Self> {
@@ -147,8 +221,7 @@ impl<'a> Element<'a> {
     }
 
     pub(super) fn text(self, attribute: &str) -> Result<&'a str, ReadError> {
-        self.0
-            .attribute(attribute)
+        self.attribute(attribute)
             .ok_or_else(|| self.missing(format!("the attribute {attribute}")))
     }
 
@@ -163,16 +236,18 @@ impl<'a> Element<'a> {
         attribute: &str,
         value: &Value<T>,
     ) -> Result<Option<T>, ReadError> {
-        self.0
-            .has_attribute(attribute)
-            .then(|| self.get(attribute, value))
-            .transpose()
+        let read = self
+            .attribute(attribute)
+            .map(|text| value.read(attribute, text));
+        read.transpose().map_err(|problem| self.error(problem))
     }
 
     /// Counts the attributes and children that are not `known`, since they may be misspellings.
     pub(super) fn expect(self, known: &[&str], ignored: &mut Ignored) {
-        let attributes = self.0.attributes().map(|attribute| attribute.name());
-        for name in attributes.chain(self.elements().map(Self::name)) {
+        for name in self
+            .attribute_names()
+            .chain(self.elements().map(Self::name))
+        {
             if !known.contains(&name) {
                 *ignored
                     .0
@@ -180,5 +255,52 @@ impl<'a> Element<'a> {
                     .or_default() += 1;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+    use sim_core::Streams;
+
+    use super::*;
+
+    const SAMPLE: &str = r#"<?xml version="1.0" encoding="UTF-8"?>
+<!-- a <comment> -->
+<a b="1" c='x > y'>
+  <d-e/> text's <f g="" gg="]"><h.1 /> </f><i>j</i>
+</a>
+"#;
+
+    /// All that a reader can learn of an element and those within it.
+    fn describe(element: Element<'_>) -> String {
+        let attributes = element.attribute_names();
+        let attributes = attributes.map(|name| (name, element.attribute(name)));
+        let (name, line, blank) = (element.name(), element.line(), element.is_blank());
+        let within = element.elements().map(describe).join(" ");
+        format!(
+            "{name}@{line} {blank} {:?} ({within})",
+            attributes.collect_vec()
+        )
+    }
+
+    #[test]
+    fn whatever_the_quick_reader_takes_the_full_parser_reads_alike() {
+        let pieces = "<|>|/|=|\"|'| |\n|\t|\r|-|--|!|?|&|&amp;|:|]]>|é|\u{1}|1|b|g| b=\"2\"| xmlns=\"u\"|<a>|</a>|<k/>|";
+        let pieces = pieces.split('|').collect_vec();
+        let (mut random, mut taken) = (Streams::new(1).stream("xml", 0), 0);
+        for _ in 0..10_000 {
+            let mut text = SAMPLE.to_owned();
+            let at = random.below(text.len());
+            let end = (at + random.below(3)).min(text.len());
+            text.replace_range(at..end, pieces[random.below(pieces.len())]);
+            if let Some(tree) = Tree::parse(&text) {
+                let full = Document::Full(parse_in_full(&text).expect(&text));
+                let plain = Document::Plain(tree);
+                assert_eq!(describe(plain.root()), describe(full.root()), "{text}");
+                taken += 1;
+            }
+        }
+        assert!(taken > 1000, "{taken}");
     }
 }
