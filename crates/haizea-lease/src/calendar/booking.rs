@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use cloud_types::{HostId, Time};
 
+use super::lanes::Lanes;
 use crate::{Activity, Capacity};
 
 /// Resumption in `begin..from`, running in `from..to`, suspension or shutdown in `to..end`.
@@ -41,7 +42,8 @@ pub(super) struct Part {
     pub activity: Activity,
     pub from: Time,
     pub to: Time,
-    pub loads: Vec<(HostId, Capacity)>,
+    /// What it takes of each lane.
+    pub loads: Vec<(Lanes, Capacity)>,
 }
 
 /// A VM's memory or disk image reaching its new host.
@@ -87,9 +89,9 @@ impl Part {
         to: Time,
         lanes: impl IntoIterator<Item = HostId>,
     ) -> Self {
-        let loads = lanes
+        let loads = Lanes::joined(lanes)
             .into_iter()
-            .map(|lane| (lane, Capacity::ZERO))
+            .map(|lanes| (lanes, Capacity::ZERO))
             .collect();
         Self {
             activity,
@@ -106,6 +108,17 @@ impl Part {
     pub(super) fn loads_lane(&self, lane: HostId) -> bool {
         self.loads
             .iter()
-            .any(|&(other, load)| other == lane && !load.is_zero())
+            .any(|(lanes, load)| lanes.has(lane) && !load.is_zero())
+    }
+}
+
+/// Adds a load on each of `lanes` to the end of `loads`.
+#[inline]
+pub(super) fn push_load(loads: &mut Vec<(Lanes, Capacity)>, lanes: Lanes, load: Capacity) {
+    match loads.last_mut() {
+        Some((last, same)) if last.end == lanes.first && (*same - load).is_zero() => {
+            last.end = lanes.end;
+        }
+        _ => loads.push((lanes, load)),
     }
 }

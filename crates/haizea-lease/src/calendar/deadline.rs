@@ -149,7 +149,7 @@ impl Calendar {
                 && delayed
                 && small
         };
-        let mut candidates: Vec<_> = self.deadlines.values().copied().filter(fits).collect();
+        let mut candidates: Vec<_> = self.delayed.values().copied().filter(fits).collect();
         let slack =
             |slot: Slot| (self.deadline(slot) - self.now) / self.entries[slot].lease().duration;
         candidates.sort_by(|&a, &b| slack(a).total_cmp(&slack(b)));
@@ -167,7 +167,7 @@ impl Calendar {
 
     /// Moves the paper's deadline leases forward, the most urgent first, now that room has come free.
     pub(super) fn advance_queued_deadlines(&mut self) {
-        let mut slots: Vec<_> = self.deadlines.values().copied().collect();
+        let mut slots: Vec<_> = self.delayed.values().copied().collect();
         slots.retain(|&slot| self.entries[slot].kind() == LeaseKind::BestEffortDeadline);
         slots.sort_by_key(|&slot| self.deadline(slot));
         for slot in slots {

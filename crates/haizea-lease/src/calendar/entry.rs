@@ -5,6 +5,7 @@ use std::sync::Arc;
 use cloud_types::{HostId, Span, Time};
 
 use super::booking::{Booking, Phase};
+use super::line::Place;
 use crate::settings::CopyRate;
 use crate::{
     Capacity, Exclusion, Lease, LeaseKind, Offer, Record, Resource, Rules, Settings, Site, State,
@@ -27,6 +28,10 @@ pub(super) struct Entry {
     pub bookings: Vec<Booking>,
     /// Its place in the agenda.
     pub wake: Option<Time>,
+    /// Which of the calendar's [lists](Self::lists) it is in.
+    pub listed: [bool; 3],
+    /// Its place in the queue.
+    pub place: Option<Place>,
 }
 
 /// Where a suspended lease's VMs are, by VM number.
@@ -80,6 +85,8 @@ impl Entry {
             parked: None,
             bookings: Vec::new(),
             wake: None,
+            listed: [false; 3],
+            place: None,
         }
     }
 
@@ -121,6 +128,17 @@ impl Entry {
 
     pub(super) fn phase(&self) -> Option<Phase> {
         self.bookings.first().map(|booking| booking.phase)
+    }
+
+    /// Whether it belongs in the calendar's `ahead`, `deadlines` and `delayed`.
+    pub(super) fn lists(&self) -> [bool; 3] {
+        let last = self.bookings.last().filter(|_| self.kind().has_deadline());
+        let unbegun = last.filter(|last| last.phase < Phase::Running);
+        [
+            self.bookings.iter().any(Booking::is_future),
+            unbegun.is_some(),
+            unbegun.is_some_and(|last| last.from != self.lease().not_before()),
+        ]
     }
 
     /// When the work will really end, if that is in the current run and before it was to end.
@@ -213,11 +231,14 @@ impl Shape {
             .all(|(_, group)| group.capacity == self.least)
     }
 
-    /// Each VM's number and needs, the largest first.
-    pub(super) fn largest_first(&self) -> impl Iterator<Item = (usize, &Capacity)> {
-        self.groups.iter().flat_map(|(first, group)| {
-            (*first..first + group.count as usize).map(|vm| (vm, &group.capacity))
-        })
+    /// No placement of its VMs is suspended sooner.
+    pub(super) fn shortest_suspension(&self, settings: &Settings) -> Span {
+        let turns = match settings.exclusion {
+            Exclusion::Local => 1,
+            Exclusion::Global => self.count as i64,
+        };
+        settings.suspending().time(self.least.memory()) * turns
+            + settings.enactment_overhead * self.count as i64
     }
 
     /// The shortest window worth a suspension, with or without a resumption before it.

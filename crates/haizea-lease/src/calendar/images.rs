@@ -60,9 +60,13 @@ impl Readiness {
 
     /// A booking now on the hosts that are ready, or else as soon as all are.
     pub(super) fn first_fit(&self, search: &WindowSearch<'_>, now: Time) -> Option<Booking> {
-        let early = !self.cached.is_empty() && now < self.all;
-        let booking = early.then(|| search.among(&self.cached, now)).flatten();
-        booking.or_else(|| search.at(self.all))
+        let early = self.early(now).and_then(|hosts| search.among(hosts, now));
+        early.or_else(|| search.at(self.all))
+    }
+
+    /// The hosts that are ready `now`, if some are and the others are not.
+    pub(super) fn early(&self, now: Time) -> Option<&[HostId]> {
+        (!self.cached.is_empty() && now < self.all).then_some(&self.cached)
     }
 }
 
@@ -136,18 +140,26 @@ impl Calendar {
         if let Some(parked) = &entry.parked {
             return Readiness::at(self.now + self.migration_allowance(entry, parked));
         }
-        let (Some(image), Some(settings)) = (self.image_of(entry), self.settings.transfers) else {
+        match self.image_of(entry) {
+            Some(image) => self.readiness_of(image, entry.shape.count),
+            None => Readiness::at(self.now),
+        }
+    }
+
+    /// How soon so many VMs could have `image`.
+    pub(super) fn readiness_of(&self, image: &Image, vms: usize) -> Readiness {
+        let Some(settings) = self.settings.transfers else {
             return Readiness::at(self.now);
         };
         let cached = self.images.caches.hosts_with(&image.name, Time::ZERO);
-        if cached.len() == self.table.lanes(None).len() {
+        if cached.len() == self.table.lane_count() {
             return Readiness {
                 cached,
                 all: self.now,
                 source: Some(Source::New(self.now)),
             };
         }
-        let length = self.transfer_time(image, entry.shape.count);
+        let length = self.transfer_time(image, vms);
         let start = self.images.first_gap(self.now, length);
         let shared = self
             .images

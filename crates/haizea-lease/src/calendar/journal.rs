@@ -2,7 +2,7 @@
 
 use super::booking::{Booking, Phase};
 use super::timeline::Direction;
-use super::{Calendar, End, Slot};
+use super::{Calendar, Slot};
 use crate::{LeaseKind, State, Stop};
 
 /// A point in the journal to go back to.
@@ -19,7 +19,8 @@ impl Calendar {
             .take_while(|(a, b)| a.serial == b.serial)
             .count();
         for booking in &old[kept..] {
-            self.ends.remove(&(booking.end, booking.serial));
+            self.ends.remove(booking);
+            self.openings.note_freed(booking);
             self.apply(slot, booking, Direction::Return);
         }
         for booking in &mut new[kept..] {
@@ -27,13 +28,8 @@ impl Calendar {
                 self.serials += 1;
                 booking.serial = self.serials;
             }
-            let seen_until = if booking.suspends {
-                booking.to
-            } else {
-                booking.end
-            };
-            self.ends
-                .insert((booking.end, booking.serial), End { slot, seen_until });
+            self.ends.insert(slot, booking);
+            self.openings.note_end(booking.end);
             self.apply(slot, booking, Direction::Take);
         }
         self.entries[slot].bookings = new;
@@ -57,22 +53,15 @@ impl Calendar {
             }
             self.agenda.extend(wake.map(|wake| (wake, slot)));
         }
-        let lists = [
-            (
-                &mut self.ahead,
-                entry.bookings.iter().any(Booking::is_future),
-            ),
-            (
-                &mut self.deadlines,
-                entry.kind().has_deadline() && wake.is_some(),
-            ),
-        ];
-        for (list, member) in lists {
-            if member {
-                list.insert(entry.lease().id, slot);
-            } else {
-                list.remove(&entry.lease().id);
-            }
+        let listed = entry.lists();
+        let lists = [&mut self.ahead, &mut self.deadlines, &mut self.delayed];
+        let before = std::mem::replace(&mut entry.listed, listed);
+        for (list, change) in lists.into_iter().zip(before.into_iter().zip(listed)) {
+            match change {
+                (false, true) => list.insert(entry.lease().id, slot),
+                (true, false) => list.remove(&entry.lease().id),
+                _ => None,
+            };
         }
     }
 

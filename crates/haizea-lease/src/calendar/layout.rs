@@ -6,8 +6,9 @@ use std::sync::Arc;
 use cloud_types::{HostId, Span, Time};
 
 use super::Calendar;
-use super::booking::{Booking, Move, Part, Payload, Phase};
+use super::booking::{Booking, Move, Part, Payload, Phase, push_load};
 use super::entry::{Entry, Parked};
+use super::lanes::Lanes;
 use super::mapping::Mapping;
 use crate::{Activity, Capacity, Exclusion, Migration, Resource};
 
@@ -140,16 +141,17 @@ impl Calendar {
             *load += Capacity::new(need.cpu().min(COPYING_CPU), need.memory());
             *cores += 1;
         }
-        let loads = lanes.into_iter().map(|(lane, (own, cores))| {
+        let mut loads = Vec::new();
+        for (lane, (own, cores)) in lanes {
             let full = own.with(Resource::CPU, cores * COPYING_CPU);
             let fits = self.table.timeline(lane).blocked(&full, from, to).is_none();
-            (lane, if fits { full } else { own })
-        });
+            push_load(&mut loads, Lanes::one(lane), if fits { full } else { own });
+        }
         Part {
             activity,
             from,
             to,
-            loads: loads.collect(),
+            loads,
         }
     }
 

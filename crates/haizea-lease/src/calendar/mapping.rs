@@ -6,10 +6,13 @@ use std::sync::Arc;
 use cloud_types::{HostId, Time};
 
 use super::Calendar;
+use super::booking::push_load;
 use super::entry::Entry;
-use super::timeline::{Step, blocked};
-use crate::Capacity;
+use super::lanes::Lanes;
+use super::steps::Level;
+use super::table::Row;
 use crate::policy::HostView;
+use crate::{Capacity, Lease, VmGroup};
 
 /// A stretch of time in which a lease wants room.
 #[derive(Clone, Copy, Debug)]
@@ -24,7 +27,7 @@ pub(super) struct Window {
 #[derive(Debug)]
 pub(super) struct Mapping {
     pub hosts: Arc<[HostId]>,
-    pub loads: Vec<(HostId, Capacity)>,
+    pub loads: Vec<(Lanes, Capacity)>,
     pub start: Time,
     pub end: Time,
 }
@@ -40,93 +43,165 @@ impl Window {
     }
 }
 
+/// The first of `lanes` as a policy sees it at `start`, when it is at `level` until `next`.
+#[inline]
+pub(super) fn view(lanes: Lanes, level: &Level, next: Option<Time>, start: Time) -> HostView<'_> {
+    HostView {
+        id: HostId(lanes.first),
+        leases: level.leases as u32,
+        free: &level.free,
+        steady_for: next.map(|next| next - start),
+    }
+}
+
+/// The VMs of a lease that have no host yet, and the hosts of the others.
+struct Unplaced<'a> {
+    lease: &'a Lease,
+    /// The largest VMs first, each group with the number of its first VM.
+    groups: &'a [(usize, VmGroup)],
+    /// How many of the first group have a host.
+    placed: u32,
+    hosts: Vec<HostId>,
+}
+
+impl<'a> Unplaced<'a> {
+    fn new(entry: &'a Entry) -> Self {
+        Self {
+            lease: entry.lease(),
+            groups: &entry.shape.groups,
+            placed: 0,
+            hosts: vec![HostId(0); entry.shape.count],
+        }
+    }
+
+    /// Fills the first of `lanes`, and those after it that would take just the same. Each has
+    /// `room`, and hosts of `size`. Returns them and the load on each, unless no VM fits.
+    fn place(
+        &mut self,
+        lanes: Lanes,
+        size: &Capacity,
+        room: &Capacity,
+        largest: &Capacity,
+    ) -> Option<(Lanes, Capacity)> {
+        let (groups, placed) = (self.groups.len(), self.placed);
+        let (mut taken, mut load) = (Lanes::one(HostId(lanes.first)), Capacity::ZERO);
+        while let [(first, group), later @ ..] = self.groups
+            && let need = self.lease.takes(&group.capacity, size)
+            && (load + need).fits_in(room)
+            && need.fits_in(largest)
+        {
+            self.hosts[first + self.placed as usize] = HostId(lanes.first);
+            load += need;
+            self.placed += 1;
+            if self.placed == group.count {
+                (self.groups, self.placed) = (later, 0);
+            }
+        }
+        if load.is_zero() {
+            return None;
+        }
+        if self.groups.len() == groups && lanes.count() > 1 {
+            // The lane that takes a group's last VM may have room for some of the next group.
+            let ((first, group), each) = (&self.groups[0], self.placed - placed);
+            let more = ((group.count - self.placed - 1) / each).min(lanes.count() - 1);
+            let hosts = self.hosts[first + self.placed as usize..].chunks_mut(each as usize);
+            for (hosts, lane) in hosts.zip(taken.end..taken.end + more) {
+                hosts.fill(HostId(lane));
+            }
+            self.placed += more * each;
+            taken.end += more;
+        }
+        Some((taken, load))
+    }
+}
+
 impl Calendar {
     /// Maps the lease onto some of `lanes`, taking them in the order that the policy gives.
-    pub(super) fn map(&self, entry: &Entry, lanes: &[HostId], window: Window) -> Option<Mapping> {
-        let (shape, until) = (&entry.shape, window.needed_until());
+    pub(super) fn map(&self, entry: &Entry, lanes: &[Lanes], window: Window) -> Option<Mapping> {
+        let (shape, start, until) = (&entry.shape, window.start, window.needed_until());
         if self
             .table
-            .surely_blocked(&shape.total, window.start, until)
+            .surely_blocked(&shape.total, start, until)
             .is_some()
         {
             return None;
         }
         let mut usable = Vec::new();
         let mut free = Capacity::ZERO;
-        for &lane in lanes {
-            let steps = self.table.timeline(lane).from(window.start);
-            if blocked(steps, &shape.least, until).is_none() {
-                free += steps[0].free;
-                usable.push((lane, steps));
+        for &allowed in lanes {
+            for (lanes, row) in self.table.rows(allowed) {
+                if row.timeline.blocked(&shape.least, start, until).is_none() {
+                    free += row.timeline.free(start).times(lanes.count());
+                    usable.push((0.0, lanes, row));
+                }
             }
         }
         if !shape.total.fits_in(&free) {
             return None;
         }
-        self.fill(entry, &self.best_first(entry, usable, window.start), window)
+        self.fill(entry, self.best_first(entry, usable, start), window)
     }
 
     /// Every lane that the lease may use, in the order that the policy gives at `start`.
-    pub(super) fn lane_order(&self, entry: &Entry, start: Time) -> Vec<HostId> {
-        let lanes = self
+    pub(super) fn lane_order(&self, entry: &Entry, start: Time) -> Vec<Lanes> {
+        let allowed = self
             .table
-            .lanes_for(entry.shape.class, entry.lease().node_type)
-            .iter();
-        let lanes = lanes.map(|&lane| (lane, self.table.timeline(lane).from(start)));
-        self.best_first(entry, lanes.collect(), start)
+            .lanes_for(entry.shape.class, entry.lease().node_type);
+        let rows = allowed.iter().flat_map(|&lanes| self.table.rows(lanes));
+        let rows = rows.map(|(lanes, row)| (0.0, lanes, row));
+        let order = self.best_first(entry, rows.collect(), start);
+        order.map(|(lanes, _)| lanes).collect()
     }
 
-    fn best_first(&self, entry: &Entry, lanes: Vec<(HostId, &[Step])>, start: Time) -> Vec<HostId> {
-        let score = |(id, steps): (HostId, &[Step])| {
-            let steady_for = steps.get(1).map(|next| next.from - start);
-            let host = HostView {
-                id,
-                leases: steps[0].leases,
-                free: &steps[0].free,
-                steady_for,
+    /// Scores `rows`, which are in order of lane, and gives them from the best to the worst.
+    fn best_first<'a>(
+        &self,
+        entry: &Entry,
+        mut rows: Vec<(f64, Lanes, &'a Row)>,
+        start: Time,
+    ) -> impl Iterator<Item = (Lanes, &'a Row)> + use<'a> {
+        let policy = &self.policies.host_selection;
+        if !policy.ignores_id() {
+            let apart = |(score, lanes, row): (f64, Lanes, &'a Row)| {
+                lanes.each().map(move |lane| (score, Lanes::one(lane), row))
             };
-            (self.policies.host_selection.score(entry.lease(), &host), id)
-        };
-        let mut scored: Vec<_> = lanes.into_iter().map(score).collect();
-        scored.sort_by(|a, b| b.0.total_cmp(&a.0));
-        scored.into_iter().map(|(_, lane)| lane).collect()
+            rows = rows.into_iter().flat_map(apart).collect();
+        }
+        for (score, lanes, row) in &mut rows {
+            let (level, next) = row.timeline.at(start);
+            *score = policy.score(entry.lease(), &view(*lanes, &level, next, start));
+        }
+        rows.sort_by(|a, b| b.0.total_cmp(&a.0));
+        rows.into_iter().map(|(_, lanes, row)| (lanes, row))
     }
 
     /// Lets each lane in turn take VMs, the largest first, until one does not fit.
-    pub(super) fn fill(&self, entry: &Entry, order: &[HostId], window: Window) -> Option<Mapping> {
-        let shape = &entry.shape;
+    pub(super) fn fill<'a>(
+        &self,
+        entry: &Entry,
+        order: impl Iterator<Item = (Lanes, &'a Row)>,
+        window: Window,
+    ) -> Option<Mapping> {
         let Window { start, mut end, .. } = window;
-        let mut vms = shape.largest_first().peekable();
-        let mut hosts = vec![HostId(0); shape.count];
+        let mut vms = Unplaced::new(entry);
         let mut loads = Vec::new();
-        for &lane in order {
-            let timeline = self.table.timeline(lane);
-            let room = timeline.room(start, window.needed_until());
+        for (mut lanes, row) in order {
+            let room = row.timeline.room(start, window.needed_until());
+            let size = self.table.size_in(row);
             // However large a pool is, each VM must fit one of its hosts.
-            let largest = if self.table.pooled {
-                self.table.size_of(lane)
-            } else {
-                &room
-            };
-            let mut load = Capacity::ZERO;
-            while let Some(&(vm, need)) = vms.peek()
-                && let need = self.takes(entry, need, lane)
-                && (load + need).fits_in(&room)
-                && need.fits_in(largest)
+            let largest = if self.table.pooled { size } else { &room };
+            while lanes.count() > 0
+                && let Some((taken, load)) = vms.place(lanes, size, &room, largest)
             {
-                vms.next();
-                hosts[vm] = lane;
-                load += need;
-            }
-            if !load.is_zero() {
                 if window.loose {
-                    end = timeline.blocked(&load, start, end).unwrap_or(end);
+                    end = row.timeline.blocked(&load, start, end).unwrap_or(end);
                 }
-                loads.push((lane, load));
+                push_load(&mut loads, taken, load);
+                lanes.first = taken.end;
             }
-            if vms.peek().is_none() {
+            if vms.groups.is_empty() {
                 return Some(Mapping {
-                    hosts: hosts.into(),
+                    hosts: vms.hosts.into(),
                     loads,
                     start,
                     end,
@@ -166,7 +241,9 @@ impl Calendar {
         let fits = loads.iter().all(free);
         fits.then(|| Mapping {
             hosts: Arc::clone(hosts),
-            loads: loads.into_iter().collect(),
+            loads: (loads.into_iter())
+                .map(|(lane, load)| (Lanes::one(lane), load))
+                .collect(),
             start,
             end,
         })

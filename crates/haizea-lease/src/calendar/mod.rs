@@ -1,30 +1,42 @@
 //! The lease calendar: who holds what, and when.
 
 mod arrival;
+mod backfill;
+mod blocks;
 mod booking;
 mod cache;
 mod deadline;
+mod ends;
 mod entry;
 mod images;
 mod journal;
+mod lanes;
 mod layout;
+mod line;
 mod mapping;
+mod need;
+mod openings;
 mod outage;
 mod preempt;
 mod progress;
 mod queue;
 mod search;
+mod steps;
 mod table;
 mod timeline;
+#[cfg(test)]
+mod twins;
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet};
 
 use cloud_types::{HostId, Span, Time, require};
 
 use self::booking::{Booking, Phase};
+use self::ends::Ends;
 use self::entry::Entry;
 use self::images::Images;
-use self::queue::Waiting;
+use self::openings::Openings;
+use self::queue::Queue;
 use self::search::WindowSearch;
 use self::table::Table;
 use crate::economy::Market;
@@ -70,28 +82,22 @@ pub struct Calendar {
     images: Images,
     entries: Vec<Entry>,
     slots: BTreeMap<LeaseId, Slot>,
-    /// In order of arrival.
-    queue: VecDeque<Waiting>,
+    queue: Queue,
     /// When something next happens to each lease that has a booking.
     agenda: BTreeSet<(Time, Slot)>,
-    /// Every booking, by its end and serial number.
-    ends: BTreeMap<(Time, u64), End>,
+    ends: Ends,
+    openings: Openings,
     serials: u64,
+    rebookings: u64,
     /// The leases that count against the limit on future bookings.
     ahead: BTreeMap<LeaseId, Slot>,
-    /// The booked leases that have deadlines.
+    /// The leases with deadlines whose last booking has yet to run.
     deadlines: BTreeMap<LeaseId, Slot>,
+    /// Those of them that could have been booked for sooner, had there been room.
+    delayed: BTreeMap<LeaseId, Slot>,
     /// The bookings that leases had before each amendment since the last commit.
     journal: Vec<(Slot, Vec<Booking>)>,
     events: Vec<Event>,
-}
-
-/// The end of a booking, which is where another may begin.
-#[derive(Clone, Copy, Debug)]
-struct End {
-    slot: Slot,
-    /// Searches that begin before this time try it in its turn.
-    seen_until: Time,
 }
 
 impl Calendar {
@@ -111,12 +117,15 @@ impl Calendar {
             images: Images::default(),
             entries: Vec::new(),
             slots: BTreeMap::new(),
-            queue: VecDeque::new(),
+            queue: Queue::default(),
             agenda: BTreeSet::new(),
-            ends: BTreeMap::new(),
+            ends: Ends::default(),
+            openings: Openings::default(),
             serials: 0,
+            rebookings: 0,
             ahead: BTreeMap::new(),
             deadlines: BTreeMap::new(),
+            delayed: BTreeMap::new(),
             journal: Vec::new(),
             events: Vec::new(),
         })
@@ -265,7 +274,7 @@ impl Calendar {
     /// If there is no such host.
     pub fn host_down(&mut self, host: HostId) -> Result<(), Error> {
         self.site().class_of(host).ok_or(Error::UnknownHost(host))?;
-        if self.table.set_up(host, false) {
+        if self.table.set_up(host, false, self.now) {
             self.evict_overbooked();
             self.move_away_from(self.table.lane_of(host));
             self.settle();
@@ -279,7 +288,8 @@ impl Calendar {
     /// If there is no such host.
     pub fn host_up(&mut self, host: HostId) -> Result<(), Error> {
         self.site().class_of(host).ok_or(Error::UnknownHost(host))?;
-        if self.table.set_up(host, true) {
+        if self.table.set_up(host, true, self.now) {
+            self.openings.forget();
             self.use_freed_room();
             self.settle();
         }
@@ -309,13 +319,21 @@ impl Calendar {
 
     /// How busy the site is now.
     pub fn load(&self) -> Load {
-        let (capacity, free) = (self.table.capacity(), *self.table.free(self.now));
+        let (capacity, free) = (self.table.capacity(), self.table.free(self.now));
         Load {
             now: self.now,
             queued: self.queue.len(),
             capacity,
             free,
         }
+    }
+
+    /// How often a queued lease's future booking has been made again, because room came free.
+    ///
+    /// This is the work that grows with the square of the queue under
+    /// [conservative](crate::Backfilling::Conservative) backfilling.
+    pub fn rebookings(&self) -> u64 {
+        self.rebookings
     }
 
     /// The record of a lease.
@@ -349,7 +367,9 @@ impl Calendar {
         let holds = parts.flat_map(|(slot, part)| {
             let (lease, activity) = (self.entries[slot].lease().id, part.activity);
             let (from, to) = (part.from, part.to);
-            part.loads.iter().map(move |&(host, amount)| Hold {
+            let loads = (part.loads.iter())
+                .flat_map(|&(lanes, amount)| lanes.each().map(move |host| (host, amount)));
+            loads.map(move |(host, amount)| Hold {
                 lease,
                 activity,
                 host,
@@ -372,7 +392,7 @@ impl Calendar {
     fn withdraw(&mut self, id: LeaseId, state: State) -> Result<(), Error> {
         let slot = self.slot(id)?;
         if !self.entries[slot].record.state.is_final() {
-            self.queue.retain(|waiting| waiting.slot != slot);
+            self.dequeue(slot);
             self.end(slot, state);
             self.use_freed_room();
             self.settle();

@@ -12,13 +12,16 @@ use super::booking::{Booking, Phase};
 use super::{Calendar, Slot};
 use crate::{LeaseKind, State, Stop};
 
+/// What a lease has to lose: whether it was promised a time, how far it has come, and its age.
+type Stake = (bool, Option<Phase>, Reverse<Slot>);
+
 impl Calendar {
     /// Drops leases from lanes that now hold more than they have. Returns whether there were any.
     pub(super) fn evict_overbooked(&mut self) -> bool {
         let instant = self.now + Span::from_micros(1);
         let mut evicted = false;
         while let Some(lane) = self.table.overbooked_lane(self.now)
-            && let Some(&slot) = self.holders(lane, instant).first()
+            && let Some((.., Reverse(slot))) = self.holders(lane, instant).min()
         {
             self.lose(slot);
             evicted = true;
@@ -28,7 +31,10 @@ impl Calendar {
 
     /// Moves what can be moved of the future bookings that `lane` no longer has room for.
     pub(super) fn move_away_from(&mut self, lane: HostId) {
-        for slot in self.holders(lane, Time::MAX) {
+        if !self.table.is_overbooked(lane, self.now, Time::MAX) {
+            return;
+        }
+        for (.., Reverse(slot)) in self.holders(lane, Time::MAX).sorted_unstable() {
             let entry = &self.entries[slot];
             let at_risk = |booking: &Booking| {
                 let mut parts = booking.parts.iter().filter(|part| part.loads_lane(lane));
@@ -54,30 +60,16 @@ impl Calendar {
         }
     }
 
-    /// The leases with room on `lane` between now and `until`, those with the least to lose first.
-    fn holders(&self, lane: HostId, until: Time) -> Vec<Slot> {
-        let holds = |&slot: &Slot| {
-            let mut parts = self.entries[slot]
-                .bookings
-                .iter()
-                .flat_map(|booking| booking.parts.iter());
-            parts.any(|part| part.overlaps(self.now, until) && part.loads_lane(lane))
-        };
-        let mut slots = self
-            .agenda
-            .iter()
-            .map(|&(_, slot)| slot)
-            .filter(holds)
-            .collect_vec();
-        slots.sort_by_key(|&slot| {
+    /// The leases with room on `lane` between now and `until`.
+    fn holders(&self, lane: HostId, until: Time) -> impl Iterator<Item = Stake> {
+        self.agenda.iter().filter_map(move |&(_, slot)| {
             let entry = &self.entries[slot];
-            (
-                entry.kind() != LeaseKind::BestEffort,
-                entry.phase(),
-                Reverse(slot),
-            )
-        });
-        slots
+            let bookings = entry.bookings.iter();
+            let mut parts = bookings.flat_map(|booking| booking.parts.iter());
+            let holds = parts.any(|part| part.overlaps(self.now, until) && part.loads_lane(lane));
+            let promised = entry.kind() != LeaseKind::BestEffort;
+            holds.then(|| (promised, entry.phase(), Reverse(slot)))
+        })
     }
 
     /// The lease's VMs are gone, and with them the work of this run. It goes on as best it can.

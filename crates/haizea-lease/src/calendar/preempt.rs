@@ -1,8 +1,5 @@
 //! Booking at an exact time, at other leases' expense if need be.
 
-use std::collections::BTreeMap;
-use std::ops::Bound;
-
 use cloud_types::{Span, Time};
 
 use super::booking::{Booking, Phase};
@@ -45,11 +42,12 @@ impl Calendar {
             }
             victims.push((victim, before));
             let entry = &self.entries[slot];
+            let order = order.iter().flat_map(|&lanes| self.table.rows(lanes));
             if self
                 .table
                 .surely_blocked(&entry.shape.total, start, window.end)
                 .is_none()
-                && let Some(mapping) = self.fill(entry, &order, window)
+                && let Some(mapping) = self.fill(entry, order, window)
             {
                 let booking = self.lay_out(entry, mapping, entry.unbooked())?;
                 self.append(slot, [booking]);
@@ -77,10 +75,7 @@ impl Calendar {
     /// The leases that hold anything in the window and may make way, the first to go first.
     fn candidates(&self, newcomer: &Entry, window: Window) -> Vec<Slot> {
         let Window { start, end, .. } = window;
-        let later = self
-            .ends
-            .range((Bound::Excluded((start, u64::MAX)), Bound::Unbounded));
-        let booked = later.map(|(_, end)| end.slot).filter(|&slot| {
+        let booked = self.ends.slots_after(start).filter(|&slot| {
             let mut parts = self.entries[slot]
                 .bookings
                 .iter()
@@ -92,10 +87,12 @@ impl Calendar {
             .parts()
             .filter(|(_, part)| part.overlaps(start, end));
         let holders = booked.chain(receiving.map(|(slot, _)| slot));
-        let by_id: BTreeMap<_, _> = holders
+        let mut by_id: Vec<_> = holders
             .map(|slot| (self.entries[slot].lease().id, slot))
             .collect();
-        let rank = |slot: Slot| {
+        by_id.sort_unstable();
+        by_id.dedup();
+        let rank = |(_, slot): (_, Slot)| {
             let holder = self.holder(&self.entries[slot], start)?;
             Some((
                 self.policies
@@ -104,7 +101,7 @@ impl Calendar {
                 slot,
             ))
         };
-        let mut ranked: Vec<_> = by_id.into_values().filter_map(rank).collect();
+        let mut ranked: Vec<_> = by_id.into_iter().filter_map(rank).collect();
         ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
         ranked.into_iter().map(|(_, slot)| slot).collect()
     }

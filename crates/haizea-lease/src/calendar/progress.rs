@@ -85,7 +85,7 @@ impl Calendar {
         }
         let over = entry.bookings.remove(0);
         entry.worked += over.to - over.from;
-        self.ends.remove(&(over.end, over.serial));
+        self.ends.remove(&over);
         if !over.suspends {
             self.end(slot, State::Done);
             return true;

@@ -1,7 +1,6 @@
 //! Looking for the first window that a lease can use.
 
 use std::borrow::Cow;
-use std::ops::Bound;
 
 use cloud_types::{HostId, Span, Time};
 use itertools::Itertools;
@@ -9,18 +8,20 @@ use itertools::Itertools;
 use super::Calendar;
 use super::booking::Booking;
 use super::entry::Entry;
+use super::lanes::Lanes;
 use super::mapping::{Mapping, Window};
+use super::need::Need;
 use crate::limits::HORIZON;
 use crate::{Migration, Rules};
 
 /// A search for room for the rest of a lease's work. It changes nothing.
 pub(super) struct WindowSearch<'a> {
-    calendar: &'a Calendar,
+    pub calendar: &'a Calendar,
     entry: &'a Entry,
-    lanes: Cow<'a, [HostId]>,
-    work: Span,
+    lanes: Cow<'a, [Lanes]>,
+    pub work: Span,
     /// The work, with the resumption before it and the shutdown after it.
-    length: Span,
+    pub length: Span,
     /// The shortest window worth taking, if one that ends in a suspension will do.
     threshold: Option<Span>,
 }
@@ -31,7 +32,7 @@ impl<'a> WindowSearch<'a> {
         let previous = entry.resumes_from();
         let lanes = match previous {
             Some(hosts) if calendar.settings.migration == Migration::No => {
-                hosts.iter().copied().sorted_unstable().dedup().collect()
+                Lanes::joined(hosts.iter().copied().sorted_unstable().dedup()).into()
             }
             _ => Cow::Borrowed(
                 calendar
@@ -69,6 +70,25 @@ impl<'a> WindowSearch<'a> {
         }
     }
 
+    /// What it looks for, but for the length.
+    pub(super) fn need(&self) -> Need {
+        let (shape, settings) = (&self.entry.shape, &self.calendar.settings);
+        // A resumption may take less than is allowed for it, and so leave room for all the work.
+        let suspension = match self.entry.resumes_from() {
+            Some(_) => Span::ZERO,
+            None => shape.shortest_suspension(settings),
+        };
+        let to_run = suspension + Span::from_micros(1);
+        Need {
+            count: shape.count as u32,
+            enough: self.threshold.map(|threshold| threshold.max(to_run)),
+            lanes: self.lanes.to_vec(),
+            exclusive: self.entry.lease().exclusive,
+            vm: shape.least,
+            total: shape.total,
+        }
+    }
+
     /// A booking that begins at `start`.
     pub(super) fn at(&self, start: Time) -> Option<Booking> {
         self.on(&self.lanes, start)
@@ -76,13 +96,11 @@ impl<'a> WindowSearch<'a> {
 
     /// A booking that begins at `start`, on those of `lanes` that the lease may use.
     pub(super) fn among(&self, lanes: &[HostId], start: Time) -> Option<Booking> {
-        let allowed = lanes
-            .iter()
-            .filter(|lane| self.lanes.binary_search(lane).is_ok());
-        self.on(&allowed.copied().collect_vec(), start)
+        let allowed = (lanes.iter().copied()).filter(|&lane| Lanes::any_has(&self.lanes, lane));
+        self.on(&Lanes::joined(allowed), start)
     }
 
-    fn on(&self, lanes: &[HostId], start: Time) -> Option<Booking> {
+    fn on(&self, lanes: &[Lanes], start: Time) -> Option<Booking> {
         let window = self.window(start);
         if window.end > HORIZON {
             return None;
@@ -100,37 +118,32 @@ impl<'a> WindowSearch<'a> {
 
     /// The greedy mapping never goes back to a host, so it can fail to place VMs of several sizes
     /// even on an idle site. Without this they would wait for ever.
-    fn known_placement(&self, lanes: &[HostId], window: Window) -> Option<Mapping> {
+    fn known_placement(&self, lanes: &[Lanes], window: Window) -> Option<Mapping> {
         let (calendar, entry) = (self.calendar, self.entry);
         let fallback = entry.shape.fallback.as_ref()?;
-        let idle = calendar
-            .ends
-            .last_key_value()
-            .is_none_or(|(&(end, _), _)| end <= window.start);
+        let idle = calendar.ends.slots_after(window.start).next().is_none();
         let wanted =
             calendar.settings.rules == Rules::Improved || idle && entry.kind().is_best_effort();
         let hosts = entry.resumes_from().unwrap_or(fallback);
-        let allowed = hosts.iter().all(|host| lanes.binary_search(host).is_ok());
+        let allowed = hosts.iter().all(|&host| Lanes::any_has(lanes, host));
         (wanted && allowed).then(|| calendar.map_onto(entry, hosts, window))?
     }
 
     /// The first booking that begins where another ends, after `first` and by `latest`.
     pub(super) fn after(&self, first: Time, latest: Time) -> Option<Booking> {
-        let later = (Bound::Excluded((first, u64::MAX)), Bound::Unbounded);
-        let ends = self
-            .calendar
-            .ends
-            .range(later)
-            .take_while(|((end, _), _)| *end <= latest);
-        // Haizea overlooks the end of a suspension that has begun by `first`. It is a last resort.
-        let seen = |wanted: bool| {
-            let ends = ends
-                .clone()
-                .filter(move |(_, end)| (end.seen_until > first) == wanted);
-            ends.map(|(&(end, _), _)| end).dedup()
-        };
-        self.first_of(seen(true))
-            .or_else(|| self.first_of(seen(false)))
+        let seen = self.first_of(self.calendar.ends.seen(first, latest));
+        seen.or_else(|| self.overlooked(first, latest))
+    }
+
+    /// Haizea overlooks the end of a suspension that has begun by `first`. It is a last resort.
+    pub(super) fn overlooked(&self, first: Time, latest: Time) -> Option<Booking> {
+        self.first_of(self.calendar.ends.overlooked(first, latest))
+    }
+
+    /// A booking that begins at `start`, and counts against the limit on future bookings.
+    pub(super) fn ahead_at(&self, start: Time) -> Option<Booking> {
+        let ahead = true;
+        self.at(start).map(|booking| Booking { ahead, ..booking })
     }
 
     fn first_of(&self, starts: impl Iterator<Item = Time>) -> Option<Booking> {
@@ -147,11 +160,8 @@ impl<'a> WindowSearch<'a> {
                     continue;
                 }
             }
-            if let Some(booking) = self.at(start) {
-                return Some(Booking {
-                    ahead: true,
-                    ..booking
-                });
+            if let Some(booking) = self.ahead_at(start) {
+                return Some(booking);
             }
         }
         None

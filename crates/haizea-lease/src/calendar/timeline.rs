@@ -1,24 +1,17 @@
-//! What is free on one host over time.
+//! What is free on one lane over time.
 
 use cloud_types::Time;
 
+use super::blocks::{Blocks, MOST_STEPS};
+use super::steps::{Level, Steps};
 use crate::Capacity;
 
-/// A step function. Neighbouring steps always differ, so the next step is the next change.
-#[derive(Clone, Debug)]
-pub(super) struct Timeline {
-    /// Never empty. The last step lasts for ever, and the first covers the present.
-    steps: Vec<Step>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Step {
-    pub from: Time,
-    pub free: Capacity,
-    pub leases: u32,
-    /// The sum of the holders' marks. It changes when one lease hands over to another that needs
-    /// the same room, which host scores count as a change.
-    marks: u64,
+/// A step function that covers the present and all later times.
+#[derive(Debug)]
+pub(super) enum Timeline {
+    Short(Steps),
+    /// That of a large pool, or of a host that is booked far ahead.
+    Long(Blocks),
 }
 
 /// Whether room is taken or given back.
@@ -28,116 +21,107 @@ pub(super) enum Direction {
     Return,
 }
 
-/// Room held from one time until just before another.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Claim {
-    pub from: Time,
-    pub to: Time,
-    pub amount: Capacity,
-    pub mark: u64,
+impl Direction {
+    /// What it does to a level, for `amount` and a holder that is known by `mark`.
+    #[inline]
+    pub(super) fn change(self, amount: Capacity, mark: u64) -> Level {
+        let returned = Level {
+            free: amount,
+            leases: -1,
+            marks: mark,
+        };
+        match self {
+            Self::Take => -returned,
+            Self::Return => returned,
+        }
+    }
 }
 
 impl Timeline {
     pub(super) fn new(capacity: Capacity) -> Self {
-        Self {
-            steps: vec![Step {
-                from: Time::ZERO,
-                free: capacity,
-                leases: 0,
-                marks: 0,
-            }],
+        Self::Short(Steps::new(Level::of(capacity)))
+    }
+
+    /// A copy that need not know what came before `now`.
+    pub(super) fn copy_from(&self, now: Time) -> Self {
+        match self {
+            Self::Short(steps) => Self::Short(steps.copy_from(now)),
+            Self::Long(blocks) => Self::Long(blocks.clone()),
         }
     }
 
-    /// The step that covers `time`, and those after it.
+    /// The level at `time`, and when it next changes.
     #[inline]
-    pub(super) fn from(&self, time: Time) -> &[Step] {
-        &self.steps[self.index(time)..]
+    pub(super) fn at(&self, time: Time) -> (Level, Option<Time>) {
+        match self {
+            Self::Short(steps) => {
+                let steps = steps.from(time);
+                (steps[0].level, steps.get(1).map(|next| next.from))
+            }
+            Self::Long(blocks) => blocks.at(time),
+        }
     }
 
-    /// What is free throughout `from..to`.
+    #[inline]
+    pub(super) fn free(&self, time: Time) -> Capacity {
+        self.room(time, time)
+    }
+
+    /// What is free at `from`, and from then until just before `to`.
+    #[inline]
     pub(super) fn room(&self, from: Time, to: Time) -> Capacity {
-        let steps = self.from(from);
-        let later = steps[1..].iter().take_while(|step| step.from < to);
-        later.fold(steps[0].free, |room, step| room.least(&step.free))
+        match self {
+            Self::Short(steps) => steps.room(from, to),
+            Self::Long(blocks) => blocks.room(from, to),
+        }
     }
 
     /// The first time in `from..to` at which `need` does not fit, if there is one.
     #[inline]
     pub(super) fn blocked(&self, need: &Capacity, from: Time, to: Time) -> Option<Time> {
-        blocked(self.from(from), need, to).map(|time| time.max(from))
+        match self {
+            Self::Short(steps) => steps.blocked(need, from, to),
+            Self::Long(blocks) => blocks.blocked(need, from, to),
+        }
     }
 
-    /// Takes or returns the part of `claim` that is not yet past, and forgets the past.
-    pub(super) fn apply(&mut self, claim: &Claim, direction: Direction, now: Time) {
-        let from = claim.from.max(now);
-        if from >= claim.to {
+    /// Whether the two are short, and the same from `now` on.
+    #[inline]
+    pub(super) fn agrees_with(&self, other: &Self, now: Time) -> bool {
+        matches!((self, other), (Self::Short(a), Self::Short(b)) if a.agrees_with(b, now))
+    }
+
+    /// Adds `change` in the part of `from..to` that is not yet past, and forgets the past.
+    pub(super) fn add(&mut self, change: &Level, from: Time, to: Time, now: Time) {
+        let from = from.max(now);
+        if from >= to {
             return;
         }
-        if self.steps.get(1).is_some_and(|next| next.from <= now) {
-            self.steps.drain(..self.index(now));
-        }
-        self.steps[0].from = now;
-        let (first, after) = (self.split(from), self.split(claim.to));
-        for step in &mut self.steps[first..after] {
-            if direction == Direction::Take {
-                step.free -= claim.amount;
-                step.leases += 1;
-                step.marks = step.marks.wrapping_add(claim.mark);
-            } else {
-                step.free += claim.amount;
-                step.leases -= 1;
-                step.marks = step.marks.wrapping_sub(claim.mark);
+        match self {
+            Self::Short(steps) => {
+                steps.forget_before(now);
+                steps.add(change, from, Some(to));
+                if steps.all().len() > MOST_STEPS {
+                    *self = Self::Long(Blocks::new(steps.copy_from(now)));
+                }
+            }
+            Self::Long(blocks) => {
+                blocks.forget_before(now);
+                blocks.add(change, from, to);
+                if let Some(steps) = blocks.short() {
+                    *self = Self::Short(steps);
+                }
             }
         }
-        self.merge(after);
-        self.merge(first);
     }
 
     /// Adds `change`, which may be negative, to what is free at all times.
     pub(super) fn resize(&mut self, change: Capacity) {
-        self.steps.iter_mut().for_each(|step| step.free += change);
-    }
-
-    #[inline]
-    fn index(&self, time: Time) -> usize {
-        self.steps[1..].partition_point(|step| step.from <= time)
-    }
-
-    /// Makes a step begin at `time`, and returns its index.
-    fn split(&mut self, time: Time) -> usize {
-        let index = self.index(time);
-        if self.steps[index].from == time {
-            return index;
-        }
-        self.steps.insert(
-            index + 1,
-            Step {
-                from: time,
-                ..self.steps[index]
-            },
-        );
-        index + 1
-    }
-
-    /// Removes the step at `index` if it repeats the one before.
-    fn merge(&mut self, index: usize) {
-        if let [.., before, step] = &self.steps[..=index]
-            && (before.marks, before.leases) == (step.marks, step.leases)
-            && (before.free - step.free).is_zero()
-        {
-            self.steps.remove(index);
+        match self {
+            Self::Short(steps) => steps.shift(&Level::of(change)),
+            Self::Long(blocks) => blocks.shift(&Level::of(change)),
         }
     }
-}
-
-/// The start of the first of `steps` before `to` in which `need` does not fit.
-#[inline]
-pub(super) fn blocked(steps: &[Step], need: &Capacity, to: Time) -> Option<Time> {
-    let mut steps = steps.iter().take_while(|step| step.from < to);
-    steps
-        .find(|step| !need.fits_in(&step.free))
-        .map(|step| step.from)
 }
 
 #[cfg(test)]
@@ -146,62 +130,62 @@ mod tests {
 
     use super::*;
 
+    /// So much CPU, held in a range of seconds by the holder with this mark.
+    type Claim = (std::ops::Range<i64>, u64, u64);
+
     /// The naive twin: the claims that cover `time`.
-    fn covering(claims: &[Claim], time: i64) -> Vec<(u64, u64)> {
-        let time = Time::from_secs(time);
-        let held = claims
-            .iter()
-            .filter(|claim| claim.from <= time && time < claim.to);
-        held.map(|claim| (claim.mark, claim.amount.cpu())).collect()
+    fn covering(claims: &[Claim], time: i64) -> Vec<&Claim> {
+        let held = claims.iter().filter(|claim| claim.0.contains(&time));
+        held.collect()
     }
 
     #[test]
     fn agrees_with_a_list_of_claims() {
         let mut random = Streams::new(1).stream("claims", 0);
         let mut timeline = Timeline::new(Capacity::new(10_000, 0));
-        let mut claims: Vec<Claim> = Vec::new();
-        for round in 0..600 {
-            let now = round / 3;
-            if !claims.is_empty() && random.chance(0.4) {
+        let (mut claims, mut size, mut long) = (Vec::<Claim>::new(), 10_000, 0);
+        for round in 0..2000 {
+            // Busy spells and quiet ones take turns, so that it grows long and short again.
+            let (now, reach) = (round / 3, if round % 500 < 250 { 40 } else { 3 });
+            claims.retain(|claim| claim.0.end > now);
+            let (claim, direction) = if !claims.is_empty() && random.chance(0.4) {
                 let claim = claims.swap_remove(random.below(claims.len()));
-                timeline.apply(&claim, Direction::Return, Time::from_secs(now));
+                (claim, Direction::Return)
             } else {
-                let from = now + random.below(20) as i64;
-                let claim = Claim {
-                    from: Time::from_secs(from),
-                    to: Time::from_secs(from + random.below(15) as i64),
-                    amount: Capacity::new(random.below(3) as u64, 0),
-                    mark: random.below(usize::MAX) as u64,
-                };
-                timeline.apply(&claim, Direction::Take, Time::from_secs(now));
-                claims.push(claim);
-            }
-            let free = |time| {
-                10_000
-                    - covering(&claims, time)
-                        .iter()
-                        .map(|held| held.1)
-                        .sum::<u64>()
+                let from = now + random.below(reach) as i64;
+                let (cpu, mark) = (random.below(3), random.below(usize::MAX));
+                let to = from + random.below(reach) as i64;
+                claims.push((from..to, cpu as u64, mark as u64));
+                (claims[claims.len() - 1].clone(), Direction::Take)
             };
-            let time = now + random.below(20) as i64;
-            let steps = timeline.from(Time::from_secs(time));
-            assert_eq!(steps[0].leases as usize, covering(&claims, time).len());
-            let change =
-                (time..now + 40).find(|&t| covering(&claims, t) != covering(&claims, time));
-            assert_eq!(
-                steps.get(1).map(|step| step.from),
-                change.map(Time::from_secs)
-            );
+            let change = direction.change(Capacity::new(claim.1, 0), claim.2);
+            let [from, to, present] = [claim.0.start, claim.0.end, now].map(Time::from_secs);
+            timeline.add(&change, from, to, present);
+            if round % 100 == 0 {
+                timeline = timeline.copy_from(present);
+                timeline.resize(Capacity::new(1, 0));
+                size += 1;
+            }
+            long += usize::from(matches!(timeline, Timeline::Long(_)));
 
-            let (from, to) = (Time::from_secs(time), Time::from_secs(time + 9));
-            assert_eq!(
-                Some(timeline.room(from, to).cpu()),
-                (time..time + 9).map(free).min()
-            );
-            let tight = (time..time + 9)
-                .find(|&t| free(t) < 9_997)
-                .map(Time::from_secs);
-            assert_eq!(timeline.blocked(&Capacity::new(9_997, 0), from, to), tight);
+            let used = |time| covering(&claims, time).into_iter().map(|held| held.1);
+            let free = |time| size - used(time).sum::<u64>();
+            let time = now + random.below(reach) as i64;
+            let (level, next) = timeline.at(Time::from_secs(time));
+            assert_eq!(level.leases as usize, covering(&claims, time).len());
+            assert_eq!(timeline.free(Time::from_secs(time)).cpu(), free(time));
+            let change =
+                (time..now + 81).find(|&t| covering(&claims, t) != covering(&claims, time));
+            assert_eq!(next, change.map(Time::from_secs));
+
+            let times = time..time + 1 + random.below(reach) as i64;
+            let (from, to) = (Time::from_secs(times.start), Time::from_secs(times.end));
+            let least = times.clone().map(free).min();
+            assert_eq!(Some(timeline.room(from, to).cpu()), least);
+            let need = size - random.below(12) as u64;
+            let tight = times.clone().find(|&t| free(t) < need).map(Time::from_secs);
+            assert_eq!(timeline.blocked(&Capacity::new(need, 0), from, to), tight);
         }
+        assert!((500..1800).contains(&long), "{long}");
     }
 }

@@ -73,7 +73,7 @@ pub enum Start {
 }
 
 /// A disk image.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Image {
     /// Leases whose images have the same name can share transfers and caches.
     pub name: String,
