@@ -8,25 +8,13 @@ use crate::model::Model;
 pub(crate) fn by_counting(model: &Model) -> Result<f64, Proof> {
     let mut running = 0.0;
     for vm in 0..model.vms() {
-        running += least_running_cost(model, vm).ok_or(Proof::VmFitsNowhere { vm })?;
+        running += (model.least_running_cost(vm)).ok_or(Proof::VmFitsNowhere { vm })?;
     }
     let mut opening = opening_for_groups(model)?;
     for resource in 0..model.dims {
         opening = opening.max(opening_for_resource(model, resource)?);
     }
     Ok(running + opening)
-}
-
-/// What a VM costs on the host that is best for it, if any suits it.
-pub(crate) fn least_running_cost(model: &Model, vm: usize) -> Option<f64> {
-    let suitable = model
-        .kinds
-        .iter()
-        .map(|hosts| hosts[0])
-        .filter(|&host| model.suits(vm, host));
-    suitable
-        .map(|host| model.running_cost(vm, host))
-        .reduce(f64::min)
 }
 
 /// Every member of a group needs a host of its own.

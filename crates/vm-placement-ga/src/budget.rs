@@ -9,7 +9,7 @@ const TICKS_PER_STEP: u64 = 500;
 /// How much work is done between two looks at the clock.
 const TICKS_PER_CLOCK_READING: u64 = 200_000;
 /// How much work is done between two reports of progress.
-pub(crate) const STEPS_PER_REPORT: u64 = 20_000;
+const TICKS_PER_REPORT: u64 = 20_000 * TICKS_PER_STEP;
 
 /// A flag that ends a search from outside. Two are equal if they are the same flag.
 #[derive(Debug, Clone)]
@@ -23,18 +23,19 @@ impl PartialEq for StopFlag {
 
 impl Eq for StopFlag {}
 
-/// Counts work, and says when the search has had its share.
-#[derive(Debug)]
-pub(crate) struct Budget {
+/// Counts work, reports it, and says when the search has had its share.
+pub(crate) struct Budget<'p> {
     ticks: u64,
     limit: u64,
     /// When the search began, and how long it may last.
     clock: Option<(Instant, Duration)>,
     next_reading: u64,
     stop: Option<StopFlag>,
+    progress: Option<&'p mut dyn FnMut(f64)>,
+    next_report: u64,
 }
 
-impl Budget {
+impl<'p> Budget<'p> {
     /// Reads the clock only if there is a time limit.
     pub(crate) fn new(steps: u64, time_limit: Option<Duration>) -> Self {
         Self {
@@ -43,11 +44,19 @@ impl Budget {
             clock: time_limit.map(|limit| (Instant::now(), limit)),
             next_reading: 0,
             stop: None,
+            progress: None,
+            next_report: 0,
         }
     }
 
     pub(crate) fn with_stop_flag(self, stop: Option<StopFlag>) -> Self {
         Self { stop, ..self }
+    }
+
+    /// Has `progress` told now and then of the share that is spent.
+    pub(crate) fn with_progress(self, progress: &'p mut dyn FnMut(f64)) -> Self {
+        let progress = Some(progress);
+        Self { progress, ..self }
     }
 
     /// Whether the stop flag is set. Unlike a limit, it also ends work that is half done.
@@ -57,6 +66,19 @@ impl Budget {
 
     pub(crate) fn spend(&mut self, ticks: usize) {
         self.ticks += ticks as u64;
+        if self.ticks >= self.next_report {
+            self.report();
+        }
+    }
+
+    /// Reports now, as work that is not counted must do for itself.
+    #[cold]
+    pub(crate) fn report(&mut self) {
+        self.next_report = self.ticks + TICKS_PER_REPORT;
+        let share = self.share_spent();
+        if let Some(progress) = &mut self.progress {
+            progress(share);
+        }
     }
 
     pub(crate) fn steps(&self) -> u64 {
@@ -70,7 +92,7 @@ impl Budget {
     }
 
     /// The share of the steps or of the time that is gone, whichever is larger.
-    pub(crate) fn share_spent(&self) -> f64 {
+    fn share_spent(&self) -> f64 {
         let time = (self.clock).map_or(0.0, |(start, limit)| {
             start.elapsed().div_duration_f64(limit)
         });

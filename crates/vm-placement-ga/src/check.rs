@@ -1,6 +1,6 @@
 //! The checker. It reads the problem as the caller gave it and shares no code with the search.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use crate::{Objective, Problem};
 
@@ -111,10 +111,9 @@ impl Problem {
     ///
     /// The first rule that the placement breaks.
     pub fn host_use(&self, host_of: &[usize]) -> Result<Vec<HostUse>, Violation> {
-        let mut guests = self.guests(host_of)?;
+        let guests = self.guests(host_of)?;
         let mut uses = Vec::new();
-        for (index, host) in self.hosts.iter().enumerate() {
-            let vms = guests.remove(&index).unwrap_or_default();
+        for (index, (host, vms)) in self.hosts.iter().zip(guests).enumerate() {
             if vms.is_empty() && host.residents.is_none() {
                 continue;
             }
@@ -145,22 +144,22 @@ impl Problem {
         Ok(uses)
     }
 
-    /// The VMs of each host that has any, once the rules other than capacity are seen to hold.
-    fn guests(&self, host_of: &[usize]) -> Result<BTreeMap<usize, Vec<usize>>, Violation> {
+    /// The VMs of each host, once the rules other than capacity are seen to hold.
+    fn guests(&self, host_of: &[usize]) -> Result<Vec<Vec<usize>>, Violation> {
         if host_of.len() != self.vms.len() {
             return Err(Violation::Length {
                 found: host_of.len(),
                 expected: self.vms.len(),
             });
         }
-        let mut guests: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
+        let mut guests = vec![Vec::new(); self.hosts.len()];
         let mut groups_met = BTreeSet::new();
         for (vm, (spec, &host)) in self.vms.iter().zip(host_of).enumerate() {
             let machine = self
                 .hosts
                 .get(host)
                 .ok_or(Violation::UnknownHost { vm, host })?;
-            if spec.core_speed > machine.core_speed || spec.barred.contains(&host) {
+            if spec.core_speed > machine.core_speed || spec.barred.binary_search(&host).is_ok() {
                 return Err(Violation::Barred { vm, host });
             }
             if let Some(group) = spec.group
@@ -168,7 +167,7 @@ impl Problem {
             {
                 return Err(Violation::SharedHost { vm, host });
             }
-            guests.entry(host).or_default().push(vm);
+            guests[host].push(vm);
         }
         Ok(guests)
     }

@@ -1,6 +1,5 @@
 //! Branch and bound, which settles a small request outright.
 
-use crate::bound::least_running_cost;
 use crate::budget::Budget;
 use crate::model::{Model, cheaper};
 use crate::packing::Packing;
@@ -28,7 +27,7 @@ pub(crate) fn search<'a>(
 ) -> Verdict<'a> {
     let mut least_from = vec![0.0; order.len() + 1];
     for (depth, &vm) in order.iter().enumerate().rev() {
-        least_from[depth] = least_from[depth + 1] + least_running_cost(model, vm).unwrap_or(0.0);
+        least_from[depth] = least_from[depth + 1] + model.least_running_cost(vm).unwrap_or(0.0);
     }
     let mut tree = Tree {
         order,
@@ -48,7 +47,7 @@ pub(crate) fn search<'a>(
     }
 }
 
-struct Tree<'a, 's> {
+struct Tree<'a, 's, 'p> {
     order: &'s [usize],
     /// The least that the VMs from each depth on can cost.
     least_from: Vec<f64>,
@@ -59,10 +58,10 @@ struct Tree<'a, 's> {
     opened: Vec<usize>,
     best: Option<Vec<usize>>,
     end: u64,
-    budget: &'s mut Budget,
+    budget: &'s mut Budget<'p>,
 }
 
-impl Tree<'_, '_> {
+impl Tree<'_, '_, '_> {
     /// Returns false if the budget ran out.
     fn descend(&mut self, depth: usize, cost: f64) -> bool {
         let Some(&vm) = self.order.get(depth) else {

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 
 use crate::budget::Budget;
-use crate::model::{Model, cheaper, fits};
+use crate::model::{Model, cheaper};
 use crate::packing::Packing;
 use crate::record::Record;
-use crate::{Error, Objective, Placement, Problem, Solution};
+use crate::shortlist::{Rule, Shortlist};
+use crate::{Error, Host, Objective, Placement, Problem, Solution};
 
 /// A greedy method. Ties go to the host that comes first in the problem.
 ///
@@ -63,12 +64,21 @@ impl Greedy {
     ///
     /// As for [`place`](Self::place).
     pub fn solve(self, problem: &Problem) -> Result<Solution, Error> {
-        let (model, budget) = (Model::new(problem), Budget::new(0, None));
+        self.solve_within(problem, &Budget::new(0, None))
+    }
+
+    /// As [`solve`](Self::solve), heeding the stop flag of `budget`.
+    pub(crate) fn solve_within(
+        self,
+        problem: &Problem,
+        budget: &Budget,
+    ) -> Result<Solution, Error> {
+        let model = Model::new(problem);
         let mut record = Record::new(&model)?;
-        if let Some(packing) = self.pack(&model, &largest_first(&model), &budget) {
-            record.offer(&packing, &budget);
+        if let Some(packing) = self.pack(&model, &largest_first(&model), budget) {
+            record.offer(&packing, budget);
         }
-        record.into_solution(&model, &budget)
+        record.into_solution(&model, budget)
     }
 
     /// Gives up if a VM has no host, or the stop flag is set.
@@ -78,74 +88,33 @@ impl Greedy {
         order: &[usize],
         budget: &Budget,
     ) -> Option<Packing<'a>> {
-        let mut packing = Packing::empty(model);
-        let mut shortlist = Shortlist::new(model, self);
-        let smallest = smallest_sizes(model);
+        let (rule, hosts) = match self {
+            Self::LeastCost => (Rule::Cheapest, (0..model.hosts()).collect()),
+            Self::FirstFit => (Rule::First, (0..model.hosts()).collect()),
+            Self::FirstFitEfficient => (Rule::First, most_efficient_first(model.problem)),
+            Self::BestFit => (Rule::Tightest, most_efficient_first(model.problem)),
+        };
+        let mut shortlist = Shortlist::new(Packing::empty(model), rule, hosts, order);
         for &vm in order {
             if budget.is_stopped() {
                 return None;
             }
-            let size = model.size(vm);
-            let mut able = shortlist
-                .hosts
-                .iter()
-                .copied()
-                .filter(|&host| packing.accepts(vm, host));
-            let host = match self {
-                Self::FirstFit | Self::FirstFitEfficient => able.next(),
-                Self::LeastCost => first_least(able, |host| packing.added_cost(vm, host)),
-                Self::BestFit => first_least(able, |host| {
-                    if packing.is_used(host) || model.problem.hosts[host].residents.is_some() {
-                        (model.volume(packing.free(host)) - model.volume(size)).max(0.0)
-                    } else {
-                        f64::MAX
-                    }
-                }),
-            }?;
-            if !packing.is_used(host) {
-                shortlist.add_next_of_kind(model, host);
-            }
-            packing.place(vm, host);
-            if !fits(&smallest, packing.free(host)) {
-                shortlist.hosts.retain(|&other| other != host);
-            }
+            shortlist.place(vm, shortlist.choose(vm)?);
         }
-        Some(packing)
+        Some(shortlist.packing)
     }
 }
 
-/// The hosts worth trying, in a method's order: those in use that are not full, and the first
-/// unused one of each kind.
-struct Shortlist {
-    hosts: Vec<usize>,
-    rank: Vec<f64>,
-}
-
-impl Shortlist {
-    fn new(model: &Model, method: Greedy) -> Self {
-        let rank = match method {
-            Greedy::LeastCost | Greedy::FirstFit => vec![0.0; model.hosts()],
-            Greedy::FirstFitEfficient | Greedy::BestFit => (model.problem.hosts.iter())
-                .map(|host| match model.problem.objective {
-                    Objective::Power => host.max_w / host.capacity[0].max(1) as f64,
-                    Objective::HostCount => 1.0 / host.capacity[0].max(1) as f64,
-                })
-                .collect(),
-        };
-        let mut hosts: Vec<usize> = model.kinds.iter().map(|hosts| hosts[0]).collect();
-        hosts.sort_by(|&a, &b| rank[a].total_cmp(&rank[b]));
-        Self { hosts, rank }
-    }
-
-    fn add_next_of_kind(&mut self, model: &Model, opened: usize) {
-        let kind = &model.kinds[model.kind_of[opened]];
-        if let Some(&next) = kind.get(kind.partition_point(|&host| host <= opened)) {
-            let at = self
-                .hosts
-                .partition_point(|&host| (self.rank[host], host) < (self.rank[next], next));
-            self.hosts.insert(at, next);
-        }
-    }
+/// The hosts by their cost at full load for each unit of the first resource.
+fn most_efficient_first(problem: &Problem) -> Vec<usize> {
+    let cost = |host: &Host| match problem.objective {
+        Objective::Power => host.max_w / host.capacity[0].max(1) as f64,
+        Objective::HostCount => 1.0 / host.capacity[0].max(1) as f64,
+    };
+    let costs: Vec<f64> = problem.hosts.iter().map(cost).collect();
+    let mut hosts: Vec<usize> = (0..costs.len()).collect();
+    hosts.sort_by(|&a, &b| costs[a].total_cmp(&costs[b]));
+    hosts
 }
 
 /// The first of the hosts with the least cost.
@@ -173,14 +142,4 @@ pub(crate) fn largest_first(model: &Model) -> Vec<usize> {
 pub(crate) fn sort_by_volume(model: &Model, vms: &mut [usize]) {
     // The bits of floats that are not negative are in the same order as their values.
     vms.sort_by_cached_key(|&vm| Reverse(model.volume(model.size(vm)).to_bits()));
-}
-
-fn smallest_sizes(model: &Model) -> Vec<i64> {
-    let smallest = |d: usize| {
-        (0..model.vms())
-            .map(|vm| model.size(vm)[d])
-            .min()
-            .unwrap_or(0)
-    };
-    (0..model.dims).map(smallest).collect()
 }

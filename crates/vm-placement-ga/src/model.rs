@@ -1,6 +1,6 @@
 //! A problem in the form that the searches read: flat, signed, and with like hosts grouped.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::{Host, Objective, Problem};
 
@@ -35,6 +35,8 @@ pub(crate) struct Model<'a> {
     pub cost_ceiling: f64,
     /// Whether it matters which of the open hosts a VM is on.
     pub running_costs_differ: bool,
+    /// The least of each term over the hosts, leaving out openings that cost nothing.
+    pub least_terms: CostTerms,
     has_whole_costs: bool,
     kinds_by_slope: Vec<usize>,
 }
@@ -99,6 +101,7 @@ impl<'a> Model<'a> {
             max_host_cost: 1.0,
             cost_ceiling: 0.0,
             running_costs_differ: false,
+            least_terms: CostTerms::INFINITE,
             has_whole_costs: false,
             kinds_by_slope: Vec::new(),
         };
@@ -141,6 +144,25 @@ impl<'a> Model<'a> {
     pub(crate) fn running_cost(&self, vm: usize, host: usize) -> f64 {
         let terms = &self.cost_terms[host];
         terms.slope * self.sizes[vm * self.dims] as f64 + terms.extra
+    }
+
+    /// No host that is on takes a VM for less.
+    pub(crate) fn running_floor(&self, vm: usize) -> f64 {
+        self.least_terms.slope * self.sizes[vm * self.dims] as f64 + self.least_terms.extra
+    }
+
+    /// What a VM costs on the host that is best for it, if any suits it.
+    pub(crate) fn least_running_cost(&self, vm: usize) -> Option<f64> {
+        let (size, mut least) = (self.size(vm)[0] as f64, f64::INFINITY);
+        for host in self.kinds_by_slope.iter().map(|&kind| self.kinds[kind][0]) {
+            if self.cost_terms[host].slope * size + self.least_terms.extra >= least {
+                break;
+            }
+            if self.suits(vm, host) {
+                least = least.min(self.running_cost(vm, host));
+            }
+        }
+        least.is_finite().then_some(least)
     }
 
     /// Whether core speed, bars and residents' groups let a VM on a host.
@@ -219,6 +241,12 @@ impl<'a> Model<'a> {
             self.cost_ceiling += full;
             max_cost = max_cost.max(full + terms.extra);
             extra = extra.max(terms.extra);
+            let least = &mut self.least_terms;
+            (least.slope, least.extra) =
+                (least.slope.min(terms.slope), least.extra.min(terms.extra));
+            if terms.opening > 0.0 {
+                least.opening = least.opening.min(terms.opening);
+            }
         }
         self.cost_ceiling += extra * self.vms() as f64;
         self.max_host_cost = if max_cost > 0.0 { max_cost } else { 1.0 };
@@ -237,11 +265,12 @@ impl<'a> Model<'a> {
 
     fn sort_hosts_into_kinds(&mut self) {
         let Problem { hosts, vms, .. } = self.problem;
-        let mut barred_vms = vec![Vec::new(); hosts.len()];
+        // Of the VMs that share one list of bars, the first stands for all.
+        let (mut barred_vms, mut lists) = (vec![Vec::new(); hosts.len()], BTreeSet::new());
         for (index, vm) in vms.iter().enumerate() {
-            vm.barred
-                .iter()
-                .for_each(|&host| barred_vms[host].push(index));
+            if !vm.barred.is_empty() && lists.insert(vm.barred.as_ptr()) {
+                (vm.barred.iter()).for_each(|&host| barred_vms[host].push(index));
+            }
         }
         let fastest = vms.iter().map(|vm| vm.core_speed).max().unwrap_or(0);
         self.has_bars = hosts.iter().zip(&barred_vms).any(|(host, barred)| {
@@ -272,6 +301,12 @@ impl<'a> Model<'a> {
 }
 
 impl CostTerms {
+    const INFINITE: Self = Self {
+        opening: f64::INFINITY,
+        slope: f64::INFINITY,
+        extra: f64::INFINITY,
+    };
+
     fn of(host: &Host, objective: Objective) -> Self {
         let (opening, slope) = match objective {
             Objective::Power => (
@@ -289,13 +324,13 @@ impl CostTerms {
 }
 
 fn groups(problem: &Problem) -> (Vec<Vec<usize>>, Vec<Option<u32>>) {
-    let mut members: BTreeMap<u64, Vec<usize>> = BTreeMap::new();
-    for (index, vm) in problem.vms.iter().enumerate() {
-        if let Some(group) = vm.group {
-            members.entry(group).or_default().push(index);
-        }
-    }
-    let groups: Vec<_> = members.into_values().filter(|vms| vms.len() > 1).collect();
+    let vms = problem.vms.iter().enumerate();
+    let mut members: Vec<_> = vms.filter_map(|(at, vm)| Some((vm.group?, at))).collect();
+    members.sort_unstable();
+    let groups: Vec<Vec<usize>> = (members.chunk_by(|a, b| a.0 == b.0))
+        .filter(|group| group.len() > 1)
+        .map(|group| group.iter().map(|&(_, vm)| vm).collect())
+        .collect();
     let mut group_of = vec![None; problem.vms.len()];
     for (group, vms) in (0..).zip(&groups) {
         vms.iter().for_each(|&vm| group_of[vm] = Some(group));

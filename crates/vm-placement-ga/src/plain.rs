@@ -7,7 +7,7 @@
 use rand::{RngExt, SeedableRng};
 
 use crate::Random;
-use crate::budget::{Budget, STEPS_PER_REPORT};
+use crate::budget::Budget;
 use crate::greedy::largest_first;
 use crate::model::Model;
 use crate::packing::Packing;
@@ -23,7 +23,6 @@ pub(crate) fn evolve(
     (seed, crossover): (u64, bool),
     record: &mut Record,
     budget: &mut Budget,
-    progress: &mut dyn FnMut(f64),
 ) {
     let mut random = Random::seed_from_u64(seed);
     let mut decoder = Decoder {
@@ -31,12 +30,7 @@ pub(crate) fn evolve(
         order: largest_first(model),
     };
     let (mut parents, mut children) = (Vec::new(), Vec::new());
-    let mut next_report = 0;
     loop {
-        if budget.steps() >= next_report {
-            progress(budget.share_spent());
-            next_report = budget.steps() + STEPS_PER_REPORT;
-        }
         let genes = match parents.is_empty() {
             true => (0..model.vms())
                 .map(|_| random.random_range(0..model.hosts()))

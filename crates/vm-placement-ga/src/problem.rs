@@ -1,5 +1,7 @@
 //! What is to be placed, where, and what it costs.
 
+use std::sync::Arc;
+
 use crate::{Error, limits};
 
 /// Hosts, the VMs to put on them, and what to minimise.
@@ -229,7 +231,7 @@ pub struct Vm {
     pub(crate) demand: Vec<u64>,
     pub(crate) group: Option<u64>,
     pub(crate) core_speed: u64,
-    pub(crate) barred: Vec<usize>,
+    pub(crate) barred: Arc<[usize]>,
 }
 
 impl Vm {
@@ -239,7 +241,7 @@ impl Vm {
             demand: demand.into(),
             group: None,
             core_speed: 0,
-            barred: Vec::new(),
+            barred: Arc::default(),
         }
     }
 
@@ -257,10 +259,11 @@ impl Vm {
         self
     }
 
-    /// Keeps the VM off these hosts, given by their position in the problem.
+    /// Keeps the VM off these hosts, given by their position in the problem. Its clones share the
+    /// list, so clone a VM where many have the same long one.
     #[must_use]
     pub fn with_barred_hosts(mut self, hosts: impl IntoIterator<Item = usize>) -> Self {
-        self.barred = sorted_set(hosts);
+        self.barred = sorted_set(hosts).into();
         self
     }
 

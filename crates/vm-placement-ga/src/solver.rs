@@ -167,11 +167,23 @@ impl Solver {
         problem: &Problem,
         mut progress: impl FnMut(f64),
     ) -> Result<Solution, Error> {
-        let (model, mut budget) = (Model::new(problem), self.budget());
+        let (model, mut budget) = (
+            Model::new(problem),
+            self.budget().with_progress(&mut progress),
+        );
         let mut record = Record::new(&model)?;
         let settings = (self.seed, self.crossover);
-        plain::evolve(&model, settings, &mut record, &mut budget, &mut progress);
+        plain::evolve(&model, settings, &mut record, &mut budget);
         record.into_solution(&model, &budget)
+    }
+
+    /// As [`Greedy::solve`], heeding the [stop flag](Self::with_stop_flag) and no other setting.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Greedy::solve`].
+    pub fn solve_greedy(&self, problem: &Problem, method: Greedy) -> Result<Solution, Error> {
+        method.solve_within(problem, &self.budget())
     }
 
     /// Improves on `current`, the host of each VM, moving at most `max_migrations` of them.
@@ -221,11 +233,11 @@ impl Solver {
         start: Option<Start>,
         progress: &mut dyn FnMut(f64),
     ) -> Result<Solution, Error> {
-        let mut budget = self.budget();
+        let mut budget = self.budget().with_progress(progress);
         let model = Model::new(problem);
         let record = match self.sorting {
-            true => self.improve_sorted(&model, start, &mut budget, progress)?,
-            false => self.improve(&model, start, &mut budget, progress)?,
+            true => self.improve_sorted(&model, start, &mut budget)?,
+            false => self.improve(&model, start, &mut budget)?,
         };
         record.into_solution(&model, &budget)
     }
@@ -235,7 +247,6 @@ impl Solver {
         model: &Model,
         start: Option<Start>,
         budget: &mut Budget,
-        progress: &mut dyn FnMut(f64),
     ) -> Result<Record, Error> {
         // A proof that names a VM must do so by the caller's position.
         Record::new(model)?;
@@ -245,8 +256,7 @@ impl Solver {
             current: &current,
             ..start
         });
-        let mut record =
-            self.improve(&Model::new(&sorted.problem), sorted_start, budget, progress)?;
+        let mut record = self.improve(&Model::new(&sorted.problem), sorted_start, budget)?;
         record.best = record.best.map(|best| sorted.restore(&best));
         if !record.is_optimal() && start.is_none_or(Start::is_loose) {
             let order = largest_first(model);
@@ -258,6 +268,7 @@ impl Solver {
                     (Some(fresh), None) => record.offer(&fresh, budget),
                     (None, _) => {}
                 }
+                budget.report();
             }
         }
         Ok(record)
@@ -269,7 +280,6 @@ impl Solver {
         model: &Model,
         start: Option<Start>,
         budget: &mut Budget,
-        progress: &mut dyn FnMut(f64),
     ) -> Result<Record, Error> {
         let Some(
             start @ Start {
@@ -278,7 +288,7 @@ impl Solver {
             },
         ) = start
         else {
-            return self.search(model, budget, progress);
+            return self.search(model, budget);
         };
         let mut record = Record::new(model)?;
         record.offer(&Packing::of(model, current), budget);
@@ -287,13 +297,9 @@ impl Solver {
         }
         let is_free = max_migrations >= model.vms();
         let end = if is_free { NEARBY_STEPS } else { u64::MAX };
-        Repacking::new(model, current, max_migrations, self.seed, budget).improve(
-            &mut record,
-            end,
-            progress,
-        );
+        Repacking::new(model, current, max_migrations, self.seed, budget).improve(&mut record, end);
         if start.is_loose() && !record.is_optimal() && !budget.is_spent() {
-            let fresh = self.search(model, budget, progress)?;
+            let fresh = self.search(model, budget)?;
             record.bound = fresh.bound;
             if let Some(best) = fresh.best {
                 start.offer(model, &best, &mut record, budget);
@@ -303,12 +309,7 @@ impl Solver {
     }
 
     /// Tries the greedy methods, then every arrangement if there are few, then evolution.
-    fn search(
-        &self,
-        model: &Model,
-        budget: &mut Budget,
-        progress: &mut dyn FnMut(f64),
-    ) -> Result<Record, Error> {
+    fn search(&self, model: &Model, budget: &mut Budget) -> Result<Record, Error> {
         let mut record = Record::new(model)?;
         let order = largest_first(model);
         for method in Greedy::ALL {
@@ -318,6 +319,7 @@ impl Solver {
             if let Some(packing) = method.pack(model, &order, budget) {
                 record.offer(&packing, budget);
             }
+            budget.report();
         }
         if !record.is_optimal() && model.vms() <= exact::MAX_VMS {
             let verdict = exact::search(model, &order, record.cost, record.bound, budget);
@@ -336,13 +338,13 @@ impl Solver {
                 crossover: self.crossover,
                 relaxations: self.relaxations,
             };
-            genetic::evolve(model, settings, &mut record, budget, progress);
+            genetic::evolve(model, settings, &mut record, budget);
             record.best = record.best.map(|best| model.on_first_hosts(&best));
         }
         Ok(record)
     }
 
-    fn budget(&self) -> Budget {
+    fn budget<'p>(&self) -> Budget<'p> {
         let unset = if self.time_limit.is_some() {
             u64::MAX
         } else {

@@ -31,7 +31,7 @@ const PROGRESS: f64 = 0.97;
 const MAX_WEIGHT: f32 = 1e5;
 
 /// The state of the search over one draft. Hosts are known by their slot in `hosts`.
-pub(super) struct LocalSearch<'a, 's> {
+pub(super) struct LocalSearch<'a, 's, 'p> {
     packing: Packing<'a>,
     hosts: Vec<usize>,
     /// Each is built when it is first needed after its host has changed.
@@ -44,16 +44,16 @@ pub(super) struct LocalSearch<'a, 's> {
     changed: VecDeque<usize>,
     is_changed: Vec<bool>,
     random: &'s mut Random,
-    budget: &'s mut Budget,
+    budget: &'s mut Budget<'p>,
 }
 
-impl<'a, 's> LocalSearch<'a, 's> {
+impl<'a, 's, 'p> LocalSearch<'a, 's, 'p> {
     /// `parent` is the placement that the draft was made from, if it had been polished.
     pub(super) fn new(
         draft: Draft<'a>,
         parent: Option<&[usize]>,
         random: &'s mut Random,
-        budget: &'s mut Budget,
+        budget: &'s mut Budget<'p>,
     ) -> Self {
         let mut hosts = draft.hosts().to_vec();
         hosts.shuffle(random);

@@ -18,7 +18,7 @@ use rand::{RngExt, SeedableRng};
 use seeding::Seeding;
 
 use crate::Random;
-use crate::budget::{Budget, STEPS_PER_REPORT};
+use crate::budget::Budget;
 use crate::draft::Draft;
 use crate::model::Model;
 use crate::packing::Packing;
@@ -47,7 +47,6 @@ pub(crate) fn evolve<'a>(
     settings: Settings,
     record: &mut Record,
     budget: &mut Budget,
-    progress: &mut dyn FnMut(f64),
 ) {
     let classes = Classes::new(model);
     let mut evolution = Evolution {
@@ -62,13 +61,9 @@ pub(crate) fn evolve<'a>(
     let mut seeding = settings
         .relaxations
         .then(|| Seeding::new(&classes, &mut evolution));
-    let (mut breeding_steps, mut next_report) = (0, 0);
+    let mut breeding_steps = 0;
     while !evolution.record.is_settled(model) && !evolution.budget.is_spent() {
         let start = evolution.budget.steps();
-        if start >= next_report {
-            progress(evolution.budget.share_spent());
-            next_report = start + STEPS_PER_REPORT;
-        }
         if !seeding
             .as_mut()
             .is_some_and(|seeding| seeding.take_turn(breeding_steps, &mut evolution))
@@ -79,7 +74,7 @@ pub(crate) fn evolve<'a>(
     }
 }
 
-struct Evolution<'a, 's> {
+struct Evolution<'a, 's, 'p> {
     model: &'a Model<'a>,
     population: Population,
     crossover: bool,
@@ -87,10 +82,10 @@ struct Evolution<'a, 's> {
     stalled: usize,
     random: Random,
     record: &'s mut Record,
-    budget: &'s mut Budget,
+    budget: &'s mut Budget<'p>,
 }
 
-impl<'a> Evolution<'a, '_> {
+impl<'a> Evolution<'a, '_, '_> {
     /// Makes one child.
     fn breed(&mut self) {
         let (model, random) = (self.model, &mut self.random);

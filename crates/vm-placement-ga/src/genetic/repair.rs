@@ -4,6 +4,7 @@ use crate::budget::Budget;
 use crate::greedy::{first_least, sort_by_volume};
 use crate::model::cheaper;
 use crate::packing::Packing;
+use crate::shortlist::{Rule, Shortlist};
 
 /// Takes VMs off the overloaded hosts and puts each where it adds least, switching hosts on if need
 /// be. Gives up once it cannot end under `to_beat`, or if the stop flag is set.
@@ -23,17 +24,18 @@ pub(super) fn repair<'a>(
     }
     sort_by_volume(model, &mut evicted);
     let mut cost = packing.cost();
+    let hosts = (0..model.hosts()).collect();
+    let mut shortlist = Shortlist::new(packing, Rule::Cheapest, hosts, &evicted);
     for vm in evicted {
         budget.spend(4 * model.hosts());
-        let able = (0..model.hosts()).filter(|&host| packing.accepts(vm, host));
-        let host = first_least(able, |host| packing.added_cost(vm, host))?;
-        cost += packing.added_cost(vm, host);
+        let host = shortlist.choose(vm)?;
+        cost += shortlist.packing.added_cost(vm, host);
         if !cheaper(cost, to_beat) || budget.is_stopped() {
             return None;
         }
-        packing.place(vm, host);
+        shortlist.place(vm, host);
     }
-    Some(packing)
+    Some(shortlist.packing)
 }
 
 /// The smallest VM whose leaving would end a host's overload, or else the largest.

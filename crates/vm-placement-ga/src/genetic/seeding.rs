@@ -20,7 +20,7 @@ pub(super) struct Seeding<'a> {
 }
 
 impl<'a> Seeding<'a> {
-    pub(super) fn new(classes: &'a Classes, evolution: &mut Evolution<'a, '_>) -> Self {
+    pub(super) fn new(classes: &'a Classes, evolution: &mut Evolution<'a, '_, '_>) -> Self {
         let (model, record) = (evolution.model, &mut *evolution.record);
         let mut mix = HostMix::new(model, classes);
         if let Some(mix) = &mut mix {
@@ -50,7 +50,7 @@ impl<'a> Seeding<'a> {
     pub(super) fn take_turn(
         &mut self,
         breeding_steps: u64,
-        evolution: &mut Evolution<'a, '_>,
+        evolution: &mut Evolution<'a, '_, '_>,
     ) -> bool {
         let start = evolution.budget.steps();
         let share = pattern_share(evolution);
@@ -68,7 +68,7 @@ impl<'a> Seeding<'a> {
         true
     }
 
-    fn work_on_patterns(&mut self, evolution: &mut Evolution<'a, '_>) {
+    fn work_on_patterns(&mut self, evolution: &mut Evolution<'a, '_, '_>) {
         let Some(patterns) = &mut self.patterns else {
             return;
         };
@@ -88,7 +88,7 @@ impl<'a> Seeding<'a> {
 
     /// The margin shrinks after a mix that could be packed or was too dear, and grows after one
     /// that could not, so it hovers around the tightest that works.
-    fn try_a_mix(&mut self, evolution: &mut Evolution<'a, '_>) {
+    fn try_a_mix(&mut self, evolution: &mut Evolution<'a, '_, '_>) {
         let Some(mix) = &mut self.mix else { return };
         let draft = mix.draft(
             self.margin,

@@ -4,27 +4,33 @@
 //! does not rise and the VMs away from home stay within the allowance.
 
 mod matching;
+mod survey;
 
 pub(crate) use matching::closest_to;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 
 use crate::Random;
-use crate::budget::{Budget, STEPS_PER_REPORT};
-use crate::greedy::{first_least, sort_by_volume};
-use crate::model::{Model, fits};
+use crate::budget::Budget;
+use crate::greedy::first_least;
+use crate::model::Model;
 use crate::packing::{NOWHERE, Packing};
 use crate::record::Record;
+use crate::shortlist::first_least_of;
+use survey::Survey;
 
 /// A migration must save this share of the costliest host's cost to be worth making.
 const LEAST_SAVING: f64 = 1e-3;
 /// The most VMs that one trial pushes aside to make room for larger ones.
 const MAX_EVICTIONS: usize = 4;
+/// The VMs that are looked at for one to push aside.
+const SAMPLE: usize = 512;
 
 /// A search outwards from the present placement.
-pub(crate) struct Repacking<'a, 's> {
+pub(crate) struct Repacking<'a, 's, 'p> {
     packing: Packing<'a>,
     home: &'s [usize],
+    survey: Survey,
     allowance: usize,
     moved: usize,
     /// What the trial in hand has added to the cost so far.
@@ -32,7 +38,7 @@ pub(crate) struct Repacking<'a, 's> {
     /// Each VM that the trial has shifted, and where it was.
     undo: Vec<(usize, usize)>,
     random: Random,
-    budget: &'s mut Budget,
+    budget: &'s mut Budget<'p>,
 }
 
 /// What one trial does before the VMs are put back.
@@ -48,16 +54,18 @@ struct Trial {
     loosen: Vec<usize>,
 }
 
-impl<'a, 's> Repacking<'a, 's> {
+impl<'a, 's, 'p> Repacking<'a, 's, 'p> {
     pub(crate) fn new(
         model: &'a Model<'a>,
         home: &'s [usize],
         allowance: usize,
         seed: u64,
-        budget: &'s mut Budget,
+        budget: &'s mut Budget<'p>,
     ) -> Self {
+        let packing = Packing::of(model, home);
         Self {
-            packing: Packing::of(model, home),
+            survey: Survey::new(&packing),
+            packing,
             home,
             allowance,
             moved: 0,
@@ -69,7 +77,7 @@ impl<'a, 's> Repacking<'a, 's> {
     }
 
     /// Searches until step `end`, or until it has long found nothing.
-    pub(crate) fn improve(mut self, record: &mut Record, end: u64, progress: &mut dyn FnMut(f64)) {
+    pub(crate) fn improve(mut self, record: &mut Record, end: u64) {
         // The hosts that save most for each migration get the first claim on the allowance.
         let packing = &self.packing;
         let saving = |host: usize| {
@@ -77,12 +85,8 @@ impl<'a, 's> Repacking<'a, 's> {
         };
         let mut hosts = packing.used_hosts();
         hosts.sort_by(|&a, &b| saving(a).total_cmp(&saving(b)));
-        let (mut stalled, mut next_report) = (0, 0);
+        let mut stalled = 0;
         while stalled < self.patience(record) && !self.budget.is_past(end) {
-            if self.budget.steps() >= next_report {
-                progress(self.budget.share_spent());
-                next_report = self.budget.steps() + STEPS_PER_REPORT;
-            }
             let trial = match hosts.pop() {
                 Some(host) => Trial {
                     vacate: vec![host],
@@ -111,9 +115,8 @@ impl<'a, 's> Repacking<'a, 's> {
     fn random_trial(&mut self) -> Trial {
         let (packing, random, vms) = (&self.packing, &mut self.random, self.home.len());
         let mut trial = Trial::default();
-        let used = packing.used_hosts();
         for _ in 0..*[0, 1, 1, 1, 2, 2, 3].choose(random).unwrap_or(&1) {
-            let rivals = used.sample(random, 2).copied();
+            let rivals = self.survey.used.sample(random, 2).copied();
             trial
                 .vacate
                 .extend(rivals.min_by_key(|&host| packing.guests(host).len()));
@@ -122,10 +125,7 @@ impl<'a, 's> Repacking<'a, 's> {
             trial.invite = Some(random.random_range(0..packing.model.hosts()));
         }
         if self.moved > 0 && random.random_bool(0.4) {
-            let away = (0..vms).filter(|&vm| packing.host_of()[vm] != self.home[vm]);
-            trial.recall = away
-                .map(|vm| self.home[vm])
-                .nth(random.random_range(0..self.moved));
+            trial.recall = Some(self.home[self.survey.away[random.random_range(0..self.moved)]]);
         }
         trial.loosen = (0..random.random_range(0..=3))
             .map(|_| random.random_range(0..vms))
@@ -143,16 +143,17 @@ impl<'a, 's> Repacking<'a, 's> {
         let change = self.added_cost + price * (self.moved as f64 - moved_before as f64);
         let is_kept = is_complete && self.moved <= self.allowance && change <= 1e-9 * price;
         if !is_kept {
-            for (vm, host) in std::mem::take(&mut self.undo).into_iter().rev() {
+            for step in (0..self.undo.len()).rev() {
+                let (vm, host) = self.undo[step];
                 self.shift(vm, host);
             }
         }
+        (self.survey).end_trial(&self.packing, self.home, &self.undo, is_kept);
         self.undo.clear();
         is_kept && change < -1e-6 * price
     }
 
     fn rearrange(&mut self, trial: &Trial) -> bool {
-        let model = self.packing.model;
         let mut waiting = trial.loosen.clone();
         waiting.extend(
             trial
@@ -160,11 +161,17 @@ impl<'a, 's> Repacking<'a, 's> {
                 .iter()
                 .flat_map(|&host| self.packing.guests(host)),
         );
-        waiting.extend((0..self.home.len()).filter(|&vm| Some(self.home[vm]) == trial.recall));
+        waiting.extend(
+            trial
+                .recall
+                .iter()
+                .flat_map(|&host| &self.survey.natives[host]),
+        );
         waiting.sort_unstable();
         waiting.dedup();
         waiting.iter().for_each(|&vm| self.shift(vm, NOWHERE));
-        sort_by_volume(model, &mut waiting);
+        let volumes = &self.survey.volumes;
+        waiting.sort_by(|&a, &b| volumes[b].total_cmp(&volumes[a]));
         waiting.reverse();
         let mut evictions = 0;
         while let Some(vm) = waiting.pop() {
@@ -205,48 +212,41 @@ impl<'a, 's> Repacking<'a, 's> {
         }
         self.budget.spend(100 + 6 * model.hosts());
         let price = LEAST_SAVING * model.max_host_cost;
-        let able = (0..model.hosts())
-            .filter(|&host| packing.accepts(vm, host) && !trial.vacate.contains(&host));
-        first_least(able, |host| {
+        let costed = |host: usize| {
             let nudge = if host == home {
                 0.0
             } else {
-                price * (1.0 + model.volume(packing.free(host)))
+                price * (1.0 + self.survey.free_volumes[host])
             };
-            self.opening(host, trial) + model.running_cost(vm, host) + nudge
-        })
+            let cost = self.opening(host, trial) + model.running_cost(vm, host) + nudge;
+            (host, cost)
+        };
+        let is_able = |host| packing.accepts(vm, host) && !trial.vacate.contains(&host);
+        let hosts = self.survey.roomy(model.size(vm)).map(costed);
+        first_least_of(hosts, 0.0, is_able).map(|(host, _)| host)
     }
 
     /// A smaller VM whose place `vm` could take: the smallest in a random sample.
     fn smaller_in_the_way(&mut self, vm: usize) -> Option<usize> {
-        let (packing, model) = (&self.packing, self.packing.model);
-        let volume = |vm| model.volume(model.size(vm));
-        let (start, vms, own_volume) = (
-            self.random.random_range(0..self.home.len()),
-            self.home.len(),
-            volume(vm),
-        );
-        let mut room = vec![0; model.dims];
+        let (packing, model, vms) = (&self.packing, self.packing.model, self.home.len());
+        let start = self.random.random_range(0..vms);
+        self.budget.spend(8 * vms.min(SAMPLE));
+        let (volumes, size) = (&self.survey.volumes, model.size(vm));
+        if volumes[vm] <= self.survey.least_volume {
+            return None;
+        }
         let gives_way = |&other: &usize| {
             let host = packing.host_of()[other];
-            if host == NOWHERE || volume(other) >= own_volume {
+            if volumes[other] >= volumes[vm] || host == NOWHERE {
                 return false;
             }
             let amounts = packing.free(host).iter().zip(model.size(other));
-            room.iter_mut()
-                .zip(amounts)
-                .for_each(|(room, (free, size))| *room = free + size);
-            fits(model.size(vm), &room) && packing.permits(vm, host, &[other])
+            (amounts.zip(size)).all(|((free, freed), &size)| size <= free + freed)
+                && packing.permits(vm, host, &[other])
         };
-        self.budget.spend(8 * vms.min(512));
-        first_least(
-            (start..vms)
-                .chain(0..start)
-                .take(512)
-                .filter(gives_way)
-                .take(4),
-            volume,
-        )
+        let end = start + vms.min(SAMPLE);
+        let sample = (start..end.min(vms)).chain(0..end.saturating_sub(vms));
+        first_least(sample.filter(gives_way).take(4), |other| volumes[other])
     }
 
     /// Moves a VM from wherever it is to a host, or to none, and keeps the accounts.
@@ -255,14 +255,46 @@ impl<'a, 's> Repacking<'a, 's> {
         self.undo.push((vm, from));
         if from != NOWHERE {
             self.packing.remove(vm);
+            self.survey.touch(&self.packing, from);
             self.added_cost -= self.packing.added_cost(vm, from);
             self.moved -= usize::from(from != self.home[vm]);
         }
         if to != NOWHERE {
             self.added_cost += self.packing.added_cost(vm, to);
             self.packing.place(vm, to);
+            self.survey.touch(&self.packing, to);
             self.moved += usize::from(to != self.home[vm]);
         }
         self.budget.spend(40);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::fits;
+    use crate::{Greedy, Sample};
+
+    #[test]
+    fn the_survey_agrees_with_a_scan() {
+        for sample in [Sample::Paper, Sample::Irregular, Sample::Vectors] {
+            let problem = sample.generate(200, 1).unwrap();
+            let home = Greedy::FirstFit.place(&problem).unwrap().host_of;
+            let (model, budget) = (Model::new(&problem), &mut Budget::new(u64::MAX, None));
+            let mut search = Repacking::new(&model, &home, 40, 1, budget);
+            for vm in (0..model.vms()).cycle().take(600) {
+                let trial = search.random_trial();
+                search.attempt(&trial);
+                let (survey, packing) = (&search.survey, &search.packing);
+                assert_eq!(survey.used, packing.used_hosts());
+                let away = (0..model.vms()).filter(|&vm| packing.host_of()[vm] != home[vm]);
+                assert!(away.eq(survey.away.iter().copied()));
+                let free = (0..model.hosts()).map(|host| model.volume(packing.free(host)));
+                assert!(free.eq(survey.free_volumes.iter().copied()));
+                let has_room = |&host: &usize| fits(model.size(vm), packing.free(host));
+                let found = survey.roomy(model.size(vm)).filter(has_room);
+                assert!(found.eq((0..model.hosts()).filter(has_room)));
+            }
+        }
     }
 }
