@@ -80,13 +80,17 @@ impl Limits {
     /// Whether `vm` fits, at its maximum demand, beside what is `reserved`.
     #[inline]
     pub(crate) fn admit(&self, vm: &VmSpec, reserved: Resources) -> bool {
-        let wanted = reserved + vm.demand();
+        self.hold(reserved + vm.demand())
+            & (vm.cores <= self.cores)
+            & (vm.core_speed <= self.core_speed)
+    }
+
+    #[inline]
+    pub(crate) fn hold(&self, wanted: Resources) -> bool {
         // Which hosts are full is as good as random, so branching on each test would be slow.
         (wanted.memory <= self.capacity.memory)
             & (wanted.disk <= self.capacity.disk)
             & (wanted.cpu < self.capacity.cpu)
-            & (vm.cores <= self.cores)
-            & (vm.core_speed <= self.core_speed)
     }
 }
 

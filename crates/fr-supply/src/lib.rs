@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod bit_set;
 mod error;
 mod host;
 mod migration;
@@ -13,6 +14,7 @@ mod settings;
 mod sim;
 mod spread;
 mod supplier;
+mod vacancies;
 
 pub use error::Error;
 pub use host::Host;

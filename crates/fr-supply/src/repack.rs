@@ -1,5 +1,7 @@
 //! Closing the gaps that departures leave.
 
+use std::collections::BTreeMap;
+
 use cloud_types::{HostId, Resources, Time};
 use failure_model::Racks;
 use vm_placement_ga::Problem;
@@ -51,8 +53,7 @@ impl Supplier {
         let hosts = self.emptiest(hosts, &reserved);
         let classes = self.classify(now, None);
         let fence = (racks.as_deref()).map(|racks| Fence::new(racks, residents, &reserved));
-        let may_go = |vm, to| fence.as_ref().is_none_or(|fence| fence.allows(vm, to));
-        let wanted = self.better_hosts(&hosts, &classes, residents, may_go)?;
+        let wanted = self.better_hosts(&hosts, &classes, residents, fence.as_ref())?;
         if wanted.is_empty() {
             return Ok(Vec::new());
         }
@@ -63,6 +64,7 @@ impl Supplier {
             cpu_overcommit: self.hosts[host].cpu_overcommit,
         };
         let fleet: Vec<_> = (0..self.hosts.len()).map(for_ordering).collect();
+        let may_go = |vm, to| fence.as_ref().is_none_or(|fence| fence.allows(vm, to));
         // A plan whose moves block each other is dropped.
         Ok(order_with_pivots(&fleet, residents, &wanted, &may_go).unwrap_or_default())
     }
@@ -113,24 +115,36 @@ impl Supplier {
         hosts: &[HostId],
         classes: &[u32],
         residents: &[Resident],
-        may_go: impl Fn(usize, HostId) -> bool,
+        fence: Option<&Fence>,
     ) -> Result<Vec<(usize, HostId)>, Error> {
         let position = |vm: usize| Some((vm, hosts.binary_search(&residents[vm].host).ok()?));
         let (movable, current): (Vec<_>, Vec<_>) =
             (0..residents.len()).filter_map(position).unzip();
+        // Like VMs with the same hosts open to them share one list of bars.
+        let mut examples = BTreeMap::new();
         let vms = movable.iter().map(|&vm| {
             let Resident { task, spec, host } = residents[vm];
+            let class = classes[host.index()];
             let is_barred = |to: usize| {
-                classes[to] > classes[host.index()]
+                classes[to] > class
                     || self.hosts[to].spec.cores < spec.cores
-                    || !may_go(vm, HostId::from_index(to))
+                    || fence.is_some_and(|fence| !fence.allows(vm, HostId::from_index(to)))
             };
             let barred = (0..hosts.len()).filter(|&at| is_barred(hosts[at].index()));
-            vm_for_solver(&spec, task).with_barred_hosts(barred)
+            let size = (
+                spec.cores,
+                spec.core_speed.0.to_bits(),
+                spec.memory,
+                spec.disk,
+            );
+            let example = examples
+                .entry((size, class, fence.map(|fence| &fence.leeways[vm])))
+                .or_insert_with(|| vm_for_solver(&spec, task).with_barred_hosts(barred));
+            example.clone().with_group(task)
         });
         let machines = hosts.iter().map(|id| self.hosts[id.index()].for_solver());
         let problem = Problem::new(machines.collect(), vms.collect())?;
-        let solver = self.settings.solver_to_repack(movable.len());
+        let solver = self.stoppable(self.settings.solver_to_repack(movable.len()));
         let solution = solver.repack(&problem, &current, self.settings.max_migrations)?;
         let target = |vm: usize| (movable[vm], hosts[solution.placement.host_of[vm]]);
         Ok(solution
@@ -147,33 +161,34 @@ impl Supplier {
 /// go to a rack that holds none, since two might choose the same.
 struct Fence<'a> {
     racks: &'a Racks,
-    residents: &'a [Resident],
-    /// For each resident that may change its rack, those of its task.
-    taken: Vec<Option<Vec<usize>>>,
+    leeways: Vec<Leeway>,
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Leeway {
+    Only(usize),
+    AnyBut(Vec<usize>),
 }
 
 impl<'a> Fence<'a> {
-    fn new(racks: &'a Racks, residents: &'a [Resident], reserved: &[Resources]) -> Self {
-        let mut taken = vec![None; residents.len()];
+    fn new(racks: &'a Racks, residents: &[Resident], reserved: &[Resources]) -> Self {
+        let rack = |copy: usize| racks.rack_of(residents[copy].host);
+        let mut leeways: Vec<_> = (0..residents.len()).map(rack).map(Leeway::Only).collect();
         for copies in copies_by_task(residents.iter().map(|vm| vm.task)).values() {
-            let host = |&copy: &usize| residents[copy].host;
-            let memory = |copy: &&usize| reserved[host(copy).index()].memory;
+            let memory = |&&copy: &&usize| reserved[residents[copy].host.index()].memory;
             if let Some(&free) = copies.iter().min_by_key(memory) {
-                taken[free] = Some(copies.iter().map(|vm| racks.rack_of(host(vm))).collect());
+                let taken = copies.iter().map(|&copy| rack(copy));
+                leeways[free] = Leeway::AnyBut(taken.filter(|&of| of != rack(free)).collect());
             }
         }
-        Self {
-            racks,
-            residents,
-            taken,
-        }
+        Self { racks, leeways }
     }
 
     fn allows(&self, vm: usize, to: HostId) -> bool {
         let rack = self.racks.rack_of(to);
-        rack == self.racks.rack_of(self.residents[vm].host)
-            || self.taken[vm]
-                .as_ref()
-                .is_some_and(|taken| !taken.contains(&rack))
+        match &self.leeways[vm] {
+            Leeway::Only(own) => rack == *own,
+            Leeway::AnyBut(taken) => !taken.contains(&rack),
+        }
     }
 }

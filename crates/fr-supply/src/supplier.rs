@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use cloud_types::{HostId, Resources, Span, SubnetId, Time, VmSpec};
 use failure_model::Racks;
 use sim_core::Streams;
-use vm_placement_ga::{self as ga, Problem};
+use vm_placement_ga::{self as ga, Problem, Solver};
 
 use crate::host::{Limits, amounts, check_overcommit, is_empty, vm_for_solver};
+use crate::vacancies::Vacancies;
 use crate::{Error, Host, Ranking, Replica, Request, Settings};
 
 /// Chooses the hosts that serve a request.
@@ -33,6 +35,9 @@ pub struct Supplier {
     down: Vec<bool>,
     /// The racks that copies are kept apart in.
     pub(crate) racks: Option<Arc<Racks>>,
+    vacancies: Vacancies,
+    /// Once it is set, searches end early and requests are refused.
+    pub(crate) stop: Option<Arc<AtomicBool>>,
 }
 
 /// A set of hosts that are offered to the solver together. Tiers are added in rising order.
@@ -110,6 +115,8 @@ impl Supplier {
             hosts,
             settings,
             ranking: Box::new(ranking),
+            vacancies: Vacancies::new(&order),
+            stop: None,
             order,
             kinds,
             kind_count: numbers.len(),
@@ -138,6 +145,7 @@ impl Supplier {
             host.cpu_overcommit = ratio;
             *limits = Limits::of(&host.spec, ratio);
         }
+        self.vacancies = Vacancies::new(&self.order);
         Ok(())
     }
 
@@ -153,7 +161,8 @@ impl Supplier {
 
     /// Whether any working host has room for a VM of `size` beside what is `reserved`.
     pub fn has_room(&self, size: VmSpec, reserved: &[Resources]) -> bool {
-        !self.with_room(&[size], reserved).is_empty()
+        let mut hosts = self.limits.iter().zip(reserved).zip(&self.down);
+        hosts.any(|((limits, &reserved), &is_down)| limits.admit(&size, reserved) & !is_down)
     }
 
     /// Takes `host` out of every tier. Nothing changes if it was already down.
@@ -204,10 +213,21 @@ impl Supplier {
         reserved: &mut [Resources],
     ) -> Result<Grant, Error> {
         let classes = self.classify(now, request.duration);
-        let result = self.scan(request, &classes, reserved);
+        let sizes = distinct_sizes(&request.replicas);
+        self.vacancies.update(&sizes, reserved, &self.limits);
+        let first = Tier {
+            class: classes.iter().copied().fold(u32::MAX, u32::min),
+            away: false,
+        };
+        let result = self.scan(request, &sizes, (&classes, first), reserved);
 
         let reached = result.as_ref().ok().map(|grant| grant.tier);
-        let mut short = self.order.iter().copied().filter(|&host| {
+        let scanned = if reached == Some(first) {
+            &[]
+        } else {
+            &self.order[..]
+        };
+        let mut short = scanned.iter().copied().filter(|&host| {
             let tier = || tier_of(&self.hosts, &classes, host, request.home);
             !self.down[host.index()] && reached.is_none_or(|reached| tier() < reached)
         });
@@ -261,6 +281,14 @@ impl Supplier {
         classes
     }
 
+    pub(crate) fn stoppable(&self, solver: Solver) -> Solver {
+        (self.stop.clone().into_iter()).fold(solver, Solver::with_stop_flag)
+    }
+
+    fn is_stopped(&self) -> bool {
+        (self.stop.as_ref()).is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+
     fn place_singly(
         &mut self,
         now: Time,
@@ -276,7 +304,7 @@ impl Supplier {
         let mut too_large: Vec<VmSpec> = Vec::new();
         for &index in waiting {
             let replica = &request.replicas[index];
-            if too_large.contains(&replica.spec) {
+            if too_large.contains(&replica.spec) || self.is_stopped() {
                 continue;
             }
             let siblings = hosts_of_task.entry(replica.task).or_default();
@@ -290,62 +318,63 @@ impl Supplier {
         }
     }
 
-    /// Adds tier after tier until the solver finds a placement.
+    /// Adds tier after tier until the solver finds a placement. No host's is below `first`.
     fn scan(
         &self,
         request: &Request,
-        classes: &[u32],
+        sizes: &[VmSpec],
+        (classes, first): (&[u32], Tier),
         reserved: &[Resources],
     ) -> Result<Grant, ga::Error> {
-        let sizes = distinct_sizes(&request.replicas);
-        let mut remaining = self.with_room(&sizes, reserved);
-        let tier_of = |host| tier_of(&self.hosts, classes, host, request.home);
+        let Vacancies {
+            empty, partly_full, ..
+        } = &self.vacancies;
+        let rank_at =
+            |at: usize| tier_of(&self.hosts, classes, self.order[at], request.home).rank();
+        let has_room = |at: usize| {
+            let host = self.order[at].index();
+            let admits = |size| self.limits[host].admit(size, reserved[host]);
+            !self.down[host] && sizes.iter().any(admits)
+        };
+        let lowest_from = |floor: u64| {
+            let mut lowest = None;
+            for at in empty.iter().chain(partly_full.iter()) {
+                let rank = rank_at(at);
+                if rank >= floor && lowest.is_none_or(|lowest| rank < lowest) && has_room(at) {
+                    lowest = Some(rank);
+                    if rank == floor {
+                        break;
+                    }
+                }
+            }
+            lowest
+        };
         // Empty hosts of one kind are alike, so the solver need not see more than could be used.
         let usable = request.replicas.iter().map(|vm| 1 + vm.barred.len()).sum();
         let mut empties_wanted: Vec<usize> = vec![usable; self.kind_count];
-        let mut offered = Vec::new();
+        let mut all_wanted = usable * self.kind_count;
+        let (mut offered, mut rank) = (Vec::new(), lowest_from(first.rank()).unwrap_or(0));
         loop {
-            let lowest = remaining.iter().map(|&host| tier_of(host).rank()).min();
-            let tier = Tier::of_rank(lowest.unwrap_or(0));
-            for &host in &remaining {
-                if tier_of(host).rank() != tier.rank() {
-                    continue;
-                }
-                let wanted = &mut empties_wanted[self.kinds[host.index()]];
-                if !is_empty(reserved[host.index()]) {
-                    offered.push(host);
-                } else if *wanted > 0 {
-                    *wanted -= 1;
-                    offered.push(host);
+            let is_offered = |&at: &usize| rank_at(at) == rank && has_room(at);
+            let mut added: Vec<usize> = partly_full.iter().filter(is_offered).collect();
+            for at in empty.iter() {
+                let wanted = &mut empties_wanted[self.kinds[self.order[at].index()]];
+                if all_wanted == 0 {
+                    break;
+                } else if *wanted > 0 && is_offered(&at) {
+                    (*wanted, all_wanted) = (*wanted - 1, all_wanted - 1);
+                    added.push(at);
                 }
             }
-            let error = match self.solve(&request.replicas, &offered, reserved) {
+            added.sort();
+            offered.extend(added.into_iter().map(|at| self.order[at]));
+            let tier = Tier::of_rank(rank);
+            match self.solve(&request.replicas, &offered, reserved) {
                 Ok(hosts) => return Ok(Grant { hosts, tier }),
-                Err(error) => error,
-            };
-            remaining.retain(|&host| tier_of(host) != tier);
-            if remaining.is_empty() || !error.is_unplaced() {
-                return Err(error);
+                Err(error) if !error.is_unplaced() || self.is_stopped() => return Err(error),
+                Err(error) => rank = lowest_from(rank + 1).ok_or(error)?,
             }
         }
-    }
-
-    /// The working hosts that have room for a VM of one of `sizes`, in the order that breaks ties.
-    fn with_room(&self, sizes: &[VmSpec], reserved: &[Resources]) -> Vec<HostId> {
-        let mut roomy = vec![false; self.hosts.len()];
-        for size in sizes {
-            for ((roomy, limits), &reserved) in roomy.iter_mut().zip(&self.limits).zip(reserved) {
-                *roomy |= limits.admit(size, reserved);
-            }
-        }
-        // This is a filter, written with no branch because it runs over the fleet for each request.
-        let (mut hosts, mut kept) = (self.order.clone(), 0);
-        for &host in &self.order {
-            hosts[kept] = host;
-            kept += usize::from(roomy[host.index()] & !self.down[host.index()]);
-        }
-        hosts.truncate(kept);
-        hosts
     }
 
     fn solve(
@@ -382,7 +411,7 @@ impl Supplier {
             vm.with_barred_hosts((0..offered.len()).filter(|&at| is_barred(offered[at])))
         });
         let problem = Problem::new(hosts.collect(), vms.collect())?;
-        let solver = self.settings.solver_to_place(replicas.len());
+        let solver = self.stoppable(self.settings.solver_to_place(replicas.len()));
         let positions = solver.solve(&problem)?.placement.host_of;
         Ok(positions.into_iter().map(|at| offered[at]).collect())
     }

@@ -116,6 +116,7 @@ fn fr(choice: &Choice, context: &Context, setup: &Setup) -> Result<AnyController
         .map_err(|error| Error::setting("fleet", error))?
         .with_cpu_overcommit(setup.cpu_overcommit())
         .map_err(|error| Error::setting("cpu_overcommit", error))?
+        .with_stop_flag(context.stop_flag())
         .with_repack_interval((setup.max_migrations() > 0).then_some(setup.tick));
     if let Some(racks) = &setup.racks {
         controller = controller.with_racks(racks.clone());

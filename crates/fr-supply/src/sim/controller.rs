@@ -1,4 +1,6 @@
 use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use cloud_types::{HostId, Mips, Resources, Span, Time, VmId, VmSpec};
 use datacenter_sim::{Controller, Datacenter, Fleet, RequestId, TaskId};
@@ -84,6 +86,13 @@ impl FrController {
     pub fn with_cpu_overcommit(mut self, ratio: f64) -> Result<Self, Error> {
         self.supplier.set_cpu_overcommit(ratio)?;
         Ok(self)
+    }
+
+    /// Ends the search in hand soon after `flag` is set, from any thread, so that a step that places
+    /// a large request can be cut short. Requests may then be left waiting: the run is to be given up.
+    pub fn with_stop_flag(mut self, flag: Arc<AtomicBool>) -> Self {
+        self.supplier.stop = Some(flag);
+        self
     }
 
     /// Tells the ranking of the `outages` that began before time zero, and of nothing later.

@@ -1,5 +1,6 @@
 //! `fr-forecast`: FR's tiers, packed by what VMs use.
 
+mod candidates;
 mod demands;
 mod emptying;
 mod moves;
@@ -9,6 +10,7 @@ use cloud_types::{HostId, Span, VmId, require};
 use datacenter_sim::{Controller, Datacenter, Fleet, RequestId, TaskId};
 use failure_model::{Outage, Racks};
 
+use self::candidates::Candidates;
 use self::demands::Demands;
 use self::packing::{Packing, Purpose};
 use super::books::{stated_end, supplier_for, tell_history};
@@ -143,10 +145,10 @@ impl Controller for ForecastController {
                 .then(size(b).cmp(&size(a)))
         };
         vms.sort_by(hardest_first);
-        let home = datacenter.home(request);
+        let mut candidates = Candidates::new(datacenter.home(request));
         for vm in vms {
             let guest = self.packing.add_guest(datacenter, &self.demands, vm);
-            if let Some(host) = self.packing.first_host(guest, home)
+            if let Some(host) = candidates.first_host(&self.packing, guest)
                 && datacenter.place(vm, host).is_ok()
             {
                 self.packing.put(guest, host);

@@ -10,9 +10,6 @@ use super::demands::Demands;
 use crate::Supplier;
 use crate::spread::crowding;
 
-/// With no host within the risk, a VM goes where the mean demands fit, which is this risk.
-const EVEN_ODDS: f64 = 0.5;
-
 /// Which of the data centre's limits hold.
 #[derive(Debug, Clone, Copy)]
 pub(super) enum Purpose {
@@ -62,6 +59,10 @@ pub(super) struct Guest {
     pub(super) leaving: Option<HostId>,
     task: usize,
 }
+
+/// How good a host is for a guest; lower is better. It is whether the host is past the risk, its
+/// class, whether it is away from home, and a cost as a number that sorts as the float does.
+pub(super) type Merit = (bool, u32, bool, i64);
 
 impl Guest {
     fn size(&self) -> [u64; 3] {
@@ -254,28 +255,37 @@ impl Packing {
     ) -> Option<HostId> {
         let guest = &self.guests[index];
         let rank = |host: HostId| {
-            let bin = &self.bins[host.index()];
-            if !bin.fits(guest, most_risk) {
-                return None;
-            }
-            let is_risky = most_risk > self.risk && !bin.fits(guest, self.risk);
-            let is_away = home.is_some_and(|home| home != bin.spec.subnet);
-            let tier = (self.crowding(index, host)?, is_risky, bin.class, is_away);
-            // Past the risk, the emptiest host does the least harm.
-            let cost = if is_risky {
-                bin.fill()
-            } else {
-                bin.preference(guest)
-            };
-            Some((tier, cost, host))
+            let merit = self.merit(guest, host, home, most_risk)?;
+            Some(((self.crowding(index, host)?, merit), host))
         };
-        let best = (hosts.filter_map(rank)).min_by(|a, b| a.0.cmp(&b.0).then(a.1.total_cmp(&b.1)));
-        best.map(|(.., host)| host)
+        let best = hosts.filter_map(rank).min_by_key(|&(rank, _)| rank);
+        best.map(|(_, host)| host)
     }
 
-    /// The host for a guest that has none, of a request from `home`.
-    pub(super) fn first_host(&self, index: usize, home: SubnetId) -> Option<HostId> {
-        self.best_host(index, self.order.iter().copied(), Some(home), EVEN_ODDS)
+    /// `None` if `guest` does not fit `host` within `most_risk`.
+    #[inline]
+    pub(super) fn merit(
+        &self,
+        guest: &Guest,
+        host: HostId,
+        home: Option<SubnetId>,
+        most_risk: f64,
+    ) -> Option<Merit> {
+        let bin = &self.bins[host.index()];
+        if !bin.fits(guest, most_risk) {
+            return None;
+        }
+        let is_risky = most_risk > self.risk && !bin.fits(guest, self.risk);
+        let is_away = home.is_some_and(|home| home != bin.spec.subnet);
+        // Past the risk, the emptiest host does the least harm.
+        let cost = if is_risky {
+            bin.fill()
+        } else {
+            bin.preference(guest)
+        };
+        let bits = cost.to_bits() as i64;
+        let cost = if bits < 0 { bits ^ i64::MAX } else { bits };
+        Some((is_risky, bin.class, is_away, cost))
     }
 }
 
