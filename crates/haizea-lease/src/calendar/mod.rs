@@ -336,6 +336,12 @@ impl Calendar {
         self.rebookings
     }
 
+    /// Whether more is booked at `time`, which is now or later, than the hosts that are up can hold.
+    /// Only then may a lease lose its room on [reaching](Self::advance) that time.
+    pub fn is_overbooked_at(&self, time: Time) -> bool {
+        self.table.overbooked_lane(time.max(self.now)).is_some()
+    }
+
     /// The record of a lease.
     pub fn record(&self, id: LeaseId) -> Option<&Record> {
         self.slots.get(&id).map(|&slot| &self.entries[slot].record)

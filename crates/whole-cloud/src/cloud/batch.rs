@@ -84,9 +84,11 @@ impl<'a> Batch<'a> {
             return Ok(());
         }
         let mut wiped = BTreeMap::new();
-        let (mut staying, mut leaving) = (Vec::new(), Vec::new());
+        let (mut staying, mut leaving, mut tenants) = (Vec::new(), Vec::new(), Vec::new());
         for (vm, change) in changes {
             let mut cores = self.guests.unpin(vm, &self.cluster);
+            let before = (cores.first()).and_then(|&core| self.cluster.balancer().tenant_of(core));
+            tenants.extend(before.or(self.queues.tenant(change.lease)));
             if let Some(outage) = change.wiped_by {
                 wiped.extend(cores.drain(..).map(|core| (core, outage)));
             }
@@ -107,7 +109,7 @@ impl<'a> Batch<'a> {
             self.requeue(job.id, (job.run - each).max(Span::ZERO))?;
         }
         self.guests.retire(leaving);
-        self.queues.count_cores(self.cluster.balancer());
+        self.queues.count_cores(self.cluster.balancer(), &tenants);
         Ok(())
     }
 
@@ -217,7 +219,15 @@ impl<'a> Batch<'a> {
                 .find_map(|process| cores.get(&process.vm?))?;
             Some((job, *outage))
         };
-        let causes: BTreeMap<JobId, usize> = self.running.keys().filter_map(cause).collect();
+        // The jobs are searched only if hosts have failed together.
+        let mut outages = cores.values().copied();
+        let only = outages
+            .next()
+            .filter(|&first| outages.all(|other| other == first));
+        let causes: BTreeMap<JobId, usize> = match only {
+            Some(_) => BTreeMap::new(),
+            None => self.running.keys().filter_map(cause).collect(),
+        };
         let cores: Vec<VmId> = cores.keys().copied().collect();
         for Aborted {
             job: run,
@@ -233,7 +243,7 @@ impl<'a> Batch<'a> {
             record.lost_work += lost_work;
             ledger.record(
                 self.cluster.now(),
-                causes[&run.id],
+                only.unwrap_or_else(|| causes[&run.id]),
                 Harm::JobKilled { job, lost_work },
             );
             self.requeue(run.id, whole)?;

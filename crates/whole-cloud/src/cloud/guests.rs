@@ -1,7 +1,5 @@
 //! Which real core each virtual core is pinned to.
 
-use std::collections::BTreeMap;
-
 use assign_route::{Cluster, CoreId, TenantId};
 use cloud_types::{HostId, VmId};
 
@@ -15,7 +13,8 @@ pub(super) struct Guests {
     firsts: Vec<u32>,
     /// The virtual cores on each real one, without those that leave at this instant.
     pinned: Vec<u32>,
-    cores: BTreeMap<VmKey, Vec<VmId>>,
+    /// The virtual cores of each VM, by class and task.
+    cores: Vec<Vec<Vec<VmId>>>,
     /// The VM that each virtual core is, or last was, part of.
     owners: Vec<VmKey>,
     spare_ids: Vec<VmId>,
@@ -39,14 +38,14 @@ impl Guests {
         Ok(Self {
             firsts,
             pinned: vec![0; cluster.cores().count()],
-            cores: BTreeMap::new(),
+            cores: vec![Vec::new(); site.classes().len()],
             owners: Vec::new(),
             spare_ids: Vec::new(),
         })
     }
 
     pub(super) fn cores_of(&self, vm: VmKey) -> &[VmId] {
-        self.cores.get(&vm).map_or(&[], Vec::as_slice)
+        (self.cores[vm.class].get(vm.task.0)).map_or(&[], Vec::as_slice)
     }
 
     pub(super) fn owner(&self, core: VmId) -> VmKey {
@@ -55,7 +54,7 @@ impl Guests {
 
     /// Takes a VM off its real cores, and returns its virtual ones, which are still in `cluster`.
     pub(super) fn unpin(&mut self, vm: VmKey, cluster: &Cluster) -> Vec<VmId> {
-        let cores = self.cores.remove(&vm).unwrap_or_default();
+        let cores = std::mem::take(self.entry(vm));
         for real in cores
             .iter()
             .filter_map(|&core| cluster.cores().core_of(core))
@@ -85,13 +84,19 @@ impl Guests {
                 cluster.add_vm_for(tenant, cores[number], real)?;
             }
         }
-        self.cores.insert(vm, cores);
+        *self.entry(vm) = cores;
         Ok(())
     }
 
     /// Takes back the ids of virtual cores that have left the cluster.
     pub(super) fn retire(&mut self, cores: Vec<VmId>) {
         self.spare_ids.extend(cores);
+    }
+
+    fn entry(&mut self, VmKey { class, task }: VmKey) -> &mut Vec<VmId> {
+        let vms = &mut self.cores[class];
+        vms.resize(vms.len().max(task.0 + 1), Vec::new());
+        &mut vms[task.0]
     }
 
     fn new_id(&mut self, owner: VmKey) -> VmId {

@@ -3,10 +3,8 @@
 use std::collections::BTreeMap;
 use std::mem;
 
-use cloud_types::{HostId, Span, Time, VmId, VmSpec};
-use datacenter_sim::{
-    Datacenter, EventKind, Fleet, Load, Request, Results, Simulation, Task, TaskId, TaskState,
-};
+use cloud_types::{HostId, Span, Time, VmSpec};
+use datacenter_sim::{Datacenter, EventKind, Fleet, Load, Request, Results, Simulation, Task};
 use failure_model::Outage;
 use fr_supply::FrController;
 use haizea_lease::LeaseId;
@@ -15,6 +13,7 @@ use power_model::{Meter, Reading};
 use super::VmKey;
 use super::input::Input;
 use super::ledger::Ledger;
+use super::zone::{Vm, Zone};
 use crate::{Error, Harm, Layers, Settings, Site};
 
 #[derive(Debug)]
@@ -28,24 +27,6 @@ pub(super) struct Hosting<'a> {
     /// For all classes together, which share the battery and the cap.
     meter: Meter,
     metered_until: Time,
-}
-
-/// The hosts of one class.
-#[derive(Debug)]
-struct Zone {
-    simulation: Simulation<FrController>,
-    first_host: u32,
-    hosts_up: usize,
-    vms: BTreeMap<TaskId, Vm>,
-}
-
-#[derive(Debug)]
-struct Vm {
-    lease: LeaseId,
-    /// Where it runs, among the site's hosts.
-    host: Option<HostId>,
-    /// The breach whose downtime is still growing.
-    breach: Option<usize>,
 }
 
 /// What the jobs' layers must be told of a VM, at the end of an instant.
@@ -87,12 +68,9 @@ impl<'a> Hosting<'a> {
             let outages = (outages.iter())
                 .filter(|outage| hosts.contains(&outage.host.index()))
                 .map(|outage| (HostId(outage.host.0 - first_host), outage.down, outage.up));
-            zones.push(Zone {
-                simulation: Simulation::with_outages(fleet, of_class.clone(), controller, outages)?,
-                first_host,
-                hosts_up: class.hosts,
-                vms: BTreeMap::new(),
-            });
+            let simulation =
+                Simulation::with_outages(fleet, of_class.clone(), controller, outages)?;
+            zones.push(Zone::new(simulation, first_host));
         }
         Ok(Self {
             site,
@@ -200,10 +178,14 @@ impl<'a> Hosting<'a> {
             let simulation = &mut self.zones[class].simulation;
             if simulation.next_event_time().is_some_and(|next| next <= now) {
                 simulation.run_until(now);
-                for event in simulation.take_events() {
+                let events = simulation.take_events();
+                for event in &events {
                     host_changes.extend(self.handle_event(now, class, event.kind, ledger));
                 }
-                self.follow_primaries(class);
+                self.zones[class].follow_primaries(&events, |task, lease, runs_on| {
+                    let change = self.changes.entry(VmKey { class, task }).or_default();
+                    (change.runs_on, change.lease) = (runs_on, Some(lease));
+                });
             }
         }
         host_changes
@@ -279,32 +261,5 @@ impl<'a> Hosting<'a> {
             hosts_up: zone.hosts_up,
             outage,
         })
-    }
-
-    /// Finds the VMs that have begun to run, or have come to the end of a migration.
-    fn follow_primaries(&mut self, class: usize) {
-        let zone = &mut self.zones[class];
-        let datacenter = zone.simulation.datacenter();
-        for (&task, vm) in &mut zone.vms {
-            let primary = datacenter.vm(datacenter.primary(task));
-            let host = primary.host().map(|host| HostId(zone.first_host + host.0));
-            if host != vm.host && datacenter.task(task).state == TaskState::Running {
-                vm.host = host;
-                let change = self.changes.entry(VmKey { class, task }).or_default();
-                change.runs_on = host.map(|host| (host, primary.spec().cores));
-                change.lease = Some(vm.lease);
-            }
-        }
-    }
-}
-
-impl Zone {
-    /// A migration holds a second slot, which the calendar has not counted. Leases come first.
-    fn limit_migrations(&mut self, spare_slots: usize) {
-        let datacenter = self.simulation.datacenter_mut();
-        let incoming = datacenter.hosts().iter().flat_map(|host| host.incoming());
-        for vm in incoming.skip(spare_slots).copied().collect::<Vec<VmId>>() {
-            datacenter.cancel_migration(vm);
-        }
     }
 }

@@ -27,7 +27,7 @@ pub(super) struct Leasing<'a> {
     ranks_offers: bool,
     /// The slots of each class that the calendar may use.
     usable: Vec<usize>,
-    /// The classes in which each lease held room just before this instant, if a host was down.
+    /// The classes in which each lease held room just before this instant, if any might lose it.
     held: BTreeMap<LeaseId, Vec<usize>>,
 }
 
@@ -69,12 +69,12 @@ impl<'a> Leasing<'a> {
     }
 
     /// Moves to `now`, and asks for the leases that arrive.
-    pub(super) fn advance(&mut self, now: Time, a_host_is_down: bool) -> Result<(), Error> {
+    pub(super) fn advance(&mut self, now: Time) -> Result<(), Error> {
         self.held.clear();
         if self.next_time().is_none_or(|next| next > now) {
             return Ok(());
         }
-        if a_host_is_down {
+        if self.calendar.is_overbooked_at(now) {
             for hold in self.calendar.holds() {
                 let class = self.class_of(hold.host);
                 self.held.entry(hold.lease).or_default().push(class);

@@ -62,16 +62,10 @@ impl<'a> Ledger<'a> {
         self.by_host[&host]
     }
 
-    pub(super) fn has_open_outage(&self) -> bool {
-        !self.open.is_empty()
-    }
-
     /// The outage that last took room from one of `classes`, or else from any.
     pub(super) fn latest_open(&self, classes: &[usize]) -> usize {
-        let latest = self
-            .open
-            .iter()
-            .max_by_key(|(_, class)| classes.contains(class));
+        let in_class = self.open.iter().rfind(|(_, class)| classes.contains(class));
+        let latest = in_class.or(self.open.last_key_value());
         *latest
             .expect("the calendar breaks a booking only while a host is down")
             .0

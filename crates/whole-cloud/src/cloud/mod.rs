@@ -7,6 +7,7 @@ mod input;
 mod leasing;
 mod ledger;
 mod queues;
+mod zone;
 
 use std::sync::Arc;
 
@@ -173,7 +174,7 @@ impl<'a> Cloud<'a> {
         self.now = now;
         self.batch.finish_jobs(now)?;
         self.hosting.run_before(now);
-        self.leasing.advance(now, self.ledger.has_open_outage())?;
+        self.leasing.advance(now)?;
         self.follow_calendar(None)?;
         while self.hosting.next_time().is_some_and(|next| next <= now) {
             for change in self.hosting.run_until(now, &mut self.ledger) {

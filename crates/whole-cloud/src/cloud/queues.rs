@@ -23,6 +23,8 @@ pub(super) struct Queues {
     ended: Vec<LeaseId>,
     /// The queues that have been told anything since they last decided.
     changed: Vec<Option<LeaseId>>,
+    /// When each lease's queue next wants to decide, though it is told nothing.
+    due: BTreeSet<(Time, LeaseId)>,
     processes_per_core: u32,
     streams: Streams,
 }
@@ -32,6 +34,8 @@ struct Own {
     /// When its VMs were due to stop, as of its latest start.
     until: Time,
     jobs: BTreeSet<JobId>,
+    /// Its entry in [`Queues::due`].
+    due: Option<Time>,
 }
 
 impl Queues {
@@ -47,6 +51,7 @@ impl Queues {
             hopeless: 0,
             ended: Vec::new(),
             changed: Vec::new(),
+            due: BTreeSet::new(),
             processes_per_core: settings.processes_per_core,
             streams: Streams::new(settings.seed),
         })
@@ -59,18 +64,16 @@ impl Queues {
 
     pub(super) fn start(&mut self, lease: LeaseId, until: Time) -> Result<(), Error> {
         if let Some(own) = &mut self.own {
-            let (scheduler, jobs) = match own.remove(&lease) {
-                Some(resumed) => (resumed.scheduler, resumed.jobs),
-                None => (scheduler(&mut self.policies)?, BTreeSet::new()),
-            };
-            own.insert(
-                lease,
-                Own {
-                    scheduler,
+            let queue = match own.remove(&lease) {
+                Some(resumed) => Own { until, ..resumed },
+                None => Own {
+                    scheduler: scheduler(&mut self.policies)?,
                     until,
-                    jobs,
+                    jobs: BTreeSet::new(),
+                    due: None,
                 },
-            );
+            };
+            own.insert(lease, queue);
         }
         Ok(())
     }
@@ -82,18 +85,25 @@ impl Queues {
     /// Closes the queues of the leases that have ended, whose VMs must be gone, and gives their jobs.
     pub(super) fn take_orphans(&mut self) -> Vec<JobId> {
         let ended = mem::take(&mut self.ended).into_iter();
-        let closed = ended.filter_map(|lease| self.own.as_mut()?.remove(&lease));
+        let closed = ended.filter_map(|lease| {
+            let own = self.own.as_mut()?.remove(&lease)?;
+            own.due.inspect(|&at| _ = self.due.remove(&(at, lease)));
+            Some(own)
+        });
         closed.flat_map(|own| own.jobs).collect()
     }
 
-    /// Lets each queue use the virtual cores that now serve it.
-    pub(super) fn count_cores(&mut self, balancer: &Balancer) {
+    /// Lets each queue use the virtual cores that now serve it. Of the leases' own, only those of
+    /// `tenants` have changed.
+    pub(super) fn count_cores(&mut self, balancer: &Balancer, tenants: &[TenantId]) {
         let capacity = |tenant| balancer.vm_count_of(tenant) as u32 * self.processes_per_core;
         self.common.set_capacity(capacity(None));
         self.changed.push(None);
-        for (&lease, own) in self.own.iter_mut().flatten() {
-            let capacity = capacity(Some(tenant(lease)));
-            if own.scheduler.capacity() != capacity {
+        for &tenant in tenants {
+            let (lease, capacity) = (LeaseId(tenant.0), capacity(Some(tenant)));
+            if let Some(own) = self.own.as_mut().and_then(|own| own.get_mut(&lease))
+                && own.scheduler.capacity() != capacity
+            {
                 own.scheduler.set_capacity(capacity);
                 self.changed.push(Some(lease));
                 self.hopeless = 0;
@@ -159,19 +169,30 @@ impl Queues {
 
     /// The jobs that start now.
     pub(super) fn decide(&mut self, now: Time) -> Vec<JobId> {
-        let changed = mem::take(&mut self.changed);
-        let own = (self.own.iter_mut().flatten()).map(|(&id, own)| (Some(id), &mut own.scheduler));
+        let is_common_due =
+            self.changed.contains(&None) || self.common.next_decision().is_some_and(|at| at <= now);
+        let due = self.due.iter().take_while(|&&(at, _)| at <= now);
+        let due = due.map(|&(_, lease)| lease);
+        let leases: BTreeSet<LeaseId> = self.changed.drain(..).flatten().chain(due).collect();
         let mut starting = Vec::new();
-        for (lease, scheduler) in own.chain([(None, &mut self.common)]) {
-            if changed.contains(&lease) || scheduler.next_decision().is_some_and(|at| at <= now) {
-                starting.extend(scheduler.decide(now));
+        for lease in leases {
+            if let Some(own) = self.own.as_mut().and_then(|own| own.get_mut(&lease)) {
+                starting.extend(own.scheduler.decide(now));
+                if let Some(at) = mem::replace(&mut own.due, own.scheduler.next_decision()) {
+                    self.due.remove(&(at, lease));
+                }
+                self.due.extend(own.due.map(|at| (at, lease)));
             }
+        }
+        if is_common_due {
+            starting.extend(self.common.decide(now));
         }
         starting
     }
 
     pub(super) fn next_decision(&self) -> Option<Time> {
-        self.all().filter_map(Scheduler::next_decision).min()
+        let own = self.due.first().map(|&(at, _)| at);
+        own.into_iter().chain(self.common.next_decision()).min()
     }
 
     pub(super) fn waiting(&self) -> usize {
