@@ -8,7 +8,7 @@ use crate::fresh::{self, Fresh};
 use crate::packing::Packing;
 use crate::protection::{failures, fullest_first, has_standbys};
 use crate::restart::{Restart, Rooms};
-use crate::{Error, Estate, Objective, Rules, Violation, violations};
+use crate::{Error, Estate, Objective, Planner, Rules, Violation, violations};
 
 /// The trials for each way of deciding one failure.
 const TRIALS: u64 = 2_000_000;
@@ -77,13 +77,39 @@ impl Unprotected {
 ///
 /// If the estate or the rules are not well formed.
 pub fn audit(estate: &Estate, rules: &Rules) -> Result<Audit, Error> {
+    audit_by(&Meter::new(None, None, &|_| {}), estate, rules)
+}
+
+impl Planner {
+    /// As [`audit`], calling `progress` now and then with the share of the hosts that have been tried.
+    /// Of the planner's settings it heeds only the [stop flag](Self::with_stop_flag), after which
+    /// failures are [undecided](Unabsorbed::Undecided).
+    ///
+    /// # Errors
+    ///
+    /// As for [`audit`].
+    pub fn audit_with_progress(
+        &self,
+        estate: &Estate,
+        rules: &Rules,
+        progress: impl Fn(f64),
+    ) -> Result<Audit, Error> {
+        audit_by(
+            &Meter::new(None, self.stop.as_ref(), &progress),
+            estate,
+            rules,
+        )
+    }
+}
+
+fn audit_by(meter: &Meter, estate: &Estate, rules: &Rules) -> Result<Audit, Error> {
     rules.validate(estate)?;
     let mut audit = Audit {
         violations: violations(estate, rules, &estate.placement()),
         unprotected: Vec::new(),
         unprotected_sets: Vec::new(),
     };
-    let meter = Meter::default();
+    let (mut tried, share) = (0, |hosts: usize| hosts as f64 / estate.hosts.len() as f64);
     for members in Members::of(estate) {
         let cluster = Cluster::new(estate, rules, &members, View::Today);
         let packing = Packing::new(&cluster, &cluster.homes());
@@ -92,13 +118,20 @@ pub fn audit(estate: &Estate, rules: &Rules) -> Result<Audit, Error> {
             rooms: Rooms::new(&packing, &on),
             packing: &packing,
             on: &on,
-            budget: Budget::new(&meter, CLUSTER_TRIALS),
+            budget: Budget::new(meter, CLUSTER_TRIALS),
         };
         let before = audit.unprotected.len();
-        let singles = (0..cluster.nodes.len()).filter_map(|host| trial.fail(&[host]));
+        let singles = (0..cluster.nodes.len()).filter_map(|host| {
+            meter.begin_phase(share(tried)..share(tried + 1), TRIALS);
+            tried += 1;
+            match meter.is_stopped() {
+                true => Some(trial.named(&[host], Unabsorbed::Undecided)),
+                false => trial.fail(&[host]),
+            }
+        });
         audit.unprotected.extend(singles);
         if cluster.spare > 1 && audit.unprotected.len() == before && !has_standbys(&packing, &on) {
-            trial.budget = Budget::new(&meter, CLUSTER_TRIALS);
+            trial.budget = Budget::new(meter, CLUSTER_TRIALS);
             let fullest = fullest_first(&packing, &on);
             let set = failures(&fullest, cluster.spare).find_map(|failed| {
                 let is_late = trial.budget.is_spent();

@@ -73,7 +73,10 @@ pub(crate) fn place(
         items.iter().map(vm).collect(),
     );
     let steps = budget.left() / TRIALS_PER_STEP;
-    match problem.and_then(|problem| Solver::default().with_steps(steps).solve(&problem)) {
+    let solver = Solver::default().with_steps(steps);
+    let solver = (budget.stop_flag().into_iter()).fold(solver, Solver::with_stop_flag);
+    let progress = |share| budget.report_ahead(share);
+    match problem.and_then(|problem| solver.solve_with_progress(&problem, progress)) {
         Ok(solution) => {
             budget.spend((solution.steps * TRIALS_PER_STEP) as usize);
             Fresh::Found {

@@ -1,5 +1,7 @@
 //! How many more VMs fit, and how many more hosts a growth needs.
 
+use std::cell::Cell;
+
 use cloud_types::require;
 use itertools::Itertools;
 use vm_placement_ga::Problem;
@@ -9,6 +11,11 @@ use crate::cluster::Members;
 use crate::planner::views;
 use crate::stages::Stages;
 use crate::{Error, Estate, Host, HostState, Mobility, Planner, Rules, Vm};
+
+/// How many numbers will be tried is not known, so each is reported as this share of the work that
+/// is left: when it is only counted, and when a plan is searched for.
+const COUNTING_SHARE: f64 = 0.01;
+const SEARCH_SHARE: f64 = 0.12;
 
 /// The answer to a question of growth, for one cluster.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -82,11 +89,28 @@ impl Planner {
     ///
     /// If the estate, the rules or `vm` are not well formed, or `vm` has no size.
     pub fn more_vms(&self, estate: &Estate, rules: &Rules, vm: &Vm) -> Result<Vec<Growth>, Error> {
+        self.more_vms_with_progress(estate, rules, vm, |_| {})
+    }
+
+    /// As [`more_vms`](Self::more_vms), calling `progress` now and then with an estimate of the
+    /// share that is done.
+    ///
+    /// # Errors
+    ///
+    /// As for [`more_vms`](Self::more_vms).
+    pub fn more_vms_with_progress(
+        &self,
+        estate: &Estate,
+        rules: &Rules,
+        vm: &Vm,
+        progress: impl Fn(f64),
+    ) -> Result<Vec<Growth>, Error> {
         rules.validate(estate)?;
         let has_size = vm.demand.iter().any(|&size| size > 0.0);
         require(has_size, "the size of the VMs to add", 0, "above 0")?;
-        let meter = self.meter();
-        let growth = |members: Members| {
+        let (meter, clusters) = (self.meter(&progress), Members::of(estate));
+        let total = clusters.len();
+        let growth = |(index, members): (usize, Members)| {
             let new = Vm {
                 host: None,
                 cluster: Some(members.name.to_owned()),
@@ -99,17 +123,17 @@ impl Planner {
                 grown
             };
             Estate::new(&estate.resources, estate.hosts.clone(), vec![new.clone()]).validate()?;
-            let trial = Trial::new(self, &meter, rules, &members);
+            let trial = Trial::new(self, &meter, rules, &members, (index, total));
             let most = Problem::MAX_COUNT - estate.vms.len();
-            let too_many = first_true(most + 1, |count| trial.is_impossible(&with(count)));
-            let failed = first_from_the_top(too_many, |count| !trial.has_plan(&with(count)));
+            let too_many = first_true(most + 1, |count| trial.is_impossible(|| with(count)));
+            let failed = first_from_the_top(too_many, |count| !trial.has_plan(|| with(count)));
             Ok(Growth {
                 cluster: members.name.to_owned(),
                 count: failed.checked_sub(1),
                 bound: too_many.saturating_sub(1),
             })
         };
-        Members::of(estate).into_iter().map(growth).collect()
+        clusters.into_iter().enumerate().map(growth).collect()
     }
 
     /// How many more hosts like `host` each cluster needs to hold its VMs, new ones included, under
@@ -126,10 +150,27 @@ impl Planner {
         rules: &Rules,
         host: &Host,
     ) -> Result<Vec<Growth>, Error> {
+        self.more_hosts_with_progress(estate, rules, host, |_| {})
+    }
+
+    /// As [`more_hosts`](Self::more_hosts), calling `progress` now and then with an estimate of
+    /// the share that is done.
+    ///
+    /// # Errors
+    ///
+    /// As for [`more_hosts`](Self::more_hosts).
+    pub fn more_hosts_with_progress(
+        &self,
+        estate: &Estate,
+        rules: &Rules,
+        host: &Host,
+        progress: impl Fn(f64),
+    ) -> Result<Vec<Growth>, Error> {
         rules.validate(estate)?;
         Estate::new(&estate.resources, vec![host.clone()], Vec::new()).validate()?;
-        let meter = self.meter();
-        let growth = |members: Members| {
+        let (meter, clusters) = (self.meter(&progress), Members::of(estate));
+        let total = clusters.len();
+        let growth = |(index, members): (usize, Members)| {
             let daemons = typical_daemons(estate, &members);
             let with = |count: usize| {
                 let mut grown = estate.clone();
@@ -147,18 +188,19 @@ impl Planner {
                 }
                 grown
             };
-            let trial = Trial::new(self, &meter, rules, &members);
+            let trial = Trial::new(self, &meter, rules, &members, (index, total));
             // With a host for each VM and each spare, more cannot help.
             let end = members.vms.len() + rules.spare_of(members.name).min(Problem::MAX_COUNT) + 1;
-            let bound = first_true(end, |count| !trial.is_impossible(&with(count)));
-            let count = bound + first_true(end - bound, |more| trial.has_plan(&with(bound + more)));
+            let bound = first_true(end, |count| !trial.is_impossible(|| with(count)));
+            let count =
+                bound + first_true(end - bound, |more| trial.has_plan(|| with(bound + more)));
             Growth {
                 cluster: members.name.to_owned(),
                 count: Some(count).filter(|&count| count < end),
                 bound,
             }
         };
-        Ok(Members::of(estate).into_iter().map(growth).collect())
+        Ok(clusters.into_iter().enumerate().map(growth).collect())
     }
 }
 
@@ -180,28 +222,58 @@ struct Trial<'a> {
     rules: &'a Rules,
     cluster: &'a str,
     vms: usize,
+    /// The share of the whole work that is done, and that at which this cluster's ends.
+    done: Cell<f64>,
+    end: f64,
 }
 
 impl<'a> Trial<'a> {
-    fn new(planner: &'a Planner, meter: &'a Meter<'a>, rules: &'a Rules, of: &Members<'a>) -> Self {
+    /// The cluster is the one at `index` of so many `clusters`.
+    fn new(
+        planner: &'a Planner,
+        meter: &'a Meter<'a>,
+        rules: &'a Rules,
+        of: &Members<'a>,
+        (index, clusters): (usize, usize),
+    ) -> Self {
         Self {
             planner,
             meter,
             rules,
             cluster: of.name,
             vms: of.vms.len(),
+            done: Cell::new(index as f64 / clusters as f64),
+            end: (index + 1) as f64 / clusters as f64,
         }
     }
 
-    fn is_impossible(&self, estate: &Estate) -> bool {
-        self.ask(estate, |stages, _| stages.refuse_by_counting().is_err())
+    fn is_impossible(&self, estate: impl Fn() -> Estate) -> bool {
+        self.ask(estate, COUNTING_SHARE, |stages, _| {
+            stages.refuse_by_counting().is_err()
+        })
     }
 
-    fn has_plan(&self, estate: &Estate) -> bool {
-        self.ask(estate, |stages, budget| stages.first(budget).is_ok())
+    fn has_plan(&self, estate: impl Fn() -> Estate) -> bool {
+        self.ask(estate, SEARCH_SHARE, |stages, budget| {
+            stages.first(budget).is_ok()
+        })
     }
 
-    fn ask(&self, estate: &Estate, question: impl Fn(&Stages, Budget) -> bool) -> bool {
+    /// The answer is no once the stop flag is set, which keeps both counts and bounds true.
+    fn ask(
+        &self,
+        estate: impl Fn() -> Estate,
+        share: f64,
+        question: impl Fn(&Stages, Budget) -> bool,
+    ) -> bool {
+        if self.meter.is_stopped() {
+            return false;
+        }
+        let budget = self.planner.budget(self.meter, self.vms).share(0.2);
+        let from = self.done.get();
+        self.done.set(from + share * (self.end - from));
+        self.meter.begin_phase(from..self.done.get(), budget.left());
+        let estate = &estate();
         let mut clusters = Members::of(estate)
             .into_iter()
             .filter(|of| of.name == self.cluster);
@@ -209,10 +281,7 @@ impl<'a> Trial<'a> {
             let views = views(estate, self.rules, &members);
             let mut stages = Stages::new(&views, self.planner.seed);
             stages.max_migrations = self.planner.max_migrations.unwrap_or(usize::MAX);
-            question(
-                &stages,
-                self.planner.budget(self.meter, self.vms).share(0.2),
-            )
+            question(&stages, budget)
         })
     }
 }

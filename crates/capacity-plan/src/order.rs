@@ -93,7 +93,7 @@ impl<'a> Ordering<'a> {
                 || self.step_aside(true, budget)
                 || self.run(|_, _| true)
                 || self.step_aside(false, budget);
-            if !has_moved {
+            if !has_moved || budget.is_abandoned() {
                 return None;
             }
         }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use itertools::Itertools;
 
@@ -28,7 +28,7 @@ pub struct Planner {
     pub(crate) max_migrations: Option<usize>,
     steps: Option<u64>,
     time_limit: Option<Duration>,
-    stop: Option<Arc<AtomicBool>>,
+    pub(crate) stop: Option<Arc<AtomicBool>>,
 }
 
 impl Planner {
@@ -89,6 +89,21 @@ impl Planner {
     /// [`Error::Impossible`] if a cluster is proved to have no plan, [`Error::NoneFound`] if the
     /// search ends without one, [`Error::TooManyMigrations`], or if the input is not well formed.
     pub fn plan(&self, estate: &Estate, rules: &Rules) -> Result<Plan, Error> {
+        self.plan_with_progress(estate, rules, |_| {})
+    }
+
+    /// As [`plan`](Self::plan), calling `progress` now and then with the share of the steps or of
+    /// the time that is gone.
+    ///
+    /// # Errors
+    ///
+    /// As for [`plan`](Self::plan).
+    pub fn plan_with_progress(
+        &self,
+        estate: &Estate,
+        rules: &Rules,
+        progress: impl Fn(f64),
+    ) -> Result<Plan, Error> {
         rules.validate(estate)?;
         let members = Members::of(estate);
         let views = members
@@ -100,8 +115,9 @@ impl Planner {
             .map(|v| Stages::new(v, self.seed))
             .collect_vec();
         stages.iter().try_for_each(Stages::refuse_by_counting)?;
-        let meter = self.meter();
+        let meter = self.meter(&progress);
         let whole = self.budget(&meter, estate.vms.len());
+        meter.begin_phase(0.0..1.0, whole.left());
         let sizes = views.iter().map(|v| v.goal.items.len() + 1).collect_vec();
         let share =
             |index: usize| sizes[index] as f64 / sizes[index..].iter().sum::<usize>() as f64;
@@ -143,14 +159,8 @@ impl Planner {
         Ok(plan)
     }
 
-    pub(crate) fn meter(&self) -> Meter<'_> {
-        Meter {
-            deadline: self
-                .time_limit
-                .and_then(|limit| Instant::now().checked_add(limit)),
-            stop: self.stop.as_deref(),
-            ..Meter::default()
-        }
+    pub(crate) fn meter<'a>(&'a self, progress: &'a dyn Fn(f64)) -> Meter<'a> {
+        Meter::new(self.time_limit, self.stop.as_ref(), progress)
     }
 
     pub(crate) fn budget<'a>(&self, meter: &'a Meter<'a>, vms: usize) -> Budget<'a> {

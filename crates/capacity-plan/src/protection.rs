@@ -37,6 +37,9 @@ pub(crate) fn protect(
     };
     let fullest = fullest_first(packing, on);
     for &failed in &fullest {
+        if budget.is_abandoned() {
+            return Err(Vec::new());
+        }
         for (item, host) in restart(&[failed]).ok_or(vec![failed])? {
             restarts[item] = host;
         }

@@ -33,7 +33,7 @@ impl Planner {
             restarts: vec![None; estate.vms.len()],
             clusters: Vec::new(),
         };
-        let meter = self.meter();
+        let meter = self.meter(&|_| {});
         for members in Members::of(estate) {
             let views = views(estate, rules, &members);
             let goal = &views.goal;

@@ -66,7 +66,7 @@ pub(crate) struct Search<'a> {
 
 impl<'a> Search<'a> {
     /// Starts from `start`, putting each item that may not stay there where it does least harm.
-    /// There is no search if some item has no host at all.
+    /// There is no search if some item has no host at all, or the planning is abandoned.
     pub(crate) fn new(
         cluster: &'a Cluster<'a>,
         hosts: &Hosts,
@@ -93,7 +93,7 @@ impl<'a> Search<'a> {
         };
         budget.spend(kept.len() * 4);
         for item in kept.iter().positions(|&host| host == NOWHERE) {
-            let host = search.best_host(item, budget)?;
+            let host = (search.best_host(item, budget)).filter(|_| !budget.is_abandoned())?;
             search.state.put(item, host);
         }
         Some(search)

@@ -20,6 +20,7 @@ pub(crate) mod physics;
 pub(crate) mod planning;
 pub(crate) mod policies;
 pub(crate) mod pool_energy;
+pub(crate) mod progress;
 pub(crate) mod reading;
 pub(crate) mod recorded_waits;
 pub(crate) mod shifting;

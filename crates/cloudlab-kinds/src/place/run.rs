@@ -11,6 +11,10 @@ use vm_placement_ga::{self as ga, Greedy, HostUse, Placement, Solution, Solver};
 use super::prepare::{Packing, Setup};
 use super::settings::Method;
 use crate::parts::planning;
+use crate::parts::progress::part;
+
+/// The share of the progress that a packing is given when its moves are still to be ordered.
+const PACKING_SHARE: f64 = 0.9;
 
 /// A plain packing, a plan, or both.
 pub(super) struct Results {
@@ -41,7 +45,12 @@ pub(super) fn start(setup: &Arc<Setup>, _: &str, (): ()) -> Result<Live<Results>
     let setup = Arc::clone(setup);
     Ok(Live::one_step(move |progress| {
         let start = Instant::now();
-        let packed = (setup.packing.as_ref()).map(|packing| pack(&setup, packing, progress));
+        let middle = match (&setup.packing, &setup.question) {
+            (Some(_), Some(_)) => PACKING_SHARE,
+            (packing, _) => f64::from(packing.is_some()),
+        };
+        let (packing, planning) = (part(progress, 0.0..middle), part(progress, middle..1.0));
+        let packed = (setup.packing.as_ref()).map(|problem| pack(&setup, problem, &packing));
         let mut results = Results {
             packed: packed.transpose()?,
             plan: None,
@@ -53,13 +62,15 @@ pub(super) fn start(setup: &Arc<Setup>, _: &str, (): ()) -> Result<Live<Results>
         if let Some(packed) = &results.packed {
             let target = &packed.solution.placement.host_of;
             let planner = Planner::new(question.objective).with_stop_flag(Arc::clone(&setup.stop));
-            results.plan = planning::Answer::reach(question, &planner, target)?;
+            results.plan = planning::Answer::reach(question, &planner, target, &planning)?;
         }
         if results.plan.is_none() {
             results.is_out_of_reach = results.packed.take().is_some();
             let planner = planner(&setup, question.objective, start);
-            results.plan =
-                Some(planning::Answer::plan(question, &planner).map_err(|e| setup.blame(e))?);
+            results.plan = Some(
+                planning::Answer::plan(question, &planner, &planning)
+                    .map_err(|e| setup.blame(e))?,
+            );
         }
         Ok(results)
     }))
@@ -70,9 +81,13 @@ fn pack(setup: &Setup, packing: &Packing, progress: &dyn Fn(f64)) -> Result<Pack
     let methods = Greedy::ALL
         .iter()
         .take_while(|_| !setup.stop.load(Ordering::Relaxed));
-    let baselines = methods
-        .map(|&method| (method, method.place(problem).ok()))
-        .collect();
+    let greedy = solver(setup, packing, start);
+    let baseline = |&method: &Greedy| {
+        progress(0.0);
+        let solution = greedy.solve_greedy(problem, method).ok();
+        (method, solution.map(|solution| solution.placement))
+    };
+    let baselines = methods.map(baseline).collect();
     let solution = solve(setup, packing, &solver(setup, packing, start), progress)?;
     Ok(Packed {
         hosts: (problem.host_use(&solution.placement.host_of)).map_err(Error::failed)?,
@@ -135,10 +150,10 @@ fn solve(
             solver.repack_with_progress(problem, &current.host_of, allowed, progress)
         }
         (Method::PlainGenetic, _) => solver.solve_plain(problem, progress),
-        (Method::FirstFit, _) => Greedy::FirstFit.solve(problem),
-        (Method::FirstFitEfficient, _) => Greedy::FirstFitEfficient.solve(problem),
-        (Method::BestFit, _) => Greedy::BestFit.solve(problem),
-        (Method::LeastCost, _) => Greedy::LeastCost.solve(problem),
+        (Method::FirstFit, _) => solver.solve_greedy(problem, Greedy::FirstFit),
+        (Method::FirstFitEfficient, _) => solver.solve_greedy(problem, Greedy::FirstFitEfficient),
+        (Method::BestFit, _) => solver.solve_greedy(problem, Greedy::BestFit),
+        (Method::LeastCost, _) => solver.solve_greedy(problem, Greedy::LeastCost),
     };
     // A proof that nothing fits is a fault of the input. A search that ends empty-handed is not.
     solution.map_err(|error| match (&error, packing.instance.explain(&error)) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use capacity_plan::{self as plan, Audit, HostState, Plan, Planner, Rules, audit};
+use capacity_plan::{self as plan, Audit, HostState, Plan, Planner, Rules};
 use cloudlab_core::Error;
 use itertools::Itertools;
 
@@ -10,6 +10,10 @@ use super::growth::GrowthAnswer;
 use super::question::Question;
 use super::sentences;
 use super::year::Year;
+use crate::parts::progress::part;
+
+/// The share of the progress that each of the audits before and after a plan is given.
+const AUDIT_SHARE: f64 = 0.05;
 
 /// A plan, with what it is compared to.
 pub(crate) struct Answer {
@@ -44,13 +48,25 @@ pub(super) struct HostLoad {
 
 impl Answer {
     /// Audits and plans. If there is no plan, the error says what the audit found.
-    pub(crate) fn plan(question: &Arc<Question>, planner: &Planner) -> Result<Self, Error> {
+    pub(crate) fn plan(
+        question: &Arc<Question>,
+        planner: &Planner,
+        progress: &dyn Fn(f64),
+    ) -> Result<Self, Error> {
         let (estate, mut rules) = (question.estate(), question.rules.clone());
-        let audit = audit(estate, &rules).map_err(|error| Error::setting("instance", error))?;
-        let growth = question.growth.answer(planner, estate, &rules)?;
+        let audit = (planner.audit_with_progress(estate, &rules, part(progress, 0.0..AUDIT_SHARE)))
+            .map_err(|error| Error::setting("instance", error))?;
+        let grown = if question.growth.is_asked() {
+            0.7
+        } else {
+            AUDIT_SHARE
+        };
+        let growing = part(progress, AUDIT_SHARE..grown);
+        let growth = question.growth.answer(planner, estate, &rules, &growing)?;
+        let planning = part(progress, grown..1.0 - AUDIT_SHARE);
         let mut shortfalls: Vec<(String, String)> = Vec::new();
         let plan = loop {
-            let error = match planner.plan(estate, &rules) {
+            let error = match planner.plan_with_progress(estate, &rules, &planning) {
                 Ok(plan) => break plan,
                 Err(error) => error,
             };
@@ -67,11 +83,12 @@ impl Answer {
             rules.spare_by_cluster.insert(cluster.clone(), fewer);
             shortfalls.push((cluster.clone(), error.to_string()));
         };
+        let progress = part(progress, 1.0 - AUDIT_SHARE..1.0);
         let firsts = shortfalls.into_iter().unique_by(|(name, _)| name.clone());
         Ok(Self {
             shortfalls: firsts.map(|(_, why)| why).collect(),
             growth,
-            ..Self::new(question, audit, plan, rules)?
+            ..Self::new(question, audit, (plan, rules), planner, &progress)?
         })
     }
 
@@ -80,26 +97,37 @@ impl Answer {
         question: &Arc<Question>,
         planner: &Planner,
         target: &[usize],
+        progress: &dyn Fn(f64),
     ) -> Result<Option<Self>, Error> {
         let (estate, rules) = (question.estate(), question.rules.clone());
         let Ok(plan) = planner.reach(estate, &rules, target) else {
             return Ok(None);
         };
-        let audit = audit(estate, &rules).map_err(Error::failed)?;
-        Self::new(question, audit, plan, rules).map(Some)
+        let audit = (planner.audit_with_progress(estate, &rules, part(progress, 0.0..0.5)))
+            .map_err(Error::failed)?;
+        Self::new(
+            question,
+            audit,
+            (plan, rules),
+            planner,
+            &part(progress, 0.5..1.0),
+        )
+        .map(Some)
     }
 
     fn new(
         question: &Arc<Question>,
         audit: Audit,
-        plan: Plan,
-        rules: Rules,
+        (plan, rules): (Plan, Rules),
+        planner: &Planner,
+        progress: &dyn Fn(f64),
     ) -> Result<Self, Error> {
         let today = question.estate().placement();
         Ok(Self {
             before: State::of(question, &today, &question.is_on_today()),
             after: State::of(question, &plan.placement, &plan.is_on),
-            unprotected_after: unprotected(question, &plan, &rules).map_err(Error::failed)?,
+            unprotected_after: unprotected(question, (&plan, &rules), planner, progress)
+                .map_err(Error::failed)?,
             question: Arc::clone(question),
             shortfalls: Vec::new(),
             growth: GrowthAnswer::default(),
@@ -111,7 +139,12 @@ impl Answer {
 }
 
 /// A cluster with spares is known to absorb each failure, so only the others are tried.
-fn unprotected(question: &Question, plan: &Plan, rules: &Rules) -> Result<Vec<usize>, plan::Error> {
+fn unprotected(
+    question: &Question,
+    (plan, rules): (&Plan, &Rules),
+    planner: &Planner,
+    progress: &dyn Fn(f64),
+) -> Result<Vec<usize>, plan::Error> {
     let mut after = question.estate().clone();
     for (host, &is_on) in after.hosts.iter_mut().zip(&plan.is_on) {
         host.state = match host.state {
@@ -126,7 +159,9 @@ fn unprotected(question: &Question, plan: &Plan, rules: &Rules) -> Result<Vec<us
     after.vms.retain(|vm| vm.host.is_some());
     let mut single = rules.clone();
     (single.spare, single.spare_by_cluster) = Default::default();
-    let found = audit(&after, &single)?.unprotected;
+    let found = planner
+        .audit_with_progress(&after, &single, progress)?
+        .unprotected;
     Ok(found.iter().map(|failure| failure.hosts[0]).collect())
 }
 

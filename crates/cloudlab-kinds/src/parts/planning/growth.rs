@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::keys::PlanKeys;
 use super::usage::VCPUS;
 use crate::parts::inventory::Inventory;
+use crate::parts::progress::part;
 
 #[derive(Default)]
 pub(super) struct GrowthQuestion {
@@ -50,16 +51,24 @@ impl GrowthQuestion {
         planner: &Planner,
         estate: &Estate,
         rules: &Rules,
+        progress: &dyn Fn(f64),
     ) -> Result<GrowthAnswer, Error> {
+        let middle = match (&self.vm, &self.hosts) {
+            (Some(_), Some(_)) => 0.5,
+            (vm, _) => f64::from(vm.is_some()),
+        };
         let mut answer = GrowthAnswer::default();
         if let Some(vm) = &self.vm {
-            let found = planner.more_vms(estate, rules, vm);
+            let found =
+                planner.more_vms_with_progress(estate, rules, vm, part(progress, 0.0..middle));
             let found = found.map_err(|error| Error::setting("grow_vm", error))?;
             answer.more_vms = Some((vm.name.clone(), found));
         }
         if let Some((share, host)) = &self.hosts {
             let grown = estate.grown_by(*share);
-            let found = grown.and_then(|grown| planner.more_hosts(&grown, rules, host));
+            let progress = part(progress, middle..1.0);
+            let found = grown
+                .and_then(|grown| planner.more_hosts_with_progress(&grown, rules, host, progress));
             let found = found.map_err(|error| Error::setting("new_host", error))?;
             answer.more_hosts = Some((*share, host.name.clone(), found));
         }
