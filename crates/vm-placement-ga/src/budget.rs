@@ -71,12 +71,12 @@ impl<'p> Budget<'p> {
         }
     }
 
-    /// Reports now, as work that is not counted must do for itself.
+    /// Reports now, as work that is not counted must do for itself. Nothing is said once all is spent.
     #[cold]
     pub(crate) fn report(&mut self) {
         self.next_report = self.ticks + TICKS_PER_REPORT;
         let share = self.share_spent();
-        if let Some(progress) = &mut self.progress {
+        if let Some(progress) = self.progress.as_mut().filter(|_| share < 1.0) {
             progress(share);
         }
     }

@@ -9,6 +9,9 @@ use crate::record::Record;
 use crate::shortlist::{Rule, Shortlist};
 use crate::{Error, Host, Objective, Placement, Problem, Solution};
 
+/// Greedy work is not counted, so progress stands still, but it is reported after so many VMs.
+const VMS_PER_REPORT: usize = 4096;
+
 /// A greedy method. Ties go to the host that comes first in the problem.
 ///
 /// When power is minimised, VMs are taken by decreasing first resource, then second, and so on.
@@ -64,14 +67,14 @@ impl Greedy {
     ///
     /// As for [`place`](Self::place).
     pub fn solve(self, problem: &Problem) -> Result<Solution, Error> {
-        self.solve_within(problem, &Budget::new(0, None))
+        self.solve_within(problem, &mut Budget::new(0, None))
     }
 
     /// As [`solve`](Self::solve), heeding the stop flag of `budget`.
     pub(crate) fn solve_within(
         self,
         problem: &Problem,
-        budget: &Budget,
+        budget: &mut Budget,
     ) -> Result<Solution, Error> {
         let model = Model::new(problem);
         let mut record = Record::new(&model)?;
@@ -86,7 +89,7 @@ impl Greedy {
         self,
         model: &'a Model<'a>,
         order: &[usize],
-        budget: &Budget,
+        budget: &mut Budget,
     ) -> Option<Packing<'a>> {
         let (rule, hosts) = match self {
             Self::LeastCost => (Rule::Cheapest, (0..model.hosts()).collect()),
@@ -95,11 +98,15 @@ impl Greedy {
             Self::BestFit => (Rule::Tightest, most_efficient_first(model.problem)),
         };
         let mut shortlist = Shortlist::new(Packing::empty(model), rule, hosts, order);
-        for &vm in order {
+        for (placed, &vm) in order.iter().enumerate() {
+            if (placed + 1) % VMS_PER_REPORT == 0 {
+                budget.report();
+            }
             if budget.is_stopped() {
                 return None;
             }
-            shortlist.place(vm, shortlist.choose(vm)?);
+            let host = shortlist.choose(vm)?;
+            shortlist.place(vm, host);
         }
         Some(shortlist.packing)
     }

@@ -96,14 +96,14 @@ impl Positions {
         Self(vec![0; count.div_ceil(64)])
     }
 
-    pub(crate) fn insert(&mut self, position: usize) {
-        self.0[position / 64] |= 1 << (position % 64);
+    /// Returns whether it is new.
+    pub(crate) fn insert(&mut self, position: usize) -> bool {
+        let (word, bit) = (&mut self.0[position / 64], 1 << (position % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
     }
 
-    /// Returns whether it was there.
-    pub(crate) fn remove(&mut self, position: usize) -> bool {
-        let (word, bit) = (&mut self.0[position / 64], 1 << (position % 64));
-        std::mem::replace(word, *word & !bit) & bit != 0
+    pub(crate) fn remove(&mut self, position: usize) {
+        self.0[position / 64] &= !(1 << (position % 64));
     }
 
     pub(crate) fn words(&self) -> impl Iterator<Item = u64> {

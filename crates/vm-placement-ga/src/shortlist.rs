@@ -6,7 +6,7 @@ use crate::room_index::{Positions, RoomIndex, positions};
 
 /// A host that costs so many times more than another cannot sway the choice. A chain of costs
 /// that each differ only by rounding, with one for every host, spans a tenth of this.
-const OUT_OF_REACH: f64 = 1.0 + 1e-5;
+pub(crate) const OUT_OF_REACH: f64 = 1.0 + 1e-5;
 
 /// How a VM's host is chosen among those that accept it. Ties go to the first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -27,10 +27,20 @@ pub(crate) struct Shortlist<'a> {
     hosts: Vec<usize>,
     position_of: Vec<usize>,
     rooms: RoomIndex,
-    /// The hosts that the rule takes to be on.
+    /// The hosts that the rule takes to be on, and the others that are worth trying.
     on: Positions,
+    off: Positions,
     /// What each position has free, as one number.
     volumes: Vec<f64>,
+    /// For each word of positions.
+    off_floors: Vec<Option<Floor>>,
+}
+
+/// No host of a word that is off takes a VM with `size` or more of the first resource for under `cost`.
+#[derive(Clone, Copy)]
+struct Floor {
+    size: i64,
+    cost: f64,
 }
 
 impl<'a> Shortlist<'a> {
@@ -42,7 +52,9 @@ impl<'a> Shortlist<'a> {
         let mut shortlist = Self {
             rooms: RoomIndex::new(model, vms.iter().copied()),
             on: Positions::none_of(hosts.len()),
+            off: Positions::none_of(hosts.len()),
             volumes: vec![0.0; hosts.len()],
+            off_floors: vec![None; hosts.len().div_ceil(64)],
             packing,
             rule,
             hosts,
@@ -57,13 +69,15 @@ impl<'a> Shortlist<'a> {
         shortlist
     }
 
-    pub(crate) fn choose(&self, vm: usize) -> Option<usize> {
-        let accepts = |&host: &usize| self.packing.accepts(vm, host);
-        let all = std::iter::repeat(u64::MAX);
+    pub(crate) fn choose(&mut self, vm: usize) -> Option<usize> {
+        let first = || {
+            let mut roomy = self.roomy(vm, std::iter::repeat(u64::MAX));
+            roomy.find(|&host| self.packing.accepts(vm, host))
+        };
         match self.rule {
-            Rule::First => self.roomy(vm, all).find(accepts),
+            Rule::First => first(),
             Rule::Cheapest => self.cheapest(vm),
-            Rule::Tightest => (self.tightest(vm)).or_else(|| self.roomy(vm, all).find(accepts)),
+            Rule::Tightest => self.tightest(vm).or_else(first),
         }
     }
 
@@ -91,8 +105,13 @@ impl<'a> Shortlist<'a> {
             Rule::Tightest => model.problem.hosts[host].residents.is_some(),
             _ => model.cost_terms[host].opening == 0.0,
         };
-        if starts_on || self.packing.is_used(host) {
-            self.on.insert(position);
+        let is_on = starts_on || self.packing.is_used(host);
+        if !is_on || self.on.insert(position) {
+            self.off_floors[position / 64] = None;
+            match is_on {
+                true => self.off.remove(position),
+                false => _ = self.off.insert(position),
+            }
         }
     }
 
@@ -109,17 +128,51 @@ impl<'a> Shortlist<'a> {
         first_least_of(hosts, 0.0, |host| self.packing.accepts(vm, host)).map(|(host, _)| host)
     }
 
-    /// Looks at the hosts that are off only if one might be as cheap as those that are on.
-    fn cheapest(&self, vm: usize) -> Option<usize> {
+    /// Looks only at those hosts that are off which might be as cheap as one that is known.
+    fn cheapest(&mut self, vm: usize) -> Option<usize> {
         let model = self.packing.model;
         let on_floor = model.running_floor(vm);
         let off_floor = model.least_terms.opening + on_floor;
-        let best = match self.cheapest_among(vm, self.on.words(), on_floor) {
-            Some((host, cost)) if cost * OUT_OF_REACH < off_floor => return Some(host),
-            Some(_) => self.cheapest_among(vm, std::iter::repeat(u64::MAX), on_floor),
-            None => self.cheapest_among(vm, self.on.words().map(|word| !word), off_floor),
+        let on = self.cheapest_among(vm, self.on.words(), on_floor);
+        if let Some((host, _)) = on.filter(|&(_, cost)| cost * OUT_OF_REACH < off_floor) {
+            return Some(host);
+        }
+        let floors = self.off_floors(model.size(vm)[0]);
+        let off_within = |most: f64| {
+            let words = self.off.words().zip(&floors);
+            words.map(move |(word, &floor)| if floor <= most { word } else { 0 })
+        };
+        let lowest = floors.iter().copied().fold(f64::INFINITY, f64::min);
+        let likely = self.cheapest_among(vm, off_within(lowest), off_floor);
+        let known = (on.iter().chain(&likely)).fold(f64::INFINITY, |least, host| host.1.min(least));
+        let off = off_within(known * OUT_OF_REACH);
+        let best = match on {
+            Some(_) => {
+                self.cheapest_among(vm, off.zip(self.on.words()).map(|(a, b)| a | b), on_floor)
+            }
+            None => self.cheapest_among(vm, off, off_floor),
         };
         best.map(|(host, _)| host)
+    }
+
+    /// VMs come from the largest down, so each floor is worked out for a size a little under `size`.
+    fn off_floors(&mut self, size: i64) -> Vec<f64> {
+        let (terms, margin) = (&self.packing.model.cost_terms, size / 32);
+        let of_word = |(at, (word, floor)): (usize, (u64, &mut Option<Floor>))| {
+            floor.take_if(|floor| !(size - margin..=size).contains(&floor.size));
+            let floor = floor.get_or_insert_with(|| {
+                let size = size - margin;
+                let hosts =
+                    positions(std::iter::once(word)).map(|bit| terms[self.hosts[at * 64 + bit]]);
+                let costs =
+                    hosts.map(|host| host.opening + (host.slope * size as f64 + host.extra));
+                let cost = costs.fold(f64::INFINITY, f64::min);
+                Floor { size, cost }
+            });
+            floor.cost
+        };
+        let words = self.off.words().zip(&mut self.off_floors);
+        words.enumerate().map(of_word).collect()
     }
 
     fn cheapest_among(
@@ -186,7 +239,8 @@ mod tests {
                 _ => vm,
             }
         };
-        let vms = (0..3 * hosts).map(vm).collect();
+        let mut vms: Vec<Vm> = (0..3 * hosts).map(vm).collect();
+        vms[hosts..].sort_by(|a, b| b.demand.cmp(&a.demand));
         let objective = [Objective::Power, Objective::HostCount][random.random_range(0..2)];
         Problem::new(fleet, vms).unwrap().with_objective(objective)
     }
@@ -209,6 +263,19 @@ mod tests {
                 able.filter(|host| packing.is_used(*host) || is_first_unused(host)),
                 left,
             ),
+        }
+    }
+
+    #[test]
+    fn the_least_running_cost_agrees_with_a_scan() {
+        for seed in 0..20 {
+            let problem = problem(&mut Random::seed_from_u64(seed));
+            let model = Model::new(&problem);
+            for vm in 0..model.vms() {
+                let hosts = (0..model.hosts()).filter(|&host| model.suits(vm, host));
+                let costs = hosts.map(|host| model.running_cost(vm, host));
+                assert_eq!(model.least_running_cost(vm), costs.reduce(f64::min));
+            }
         }
     }
 

@@ -177,13 +177,19 @@ impl Solver {
         record.into_solution(&model, &budget)
     }
 
-    /// As [`Greedy::solve`], heeding the [stop flag](Self::with_stop_flag) and no other setting.
+    /// As [`Greedy::solve`], heeding the [stop flag](Self::with_stop_flag) and no other setting. It
+    /// calls `progress` as [`solve_with_progress`](Self::solve_with_progress) does, though it takes no steps.
     ///
     /// # Errors
     ///
     /// As for [`Greedy::solve`].
-    pub fn solve_greedy(&self, problem: &Problem, method: Greedy) -> Result<Solution, Error> {
-        method.solve_within(problem, &self.budget())
+    pub fn solve_greedy(
+        &self,
+        problem: &Problem,
+        method: Greedy,
+        mut progress: impl FnMut(f64),
+    ) -> Result<Solution, Error> {
+        method.solve_within(problem, &mut self.budget().with_progress(&mut progress))
     }
 
     /// Improves on `current`, the host of each VM, moving at most `max_migrations` of them.

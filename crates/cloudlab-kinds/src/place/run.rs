@@ -81,10 +81,9 @@ fn pack(setup: &Setup, packing: &Packing, progress: &dyn Fn(f64)) -> Result<Pack
     let methods = Greedy::ALL
         .iter()
         .take_while(|_| !setup.stop.load(Ordering::Relaxed));
-    let greedy = solver(setup, packing, start);
+    let greedy = Solver::default().with_stop_flag(Arc::clone(&setup.stop));
     let baseline = |&method: &Greedy| {
-        progress(0.0);
-        let solution = greedy.solve_greedy(problem, method).ok();
+        let solution = greedy.solve_greedy(problem, method, progress).ok();
         (method, solution.map(|solution| solution.placement))
     };
     let baselines = methods.map(baseline).collect();
@@ -150,10 +149,12 @@ fn solve(
             solver.repack_with_progress(problem, &current.host_of, allowed, progress)
         }
         (Method::PlainGenetic, _) => solver.solve_plain(problem, progress),
-        (Method::FirstFit, _) => solver.solve_greedy(problem, Greedy::FirstFit),
-        (Method::FirstFitEfficient, _) => solver.solve_greedy(problem, Greedy::FirstFitEfficient),
-        (Method::BestFit, _) => solver.solve_greedy(problem, Greedy::BestFit),
-        (Method::LeastCost, _) => solver.solve_greedy(problem, Greedy::LeastCost),
+        (Method::FirstFit, _) => solver.solve_greedy(problem, Greedy::FirstFit, progress),
+        (Method::FirstFitEfficient, _) => {
+            solver.solve_greedy(problem, Greedy::FirstFitEfficient, progress)
+        }
+        (Method::BestFit, _) => solver.solve_greedy(problem, Greedy::BestFit, progress),
+        (Method::LeastCost, _) => solver.solve_greedy(problem, Greedy::LeastCost, progress),
     };
     // A proof that nothing fits is a fault of the input. A search that ends empty-handed is not.
     solution.map_err(|error| match (&error, packing.instance.explain(&error)) {

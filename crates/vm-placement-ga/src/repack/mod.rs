@@ -16,8 +16,8 @@ use crate::greedy::first_least;
 use crate::model::Model;
 use crate::packing::{NOWHERE, Packing};
 use crate::record::Record;
-use crate::shortlist::first_least_of;
-use survey::Survey;
+use crate::shortlist::{OUT_OF_REACH, first_least_of};
+use survey::{Quote, Survey};
 
 /// A migration must save this share of the costliest host's cost to be worth making.
 const LEAST_SAVING: f64 = 1e-3;
@@ -25,6 +25,7 @@ const LEAST_SAVING: f64 = 1e-3;
 const MAX_EVICTIONS: usize = 4;
 /// The VMs that are looked at for one to push aside.
 const SAMPLE: usize = 512;
+const TICKS_PER_SHIFT: usize = 40;
 
 /// A search outwards from the present placement.
 pub(crate) struct Repacking<'a, 's, 'p> {
@@ -142,15 +143,28 @@ impl<'a, 's, 'p> Repacking<'a, 's, 'p> {
         let price = LEAST_SAVING * self.packing.model.max_host_cost;
         let change = self.added_cost + price * (self.moved as f64 - moved_before as f64);
         let is_kept = is_complete && self.moved <= self.allowance && change <= 1e-9 * price;
-        if !is_kept {
-            for step in (0..self.undo.len()).rev() {
-                let (vm, host) = self.undo[step];
-                self.shift(vm, host);
-            }
+        if is_kept {
+            let shifted = self.undo.iter().map(|&(vm, _)| vm);
+            self.survey.keep(&self.packing, self.home, shifted);
+        } else {
+            self.take_back();
+            self.moved = moved_before;
         }
-        (self.survey).end_trial(&self.packing, self.home, &self.undo, is_kept);
         self.undo.clear();
         is_kept && change < -1e-6 * price
+    }
+
+    fn take_back(&mut self) {
+        for &(vm, host) in self.undo.iter().rev() {
+            if self.packing.host_of()[vm] != NOWHERE {
+                self.packing.remove(vm);
+            }
+            if host != NOWHERE {
+                self.packing.place(vm, host);
+            }
+        }
+        self.survey.restore(&self.packing);
+        self.budget.spend(TICKS_PER_SHIFT * self.undo.len());
     }
 
     fn rearrange(&mut self, trial: &Trial) -> bool {
@@ -195,12 +209,9 @@ impl<'a, 's, 'p> Repacking<'a, 's, 'p> {
     }
 
     fn opening(&self, host: usize, trial: &Trial) -> f64 {
-        let is_paid =
-            self.packing.is_used(host) || [trial.invite, trial.recall].contains(&Some(host));
-        if is_paid {
-            0.0
-        } else {
-            self.packing.model.cost_terms[host].opening
+        match [trial.invite, trial.recall].contains(&Some(host)) {
+            true => 0.0,
+            false => self.survey.quotes[host].terms.opening,
         }
     }
 
@@ -212,18 +223,28 @@ impl<'a, 's, 'p> Repacking<'a, 's, 'p> {
         }
         self.budget.spend(100 + 6 * model.hosts());
         let price = LEAST_SAVING * model.max_host_cost;
+        let is_able = |host| !trial.vacate.contains(&host) && packing.accepts(vm, host);
+        let at_home = self.opening(home, trial) + model.running_cost(vm, home);
+        let mut floor = model.running_floor(vm) + price * (1.0 + self.survey.volumes[vm]);
+        if is_able(home) {
+            if at_home * OUT_OF_REACH < floor {
+                return Some(home);
+            }
+            floor = floor.min(at_home);
+        }
+        let size = model.size(vm)[0] as f64;
         let costed = |host: usize| {
-            let nudge = if host == home {
-                0.0
+            let Quote { terms, free_volume } = self.survey.quotes[host];
+            let opening = if terms.opening > 0.0 {
+                self.opening(host, trial)
             } else {
-                price * (1.0 + self.survey.free_volumes[host])
+                0.0
             };
-            let cost = self.opening(host, trial) + model.running_cost(vm, host) + nudge;
-            (host, cost)
+            let away = opening + (terms.slope * size + terms.extra) + price * (1.0 + free_volume);
+            (host, if host == home { at_home } else { away })
         };
-        let is_able = |host| packing.accepts(vm, host) && !trial.vacate.contains(&host);
         let hosts = self.survey.roomy(model.size(vm)).map(costed);
-        first_least_of(hosts, 0.0, is_able).map(|(host, _)| host)
+        first_least_of(hosts, floor, is_able).map(|(host, _)| host)
     }
 
     /// A smaller VM whose place `vm` could take: the smallest in a random sample.
@@ -265,7 +286,7 @@ impl<'a, 's, 'p> Repacking<'a, 's, 'p> {
             self.survey.touch(&self.packing, to);
             self.moved += usize::from(to != self.home[vm]);
         }
-        self.budget.spend(40);
+        self.budget.spend(TICKS_PER_SHIFT);
     }
 }
 
@@ -274,6 +295,22 @@ mod tests {
     use super::*;
     use crate::model::fits;
     use crate::{Greedy, Sample};
+
+    fn cheapest_by_scanning(search: &Repacking, vm: usize, trial: &Trial) -> Option<usize> {
+        let (packing, model, home) = (&search.packing, search.packing.model, search.home[vm]);
+        if trial.recall == Some(home) && packing.accepts(vm, home) {
+            return Some(home);
+        }
+        let able = (0..model.hosts())
+            .filter(|&host| packing.accepts(vm, host) && !trial.vacate.contains(&host));
+        first_least(able, |host| {
+            let nudge =
+                LEAST_SAVING * model.max_host_cost * (1.0 + model.volume(packing.free(host)));
+            search.opening(host, trial)
+                + model.running_cost(vm, host)
+                + nudge * f64::from(host != home)
+        })
+    }
 
     #[test]
     fn the_survey_agrees_with_a_scan() {
@@ -285,12 +322,21 @@ mod tests {
             for vm in (0..model.vms()).cycle().take(600) {
                 let trial = search.random_trial();
                 search.attempt(&trial);
+                let host = search.packing.host_of()[vm];
+                search.shift(vm, NOWHERE);
+                assert_eq!(
+                    search.cheapest_host(vm, &trial),
+                    cheapest_by_scanning(&search, vm, &trial)
+                );
+                search.shift(vm, host);
+                search.attempt(&Trial::default());
+
                 let (survey, packing) = (&search.survey, &search.packing);
                 assert_eq!(survey.used, packing.used_hosts());
                 let away = (0..model.vms()).filter(|&vm| packing.host_of()[vm] != home[vm]);
                 assert!(away.eq(survey.away.iter().copied()));
-                let free = (0..model.hosts()).map(|host| model.volume(packing.free(host)));
-                assert!(free.eq(survey.free_volumes.iter().copied()));
+                let quotes = (0..model.hosts()).map(|host| Quote::of(packing, host));
+                assert!(quotes.eq(survey.quotes.iter().copied()));
                 let has_room = |&host: &usize| fits(model.size(vm), packing.free(host));
                 let found = survey.roomy(model.size(vm)).filter(has_room);
                 assert!(found.eq((0..model.hosts()).filter(has_room)));

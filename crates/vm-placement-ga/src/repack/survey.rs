@@ -1,6 +1,7 @@
 //! What a trial needs to know of the whole packing, kept so that it need not look.
 
-use crate::packing::{NOWHERE, Packing};
+use crate::model::CostTerms;
+use crate::packing::Packing;
 use crate::room_index::{Positions, RoomIndex, positions};
 
 pub(super) struct Survey {
@@ -9,14 +10,34 @@ pub(super) struct Survey {
     pub least_volume: f64,
     /// The VMs that started on each host.
     pub natives: Vec<Vec<usize>>,
-    /// What each host has free, as one number.
-    pub free_volumes: Vec<f64>,
+    pub quotes: Vec<Quote>,
     /// The hosts in use and the VMs away from home, in order, as of the last trial's end.
     pub used: Vec<usize>,
     pub away: Vec<usize>,
     /// Also as of then, since most trials are undone. The hosts changed since are `touched`.
     rooms: RoomIndex,
-    touched: Positions,
+    touched: Vec<usize>,
+    is_touched: Positions,
+}
+
+/// What a host's cost for one more VM is made of.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) struct Quote {
+    /// Its opening is zero once it is in use.
+    pub terms: CostTerms,
+    /// What it has free, as one number.
+    pub free_volume: f64,
+}
+
+impl Quote {
+    pub(super) fn of(packing: &Packing, host: usize) -> Self {
+        let mut terms = packing.model.cost_terms[host];
+        if packing.is_used(host) {
+            terms.opening = 0.0;
+        }
+        let free_volume = packing.model.volume(packing.free(host));
+        Self { terms, free_volume }
+    }
 }
 
 impl Survey {
@@ -31,45 +52,51 @@ impl Survey {
             least_volume: volumes.iter().copied().fold(f64::INFINITY, f64::min),
             volumes,
             natives: (hosts.clone().map(|host| packing.guests(host).to_vec())).collect(),
-            free_volumes: hosts.map(|host| model.volume(packing.free(host))).collect(),
+            quotes: hosts.map(|host| Quote::of(packing, host)).collect(),
             used: packing.used_hosts(),
             away: Vec::new(),
             rooms,
-            touched: Positions::none_of(model.hosts()),
+            touched: Vec::new(),
+            is_touched: Positions::none_of(model.hosts()),
         }
     }
 
     /// In order, every host that has room for `size`, and some that have not.
     pub(super) fn roomy(&self, size: &[i64]) -> impl Iterator<Item = usize> {
         let words = self.rooms.roomy(size, std::iter::repeat(u64::MAX));
-        positions((words.zip(self.touched.words())).map(|(roomy, touched)| roomy | touched))
+        positions((words.zip(self.is_touched.words())).map(|(roomy, touched)| roomy | touched))
     }
 
     /// A VM has come to `host` or left it.
     pub(super) fn touch(&mut self, packing: &Packing, host: usize) {
-        self.free_volumes[host] = packing.model.volume(packing.free(host));
-        self.touched.insert(host);
+        self.quotes[host] = Quote::of(packing, host);
+        if self.is_touched.insert(host) {
+            self.touched.push(host);
+        }
     }
 
-    /// `shifts` are each VM that the trial moved and where from, with those that undid it.
-    pub(super) fn end_trial(
+    /// A trial that shifted these `vms` is kept.
+    pub(super) fn keep(
         &mut self,
         packing: &Packing,
         home: &[usize],
-        shifts: &[(usize, usize)],
-        is_kept: bool,
+        vms: impl Iterator<Item = usize>,
     ) {
-        for &(vm, from) in shifts {
-            let to = packing.host_of()[vm];
-            for host in [from, to] {
-                if host != NOWHERE && self.touched.remove(host) && is_kept {
-                    self.rooms.set(host, packing.free(host));
-                    set_member(&mut self.used, host, packing.is_used(host));
-                }
-            }
-            if is_kept {
-                set_member(&mut self.away, vm, to != home[vm]);
-            }
+        for host in self.touched.drain(..) {
+            self.is_touched.remove(host);
+            self.rooms.set(host, packing.free(host));
+            set_member(&mut self.used, host, packing.is_used(host));
+        }
+        for vm in vms {
+            set_member(&mut self.away, vm, packing.host_of()[vm] != home[vm]);
+        }
+    }
+
+    /// A trial has been undone.
+    pub(super) fn restore(&mut self, packing: &Packing) {
+        for host in self.touched.drain(..) {
+            self.is_touched.remove(host);
+            self.quotes[host] = Quote::of(packing, host);
         }
     }
 }

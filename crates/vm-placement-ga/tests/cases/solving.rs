@@ -346,3 +346,17 @@ fn irregular_vms_differ_in_shape_as_well_as_size() {
         assert!(shapes[450] > 2.5 * shapes[50], "resource {resource}");
     }
 }
+
+#[test]
+fn sharing_a_list_of_bars_changes_nothing() {
+    let sample = Sample::Irregular.generate(60, 1).unwrap();
+    let barred = |at: usize| sample.vms()[at % 5].clone().with_barred_hosts([at % 5, 5]);
+    let examples: Vec<Vm> = (0..5).map(barred).collect();
+    let solve = |vms| {
+        let problem = Problem::new(sample.hosts().to_vec(), vms).unwrap();
+        Solver::default().with_steps(2000).solve(&problem)
+    };
+    let shared = solve(examples.iter().cycle().take(15).cloned().collect());
+    assert_eq!(shared, solve((0..15).map(barred).collect()));
+    assert!(shared.is_ok());
+}

@@ -58,6 +58,19 @@ fn a_stopped_search_gives_its_best_so_far() {
 }
 
 #[test]
+fn a_large_greedy_start_reports_and_can_be_stopped() {
+    let problem = Sample::Irregular.generate(5000, 1).unwrap();
+    let (solver, flag) = endless();
+    let solution = solver.solve_greedy(&problem, Greedy::BestFit, |_| {});
+    assert_eq!(solution, Greedy::BestFit.solve(&problem));
+    let stop = |_| flag.store(true, Ordering::Relaxed);
+    assert_eq!(
+        solver.solve_greedy(&problem, Greedy::BestFit, stop),
+        Err(Error::NoneFound)
+    );
+}
+
+#[test]
 fn another_thread_stops_a_large_search() {
     for (sample, vms) in [(Sample::Vectors, 100_000), (Sample::Irregular, 5000)] {
         let problem = sample.generate(vms, 1).unwrap();
