@@ -1,5 +1,9 @@
 //! Estates whose answers can be worked out by hand.
 
+use std::cell::RefCell;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use capacity_plan::{
     Error, Estate, Host, HostState, Mobility, Objective, Plan, Planner, Rules, Unabsorbed, Vm,
     audit, check,
@@ -244,4 +248,61 @@ fn many_unlike_hosts_are_right_sized_near_their_bound() {
 fn sizes_that_are_not_numbers_are_refused_by_name() {
     let refusal = audit(&estate(&[(10.0, &[f64::NAN])]), &Rules::default()).unwrap_err();
     assert_eq!(refusal.to_string(), "VM v0 has a size outside 0 to 1e15");
+}
+
+/// Hosts that are over half full of VMs of many sizes.
+fn half_full(hosts: usize) -> Estate {
+    let vms =
+        |host: usize| [0, 1, 2].map(|vm| 11.0 + ((host * 3 + vm) * 709 % 2311) as f64 / 100.0);
+    let vms: Vec<_> = (0..hosts).map(vms).collect();
+    estate(&Vec::from_iter(vms.iter().map(|vms| (101.0, &vms[..]))))
+}
+
+/// What `work` gives, after checking that it reports progress that rises.
+fn followed<T>(work: impl FnOnce(&dyn Fn(f64)) -> T) -> T {
+    let shares = RefCell::new(Vec::new());
+    let result = work(&|share| shares.borrow_mut().push(share));
+    let shares = shares.into_inner();
+    let last = shares[shares.len() - 1];
+    assert!(
+        shares.is_sorted() && shares[0] < last && last <= 1.0,
+        "{shares:?}"
+    );
+    result
+}
+
+#[test]
+fn progress_rises_and_changes_nothing() {
+    let (estate, rules) = (&half_full(120), &rules(1, &[]));
+    let planner = Planner::new(Objective::HostCount).with_steps(60_000);
+    let plan = followed(|progress| planner.plan_with_progress(estate, rules, progress));
+    assert_eq!(plan, planner.plan(estate, rules));
+    let found = followed(|progress| planner.audit_with_progress(estate, rules, progress));
+    assert_eq!(found, audit(estate, rules));
+
+    let planner = planner.with_steps(2000);
+    let (vm, host) = (&estate.vms[0], &estate.hosts[0]);
+    let vms = followed(|progress| planner.more_vms_with_progress(estate, rules, vm, progress));
+    assert_eq!(vms, planner.more_vms(estate, rules, vm));
+    let grown = &estate.grown_by(1.0).unwrap();
+    let hosts = followed(|progress| planner.more_hosts_with_progress(grown, rules, host, progress));
+    assert_eq!(hosts, planner.more_hosts(grown, rules, host));
+}
+
+#[test]
+fn a_stopped_planner_claims_nothing_that_it_has_not_shown() {
+    let (estate, rules) = (&half_full(40), &rules(1, &[]));
+    let flag = Arc::new(AtomicBool::new(false));
+    let planner = Planner::new(Objective::HostCount)
+        .with_steps(u64::MAX)
+        .with_stop_flag(flag.clone());
+    let stop = |share| flag.store(share > 0.0, Ordering::Relaxed);
+    let plan = planner.plan_with_progress(estate, rules, stop).unwrap();
+    assert_eq!(check(estate, rules, &plan), Ok(()));
+
+    let found = planner.audit_with_progress(estate, rules, |_| {}).unwrap();
+    let causes = found.unprotected.iter().map(|failure| failure.cause);
+    assert!(causes.eq([Unabsorbed::Undecided; 40]));
+    let growth = planner.more_vms(estate, rules, &estate.vms[0]).unwrap();
+    assert_eq!((growth[0].count, growth[0].bound), (None, 100_000 - 120));
 }

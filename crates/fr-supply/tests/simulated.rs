@@ -287,3 +287,17 @@ fn empty_and_endless_workloads_are_refused() {
         assert!(workload.requests(&fleet, &streams).is_err());
     }
 }
+
+#[test]
+fn a_stopped_controller_gives_up_on_a_request() {
+    for is_stopped in [false, true] {
+        let fleet = Fleet::planetlab(20).unwrap();
+        let controller = FrController::new(&fleet, Blind, Settings::default()).unwrap();
+        let controller = controller.with_stop_flag(std::sync::Arc::new(is_stopped.into()));
+        let mut simulation = Simulation::new(fleet, Default::default(), controller).unwrap();
+        let tasks = mixed_sizes().into_iter().map(datacenter_sim::Task::new);
+        simulation.submit(Request::new(Time::ZERO, tasks)).unwrap();
+        simulation.step();
+        assert_eq!(simulation.waiting().count(), usize::from(is_stopped));
+    }
+}

@@ -397,6 +397,11 @@ proptest! {
         let workload = case.workload(&site);
         let (layers, settings) = case.layers_and_settings();
         let settings = settings.with_jobs_belonging_to_leases(true);
+        // Conservative queues ask to decide at times of their own.
+        let layers = match case.seed % 2 {
+            0 => layers,
+            _ => layers.with_queues(|| job_sched::Policy::default().with_backfill(job_sched::Backfill::Conservative)),
+        };
         let mut cloud = Cloud::new(&site, &workload, layers.without(removed), settings).unwrap();
         while cloud.next_time().is_some_and(|next| next <= END) {
             cloud.step().unwrap();

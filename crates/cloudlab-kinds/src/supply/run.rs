@@ -13,7 +13,7 @@ use super::prepare::Setup;
 use crate::parts::policies::consolidation::{self, AnyController};
 use crate::parts::policies::{Register, Role};
 
-/// The most VMs in a run times its hosts, since placing a VM takes a pass over the fleet.
+/// The most VMs in a run times its hosts, since a request of one VM takes a pass over the fleet.
 const MAX_WORK: f64 = 2e10;
 /// The same under `fr-forecast`, which also passes over the running VMs, for each request.
 const MAX_FORECAST_WORK: f64 = 2e9;

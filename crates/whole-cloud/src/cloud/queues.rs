@@ -109,6 +109,9 @@ impl Queues {
                 self.hopeless = 0;
             }
         }
+        let is_counted =
+            |(&lease, own): (_, &Own)| own.scheduler.capacity() == capacity(Some(tenant(lease)));
+        debug_assert!(self.own.iter().flatten().all(is_counted));
     }
 
     pub(super) fn submit(&mut self, lease: Option<LeaseId>, request: Request) -> Result<(), Error> {
@@ -192,7 +195,9 @@ impl Queues {
 
     pub(super) fn next_decision(&self) -> Option<Time> {
         let own = self.due.first().map(|&(at, _)| at);
-        own.into_iter().chain(self.common.next_decision()).min()
+        let next = own.into_iter().chain(self.common.next_decision()).min();
+        debug_assert_eq!(next, self.all().filter_map(Scheduler::next_decision).min());
+        next
     }
 
     pub(super) fn waiting(&self) -> usize {
