@@ -1,12 +1,12 @@
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, HashMap};
-use std::mem;
+use std::collections::HashMap;
 
 use cloud_types::{JobId, VmId};
 use sim_core::{Stream, Streams};
 
 use crate::error::at_most;
 use crate::offers::{Cause, Offers};
+use crate::small_set::SmallSet;
 use crate::{CoreId, Cores, Demand, Error, Policy, Settings, TenantId, VmView};
 
 /// The decision layer. It is told what happened and answers what to do, and has no clock.
@@ -39,14 +39,14 @@ pub struct Balancer {
     arrivals: u64,
     /// The different demands that they have had.
     demands: Vec<Demand>,
-    /// Each VM's jobs. The last is the first to be moved.
-    residents: Vec<BTreeMap<Rank, JobId>>,
+    /// Each VM's jobs. The first is the next to be moved.
+    residents: Vec<SmallSet<(Rank, JobId)>>,
     /// Each job's VM. Never iterated.
     places: HashMap<JobId, (VmId, Rank)>,
 }
 
 /// A job's demand, and its place in the order of arrival.
-type Rank = (Reverse<Demand>, u64);
+type Rank = (Demand, Reverse<u64>);
 
 /// A job that should continue on another VM.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -117,7 +117,7 @@ impl Balancer {
             return self.cores.remove_vm(vm).and(Err(error));
         }
         self.residents
-            .resize_with(self.cores.next_vm_index(), BTreeMap::new);
+            .resize_with(self.cores.next_vm_index(), SmallSet::default);
         self.offers.open(vm, core, 0, &self.cores);
         self.offers.review(Cause::Vms, &[core], &self.cores);
         Ok(())
@@ -130,9 +130,8 @@ impl Balancer {
     /// If there is no such VM.
     pub fn remove_vm(&mut self, vm: VmId) -> Result<Vec<JobId>, Error> {
         let core = self.cores.remove_vm(vm)?;
-        let jobs: Vec<_> = mem::take(&mut self.residents[vm.index()])
-            .into_values()
-            .collect();
+        let jobs = self.jobs_on(vm);
+        self.residents[vm.index()] = SmallSet::default();
         for job in &jobs {
             self.places.remove(job);
         }
@@ -153,7 +152,7 @@ impl Balancer {
         self.cores.check_room(to)?;
         let from = self.cores.remove_vm(vm)?;
         self.cores.add_vm(vm, to)?;
-        for &(Reverse(demand), _) in self.residents[vm.index()].keys() {
+        for &((demand, _), _) in self.residents[vm.index()].iter().rev() {
             self.cores.add_job(vm, demand);
         }
         self.offers.open(vm, to, self.youngest(vm), &self.cores);
@@ -203,7 +202,7 @@ impl Balancer {
         if !self.demands.contains(&demand) {
             self.demands.push(demand);
         }
-        let core = self.put(job, (Reverse(demand), self.arrivals), vm);
+        let core = self.put(job, (demand, Reverse(self.arrivals)), vm);
         self.offers.review(Cause::Jobs, &[core], &self.cores);
         Ok(vm)
     }
@@ -215,7 +214,7 @@ impl Balancer {
     /// If the job is not assigned.
     pub fn release(&mut self, job: JobId) -> Result<VmId, Error> {
         let (vm, rank) = self.places.remove(&job).ok_or(Error::UnknownJob(job))?;
-        let core = self.take(rank, vm);
+        let core = self.take(job, rank, vm);
         self.offers.review(Cause::Jobs, &[core], &self.cores);
         Ok(vm)
     }
@@ -228,9 +227,9 @@ impl Balancer {
     pub fn rebalance(&mut self) -> Vec<Move> {
         let mut moves = Vec::new();
         while let Some((from, to)) = self.offers.dispatchers.next_move(&mut self.random) {
-            let youngest = self.residents[from.index()].last_key_value();
-            let (&rank, &job) = youngest.expect("a dispatcher moves a job from a VM that has one");
-            let left = self.take(rank, from);
+            let youngest = self.residents[from.index()].first();
+            let &(rank, job) = youngest.expect("a dispatcher moves a job from a VM that has one");
+            let left = self.take(job, rank, from);
             let joined = self.put(job, rank, to);
             self.offers
                 .review(Cause::Move, &[left, joined], &self.cores);
@@ -276,7 +275,8 @@ impl Balancer {
     }
 
     pub(crate) fn jobs_on(&self, vm: VmId) -> Vec<JobId> {
-        self.residents[vm.index()].values().copied().collect()
+        let residents = self.residents[vm.index()].iter().rev();
+        residents.map(|&(_, job)| job).collect()
     }
 
     pub(crate) fn check_demand(&self, demand: Demand) -> Result<(), Error> {
@@ -297,20 +297,18 @@ impl Balancer {
     }
 
     fn put(&mut self, job: JobId, rank: Rank, vm: VmId) -> CoreId {
-        let (Reverse(demand), _) = rank;
+        let (demand, _) = rank;
         let core = self.cores.add_job(vm, demand);
         self.places.insert(job, (vm, rank));
-        self.residents[vm.index()].insert(rank, job);
+        self.residents[vm.index()].insert((rank, job));
         self.offers.update(vm, self.youngest(vm), &self.cores);
         core
     }
 
-    fn take(&mut self, rank: Rank, vm: VmId) -> CoreId {
-        let (residents, (Reverse(demand), _)) = (&mut self.residents[vm.index()], rank);
-        residents.remove(&rank);
-        let lightest = residents
-            .last_key_value()
-            .map(|(&(Reverse(least), _), _)| least);
+    fn take(&mut self, job: JobId, rank: Rank, vm: VmId) -> CoreId {
+        let (residents, (demand, _)) = (&mut self.residents[vm.index()], rank);
+        residents.remove(&(rank, job));
+        let lightest = residents.first().map(|&((least, _), _)| least);
         let core = self.cores.remove_job(vm, demand, lightest);
         self.offers.update(vm, self.youngest(vm), &self.cores);
         core
@@ -318,7 +316,7 @@ impl Balancer {
 
     fn youngest(&self, vm: VmId) -> u64 {
         self.residents[vm.index()]
-            .last_key_value()
-            .map_or(0, |(&(_, arrival), _)| arrival)
+            .first()
+            .map_or(0, |&((_, Reverse(arrival)), _)| arrival)
     }
 }

@@ -20,6 +20,7 @@ mod running;
 mod settings;
 mod sharing;
 mod simulation;
+mod small_set;
 mod synchronisation;
 mod tenants;
 mod timeline;

@@ -21,7 +21,7 @@ impl Migrator {
             let (load, speed) = (cores.demand_on_core(core), cores.speed(core));
             let vms = cores.vms_on(core).len();
             let has_room = (1..Cores::MAX_VMS_PER_CORE).contains(&vms);
-            (self.emptiest).set_ranked(core.index(), has_room.then(|| load / speed), vms as u64);
+            (self.emptiest).set_ranked(core.index(), has_room.then(|| load / speed), vms as i64);
             let kept = candidate(core, cores).map(|vm| load - cores.demand_on_vm(vm));
             (self.crowded).set(core.index(), kept.map(|kept| -kept / speed));
         }

@@ -48,7 +48,7 @@ impl Replay {
     }
 }
 
-/// Its progress is the share of the jobs that have finished.
+/// Its progress is the share of all the rounds of all the processes that are done.
 impl Simulate for Replay {
     type Time = Time;
     type Output = (Report, Timeline);

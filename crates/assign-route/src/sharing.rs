@@ -1,4 +1,3 @@
-use std::collections::BTreeSet;
 use std::mem;
 
 use cloud_types::{Span, Time, VmId};
@@ -6,6 +5,7 @@ use sim_core::{EventId, EventQueue};
 
 use crate::demand::Total;
 use crate::process_id::ProcessId;
+use crate::small_set::SmallSet;
 use crate::{CoreId, Cores, Demand};
 
 /// Processor sharing: a core that is asked for more than it has is split among its VMs in
@@ -46,7 +46,7 @@ struct Vm {
     /// Kept here too, so that the processes of a VM that has just been removed can be stopped.
     core: CoreId,
     odometer: f64,
-    runnable: BTreeSet<(Mark, ProcessId)>,
+    runnable: SmallSet<(Mark, ProcessId)>,
     /// That of the runnable processes.
     demand: Total,
 }

@@ -25,6 +25,8 @@ pub struct Simulation {
     /// How many of the others have yet to finish.
     awaited: usize,
     gauges: Gauges,
+    /// The cluster's count of rounds at the start, and how many there are to do.
+    rounds: (u64, usize),
 }
 
 impl Simulation {
@@ -92,6 +94,7 @@ impl Simulation {
                 .ids()
                 .filter(|&core| !cores.vms_on(core).is_empty())
                 .count(),
+            rounds: (cluster.rounds_done, rounds),
             cluster,
             synchronisation: rules,
             arrived: 0,
@@ -274,7 +277,7 @@ impl Simulation {
     }
 }
 
-/// Its progress is the share of the jobs that have finished.
+/// Its progress is the share of all the rounds of all the processes that are done.
 impl Simulate for Simulation {
     type Time = Time;
     type Output = Report;
@@ -293,8 +296,8 @@ impl Simulate for Simulation {
     }
 
     fn progress(&self) -> Option<f64> {
-        let finished = self.arrived.saturating_sub(self.cluster.running());
-        Some(finished as f64 / self.jobs.len() as f64)
+        let (before, all) = self.rounds;
+        Some((self.cluster.rounds_done - before) as f64 / all as f64)
     }
 
     fn finish(self) -> Result<Report, Error> {

@@ -1,6 +1,8 @@
 //! Pausing a run changes neither its report nor its timeline.
 
-use assign_route::{Cluster, Cost, Error, Policy, Replay, Settings, Simulate, Simulation};
+use assign_route::{
+    Cluster, Cost, Error, Policy, Replay, Settings, Simulate, Simulation, Synchronisation,
+};
 use cloud_types::{Job, JobId, Span, Time};
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -96,4 +98,15 @@ proptest! {
         prop_assert_eq!(sampled, report.clone());
         prop_assert_eq!(replay().finish().unwrap(), (report, timeline));
     }
+}
+
+#[test]
+fn progress_moves_within_one_job() {
+    let mut cluster = Cluster::new(Policy::least_loaded(), Settings::default()).unwrap();
+    cluster.add_cores(2, 1).unwrap();
+    let job = Job::new(JobId(0), Time::ZERO, Span::from_secs(4)).with_width(2);
+    let rules = Synchronisation::barrier(4).unwrap();
+    let mut run = Simulation::synchronised(cluster, &[job], rules).unwrap();
+    run.run_until(Time::from_secs(1)).unwrap();
+    assert_eq!(run.progress(), Some(0.25));
 }

@@ -52,6 +52,8 @@ pub struct Cluster {
     ready: Vec<u32>,
     moves: u64,
     migrations: u64,
+    /// Summed over every process so far.
+    pub(crate) rounds_done: u64,
 }
 
 impl Cluster {
@@ -74,6 +76,7 @@ impl Cluster {
             ready: Vec::new(),
             moves: 0,
             migrations: 0,
+            rounds_done: 0,
         })
     }
 

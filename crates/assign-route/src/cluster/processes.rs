@@ -58,6 +58,7 @@ impl Cluster {
 
     pub(super) fn end_round(&mut self, id: ProcessId) -> Option<Finished> {
         self.pause(id);
+        self.rounds_done += 1;
         if self.job(id.slot).end_round(id.number) {
             self.process(id).vm = None;
             self.balancer

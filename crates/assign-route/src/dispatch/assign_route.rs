@@ -75,9 +75,9 @@ impl Ranking {
         let stay = costs
             .filter(|(_, view)| view.jobs > 0 && view.lightest == demand)
             .map(|(cost, view)| -cost.to_stay(demand.taken_from(view.demand), demand));
-        let youngest = view.map_or(0, |view| view.youngest);
+        let youngest = view.map_or(0, |view| view.youngest.try_into().unwrap_or(i64::MAX));
         self.cheapest.set_ranked(slot, join, youngest);
-        self.costliest.set_ranked(slot, stay, u64::MAX - youngest);
+        self.costliest.set_ranked(slot, stay, -youngest);
     }
 
     /// How much the costliest job would gain by moving, if it is unstable.
