@@ -131,14 +131,14 @@ impl<'a> Schedule<'a> {
     /// The `slices` of these jobs are needed only if the measurement starts after one arrives.
     fn summarise(
         &self,
-        jobs: impl ExactSizeIterator<Item = Completion<'a>> + Clone,
+        jobs: impl ExactSizeIterator<Item = Completion<'a>>,
         slices: impl Iterator<Item = Slice>,
         measurement: Measurement,
     ) -> Option<Summary> {
         let (mut first, mut last) = (Time::MAX, Time::ZERO);
         let (mut killed, mut ended, mut slowdowns, mut work) = (0, 0, 0.0, 0);
-        let mut spans = Vec::with_capacity(jobs.len());
-        for done in jobs.clone() {
+        let [mut waits, mut turnarounds] = [(); 2].map(|()| Vec::with_capacity(jobs.len()));
+        for done in jobs {
             first = first.min(done.job.submit);
             if measurement.counts(done.job) {
                 last = last.max(done.end);
@@ -146,10 +146,11 @@ impl<'a> Schedule<'a> {
                 ended += usize::from(done.end > measurement.start());
                 slowdowns += done.bounded_slowdown();
                 work += i128::from(done.run.as_micros()) * i128::from(done.job.width);
-                spans.push(done.wait());
+                waits.push(done.wait());
+                turnarounds.push(done.turnaround());
             }
         }
-        let (wait, count) = (Spread::of(&mut spans)?, spans.len());
+        let (wait, count) = (Spread::of(&mut waits)?, waits.len());
         if ended == 0 {
             // A class that is over before the start has only its own makespan to go by.
             ended = count;
@@ -161,15 +162,12 @@ impl<'a> Schedule<'a> {
             };
             work = slices.map(inside).sum();
         }
-        spans.clear();
-        let counted = jobs.filter(|done| measurement.counts(done.job));
-        spans.extend(counted.map(|done| done.turnaround()));
         let makespan = last - first;
         Some(Summary {
             jobs: count,
             killed,
             wait,
-            turnaround: Spread::of(&mut spans)?,
+            turnaround: Spread::of(&mut turnarounds)?,
             mean_bounded_slowdown: slowdowns / count as f64,
             makespan,
             throughput_per_hour: ended as f64 * 3600.0 / makespan.as_secs_f64(),

@@ -242,11 +242,7 @@ fn reading_notes(workload: &Workload, real_waits: usize) -> Vec<String> {
             "Records with no estimate: {exact}. The scheduler was told their true run times."
         ));
     }
-    let measured = log
-        .jobs()
-        .iter()
-        .filter(|job| workload.measurement.counts(job));
-    if (1..measured.count()).contains(&real_waits) {
+    if (1..jobs - workload.unmeasured()).contains(&real_waits) {
         notes.push(format!(
             "The log gives the real waits of only {real_waits} jobs."
         ));
@@ -355,10 +351,14 @@ impl Workload {
         self.log()?.real_wait(position)
     }
 
+    /// How many of the first jobs are not measured.
+    fn unmeasured(&self) -> usize {
+        (self.jobs()).partition_point(|job| !self.measurement.counts(job))
+    }
+
     /// The real waits that the log gives of the measured jobs, each with its job.
     pub(super) fn real_waits(&self) -> impl Iterator<Item = (&Job, Span)> {
-        let jobs = self.jobs().iter().enumerate();
-        let jobs = jobs.filter(|(_, job)| self.measurement.counts(job));
+        let jobs = self.jobs().iter().enumerate().skip(self.unmeasured());
         jobs.filter_map(|(position, job)| Some((job, self.real_wait(position)?)))
     }
 

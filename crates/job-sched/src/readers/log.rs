@@ -312,7 +312,13 @@ impl Log {
 
     /// Sorts the jobs, and drops those that are too wide.
     pub(super) fn tidy(&mut self) -> Result<(), ReadError> {
-        if !self.jobs.is_sorted_by_key(|job| job.submit) {
+        // One pass for both, since a long log is far larger than the cache.
+        let (mut is_sorted, mut last, mut widest) = (true, Time::from_micros(i64::MIN), 0);
+        for job in &self.jobs {
+            is_sorted &= job.submit >= last;
+            (last, widest) = (job.submit, widest.max(job.width));
+        }
+        if !is_sorted {
             let mut order: Vec<usize> = (0..self.jobs.len()).collect();
             order.sort_by_key(|&position| self.jobs[position].submit);
             self.select(&order);
@@ -323,13 +329,8 @@ impl Log {
         }
         let processors = self.processors.unwrap_or(u32::MAX);
         let is_wide = |job: &Job| job.width > processors;
-        self.too_wide = self
-            .jobs
-            .iter()
-            .filter(|job| is_wide(job))
-            .copied()
-            .collect();
-        if !self.too_wide.is_empty() {
+        if widest > processors {
+            self.too_wide = self.jobs.iter().copied().filter(is_wide).collect();
             self.drop_where(|_, job| is_wide(job).then_some(DropReason::TooWide));
         }
         if self.jobs.is_empty() {

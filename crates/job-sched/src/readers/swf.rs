@@ -4,7 +4,7 @@ use std::io::BufRead;
 
 use cloud_types::{Job, JobId, Span, Time};
 
-use super::fields::{self, Fields};
+use super::fields::{self, Splitter};
 use super::labels::Labels;
 use super::lines::for_each_line;
 use super::log::Record;
@@ -21,19 +21,18 @@ struct ClassSource {
     /// The key of the header lines that name its values.
     key: &'static str,
     name: &'static str,
-    /// How many fields lie between the user and this.
-    gap: usize,
+    number: usize,
 }
 
 const QUEUE: ClassSource = ClassSource {
     key: "Queue",
     name: "queue (field 15)",
-    gap: 2,
+    number: 15,
 };
 const PARTITION: ClassSource = ClassSource {
     key: "Partition",
     name: "partition (field 16)",
-    gap: 3,
+    number: 16,
 };
 
 pub(super) fn read(
@@ -54,8 +53,9 @@ pub(super) fn read(
         },
         labels,
     };
+    let mut splitter = Splitter::default();
     for_each_line(input, terminator, &mut |line, bytes| {
-        reader.line(line, bytes)
+        reader.line(line, bytes, &mut splitter)
     })?;
     let SwfReader {
         mut log,
@@ -93,47 +93,45 @@ struct SwfReader<'a> {
 }
 
 impl SwfReader<'_> {
-    fn line(&mut self, line: u64, bytes: &[u8]) -> Result<(), ReadError> {
-        let mut fields = Fields::new(bytes);
-        let number = match fields.take() {
-            [] => return Ok(()),
-            [b';', comment @ ..] => return self.comment(line, &String::from_utf8_lossy(comment)),
-            number => number,
-        };
-        let result = self.record(line, number, &mut fields);
-        match fields.total() {
-            FIELDS => result,
-            found => Err(ReadError::FieldCount { line, found }),
+    #[inline(never)]
+    fn line(&mut self, line: u64, bytes: &[u8], splitter: &mut Splitter) -> Result<(), ReadError> {
+        let ends = splitter.split(bytes);
+        if let Ok(ends) = <&[usize; FIELDS]>::try_from(ends)
+            && (fields::small_integer(bytes, ends[0]).is_some() || comment(bytes).is_none())
+        {
+            return self.record(line, bytes, ends);
+        }
+        match (comment(bytes), ends.len()) {
+            (Some(comment), _) => self.comment(line, &String::from_utf8_lossy(comment)),
+            (None, 0) => Ok(()),
+            (None, found) => Err(ReadError::FieldCount { line, found }),
         }
     }
 
     #[inline(always)]
-    fn record<'a>(
-        &mut self,
-        line: u64,
-        number: &'a [u8],
-        fields: &mut Fields<'a>,
-    ) -> Result<(), ReadError> {
-        let value = |name, rest| Value { line, name, rest };
-        let id = value("job number (field 1)", number).id()?;
-        let submit = value("submit time (field 2)", fields.take()).span()?;
-        let wait = value("wait (field 3)", fields.take()).span()?;
-        let run = value("run time (field 4)", fields.take()).span()?;
-        let allocated = value("allocated processor count (field 5)", fields.take());
-        let _cpu_time_and_memory = (fields.take(), fields.take());
-        let requested = value("requested processor count (field 8)", fields.take()).whole()?;
-        let estimate = value("requested time (field 9)", fields.take()).span()?;
-        let _memory = fields.take();
-        let status = fields.take();
-        let user = fields::small_integer(fields.take());
+    fn record(&mut self, line: u64, bytes: &[u8], ends: &[usize; FIELDS]) -> Result<(), ReadError> {
+        let value = |name, number: usize| Value {
+            line,
+            name,
+            bytes,
+            end: ends[number - 1],
+        };
+        let id = value("job number (field 1)", 1).id()?;
+        let submit = value("submit time (field 2)", 2).span()?;
+        let wait = value("wait (field 3)", 3).span()?;
+        let run = value("run time (field 4)", 4).span()?;
+        let requested = value("requested processor count (field 8)", 8).whole()?;
+        let estimate = value("requested time (field 9)", 9).span()?;
+        let (status, user) = (ends[10], fields::small_integer(bytes, ends[11]));
 
         // -1 means that a value is unknown.
         let width = if requested > 0 {
             requested
         } else {
-            allocated.whole()?
+            value("allocated processor count (field 5)", 5).whole()?
         };
-        let is_part = matches!(status, [b'2'..=b'4', ..=b' ', ..]) || self.parts.expects(id);
+        let is_part =
+            matches!(bytes[..status], [.., ..=b' ', b'2'..=b'4']) || self.parts.expects(id);
         if !is_part && (submit < Span::ZERO || run <= Span::ZERO || width <= 0) {
             self.log.skip(if submit < Span::ZERO {
                 DropReason::NoSubmitTime
@@ -158,14 +156,13 @@ impl SwfReader<'_> {
             record.job.estimate = estimate;
         }
         if let Some(source) = self.classes {
-            (0..source.gap).for_each(|_| _ = fields.take());
-            let class = value(source.name, fields.take());
+            let class = value(source.name, source.number);
             let label = if class.whole()? < 0 { "" } else { class.text() };
             record.job.priority = self.labels.index(line, label)?;
         }
         if is_part {
             record.wait = record.wait.filter(|&wait| wait >= Span::ZERO);
-            let is_last = !status.starts_with(b"2");
+            let is_last = !fields::field(bytes, status).starts_with(b"2");
             return self.parts.add(&mut self.log, line, record, is_last);
         }
         self.log.keep(line, record)
@@ -200,13 +197,21 @@ impl SwfReader<'_> {
     }
 }
 
+/// What follows the semicolon, if the line starts with one.
+#[cold]
+fn comment(line: &[u8]) -> Option<&[u8]> {
+    let start = line.iter().position(|&byte| byte > b' ')?;
+    line[start..].strip_prefix(b";")
+}
+
 /// One field of a record.
 #[derive(Clone, Copy)]
 struct Value<'a> {
     line: u64,
     name: &'static str,
-    /// The record from this field on.
-    rest: &'a [u8],
+    /// The record, and where in it this field ends.
+    bytes: &'a [u8],
+    end: usize,
 }
 
 impl<'a> Value<'a> {
@@ -218,7 +223,7 @@ impl<'a> Value<'a> {
 
     #[inline(always)]
     fn whole(self) -> Result<i64, ReadError> {
-        match fields::small_integer(self.rest) {
+        match fields::small_integer(self.bytes, self.end) {
             Some(whole) => Ok(whole),
             None => match self.number()? {
                 number if number.fract() == 0.0 && number.abs() < 1e15 => Ok(number as i64),
@@ -229,7 +234,7 @@ impl<'a> Value<'a> {
 
     #[inline(always)]
     fn span(self) -> Result<Span, ReadError> {
-        match fields::small_integer(self.rest) {
+        match fields::small_integer(self.bytes, self.end) {
             Some(seconds) => Ok(Span::from_secs(seconds)),
             None => exact_span(self.number()?).ok_or_else(|| self.bad("under 10,000 years")),
         }
@@ -244,7 +249,7 @@ impl<'a> Value<'a> {
     }
 
     fn text(self) -> &'a str {
-        str::from_utf8(fields::field(self.rest)).unwrap_or("\u{fffd}")
+        str::from_utf8(fields::field(self.bytes, self.end)).unwrap_or("\u{fffd}")
     }
 
     #[cold]

@@ -1,17 +1,16 @@
 //! Why jobs waited on the real machine, told from its own schedule, with nothing fitted.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+mod changes;
+mod sweep;
+
 use std::ops::Range;
 
 use cloud_types::{Job, Span, Time};
-use rustc_hash::FxHashMap;
+
+use self::sweep::Sweep;
 
 /// How many moments of waiting are looked at. A share is then right to about half a point.
 const MOMENTS: i128 = 10_000;
-/// An outage lasts at least this long, with at most one processor in so many in use.
-const SHORTEST_OUTAGE: Span = Span::from_mins(30);
-const ONE_IN: i64 = 100;
 
 /// A job as the real machine ran it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,6 +24,7 @@ pub struct RecordedJob {
 
 impl RecordedJob {
     /// `job`, which really waited for `wait`. `user` is any number that tells its owner from others.
+    #[inline]
     pub fn new(job: &Job, wait: Span, user: Option<u32>) -> Self {
         Self {
             arrival: job.submit,
@@ -91,11 +91,7 @@ impl RecordedWaits {
     ) -> Option<Self> {
         let moments = choose_moments(jobs.clone().filter(|(_, job)| job.arrival >= from));
         (!moments.is_empty()).then(|| {
-            let mut sweep = Sweep {
-                processors: processors.into(),
-                moments,
-                ..Sweep::default()
-            };
+            let mut sweep = Sweep::new(processors, moments);
             jobs.for_each(|(_, job)| sweep.arrive(job));
             sweep.finish()
         })
@@ -144,105 +140,72 @@ fn choose_moments(jobs: impl Iterator<Item = (usize, RecordedJob)> + Clone) -> V
     moments
 }
 
-/// A start or an end: when, the processors taken or given back, and by whom.
-type Change = Reverse<(Time, i32, u32)>;
-const NO_USER: u32 = u32::MAX;
+#[cfg(test)]
+mod tests {
+    use cloud_types::JobId;
+    use sim_core::Streams;
 
-/// One pass through the recorded schedule, which holds only the jobs that are in the system.
-#[derive(Default)]
-struct Sweep {
-    processors: i64,
-    now: Time,
-    changes: BinaryHeap<Change>,
-    busy: i64,
-    waiting: usize,
-    running: FxHashMap<u32, u32>,
-    moments: Vec<Moment>,
-    next_moment: usize,
-    /// The moments that have had room so far, the widest job first.
-    with_room: BinaryHeap<(u32, usize)>,
-    idle_since: Option<Time>,
-    outages: Vec<Range<Time>>,
-}
+    use super::*;
 
-impl Sweep {
-    fn arrive(&mut self, job: RecordedJob) {
-        self.run_until(job.arrival);
-        let width = job.width.clamp(1, i32::MAX as u32) as i32;
-        let user = job.user.unwrap_or(NO_USER);
-        self.waiting += 1;
-        if job.start <= self.now {
-            self.apply(width, user);
-        } else {
-            self.changes.push(Reverse((job.start, width, user)));
-        }
-        let end = job.end.max(job.start + Span::from_micros(1));
-        self.changes.push(Reverse((end, -width, user)));
-    }
+    /// The jobs run in whole minutes, over several batches, and the twin counts in each minute.
+    #[test]
+    fn agrees_with_counting_minute_by_minute() {
+        const PROCESSORS: u32 = 100;
+        let mut random = Streams::new(1).stream("jobs", 0);
+        let mut minutes = |most: usize| Span::from_mins(random.below(most) as i64);
+        let mut arrival = Time::ZERO;
+        let job = |number: u32| {
+            arrival += minutes(if number % 200 < 190 { 4 } else { 90 });
+            let run = minutes(20) + Span::from_mins(1);
+            let job = Job::new(JobId(0), arrival, run).with_width(1 + number % 7 * 5);
+            RecordedJob::new(&job, minutes(60), Some(number % 3))
+        };
+        let jobs: Vec<_> = (0..3_000).map(job).collect();
+        let waits =
+            RecordedWaits::explain(jobs.iter().copied().enumerate(), PROCESSORS, Time::ZERO)
+                .unwrap();
 
-    fn run_until(&mut self, limit: Time) {
-        while let Some(&Reverse((time, width, user))) = self.changes.peek()
-            && time <= limit
-        {
-            self.changes.pop();
-            self.pass_to(time);
-            self.apply(width, user);
-        }
-        self.pass_to(limit);
-    }
-
-    fn apply(&mut self, width: i32, user: u32) {
-        self.busy += i64::from(width);
-        self.waiting -= usize::from(width > 0);
-        let running = self.running.entry(user).or_default();
-        *running = running.saturating_add_signed(width.signum());
-    }
-
-    /// Nothing changes from now until `end`.
-    fn pass_to(&mut self, end: Time) {
-        if end <= self.now {
-            return;
-        }
-        let free = self.processors - self.busy;
-        while let Some(&(width, index)) = self.with_room.peek()
-            && i64::from(width) > free
-        {
-            self.with_room.pop();
-            let Moment { time, job, .. } = self.moments[index];
-            if self.now < job.start.min(time + (job.end - job.start)) {
-                self.moments[index].delay = Delay::BriefRoom;
+        let minute = |time: Time| time.as_secs() as usize / 60;
+        let mut states = vec![(0, false, [0; 3]); minute(arrival) + 100];
+        for job in &jobs {
+            for (busy, _, running) in &mut states[minute(job.start)..minute(job.end)] {
+                *busy += job.width;
+                running[job.user.unwrap() as usize] += 1;
             }
+            (minute(job.arrival)..minute(job.start)).for_each(|at| states[at].1 = true);
         }
-        while let Some(moment) = self.moments.get_mut(self.next_moment)
-            && moment.time < end
+        let idle = Vec::from_iter(states.iter().map(|&(busy, waits, _)| waits && busy <= 1));
+        let (mut outages, mut end) = (Vec::new(), Time::ZERO);
+        for stretch in idle.chunk_by(|a, b| a == b) {
+            let start = end;
+            end += Span::from_mins(stretch.len() as i64);
+            outages.extend((stretch[0] && stretch.len() >= 30).then_some(start..end));
+        }
+        assert!(outages.len() > 5);
+        assert_eq!(waits.outages, outages);
+        for &Moment {
+            time,
+            job,
+            delay,
+            running,
+            ..
+        } in &waits.moments
         {
-            let running = moment.job.user.and_then(|user| self.running.get(&user));
-            moment.running = running.copied().unwrap_or(0);
-            match i64::from(moment.job.width) > free {
-                true => moment.delay = Delay::Full,
-                false => self.with_room.push((moment.job.width, self.next_moment)),
-            }
-            self.next_moment += 1;
+            let until = job.start.min(time + (job.end - job.start));
+            let ahead = &states[minute(time)..=minute(until - Span::from_micros(1))];
+            let expected = match ahead
+                .iter()
+                .position(|state| state.0 + job.width > PROCESSORS)
+            {
+                _ if outages.iter().any(|outage| outage.contains(&time)) => Delay::Outage,
+                Some(0) => Delay::Full,
+                Some(_) => Delay::BriefRoom,
+                None => Delay::Policy,
+            };
+            assert_eq!(
+                (delay, running),
+                (expected, ahead[0].2[job.user.unwrap() as usize])
+            );
         }
-        if self.waiting > 0 && self.busy * ONE_IN <= self.processors {
-            self.idle_since.get_or_insert(self.now);
-        } else if let Some(start) = self.idle_since.take()
-            && self.now - start >= SHORTEST_OUTAGE
-        {
-            self.outages.push(start..self.now);
-        }
-        self.now = end;
-    }
-
-    fn finish(mut self) -> RecordedWaits {
-        self.run_until(Time::MAX);
-        let (mut moments, outages) = (self.moments, self.outages);
-        for moment in &mut moments {
-            let next = outages.partition_point(|outage| outage.end <= moment.time);
-            if (outages.get(next)).is_some_and(|outage| outage.contains(&moment.time)) {
-                moment.delay = Delay::Outage;
-            }
-        }
-        RecordedWaits { moments, outages }
     }
 }
