@@ -1,12 +1,26 @@
 //! A job as the planners see it.
 
+use std::num::NonZeroU32;
+
 use cloud_types::{Span, Time};
 
 use crate::Rank;
+use crate::sorted::Keyed;
 
 /// Stands for a job while it is in the scheduler. It is small, and finds the job without hashing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Ticket(pub(crate) u32);
+pub(crate) struct Ticket(NonZeroU32);
+
+impl Ticket {
+    pub(crate) fn new(index: usize) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(index as u32))
+    }
+
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
 
 /// A job in the queue.
 #[derive(Clone, Copy, Debug)]
@@ -15,23 +29,24 @@ pub(crate) struct Entry {
     pub(crate) ticket: Ticket,
     pub(crate) width: u32,
     pub(crate) estimate: Span,
+    pub(crate) submit: Time,
 }
 
 impl Entry {
+    /// Sorts jobs by estimate, and then by arrival.
     #[inline]
-    pub(crate) fn shape(&self) -> Shape {
-        Shape {
-            width: self.width,
-            estimate: self.estimate,
-        }
+    pub(crate) fn length(&self) -> (Span, u64) {
+        (self.estimate, self.place.serial)
     }
 }
 
-/// The rectangle that a job takes out of the machine's future.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Shape {
-    pub(crate) width: u32,
-    pub(crate) estimate: Span,
+impl Keyed for Entry {
+    type Key = Place;
+
+    #[inline]
+    fn key(&self) -> Place {
+        self.place
+    }
 }
 
 /// What the queue is sorted by. No two jobs have the same place.

@@ -31,7 +31,7 @@ pub(crate) fn describe<'a>(
         let width = job.entry.width;
         *row = [
             flag(width <= round.free),
-            seconds(now - job.submit),
+            seconds(now - job.entry.submit),
             seconds(job.entry.estimate),
             log_scale(width as f32),
             share(width),

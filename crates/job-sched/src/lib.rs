@@ -11,6 +11,7 @@ mod order;
 mod planner;
 mod policy;
 mod power;
+mod queue;
 #[cfg(feature = "readers")]
 mod readers;
 mod recorded;

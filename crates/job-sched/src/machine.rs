@@ -20,7 +20,7 @@ impl Keyed for Hold {
 
     #[inline]
     fn key(&self) -> i128 {
-        i128::from(self.until.as_micros()) << 64 | i128::from(self.ticket.0)
+        i128::from(self.until.as_micros()) << 64 | self.ticket.index() as i128
     }
 }
 
@@ -96,7 +96,7 @@ impl Machine {
     }
 
     /// Gives back whatever is left of a job's hold.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn release(&mut self, hold: Hold) {
         self.changes.replan = true;
         if self.holds.remove(&hold.key()).is_some() {

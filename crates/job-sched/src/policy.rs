@@ -1,4 +1,5 @@
 use std::fmt;
+use std::num::NonZeroUsize;
 
 use cloud_types::Span;
 
@@ -16,7 +17,8 @@ pub enum Backfill {
     /// As [`Easy`](Self::Easy), but the candidates with the shortest estimates are tried first.
     EasySjbf,
     /// If that delays nobody ahead of it. Every waiting job holds a reservation, which moves
-    /// later only when another job passes it in the queue.
+    /// later only when another job passes it in the queue. Each end revisits them all, unless there
+    /// is a [depth](Policy::with_depth).
     Conservative,
 }
 
@@ -39,11 +41,13 @@ pub enum Overrun {
 /// |---|---|
 /// | order | [`ArrivalOrder`] |
 /// | backfilling | [`Backfill::None`] |
+/// | depth | the whole queue |
 /// | ageing | none |
 /// | overrun | [`Overrun::Kill`] |
 pub struct Policy {
     pub(crate) order: Box<dyn QueueOrder>,
     pub(crate) backfill: Backfill,
+    pub(crate) depth: Option<NonZeroUsize>,
     pub(crate) ageing: Option<Span>,
     pub(crate) overrun: Overrun,
 }
@@ -54,6 +58,7 @@ impl Policy {
         Self {
             order: Box::new(order),
             backfill: Backfill::default(),
+            depth: None,
             ageing: None,
             overrun: Overrun::default(),
         }
@@ -62,6 +67,16 @@ impl Policy {
     /// Sets the backfilling mode.
     pub fn with_backfill(self, backfill: Backfill) -> Self {
         Self { backfill, ..self }
+    }
+
+    /// Limits [`Backfill::Conservative`] to the first `jobs` of the queue, as Slurm's
+    /// `bf_max_job_test` does. Those behind them neither reserve nor start until they move up, which
+    /// they do at the instant that another job starts. The other modes have no depth, and ignore it.
+    pub fn with_depth(self, jobs: NonZeroUsize) -> Self {
+        Self {
+            depth: Some(jobs),
+            ..self
+        }
     }
 
     /// Replaces the order, and keeps the rest.
@@ -95,6 +110,7 @@ impl fmt::Debug for Policy {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Policy")
             .field("backfill", &self.backfill)
+            .field("depth", &self.depth)
             .field("ageing", &self.ageing)
             .field("overrun", &self.overrun)
             .finish_non_exhaustive()

@@ -1,6 +1,5 @@
 //! Every job in the scheduler, by id and by ticket.
 
-use std::collections::hash_map;
 use std::ops::{Index, IndexMut};
 
 use cloud_types::{JobId, Time};
@@ -42,34 +41,45 @@ impl Record {
             ticket,
             width: self.request.width,
             estimate: self.request.estimate,
+            submit: self.request.submit,
         }
     }
 }
 
 #[derive(Debug, Default)]
 pub(crate) struct Register {
-    /// Looked up, and never iterated, so its order reaches no result.
-    tickets: FxHashMap<JobId, Ticket>,
+    /// By id, for the ids from zero that a replay gives.
+    numbered: Vec<Option<Ticket>>,
+    /// For any other id. Looked up, and never iterated, so its order reaches no result.
+    hashed: FxHashMap<JobId, Ticket>,
     records: Vec<Record>,
     unused: Vec<Ticket>,
     submissions: u64,
 }
 
 impl Register {
+    /// Finds the jobs whose ids are below `count` without hashing. Call it before adding any.
+    pub(crate) fn expect_ids_below(&mut self, count: usize) {
+        self.numbered = vec![None; count];
+    }
+
     pub(crate) fn len(&self) -> usize {
-        self.tickets.len()
+        self.records.len() - self.unused.len()
     }
 
     #[inline]
     pub(crate) fn ticket(&self, job: JobId) -> Option<Ticket> {
-        self.tickets.get(&job).copied()
+        match job.0 < self.numbered.len() as u64 {
+            true => self.numbered[job.0 as usize],
+            false => self.hashed.get(&job).copied(),
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn add(&mut self, request: Request) -> Result<Ticket, Error> {
-        let hash_map::Entry::Vacant(vacancy) = self.tickets.entry(request.id) else {
+        if self.ticket(request.id).is_some() {
             return Err(Error::Duplicate { job: request.id });
-        };
+        }
         let record = Record {
             request,
             serial: self.submissions,
@@ -77,29 +87,47 @@ impl Register {
         };
         self.submissions += 1;
         let ticket = if let Some(ticket) = self.unused.pop() {
-            self.records[ticket.0 as usize] = record;
+            self.records[ticket.index()] = record;
             ticket
         } else {
             self.records.push(record);
-            Ticket(self.records.len() as u32 - 1)
+            Ticket::new(self.records.len() - 1)
         };
-        Ok(*vacancy.insert(ticket))
+        self.file(request.id, Some(ticket));
+        Ok(ticket)
     }
 
-    pub(crate) fn remove(&mut self, job: JobId) {
-        self.unused.extend(self.tickets.remove(&job));
+    #[inline]
+    pub(crate) fn remove(&mut self, job: JobId, ticket: Ticket) {
+        self.file(job, None);
+        self.unused.push(ticket);
+    }
+
+    #[inline]
+    fn file(&mut self, job: JobId, ticket: Option<Ticket>) {
+        match job.0 < self.numbered.len() as u64 {
+            true => self.numbered[job.0 as usize] = ticket,
+            false => self.file_hashed(job, ticket),
+        }
+    }
+
+    #[inline(never)]
+    fn file_hashed(&mut self, job: JobId, ticket: Option<Ticket>) {
+        match ticket {
+            Some(ticket) => self.hashed.insert(job, ticket),
+            None => self.hashed.remove(&job),
+        };
     }
 
     /// Forgets a job if it is running, and gives its hold.
     #[inline]
     pub(crate) fn remove_running(&mut self, job: JobId) -> Option<Hold> {
-        let ticket = self.tickets.remove(&job)?;
+        let ticket = self.ticket(job)?;
         let Record { request, state, .. } = &self[ticket];
         let (&State::Running { until, .. }, width) = (state, request.width) else {
-            self.tickets.insert(job, ticket);
             return None;
         };
-        self.unused.push(ticket);
+        self.remove(job, ticket);
         Some(Hold {
             until,
             ticket,
@@ -113,13 +141,13 @@ impl Index<Ticket> for Register {
 
     #[inline]
     fn index(&self, ticket: Ticket) -> &Record {
-        &self.records[ticket.0 as usize]
+        &self.records[ticket.index()]
     }
 }
 
 impl IndexMut<Ticket> for Register {
     #[inline]
     fn index_mut(&mut self, ticket: Ticket) -> &mut Record {
-        &mut self.records[ticket.0 as usize]
+        &mut self.records[ticket.index()]
     }
 }

@@ -1,18 +1,21 @@
 //! The decision layer: told what happened, it answers which jobs start.
 
+mod places;
 mod round;
 
 use std::collections::BTreeMap;
 
 use cloud_types::{JobId, Span, Time};
 
+use self::places::Ranking;
 pub(crate) use self::round::{Candidate, Round};
-use crate::conservative::Conservative;
-use crate::entry::{Entry, Place, Ticket};
+use crate::conservative::{Conservative, Limited};
+use crate::entry::{Entry, Ticket};
 use crate::greedy::Greedy;
 use crate::machine::{Hold, Machine};
 use crate::planner::Planner;
-use crate::register::{Record, Register, State};
+use crate::queue::{Growing, List, Prefer, Queue};
+use crate::register::{Register, State};
 use crate::{Backfill, Error, Overrun, Policy, Request};
 
 /// Decides which waiting job starts next. It has no clock and no loop.
@@ -50,7 +53,8 @@ pub struct Scheduler {
     arriving: Vec<Ticket>,
     /// Jobs that are wider than the machine is now.
     parked: Vec<Ticket>,
-    /// Queued jobs whose place may yet change, oldest first; `None` if no place ever does.
+    ranking: Ranking,
+    /// Queued jobs that may yet age or be ranked again, oldest first; `None` if none ever is.
     unsettled: Option<BTreeMap<(Time, u64), Ticket>>,
     /// Buffers, kept so that a decision does not allocate.
     joining: Vec<Entry>,
@@ -67,13 +71,19 @@ impl Scheduler {
         if let Some(wait) = policy.ageing.filter(|&wait| wait < Span::ZERO) {
             return Err(Error::NegativeAgeing(wait));
         }
-        let planner: Box<dyn Planner> = match policy.backfill {
-            Backfill::None => Box::new(Greedy::strict()),
-            Backfill::Easy => Box::new(Greedy::easy()),
-            Backfill::EasySjbf => Box::new(Greedy::easy_shortest_first()),
-            Backfill::Conservative => Box::new(Conservative::new(capacity)),
+        // Exact conservative backfilling needs the whole queue in order anyway.
+        let is_exact = policy.backfill == Backfill::Conservative && policy.depth.is_none();
+        let (planner, ranking) = match policy.order.growth().filter(|_| !is_exact) {
+            Some(growth) => (
+                planner(&policy, Growing::new(growth), capacity),
+                Ranking::Growing,
+            ),
+            None if policy.order.changes_with_time() => {
+                (planner(&policy, List::new(), capacity), Ranking::Again)
+            }
+            None => (planner(&policy, List::new(), capacity), Ranking::Once),
         };
-        let places_change = policy.ageing.is_some() || policy.order.changes_with_time();
+        let places_change = policy.ageing.is_some() || ranking == Ranking::Again;
         Ok(Self {
             policy,
             machine: Machine::new(capacity),
@@ -82,6 +92,7 @@ impl Scheduler {
             running: 0,
             arriving: Vec::new(),
             parked: Vec::new(),
+            ranking,
             unsettled: places_change.then(BTreeMap::new),
             joining: Vec::new(),
             started: Vec::new(),
@@ -94,7 +105,7 @@ impl Scheduler {
     /// # Errors
     ///
     /// If it has no width, its estimate is not positive, or its id is in use.
-    #[inline]
+    #[inline(always)]
     pub fn submit(&mut self, request: Request) -> Result<(), Error> {
         check(&request)?;
         self.arriving.push(self.jobs.add(request)?);
@@ -106,7 +117,7 @@ impl Scheduler {
     /// # Errors
     ///
     /// If it was not running.
-    #[inline]
+    #[inline(always)]
     pub fn finish(&mut self, job: JobId) -> Result<(), Error> {
         let hold = self.jobs.remove_running(job);
         self.machine.release(hold.ok_or(Error::NotRunning { job })?);
@@ -123,13 +134,16 @@ impl Scheduler {
         let ticket = self.jobs.ticket(job).ok_or(Error::Unknown { job })?;
         match self.jobs[ticket].state {
             State::Running { .. } => return self.finish(job),
-            State::Queued(place) => self.leave_queue(&self.jobs[ticket].entry(ticket, place)),
+            State::Queued(place) => {
+                self.planner.remove(&self.jobs[ticket].entry(ticket, place));
+                self.leave_queue(ticket);
+            }
             State::Outside => {
                 self.arriving.retain(|&other| other != ticket);
                 self.parked.retain(|&other| other != ticket);
             }
         }
-        self.jobs.remove(job);
+        self.jobs.remove(job, ticket);
         Ok(())
     }
 
@@ -143,9 +157,8 @@ impl Scheduler {
         if capacity > before {
             self.arriving.splice(..0, self.parked.drain(..));
         } else if capacity < before {
-            let too_wide = self.planner.queue().filter(|entry| entry.width > capacity);
-            for entry in too_wide.copied().collect::<Vec<_>>() {
-                self.leave_queue(&entry);
+            for entry in self.planner.remove_beyond(capacity) {
+                self.leave_queue(entry.ticket);
                 self.parked.push(entry.ticket);
             }
         }
@@ -153,14 +166,14 @@ impl Scheduler {
 
     /// Returns the jobs that start at `now`, in the order in which they were chosen. Time does not
     /// run backwards: an earlier `now` than the last counts as the last.
-    #[inline]
+    #[inline(always)]
     pub fn decide(&mut self, now: Time) -> &[JobId] {
         self.line_up(now);
         self.serve()
     }
 
     /// The first half of a decision, after which every job has its place.
-    #[inline]
+    #[inline(always)]
     fn line_up(&mut self, now: Time) {
         let now = now.max(self.machine.now);
         self.machine.now = now;
@@ -169,14 +182,14 @@ impl Scheduler {
                 self.extend(hold);
             }
         }
-        if self.unsettled.is_some() {
+        if self.unsettled.is_some() || self.ranking == Ranking::Growing {
             self.reorder();
         }
         self.admit();
     }
 
     /// The second half, which starts jobs.
-    #[inline]
+    #[inline(always)]
     fn serve(&mut self) -> &[JobId] {
         let now = self.machine.now;
         self.planner.decide(&mut self.machine, &self.joining);
@@ -203,11 +216,14 @@ impl Scheduler {
     /// conservative backfilling asks, since a reservation can fall between two events.
     #[inline]
     pub fn next_decision(&self) -> Option<Time> {
-        self.planner.next_decision()
+        match self.policy.backfill {
+            Backfill::Conservative => self.planner.next_decision(),
+            _ => None,
+        }
     }
 
     /// The start promised to a waiting job by the last decision: under conservative backfilling
-    /// to every job in the queue, and under EASY to its head.
+    /// to every job in the queue, as far as any depth, and under EASY to its head.
     pub fn reservation(&self, job: JobId) -> Option<Time> {
         let ticket = self.jobs.ticket(job)?;
         let State::Queued(place) = self.jobs[ticket].state else {
@@ -260,10 +276,21 @@ impl Scheduler {
         self.running += 1;
     }
 
-    fn leave_queue(&mut self, entry: &Entry) {
-        self.planner.remove(entry);
+    /// Prepares for jobs whose ids are their positions in a list of `count`.
+    pub(crate) fn for_list_of(mut self, count: usize) -> Self {
+        self.jobs.expect_ids_below(count);
+        self
+    }
+
+    /// See [`Planner::work_on_whole_queue`].
+    pub(crate) fn work_on_whole_queue(&self) -> u64 {
+        self.planner.work_on_whole_queue()
+    }
+
+    /// Follows the planner's removal of a job.
+    fn leave_queue(&mut self, ticket: Ticket) {
         self.machine.changes.replan = true;
-        let job = &mut self.jobs[entry.ticket];
+        let job = &mut self.jobs[ticket];
         job.state = State::Outside;
         if let Some(unsettled) = &mut self.unsettled {
             unsettled.remove(&job.seniority());
@@ -281,70 +308,15 @@ impl Scheduler {
             self.machine.changes.overran = true;
         }
     }
-
-    /// Gives each arrival its place, in `joining`, or parks it.
-    #[inline]
-    fn admit(&mut self) {
-        self.joining.clear();
-        for &ticket in &self.arriving {
-            let job = &mut self.jobs[ticket];
-            if job.request.width > self.machine.capacity {
-                self.parked.push(ticket);
-                continue;
-            }
-            let place = place(&mut self.policy, job, self.machine.now);
-            job.state = State::Queued(place);
-            if let Some(unsettled) = &mut self.unsettled {
-                unsettled.insert(job.seniority(), ticket);
-            }
-            self.joining.push(job.entry(ticket, place));
-        }
-        self.arriving.clear();
-    }
-
-    /// Moves the jobs that have aged, and those whose rank has changed.
-    fn reorder(&mut self) {
-        let Some(unsettled) = &mut self.unsettled else {
-            return;
-        };
-        let now = self.machine.now;
-        let rank_again = self.policy.order.changes_with_time();
-        let mut moves = Vec::new();
-        let mut aged = 0;
-        for &ticket in unsettled.values() {
-            let job = &mut self.jobs[ticket];
-            if has_aged(&self.policy, job, now) {
-                aged += 1;
-            } else if !rank_again {
-                break;
-            }
-            let next = place(&mut self.policy, job, now);
-            if let State::Queued(current) = job.state
-                && current != next
-            {
-                moves.push((job.entry(ticket, current), next));
-                job.state = State::Queued(next);
-            }
-        }
-        for _ in 0..aged {
-            unsettled.pop_first();
-        }
-        if !moves.is_empty() {
-            self.planner.reorder(&moves);
-        }
-    }
 }
 
-fn has_aged(policy: &Policy, job: &Record, now: Time) -> bool {
-    (policy.ageing).is_some_and(|wait| now - job.request.submit >= wait)
-}
-
-#[inline]
-fn place(policy: &mut Policy, job: &Record, now: Time) -> Place {
-    if has_aged(policy, job, now) {
-        Place::aged(job.request.submit, job.serial)
-    } else {
-        Place::ranked(policy.order.rank(&job.request, now), job.serial)
+fn planner(policy: &Policy, queue: impl Queue + 'static, capacity: u32) -> Box<dyn Planner> {
+    match (policy.backfill, policy.depth) {
+        (Backfill::None, _) => Box::new(Greedy::new(queue, None)),
+        (Backfill::Easy, _) => Box::new(Greedy::new(queue, Some(Prefer::First))),
+        (Backfill::EasySjbf, _) => Box::new(Greedy::new(queue, Some(Prefer::Shortest))),
+        (Backfill::Conservative, None) => Box::new(Conservative::new(capacity)),
+        (Backfill::Conservative, Some(depth)) => Box::new(Limited::new(queue, capacity, depth)),
     }
 }
 

@@ -2,150 +2,243 @@
 //!
 //! With the dozens of jobs that usually wait or run it is one array, several times quicker than a
 //! `BTreeMap`. With the 100,000 of an overloaded machine, a change still moves only one block.
+//! A block runs backwards, so that its first item is popped, and is searched as it is shifted:
+//! that mispredicts one branch, where a binary search and a copy take longer.
 
 use std::collections::VecDeque;
+use std::fmt::Debug;
+use std::mem;
 
 /// A block is split when it grows past this.
 const BLOCK: usize = 64;
 
-/// An item of a [`Sorted`] list, in which no two have the same key.
+/// An item of a [`Sorted`] list. Those with the same key stay in the order in which they came.
 pub(crate) trait Keyed: Copy {
-    type Key: Ord;
+    type Key: Ord + Debug;
     fn key(&self) -> Self::Key;
 }
 
-/// Each block carries a note of type `N`, which is reset whenever the block changes.
 #[derive(Debug)]
-pub(crate) struct Sorted<T, N = ()> {
+pub(crate) struct Sorted<T: Keyed> {
     /// Empty only if the whole list is.
-    front: Block<T, N>,
-    /// None of these is empty.
-    rest: VecDeque<Block<T, N>>,
+    front: Vec<T>,
+    /// None of these is empty. Each has a key that parts it from the block before.
+    rest: VecDeque<(T::Key, Vec<T>)>,
 }
 
-#[derive(Debug)]
-pub(crate) struct Block<T, N> {
-    pub(crate) items: Vec<T>,
-    pub(crate) note: N,
+/// How far [`Sorted::remove_next`] has come. Nothing else may change the list meanwhile.
+#[derive(Debug, Default)]
+pub(crate) struct Search {
+    block: usize,
+    passed: usize,
 }
 
-impl<T, N: Default> Block<T, N> {
-    fn new(items: Vec<T>) -> Self {
-        Self {
-            items,
-            note: N::default(),
-        }
-    }
-}
-
-impl<T: Keyed, N: Default> Sorted<T, N> {
+impl<T: Keyed> Sorted<T> {
     pub(crate) fn new() -> Self {
         Self {
-            front: Block::new(Vec::new()),
+            front: Vec::new(),
             rest: VecDeque::new(),
         }
     }
 
     #[inline]
     pub(crate) fn first(&self) -> Option<&T> {
-        self.front.items.first()
+        self.front.last()
     }
 
     #[inline]
     pub(crate) fn last(&self) -> Option<&T> {
-        self.rest.back().unwrap_or(&self.front).items.last()
+        let last = self.rest.back().map_or(&self.front, |(_, block)| block);
+        last.first()
     }
 
     #[inline]
     pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
-        let rest = self.rest.iter().flat_map(|block| &block.items);
-        self.front.items.iter().chain(rest)
+        let rest = self.rest.iter().flat_map(|(_, block)| block.iter().rev());
+        self.front.iter().rev().chain(rest)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn insert(&mut self, item: T) {
-        let key = item.key();
-        let index = self.locate(&key);
+        let index = self.locate(&item.key());
         let block = self.block(index);
-        if block.items.last().is_none_or(|last| last.key() < key) {
-            block.items.push(item);
-        } else {
-            let position = block.items.partition_point(|other| other.key() < key);
-            block.items.insert(position, item);
-        }
-        block.note = N::default();
-        if block.items.len() > BLOCK {
-            let upper = block.items.split_off(BLOCK / 2);
-            self.rest.insert(index, Block::new(upper));
+        insert_into(block, item);
+        if block.len() > BLOCK {
+            self.split(index);
         }
     }
 
+    /// As [`insert`](Self::insert), for lists that mostly grow at the back.
+    #[inline]
+    pub(crate) fn push(&mut self, item: T) {
+        if self.last().is_some_and(|last| last.key() > item.key()) {
+            return self.insert(item);
+        }
+        let index = self.rest.len();
+        let block = self.block(index);
+        block.insert(0, item);
+        if block.len() > BLOCK {
+            self.split(index);
+        }
+    }
+
+    /// Takes out the item with this key, which no other may have.
     #[inline]
     pub(crate) fn remove(&mut self, key: &T::Key) -> Option<T> {
         let index = self.locate(key);
-        let items = &self.block(index).items;
-        let position = items.partition_point(|item| item.key() < *key);
-        (items.get(position)?.key() == *key).then(|| self.take(index, position))
+        let block = self.block(index);
+        let mut taken = block.pop()?;
+        for item in block.iter_mut().rev() {
+            if taken.key() >= *key {
+                break;
+            }
+            mem::swap(&mut taken, item);
+        }
+        if taken.key() != *key {
+            insert_into(block, taken);
+            return None;
+        }
+        self.drop_if_empty(index);
+        Some(taken)
     }
 
     #[inline]
     pub(crate) fn pop_first_if(&mut self, wanted: impl FnOnce(&T) -> bool) -> Option<T> {
-        wanted(self.first()?).then(|| self.take(0, 0))
+        let first = self.front.pop_if(|first| wanted(first))?;
+        self.drop_if_empty(0);
+        Some(first)
     }
 
-    /// Visits the blocks in order until `visit` returns false. It may remove items, and must then
-    /// reset the note. It is also told whether the block is an inner one.
+    /// Takes out the next item that is `wanted`, and leaves `search` there.
     #[inline]
-    pub(crate) fn edit_blocks(&mut self, mut visit: impl FnMut(&mut Block<T, N>, bool) -> bool) {
-        let mut index = 0;
-        while index <= self.rest.len() {
-            let is_inner = index > 0 && index < self.rest.len();
-            let go_on = visit(self.block(index), is_inner);
-            index += usize::from(!self.drop_if_empty(index));
-            if !go_on {
-                return;
+    pub(crate) fn remove_next(
+        &mut self,
+        search: &mut Search,
+        wanted: impl Fn(&T) -> bool,
+    ) -> Option<T> {
+        while search.block <= self.rest.len() {
+            let block = self.block(search.block);
+            let left = &block[..block.len() - search.passed];
+            if let Some(position) = left.iter().rposition(&wanted) {
+                let item = block.remove(position);
+                search.passed = block.len() - position;
+                self.drop_if_empty(search.block);
+                return Some(item);
             }
+            (search.block, search.passed) = (search.block + 1, 0);
         }
+        None
+    }
+
+    /// An insertion may split its block in two, and a removal drops one that it empties.
+    pub(crate) fn block_count(&self) -> usize {
+        1 + self.rest.len()
+    }
+
+    pub(crate) fn in_block(&self, index: usize) -> impl Iterator<Item = &T> {
+        let rest = index.checked_sub(1).map(|index| &self.rest[index].1);
+        rest.unwrap_or(&self.front).iter().rev()
     }
 
     /// The block in which `key` is or belongs.
     #[inline]
-    fn locate(&self, key: &T::Key) -> usize {
-        if self.rest.is_empty() {
-            return 0;
+    pub(crate) fn locate(&self, key: &T::Key) -> usize {
+        match self.rest.is_empty() {
+            true => 0,
+            false => self.locate_among_many(key),
         }
-        self.rest.partition_point(|b| b.items[0].key() <= *key)
+    }
+
+    #[inline(never)]
+    fn locate_among_many(&self, key: &T::Key) -> usize {
+        (self.rest).partition_point(|(least, _)| least <= key)
     }
 
     #[inline]
-    fn block(&mut self, index: usize) -> &mut Block<T, N> {
+    fn block(&mut self, index: usize) -> &mut Vec<T> {
         match index {
             0 => &mut self.front,
-            _ => &mut self.rest[index - 1],
+            _ => &mut self.rest[index - 1].1,
         }
     }
 
-    #[inline]
-    fn take(&mut self, index: usize, position: usize) -> T {
-        let block = self.block(index);
-        let item = block.items.remove(position);
-        block.note = N::default();
-        if block.items.is_empty() {
-            self.drop_if_empty(index);
-        }
-        item
+    #[cold]
+    fn split(&mut self, index: usize) {
+        let upper: Vec<T> = self.block(index).drain(..BLOCK / 2).collect();
+        self.rest
+            .insert(index, (upper[upper.len() - 1].key(), upper));
     }
 
     #[inline]
-    fn drop_if_empty(&mut self, index: usize) -> bool {
-        if self.rest.is_empty() || !self.block(index).items.is_empty() {
-            return false;
+    fn drop_if_empty(&mut self, index: usize) {
+        if !self.rest.is_empty() && self.block(index).is_empty() {
+            self.drop_block(index);
         }
+    }
+
+    #[cold]
+    fn drop_block(&mut self, index: usize) {
         if index > 0 {
             self.rest.remove(index - 1);
-        } else if let Some(next) = self.rest.pop_front() {
+        } else if let Some((_, next)) = self.rest.pop_front() {
             self.front = next;
         }
-        true
+    }
+}
+
+#[inline]
+fn insert_into<T: Keyed>(block: &mut Vec<T>, item: T) {
+    let (key, mut at) = (item.key(), block.len());
+    block.push(item);
+    let block = &mut block[..=at];
+    while at > 0 && block[at - 1].key() <= key {
+        block[at] = block[at - 1];
+        at -= 1;
+    }
+    block[at] = item;
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use sim_core::Streams;
+
+    use super::{Keyed, Search, Sorted};
+
+    impl Keyed for usize {
+        type Key = usize;
+
+        fn key(&self) -> usize {
+            *self
+        }
+    }
+
+    #[test]
+    fn agrees_with_a_set() {
+        let mut random = Streams::new(1).stream("keys", 0);
+        let (mut list, mut set) = (Sorted::new(), BTreeSet::new());
+        for step in 0..6_000 {
+            let key = random.below(600);
+            let grows = step / 1_500 % 2 == 0;
+            match random.below(if grows { 30 } else { 4 }) {
+                0 => assert_eq!(list.remove(&key), set.take(&key)),
+                1 => assert_eq!(list.pop_first_if(|_| true), set.pop_first()),
+                2 => {
+                    let (mut search, wanted) = (Search::default(), |other: &usize| {
+                        (key..key + 6).contains(other)
+                    });
+                    for next in Vec::from_iter(set.iter().copied().filter(wanted)) {
+                        assert_eq!(list.remove_next(&mut search, wanted), set.take(&next));
+                    }
+                    assert_eq!(list.remove_next(&mut search, wanted), None);
+                }
+                _ if !set.insert(key) => {}
+                _ if key.is_multiple_of(2) => list.push(key),
+                _ => list.insert(key),
+            }
+            assert!(list.iter().eq(&set));
+            assert_eq!((list.first(), list.last()), (set.first(), set.last()));
+        }
     }
 }

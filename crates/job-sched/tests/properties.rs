@@ -2,6 +2,8 @@
 
 mod common;
 mod decisions;
+mod depth;
+mod growth;
 
 use std::collections::BTreeSet;
 use std::convert::Infallible;
@@ -247,7 +249,7 @@ fn agrees_with_the_naive_twin_on_an_overloaded_machine() {
             900
         };
         for (jobs, processors) in [(&wide[..count], 64), (&narrow[..count], count as u32 / 2)] {
-            for (index, ageing) in [(0, None), (4, Some(Span::from_hours(20)))] {
+            for (index, ageing) in [(0, None), (4, Some(Span::from_hours(20))), (5, None)] {
                 let replay = Replay::new(jobs, processors, policy(index, backfill, ageing));
                 let expected = naive::starts(jobs, processors, order(index), backfill, ageing);
                 assert_eq!(starts(&replay.unwrap().finish()), expected, "{backfill:?}");

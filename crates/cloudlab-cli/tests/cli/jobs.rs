@@ -306,3 +306,27 @@ fn an_old_job_in_an_export_does_not_stretch_the_makespan() {
         assert_eq!(metric(&results, "easy", "makespan_s"), hours * 3600.0);
     }
 }
+
+#[test]
+fn conservative_backfilling_takes_a_depth() {
+    let sandbox = with_log();
+    let results = sandbox
+        .json("jobs log.swf --policy fcfs,conservative,conservative:depth=1,conservative:depth=2");
+    let wait = |label| metric(&results, label, "total_wait_s");
+    assert!(wait("conservative") < wait("fcfs"));
+    assert_eq!(wait("conservative:depth=1"), wait("fcfs"));
+    assert_eq!(wait("conservative:depth=2"), wait("conservative"));
+}
+
+#[test]
+fn a_conservative_run_that_is_heading_for_minutes_says_so() {
+    // Only the first jobs end early and move the others, so the run is short after all.
+    let row = |id| format!("{id},1,{}\n", if id < 110 { 2 } else { 1 });
+    let rows: String = (0..50_000).map(row).collect();
+    let sandbox = Sandbox::new();
+    sandbox.write("jobs.csv", format!("id,burst,estimate\n{rows}").as_str());
+    for (policy, says_so) in [("conservative", true), ("conservative:depth=9", false)] {
+        let results = sandbox.json(&format!("jobs jobs.csv --policy {policy}"));
+        assert_eq!(results.to_string().contains("may take minutes"), says_so);
+    }
+}

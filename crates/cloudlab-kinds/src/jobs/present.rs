@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use cloud_types::Span;
 use cloudlab_core::{Error, Findings, Metric, Run};
 use itertools::Itertools;
-use job_sched::{DropReason, OwnedSchedule, Schedule, Spread, Summary};
+use job_sched::{DropReason, OwnedReplay, OwnedSchedule, Schedule, Spread, Summary};
 
 use super::charts::Charts;
 use super::prepare::{Setup, Workload};
@@ -20,6 +20,24 @@ pub(super) struct Kept {
     notes: Vec<String>,
     schedule: Option<OwnedSchedule>,
     drawn: Drawn,
+}
+
+impl Kept {
+    pub(super) fn with_note(mut self, note: Option<String>) -> Self {
+        self.notes.extend(note);
+        self
+    }
+}
+
+/// What to say of a run that is heading for minutes. It comes early in the run, and never changes.
+pub(super) fn long_run_note(replay: &OwnedReplay) -> Option<String> {
+    replay.slowing_queue().map(|waiting| {
+        format!(
+            "Conservative backfilling revisits every waiting job after each end. With {waiting} \
+             already waiting, this run may take minutes or more. `conservative:depth=100` looks \
+             only at the first 100."
+        )
+    })
 }
 
 pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findings, Error> {

@@ -1,13 +1,14 @@
 //! One policy's run. A policy is `ORDER`, `MODE` or `ORDER+MODE`, perhaps with `+shift` or `+delay`.
 
+use std::num::NonZeroUsize;
 use std::sync::Arc;
 
 use cloud_types::{Job, Span};
 use cloudlab_core::{Choice, Context, Error, Live, Parameters, Policies, PolicyError, PolicyTable};
-use job_sched::{Backfill, Episode, Overrun, OwnedReplay, QueueOrder, Replay, Shifting};
+use job_sched::{Backfill, Episode, Overrun, OwnedReplay, QueueOrder, Replay, Shifting, Simulate};
 
 use super::prepare::Setup;
-use super::present::{Kept, keep};
+use super::present::{Kept, keep, long_run_note};
 use super::settings::OverrunRule;
 use crate::parts::learning::{self, Player, Shape};
 use crate::parts::policies::{Register, Role};
@@ -53,8 +54,10 @@ pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Liv
     let shifts = rules.shifting.is_some();
     let (replay, quantum) = replay(setup, setup.workload.clone(), rules)?;
     let (setup, label) = (Arc::clone(setup), label.to_owned());
-    Ok(Live::new(replay, Error::failed, move |schedule| {
-        keep(&setup, &label, schedule, quantum, shifts)
+    Ok(Live::concluding(replay, Error::failed, move |replay| {
+        let note = long_run_note(&replay);
+        let Ok(schedule) = replay.finish();
+        Ok(keep(&setup, &label, schedule, quantum, shifts)?.with_note(note))
     }))
 }
 
@@ -75,6 +78,9 @@ pub(super) fn replay(
             OverrunRule::Kill => Overrun::Kill,
             OverrunRule::Allow => Overrun::Allow,
         });
+    if let Some(jobs) = mode.depth {
+        policy = policy.with_depth(jobs);
+    }
     if let Some(wait) = mode.ageing.or(settings.ageing) {
         policy = policy.with_ageing(wait);
     }
@@ -141,6 +147,7 @@ impl Rules {
 #[derive(Clone, Copy, Debug)]
 struct Mode {
     backfill: Backfill,
+    depth: Option<NonZeroUsize>,
     ageing: Option<Span>,
     is_sliced: bool,
     quantum: Option<Span>,
@@ -153,8 +160,14 @@ impl Role for Mode {
 
 impl Mode {
     fn new(backfill: Backfill, parameters: &Parameters) -> Result<Self, PolicyError> {
+        let depth = match backfill {
+            Backfill::Conservative => parameters.optional("depth")?,
+            _ => None,
+        };
+        let depth = depth.map(|jobs| NonZeroUsize::new(jobs).ok_or("`depth` must be at least 1"));
         Ok(Self {
             backfill,
+            depth: depth.transpose()?,
             ageing: parameters.optional("ageing")?,
             is_sliced: false,
             quantum: None,
@@ -186,7 +199,11 @@ pub(super) fn register(registry: &mut PolicyTable) {
         ),
     ];
     for (name, backfill, about) in modes {
-        registry.register::<Mode>(name, &format!("{about} (ageing: off)"), move |parameters| {
+        let about = match backfill {
+            Backfill::Conservative => format!("{about} (depth: the whole queue; ageing: off)"),
+            _ => format!("{about} (ageing: off)"),
+        };
+        registry.register::<Mode>(name, &about, move |parameters| {
             Ok(Box::new(Mode::new(backfill, parameters)?))
         });
     }

@@ -1,140 +1,173 @@
-//! Where in the profile each shape of job is known not to fit.
+//! Where in the profile each width of job is known to have no gap of a given length.
 //!
 //! Compression asks, of every waiting job after every end, whether a gap has opened ahead of it.
-//! It hardly ever has. So for each shape that is waiting we keep a time before which no gap large
-//! enough ends. A search stops there, and only freeing processors can bring that time forward.
+//! It hardly ever has. So for each width that is waiting we keep a few bounds on how long its gaps
+//! are up to some time. Taking processors leaves them true, freeing some loosens them, and a search
+//! starts at the first that allows the job and tightens those that it passes.
 
-use cloud_types::{Span, Time};
+use cloud_types::Span;
 
-use super::profile::{Profile, StepId, Stretch};
-use crate::entry::Shape;
+use super::bounds::{Bound, Bounds};
+use super::profile::{Profile, StepId, Stretch, length};
 
-const NOTHING_KNOWN: Time = Time::ZERO;
-
-/// Stands for a shape for as long as a job of that shape waits.
+/// Stands for a width for as long as a job of that width waits.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct ShapeId(u32);
+pub(super) struct LaneId(u32);
 
 #[derive(Debug, Default)]
 pub(super) struct Gaps {
     /// Narrowest first.
-    shapes: Vec<Known>,
-    /// By [`ShapeId`]: no gap that holds the shape ends before this.
-    none_before: Vec<Time>,
-    unused: Vec<ShapeId>,
+    widths: Vec<(i64, LaneId)>,
+    lanes: Vec<Lane>,
+    unused: Vec<LaneId>,
+    /// A buffer for the bounds that a search finds.
+    found: Vec<Bound>,
 }
 
-#[derive(Debug)]
-struct Known {
-    shape: Shape,
-    id: ShapeId,
-    jobs: u32,
+/// The profile as the jobs of one width see it.
+#[derive(Debug, Default)]
+struct Lane {
+    bounds: Bounds,
+    /// Of the waiting jobs, longest first.
+    estimates: Vec<Span>,
+    /// The last and the first of those. Shorter gaps go unnoted, and longer ones unmeasured.
+    shortest: Span,
+    longest: Span,
 }
 
 impl Gaps {
-    /// Notes one more job of this shape.
-    pub(super) fn add(&mut self, shape: Shape) -> ShapeId {
-        let position = self.position(shape).unwrap_or_else(|position| {
+    /// Notes one more job.
+    pub(super) fn add(&mut self, width: i64, estimate: Span) -> LaneId {
+        let position = self.widths.partition_point(|&(other, _)| other < width);
+        if (self.widths.get(position)).is_none_or(|&(other, _)| other != width) {
             let id = self.unused.pop().unwrap_or_else(|| {
-                self.none_before.push(NOTHING_KNOWN);
-                ShapeId(self.none_before.len() as u32 - 1)
+                self.lanes.push(Lane::default());
+                LaneId(self.lanes.len() as u32 - 1)
             });
-            self.none_before[id.0 as usize] = NOTHING_KNOWN;
-            self.shapes.insert(position, Known { shape, id, jobs: 0 });
-            position
-        });
-        self.shapes[position].jobs += 1;
-        self.shapes[position].id
+            self.lanes[id.0 as usize].bounds.forget();
+            self.lanes[id.0 as usize].shortest = estimate;
+            self.widths.insert(position, (width, id));
+        }
+        let id = self.widths[position].1;
+        let lane = &mut self.lanes[id.0 as usize];
+        if estimate < lane.shortest {
+            (lane.bounds).loosen(Bound::anywhere(lane.shortest - Span::from_micros(1)));
+            lane.shortest = estimate;
+        }
+        let position = lane.estimates.partition_point(|&other| other >= estimate);
+        lane.estimates.insert(position, estimate);
+        lane.longest = lane.estimates[0];
+        id
     }
 
-    /// Notes one job fewer of this shape.
-    pub(super) fn remove(&mut self, shape: Shape) {
-        if let Ok(position) = self.position(shape) {
-            self.shapes[position].jobs -= 1;
-            if self.shapes[position].jobs == 0 {
-                self.unused.push(self.shapes.remove(position).id);
-            }
+    /// Notes one job fewer.
+    pub(super) fn remove(&mut self, id: LaneId, estimate: Span) {
+        let lane = &mut self.lanes[id.0 as usize];
+        let after = lane.estimates.partition_point(|&other| other >= estimate);
+        lane.estimates.remove(after - 1);
+        if let Some(&shortest) = lane.estimates.last() {
+            (lane.shortest, lane.longest) = (shortest, lane.estimates[0]);
+            lane.bounds.drop_below(shortest);
+        } else {
+            self.widths.retain(|(_, other)| other.0 != id.0);
+            self.unused.push(id);
         }
     }
 
     pub(super) fn forget(&mut self) {
-        self.none_before.fill(NOTHING_KNOWN);
+        for (_, id) in &self.widths {
+            self.lanes[id.0 as usize].bounds.forget();
+        }
     }
 
-    /// Whether [`earliest`](Self::earliest) could give anything but `start`.
     #[inline]
-    pub(super) fn may_move(
-        &self,
-        profile: &Profile,
-        id: ShapeId,
-        width: u32,
-        start: StepId,
-    ) -> bool {
-        let before = &profile[profile[start].previous];
-        before.free >= width.into() || before.time >= self.none_before[id.0 as usize]
+    pub(super) fn bounds(&self, id: LaneId) -> &Bounds {
+        &self.lanes[id.0 as usize].bounds
     }
 
-    /// The earliest step at which a job fits, given that it has room of its own from `start`.
+    /// The first step before `limit` at which a job fits, or else `limit`. That is the end of
+    /// time, or follows a step that has no room for the job.
+    #[inline(never)]
     pub(super) fn earliest(
         &mut self,
         profile: &Profile,
-        id: ShapeId,
-        shape: Shape,
-        start: StepId,
+        id: LaneId,
+        (width, estimate): (i64, Span),
+        limit: StepId,
     ) -> StepId {
-        let none_before = &mut self.none_before[id.0 as usize];
-        let mut best = start;
-        // Room that reaches `start` continues into the job's own, so any length of it will do.
-        let mut latest_start = Time::MAX;
-        let mut at = profile[start].previous;
+        let lane = &mut self.lanes[id.0 as usize];
+        let (first, Bound { after, near, .. }) = lane.bounds.first_allowing(estimate);
+        let known = lane.bounds.longest_before(first);
+        let mut longest = known.unwrap_or(lane.shortest - Span::from_micros(1));
+        let bound = |start: StepId, longest| Bound {
+            after: profile[start].time.max(after),
+            longest,
+            near: start,
+        };
+        self.found.clear();
+        let mut start = profile.start_of_room(profile.seek(after, near, limit), width);
         loop {
-            let step = &profile[at];
-            if step.free >= shape.width.into() {
-                if step.time <= latest_start {
-                    best = at;
-                }
-            } else if step.time < *none_before {
-                break;
-            } else {
-                latest_start = step.time - shape.estimate;
+            while start != limit && profile[start].free < width {
+                start = profile[start].next;
             }
-            at = step.previous;
+            if start == limit {
+                break;
+            }
+            let (from, mut end) = (profile[start].time, profile[start].next);
+            let until = from + estimate;
+            while profile[end].free >= width && profile[end].time < until {
+                end = profile[end].next;
+            }
+            if profile[end].time >= until {
+                break;
+            }
+            if profile[end].time - from > longest {
+                longest = profile[end].time - from;
+                self.found.push(bound(start, longest));
+            }
+            start = end;
         }
-        *none_before = profile[best].time.max(*none_before);
-        best
+        (lane.bounds).tighten(first, &self.found, bound(start, Span::MAX));
+        start
     }
 
     /// Notes that `freed` processors have just been given back over `stretch`.
-    pub(super) fn opened(&mut self, profile: &Profile, stretch: &Stretch, freed: u32) {
-        // A shape that had room all through the stretch gains nothing, nor does one that still
+    #[inline(always)]
+    pub(super) fn opened(&mut self, profile: &Profile, stretch: &Stretch, freed: i64) {
+        // A width that had room all through the stretch gains nothing, nor does one that still
         // has none anywhere in it.
-        let had_room = stretch.least - i64::from(freed);
-        let first = self
-            .shapes
-            .partition_point(|known| i64::from(known.shape.width) <= had_room);
-        let opened_at = profile[stretch.start].time;
-        // A wider shape's gap lies within a narrower one's, so this only shrinks.
-        let (mut width, mut gap_start, mut longest) = (0, opened_at, Span::MAX);
-        for &Known { shape, id, .. } in &self.shapes[first..] {
-            if i64::from(shape.width) > stretch.most {
+        let had_room = stretch.least - freed;
+        let after = profile[stretch.start].time;
+        let period = after..profile[stretch.end].time;
+        // A narrower job's gap holds a wider one's, so this only grows.
+        let mut room = stretch.start..stretch.end;
+        let widths = self.widths.iter().rev();
+        for &(width, id) in widths.skip_while(|&&(width, _)| width > stretch.most) {
+            if width <= had_room {
                 break;
             }
-            let none_before = &mut self.none_before[id.0 as usize];
-            if shape.estimate > longest || *none_before <= opened_at {
+            let lane = &mut self.lanes[id.0 as usize];
+            if lane.bounds.unknown_after() <= after {
                 continue;
             }
-            if shape.width != width {
-                let (start, end) = profile.surroundings(stretch, shape.width);
-                (width, gap_start, longest) = (shape.width, start, end - start);
+            let around = profile.widen(&mut room, &period, width, lane.longest);
+            let mut longest = length(around.clone());
+            if longest < lane.shortest {
+                continue;
             }
-            if shape.estimate <= longest {
-                *none_before = (gap_start + shape.estimate).min(*none_before);
+            if stretch.least < width {
+                longest = profile.longest_part(around, stretch, width);
+            }
+            if longest >= lane.longest {
+                longest = Span::MAX;
+            }
+            if (longest >= lane.shortest) & !lane.bounds.surely_allow(longest, after) {
+                lane.bounds.loosen(Bound {
+                    after,
+                    longest,
+                    near: stretch.start,
+                });
             }
         }
-    }
-
-    fn position(&self, shape: Shape) -> Result<usize, usize> {
-        self.shapes
-            .binary_search_by_key(&shape, |known| known.shape)
     }
 }

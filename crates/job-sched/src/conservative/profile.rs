@@ -3,12 +3,15 @@
 //! It is a linked list of steps, so that a reservation can point at its own two ends. Moving one
 //! a little earlier, which is nearly all that compression does, then touches only its neighbours.
 
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
-use cloud_types::Time;
+use cloud_types::{Span, Time};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct StepId(u32);
+
+/// How much of a stretch is looked at for its longest room.
+const MEASURED_STEPS: usize = 8;
 
 /// Comes before the present, and has room for nothing.
 const PAST: StepId = StepId(0);
@@ -48,8 +51,7 @@ impl Profile {
             steps: vec![edge(Time::from_micros(i64::MIN)), edge(Time::MAX)],
             unused: Vec::new(),
         };
-        let present = profile.insert_after(PAST, now);
-        profile[present].free = capacity.into();
+        profile.insert_after(PAST, now, capacity.into());
         profile
     }
 
@@ -89,52 +91,126 @@ impl Profile {
 
     /// Adds to the free processors from the step `from` until `until`, and returns the step at
     /// `until`, which is made if need be, with the range of what is then free in between.
+    #[inline(always)]
     pub(super) fn add_until(&mut self, from: StepId, until: Time, change: i64) -> Stretch {
         let mut stretch = Stretch::empty(from);
-        while self[stretch.end].time < until {
-            let step = stretch.end;
-            if self[self[step].next].time > until {
-                self.insert_after(step, until);
+        let mut time = self[from].time;
+        while time < until {
+            let step = &mut self[stretch.end];
+            step.free += change;
+            let (free, mut next) = (step.free, step.next);
+            time = self[next].time;
+            if time > until {
+                next = self.insert_after(stretch.end, until, free - change);
             }
-            self[step].free += change;
-            stretch.include(self[step].free);
-            stretch.end = self[step].next;
+            stretch.include(free);
+            stretch.end = next;
         }
         stretch
     }
 
     /// As [`add_until`](Self::add_until), but backwards from the step `end` to the time `from`.
+    #[inline(always)]
     pub(super) fn add_since(&mut self, from: Time, end: StepId, change: i64) -> Stretch {
         let mut stretch = Stretch::empty(end);
-        while self[stretch.start].time > from {
-            let mut step = self[stretch.start].previous;
-            if self[step].time < from {
-                step = self.insert_after(step, from);
+        let Step {
+            mut time,
+            mut previous,
+            ..
+        } = self[end];
+        while time > from {
+            let step = &mut self[previous];
+            let free = step.free + change;
+            (time, stretch.start) = (step.time, previous);
+            if time < from {
+                stretch.start = self.insert_after(previous, from, free);
+            } else {
+                (step.free, previous) = (free, step.previous);
             }
-            self[step].free += change;
-            stretch.include(self[step].free);
-            stretch.start = step;
+            stretch.include(free);
         }
         stretch
     }
 
-    /// The times between which `width` processors are free on either side of a stretch, whatever
-    /// is free within it.
-    pub(super) fn surroundings(&self, stretch: &Stretch, width: u32) -> (Time, Time) {
-        let (mut first, mut end) = (stretch.start, stretch.end);
-        while self[self[first].previous].free >= width.into() {
-            first = self[first].previous;
+    /// Widens `room` on either side of `stretch` while `width` processors are free there, by
+    /// `enough` at most, and gives its times.
+    #[inline(always)]
+    pub(super) fn widen(
+        &self,
+        room: &mut Range<StepId>,
+        stretch: &Range<Time>,
+        width: i64,
+        enough: Span,
+    ) -> Range<Time> {
+        let (mut first, mut end) = (&self[room.start], &self[room.end]);
+        while end.free >= width && length(stretch.end..end.time) < enough {
+            (room.end, end) = (end.next, &self[end.next]);
         }
-        while self[end].free >= width.into() {
-            end = self[end].next;
+        while self[first.previous].free >= width && length(first.time..stretch.start) < enough {
+            (room.start, first) = (first.previous, &self[first.previous]);
         }
-        (self[first].time, self[end].time)
+        first.time..end.time
     }
 
+    /// The longest part of `room` that reaches into `stretch`, and has `width` processors free.
+    /// Outside the stretch, all of it has. So as to take little time, the far part of a long stretch
+    /// counts as if it had too.
+    #[inline(never)]
+    pub(super) fn longest_part(&self, room: Range<Time>, stretch: &Stretch, width: i64) -> Span {
+        let (mut at, mut from, mut longest) = (stretch.start, room.start, Span::ZERO);
+        let mut has_room = false;
+        for _ in 0..MEASURED_STEPS {
+            if at == stretch.end {
+                break;
+            }
+            let step = &self[at];
+            if step.free < width {
+                if has_room {
+                    longest = longest.max(length(from..step.time));
+                }
+                from = self[step.next].time;
+            }
+            (at, has_room) = (step.next, step.free >= width);
+        }
+        match has_room || at != stretch.end {
+            true => longest.max(length(from..room.end)),
+            false => longest,
+        }
+    }
+
+    /// The earliest step from which `width` processors are free up to `step`.
+    #[inline]
+    pub(super) fn start_of_room(&self, mut step: StepId, width: i64) -> StepId {
+        while self[self[step].previous].free >= width {
+            step = self[step].previous;
+        }
+        step
+    }
+
+    /// The step that `time` is in, or the present if that is later. It is looked for from `near`,
+    /// or from `otherwise` if that step has gone.
+    #[inline]
+    pub(super) fn seek(&self, time: Time, near: StepId, otherwise: StepId) -> StepId {
+        if time <= self[self.present()].time {
+            return self.present();
+        }
+        let is_linked = self[self[near].previous].next == near;
+        let mut step = if is_linked { near } else { otherwise };
+        while self[step].time > time || step == NEVER {
+            step = self[step].previous;
+        }
+        while self[self[step].next].time < time {
+            step = self[step].next;
+        }
+        step
+    }
+
+    #[inline(always)]
     pub(super) fn pin(&mut self, step: StepId) {
         self[step].pins += 1;
     }
 
+    #[inline(always)]
     pub(super) fn unpin(&mut self, step: StepId) {
         self[step].pins -= 1;
         if self[step].pins == 0 && step != self.present() {
@@ -142,9 +218,11 @@ impl Profile {
         }
     }
 
-    fn insert_after(&mut self, previous: StepId, time: Time) -> StepId {
+    #[inline(always)]
+    fn insert_after(&mut self, previous: StepId, time: Time, free: i64) -> StepId {
         let step = Step {
             time,
+            free,
             previous,
             pins: 0,
             starts: 0,
@@ -162,11 +240,22 @@ impl Profile {
         id
     }
 
+    #[inline(always)]
     fn unlink(&mut self, id: StepId) {
         let Step { previous, next, .. } = self[id];
         self[previous].next = next;
         self[next].previous = previous;
+        self[id].previous = NEVER;
         self.unused.push(id);
+    }
+}
+
+/// Of a period from now on. One that lasts to the end of time is long enough for any job.
+#[inline]
+pub(super) fn length(period: Range<Time>) -> Span {
+    match period.end {
+        Time::MAX => Span::MAX,
+        end => Span::from_micros(end.as_micros() - period.start.as_micros()),
     }
 }
 

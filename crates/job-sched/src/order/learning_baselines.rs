@@ -3,6 +3,7 @@
 
 use cloud_types::Time;
 
+use super::Growth;
 use crate::{QueueOrder, Rank, Request};
 
 /// F1: the lowest log₁₀(estimate) × width + 870 log₁₀(arrival) first.
@@ -38,17 +39,38 @@ impl QueueOrder for Wfp3 {
     fn changes_with_time(&self) -> bool {
         true
     }
+
+    fn growth(&self) -> Option<Growth> {
+        Some(Growth {
+            rank: |job, now| Self.rank(job, now),
+            rate: |job| libm::cbrt(job.width.into()) / job.estimate.as_secs_f64(),
+        })
+    }
 }
 
 impl QueueOrder for Unicep {
     fn rank(&mut self, job: &Request, now: Time) -> Rank {
-        /// Keeps the logarithm of one processor from being zero.
-        const TINY: f64 = 1e-15;
-        let size = libm::log2(f64::from(job.width) + TINY) * job.estimate.as_secs_f64();
-        Rank::new(0, -((now - job.submit).as_secs_f64() + TINY) / size)
+        let wait = (now - job.submit).as_secs_f64();
+        Rank::new(0, -(wait + Self::TINY) / Self::size(job))
     }
 
     fn changes_with_time(&self) -> bool {
         true
+    }
+
+    fn growth(&self) -> Option<Growth> {
+        Some(Growth {
+            rank: |job, now| Self.rank(job, now),
+            rate: |job| 1.0 / Self::size(job),
+        })
+    }
+}
+
+impl Unicep {
+    /// Keeps the logarithm of one processor from being zero.
+    const TINY: f64 = 1e-15;
+
+    fn size(job: &Request) -> f64 {
+        libm::log2(f64::from(job.width) + Self::TINY) * job.estimate.as_secs_f64()
     }
 }

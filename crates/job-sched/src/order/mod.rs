@@ -46,6 +46,23 @@ pub trait QueueOrder: Send {
     fn changes_with_time(&self) -> bool {
         false
     }
+
+    /// Lets a built-in order that changes with time be followed without ranking every job again.
+    #[doc(hidden)]
+    fn growth(&self) -> Option<Growth> {
+        None
+    }
+}
+
+/// An order that sorts, but for rounding, by each job's wait times a rate, highest first. Both
+/// functions look only at a job's arrival, estimate and width.
+///
+/// No other crate can name it, so it is no part of the API.
+#[derive(Clone, Copy, Debug)]
+pub struct Growth {
+    pub(crate) rank: fn(&Request, Time) -> Rank,
+    /// Above zero.
+    pub(crate) rate: fn(&Request) -> f64,
 }
 
 impl<O: QueueOrder + ?Sized> QueueOrder for Box<O> {
@@ -55,6 +72,10 @@ impl<O: QueueOrder + ?Sized> QueueOrder for Box<O> {
 
     fn changes_with_time(&self) -> bool {
         (**self).changes_with_time()
+    }
+
+    fn growth(&self) -> Option<Growth> {
+        (**self).growth()
     }
 }
 

@@ -2,12 +2,15 @@
 
 mod shifted;
 
+use std::cmp::Reverse;
+
 use cloud_types::{Job, JobId, Span, Time};
-use sim_core::EventQueue;
 
 use self::shifted::Shifted;
 use super::Replay;
 use super::maintenance::{Change, Maintenance};
+use super::outlook::{ENDS_BETWEEN_LOOKS, Outlook};
+use super::stops::Stops;
 use crate::schedule::Runs;
 use crate::{Error, Overrun, Policy, Request, Scheduler, Slice, scheduler};
 
@@ -17,14 +20,17 @@ pub(super) struct Engine {
     pub(super) scheduler: Scheduler,
     /// Positions of the jobs that are still to come, the next one last.
     pub(super) to_come: Vec<u32>,
-    /// When running jobs stop, by position.
-    stops: EventQueue<Time, u32>,
+    stops: Stops,
     pub(super) slicing: Option<Slicing>,
     pub(super) maintenance: Option<Maintenance>,
     shifted: Option<Box<Shifted>>,
     /// How many jobs have ended.
     pub(super) ended: usize,
     pub(super) runs: Runs,
+    /// How many jobs waited when the run was first seen to be heading for minutes.
+    pub(super) slowing_queue: Option<usize>,
+    /// How many jobs will have ended when that is next looked into.
+    next_look: usize,
 }
 
 #[derive(Debug)]
@@ -36,19 +42,22 @@ pub(super) struct Slicing {
 
 impl Engine {
     pub(super) fn new(jobs: &[Job], processors: u32, policy: Policy) -> Result<Self, Error> {
-        check(jobs, processors)?;
-        let mut to_come: Vec<u32> = (0..jobs.len() as u32).collect();
-        to_come.sort_by_key(|&position| jobs[position as usize].submit);
-        to_come.reverse();
+        let is_in_order = check(jobs, processors)?;
+        let mut to_come: Vec<u32> = (0..jobs.len() as u32).rev().collect();
+        if !is_in_order {
+            to_come.sort_by_key(|&position| Reverse(jobs[position as usize].submit));
+        }
         Ok(Self {
             runs: Runs::new(jobs.len(), processors, policy.overrun),
-            scheduler: Scheduler::new(processors, policy)?,
+            scheduler: Scheduler::new(processors, policy)?.for_list_of(jobs.len()),
             to_come,
-            stops: EventQueue::new(),
+            stops: Stops::new(),
             slicing: None,
             maintenance: None,
             shifted: None,
             ended: 0,
+            slowing_queue: None,
+            next_look: ENDS_BETWEEN_LOOKS,
         })
     }
 
@@ -98,7 +107,9 @@ impl Engine {
 
     pub(super) fn step(&mut self, jobs: &[Job]) -> Option<Time> {
         let now = self.next_time(jobs)?;
-        self.hold_and_release(jobs, now);
+        if self.maintenance.is_some() {
+            self.hold_and_release(jobs, now);
+        }
         if let Some(mut shifted) = self.shifted.take() {
             self.step_shifted(&mut shifted, jobs, now);
             self.shifted = Some(shifted);
@@ -107,7 +118,25 @@ impl Engine {
         } else {
             self.decide_after_each_event(jobs, now);
         }
+        if self.ended >= self.next_look {
+            self.look_ahead(jobs.len());
+        }
         Some(now)
+    }
+
+    #[cold]
+    fn look_ahead(&mut self, jobs: usize) {
+        let outlook = Outlook {
+            work: self.scheduler.work_on_whole_queue(),
+            waiting: self.scheduler.waiting(),
+            ended: self.ended,
+            arrived: jobs - self.to_come.len(),
+            jobs,
+        };
+        self.next_look = self.ended + ENDS_BETWEEN_LOOKS;
+        if outlook.is_long() {
+            self.slowing_queue.get_or_insert(outlook.waiting);
+        }
     }
 
     pub(super) fn run_until(&mut self, jobs: &[Job], limit: Time) {
@@ -118,7 +147,7 @@ impl Engine {
 
     /// Moves the clock to `time`, by which nothing may be due.
     pub(super) fn advance_clock(&mut self, time: Time) {
-        self.stops.pop_until(time);
+        self.stops.pop_due(time);
     }
 
     pub(super) fn finish(mut self, jobs: &[Job]) -> Runs {
@@ -126,6 +155,7 @@ impl Engine {
         self.runs
     }
 
+    #[inline(never)]
     pub(super) fn hold_and_release(&mut self, jobs: &[Job], now: Time) {
         while let Some((change, position)) = self.maintenance.as_mut().and_then(|m| m.due(now)) {
             if change == Change::Hold {
@@ -136,16 +166,22 @@ impl Engine {
         }
     }
 
+    #[inline(always)]
     fn decide_after_each_event(&mut self, jobs: &[Job], now: Time) {
-        if self.submit_arrivals(jobs, now) || self.stops.next_time() != Some(now) {
-            self.start_jobs(jobs, now);
-        }
-        while self.stop_job(now).is_some() {
+        let mut decides = self.submit_arrivals(jobs, now) || self.stops.next_time() != Some(now);
+        loop {
+            if decides {
+                self.start_jobs(jobs, now);
+            }
+            if self.stop_job(now).is_none() {
+                return;
+            }
             self.ended += 1;
-            self.start_jobs(jobs, now);
+            decides = true;
         }
     }
 
+    #[inline(never)]
     fn decide_once(&mut self, jobs: &[Job], now: Time) {
         self.submit_arrivals(jobs, now);
         self.stop_all(jobs, now);
@@ -165,6 +201,7 @@ impl Engine {
     }
 
     /// Returns whether there were any.
+    #[inline(always)]
     fn submit_arrivals(&mut self, jobs: &[Job], now: Time) -> bool {
         let before = self.to_come.len();
         while let Some(next) = self.to_come.pop_if(|at| jobs[*at as usize].submit == now) {
@@ -196,18 +233,21 @@ impl Engine {
         submitted.expect("the jobs were checked, and positions are distinct");
     }
 
+    #[inline(always)]
     pub(super) fn stop_job(&mut self, now: Time) -> Option<usize> {
-        let (_, position) = self.stops.pop_until(now)?;
-        let finished = self.scheduler.finish(JobId(position.into()));
+        let position = self.stops.pop_due(now)?;
+        let finished = self.scheduler.finish(JobId(position as u64));
         finished.expect("only running jobs stop");
-        Some(position as usize)
+        Some(position)
     }
 
+    #[inline(always)]
     fn start_jobs(&mut self, jobs: &[Job], now: Time) {
         self.scheduler.decide(now);
         self.record_starts(jobs, now);
     }
 
+    #[inline(always)]
     pub(super) fn record_starts(&mut self, jobs: &[Job], now: Time) {
         for &JobId(position) in self.scheduler.started() {
             let job = position as usize;
@@ -226,18 +266,20 @@ impl Engine {
             }
             let (start, end) = &mut self.runs.times[job];
             (*start, *end) = (now.min(*start), now + length);
-            self.stops.schedule(now + length, position as u32);
+            self.stops.schedule(now + length, job);
         }
     }
 }
 
-fn check(jobs: &[Job], processors: u32) -> Result<(), Error> {
+/// Returns whether the jobs are in order of arrival.
+fn check(jobs: &[Job], processors: u32) -> Result<bool, Error> {
     let limit = Replay::MAX_JOBS;
     if jobs.len() > limit {
         let jobs = jobs.len();
         return Err(Error::TooManyJobs { jobs, limit });
     }
     let (mut last_arrival, mut all_work) = (Time::ZERO, Span::ZERO);
+    let mut is_in_order = true;
     for job in jobs {
         if job.run <= Span::ZERO {
             return Err(Error::NoLength {
@@ -260,11 +302,12 @@ fn check(jobs: &[Job], processors: u32) -> Result<(), Error> {
                 processors,
             });
         }
+        is_in_order &= job.submit >= last_arrival;
         last_arrival = last_arrival.max(job.submit);
         all_work += job.run;
     }
     if last_arrival + all_work == Time::MAX {
         return Err(Error::TooLong);
     }
-    Ok(())
+    Ok(is_in_order)
 }

@@ -3,7 +3,9 @@
 mod engine;
 mod episode;
 mod maintenance;
+mod outlook;
 mod owned;
+mod stops;
 
 use std::convert::Infallible;
 

@@ -126,6 +126,13 @@ impl OwnedReplay {
     pub fn scheduler(&self) -> &Scheduler {
         &self.engine.scheduler
     }
+
+    /// How many jobs waited when exact conservative backfilling was first seen to be heading for
+    /// minutes, if it has been. A [depth](Policy::with_depth) avoids that. It is told from counted
+    /// work, so it is the same on every machine.
+    pub fn slowing_queue(&self) -> Option<usize> {
+        self.engine.slowing_queue
+    }
 }
 
 /// Its progress is the share of the jobs that have ended.

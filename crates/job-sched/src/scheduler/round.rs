@@ -12,7 +12,6 @@ use crate::register::State;
 pub(crate) struct Candidate {
     pub(crate) entry: Entry,
     pub(crate) id: JobId,
-    pub(crate) submit: Time,
     pub(crate) priority: u32,
 }
 
@@ -75,17 +74,16 @@ impl Scheduler {
         let back = round.moved.drain(..).collect();
         self.move_jobs(back, &mut Vec::new());
         self.line_up(now);
-        let candidate = |&entry: &Entry| {
+        let candidate = |entry: Entry| {
             let request = &self.jobs[entry.ticket].request;
             Candidate {
                 entry,
                 id: request.id,
-                submit: request.submit,
                 priority: request.priority,
             }
         };
         round.candidates.clear();
-        let queue = self.planner.queue().chain(&self.joining);
+        let queue = self.planner.queue().chain(self.joining.iter().copied());
         round.candidates.extend(queue.map(candidate));
         (round.candidates).sort_unstable_by_key(|job| job.entry.place.serial);
         round.ends.clear();
@@ -167,7 +165,7 @@ impl Scheduler {
             }
         }
         if !moves.is_empty() {
-            self.planner.reorder(&moves);
+            self.planner.reorder(&moves, self.machine.now);
         }
     }
 }

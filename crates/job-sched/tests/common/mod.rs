@@ -5,7 +5,7 @@ pub(crate) mod naive;
 use cloud_types::{Job, JobId, Span, Time};
 use job_sched::{
     ArrivalOrder, Backfill, KBackfill, PBackfill, PriorityBackfill, QueueOrder, Rank, Request,
-    ShortestFirst,
+    ShortestFirst, Unicep, Wfp3,
 };
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -16,7 +16,7 @@ pub(crate) const MODES: [Backfill; 4] = [
     Backfill::EasySjbf,
     Backfill::Conservative,
 ];
-pub(crate) const ORDERS: usize = 6;
+pub(crate) const ORDERS: usize = 8;
 pub(crate) const PROCESSORS: u32 = 8;
 
 pub(crate) fn config(cases: u32) -> ProptestConfig {
@@ -48,6 +48,8 @@ pub(crate) fn order(index: usize) -> Box<dyn QueueOrder> {
         2 => Box::new(PriorityBackfill::default()),
         3 => Box::new(PBackfill::default()),
         4 => Box::new(KBackfill::default()),
+        5 => Box::new(Wfp3),
+        6 => Box::new(Unicep),
         _ => Box::new(HighestResponseRatio),
     }
 }

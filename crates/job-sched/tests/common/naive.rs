@@ -11,11 +11,23 @@ pub(crate) fn starts(
     backfill: Backfill,
     ageing: Option<Span>,
 ) -> Vec<Time> {
+    starts_to_depth(jobs, processors, order, (backfill, usize::MAX), ageing)
+}
+
+/// The same, where conservative backfilling looks only at the first `depth` jobs.
+pub(crate) fn starts_to_depth(
+    jobs: &[Job],
+    processors: u32,
+    order: Box<dyn QueueOrder>,
+    (backfill, depth): (Backfill, usize),
+    ageing: Option<Span>,
+) -> Vec<Time> {
     let mut twin = Twin {
         jobs,
         processors: processors.into(),
         order,
         backfill,
+        depth,
         ageing,
         now: Time::ZERO,
         queue: Vec::new(),
@@ -49,6 +61,7 @@ struct Twin<'a> {
     processors: i64,
     order: Box<dyn QueueOrder>,
     backfill: Backfill,
+    depth: usize,
     ageing: Option<Span>,
     now: Time,
     queue: Vec<Waiting>,
@@ -214,7 +227,8 @@ impl Twin<'_> {
     }
 
     fn plan(&mut self, compress: bool) {
-        for position in 0..self.queue.len() {
+        let waiting = self.queue.len();
+        for position in 0..waiting.min(self.depth) {
             let Waiting { job, reserved, .. } = self.queue[position];
             if compress || reserved.is_none() {
                 self.cancel(position);
@@ -231,5 +245,8 @@ impl Twin<'_> {
         due.retain(|waiting| waiting.reserved == Some(self.now));
         due.sort_by_key(|waiting| waiting.decided);
         due.into_iter().for_each(|waiting| self.start(waiting.job));
+        if waiting > self.depth && self.queue.len() < waiting {
+            self.plan(false);
+        }
     }
 }

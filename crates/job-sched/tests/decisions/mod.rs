@@ -1,6 +1,7 @@
 //! The decision layer, driven as another simulator would drive it.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use crate::common::{MODES, ORDERS, any_ageing, any_mode, config, order};
 use cloud_types::{JobId, Span, Time};
@@ -92,7 +93,7 @@ fn mistakes_are_refused() {
 }
 
 #[derive(Clone, Debug)]
-enum Happening {
+pub(crate) enum Happening {
     Submit {
         width: u32,
         estimate_s: i64,
@@ -106,7 +107,7 @@ enum Happening {
     },
 }
 
-fn any_happening() -> impl Strategy<Value = Happening> {
+pub(crate) fn any_happening() -> impl Strategy<Value = Happening> {
     prop_oneof![
         5 => (1..9_u32, 1..20_i64).prop_map(|(width, estimate_s)| Happening::Submit { width, estimate_s }),
         3 => any::<prop::sample::Index>().prop_map(Happening::Finish),
@@ -148,8 +149,10 @@ proptest! {
     fn capacity_holds_and_no_job_is_lost_whatever_happens(
         happenings in prop::collection::vec(any_happening(), 0..120),
         index in 0..ORDERS, backfill in any_mode(), ageing in any_ageing(),
+        depth in prop::option::of(1..5_usize),
     ) {
         let policy = Policy::new(order(index)).with_backfill(backfill).with_overrun(Overrun::Allow);
+        let policy = depth.and_then(NonZeroUsize::new).into_iter().fold(policy, Policy::with_depth);
         let mut scheduler = Scheduler::new(8, ageing.into_iter().fold(policy, Policy::with_ageing)).unwrap();
         let (mut books, mut now) = (Books::default(), Time::ZERO);
         let take = |jobs: &mut BTreeMap<JobId, u32>, pick: prop::sample::Index| {

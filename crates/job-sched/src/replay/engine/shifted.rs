@@ -32,6 +32,7 @@ impl Engine {
 
     /// As without shifting, but the arrivals are booked if nobody waits, and the queue has only the
     /// processors that no booking needs.
+    #[inline(never)]
     pub(super) fn step_shifted(&mut self, shifted: &mut Shifted, jobs: &[Job], now: Time) {
         let arriving = self.to_come.iter().rev().map(|&at| at as usize);
         let arrivals = Vec::from_iter(arriving.take_while(|&at| jobs[at].submit == now));
@@ -106,6 +107,6 @@ impl Engine {
             }
         }
         self.runs.times[job] = (now.min(self.runs.times[job].0), end);
-        self.stops.schedule(end, job as u32);
+        self.stops.schedule(end, job);
     }
 }
