@@ -5,7 +5,7 @@ use cloud_types::{Span, Time};
 use super::nodes::{NodeSet, Owner, Types};
 use super::xml::{Element, Ignored};
 use super::{BOOLEAN, NUMBER, Problem, ReadError, TIME, Value, WHOLE};
-use crate::{Capacity, Choice, Image, Lease, LeaseId, Request, Start, VmGroup};
+use crate::{Choice, Image, Lease, LeaseId, Request, Start, VmGroup};
 
 /// Logs write -1 for a user who is not known.
 const USER: Value<Option<u64>> = Value {
@@ -125,7 +125,8 @@ fn resources(
     let economy = nodes
         .all("node-set")
         .any(|set| set.attribute("budget").is_some());
-    let (mut groups, mut choices, mut unplaced) = (Vec::new(), Vec::new(), Vec::new());
+    let mut groups = Vec::with_capacity(usize::from(!economy));
+    let (mut choices, mut unplaced) = (Vec::new(), Vec::new());
     for set in nodes.all("node-set") {
         set.expect(&["numnodes", "budget", "duration", "res"], ignored);
         let NodeSet {
@@ -164,8 +165,5 @@ fn resources(
     }
     let duration = duration.ok_or_else(|| element.missing("a <duration> element"))?;
     groups.shrink_to_fit();
-    Ok(Lease {
-        vms: groups,
-        ..Lease::new(id, 0, Capacity::ZERO, duration)
-    })
+    Ok(Lease::of_groups(id, groups, duration))
 }

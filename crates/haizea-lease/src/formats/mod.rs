@@ -142,7 +142,16 @@ struct Value<T> {
 
 impl<T> Value<T> {
     fn read(&self, name: &str, text: &str) -> Result<T, Problem> {
-        (self.parse)(text.trim()).ok_or_else(|| Problem::bad_value(name, text, self.expected))
+        (self.parse)(trim(text)).ok_or_else(|| Problem::bad_value(name, text, self.expected))
+    }
+}
+
+/// [`str::trim`], which need not decode the usual text with nothing to trim.
+#[inline]
+fn trim(text: &str) -> &str {
+    match text.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => text,
+        _ => text.trim(),
     }
 }
 

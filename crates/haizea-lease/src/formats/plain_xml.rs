@@ -22,10 +22,10 @@ struct Element {
     /// Where its name is in the text.
     name: u32,
     first_attribute: u32,
-    /// The first element that is not within it.
-    after: u32,
+    /// Its next sibling, or else 0.
+    next: u32,
     name_length: u16,
-    attributes: u8,
+    has_children: bool,
     has_text: bool,
 }
 
@@ -69,15 +69,16 @@ impl<'a> Tree<'a> {
             attributes: Vec::with_capacity(text.len() / 24),
         };
         let (bytes, mut at) = (text.as_bytes(), declaration(text));
-        let (mut open, mut tags) = (Vec::<usize>::new(), 1);
+        // The elements that have begun and not ended, and the last to end within the innermost.
+        let (mut open, mut previous, mut tags) = (Vec::<usize>::new(), None::<usize>, 1);
         while tags < MAX_XML_ELEMENTS && open.len() < MAX_XML_DEPTH as usize {
             at = skip(bytes, at, SPACE);
             at = match &bytes[at..] {
                 [] => return (open.is_empty() && !tree.elements.is_empty()).then_some(tree),
                 [b'<', b'/', rest @ ..] => {
                     let element = open.pop()?;
-                    tree.elements[element].after = tree.elements.len() as u32;
-                    let rest = rest.strip_prefix(tree.name(element).as_bytes())?;
+                    previous = Some(element);
+                    let rest = rest.strip_prefix(tree.name_bytes(element))?;
                     bytes.len() - rest.strip_prefix(b">")?.len()
                 }
                 [b'<', b'!', b'-', b'-', ..] => {
@@ -91,7 +92,16 @@ impl<'a> Tree<'a> {
                 }
                 [b'<', ..] if !open.is_empty() || tree.elements.is_empty() => {
                     tags += 1;
-                    tree.start_tag(at + 1, &mut open)?
+                    let element = tree.elements.len();
+                    match (previous, open.last()) {
+                        (Some(previous), _) => tree.elements[previous].next = element as u32,
+                        (None, Some(&parent)) => tree.elements[parent].has_children = true,
+                        (None, None) => {}
+                    }
+                    let end = tree.start_tag(at + 1)?;
+                    previous = (bytes[end - 2] == b'/').then_some(element);
+                    open.extend(previous.is_none().then_some(element));
+                    end
                 }
                 _ => {
                     tree.elements[*open.last()?].has_text = true;
@@ -103,7 +113,7 @@ impl<'a> Tree<'a> {
     }
 
     /// Reads the tag whose name is at `name`, and returns where it ends.
-    fn start_tag(&mut self, name: usize, open: &mut Vec<usize>) -> Option<usize> {
+    fn start_tag(&mut self, name: usize) -> Option<usize> {
         let (bytes, first_attribute) = (self.text.as_bytes(), self.attributes.len());
         let name_end = skip_name(bytes, name)?;
         let mut at = name_end;
@@ -111,27 +121,24 @@ impl<'a> Tree<'a> {
             let next = skip(bytes, at, SPACE);
             match &bytes[next..] {
                 [b'/', b'>', ..] => break next + 2,
-                [b'>', ..] => {
-                    open.push(self.elements.len());
-                    break next + 1;
-                }
+                [b'>', ..] => break next + 1,
                 _ if next == at => return None,
-                _ => at = self.attribute(next, first_attribute)?,
+                _ => at = self.read_attribute(next, first_attribute)?,
             }
         };
         self.elements.push(Element {
             name: name as u32,
             first_attribute: first_attribute as u32,
-            after: self.elements.len() as u32 + 1,
+            next: 0,
             name_length: (name_end - name).try_into().ok()?,
-            attributes: (self.attributes.len() - first_attribute) as u8,
+            has_children: false,
             has_text: false,
         });
         Some(end)
     }
 
     /// Reads the attribute at `name`, of a tag that has those from `first` on. Returns its end.
-    fn attribute(&mut self, name: usize, first: usize) -> Option<usize> {
+    fn read_attribute(&mut self, name: usize, first: usize) -> Option<usize> {
         let bytes = self.text.as_bytes();
         let equals = skip_name(bytes, name)?;
         let [b'=', quote @ (b'"' | b'\''), ..] = &bytes[equals..] else {
@@ -149,10 +156,13 @@ impl<'a> Tree<'a> {
         is_plain.then_some(end as usize + 1)
     }
 
-    #[inline]
     pub(super) fn name(&self, element: usize) -> &'a str {
-        let element = &self.elements[element];
-        &self.text[span(element.name, element.name + u32::from(element.name_length))]
+        &self.text[self.elements[element].name()]
+    }
+
+    #[inline]
+    fn name_bytes(&self, element: usize) -> &'a [u8] {
+        &self.text.as_bytes()[self.elements[element].name()]
     }
 
     /// The line on which it begins, from 1.
@@ -167,26 +177,80 @@ impl<'a> Tree<'a> {
     }
 
     #[inline]
-    pub(super) fn children(&self, element: usize) -> impl Iterator<Item = usize> {
-        let (mut next, end) = (element + 1, self.elements[element].after as usize);
-        std::iter::from_fn(move || {
-            let child = (next < end).then_some(next)?;
-            next = self.elements[child].after as usize;
-            Some(child)
-        })
+    pub(super) fn first_child(&self, element: usize) -> Option<usize> {
+        self.elements[element].has_children.then_some(element + 1)
     }
 
-    /// Each name and value.
     #[inline]
-    pub(super) fn attributes(&self, element: usize) -> impl Iterator<Item = (&'a str, &'a str)> {
-        let element = &self.elements[element];
-        let own = &self.attributes[element.first_attribute as usize..][..element.attributes.into()];
-        own.iter().map(|&Attribute { name, equals, end }| {
-            (
-                &self.text[span(name, equals)],
-                &self.text[span(equals + 2, end)],
-            )
-        })
+    pub(super) fn next_sibling(&self, element: usize) -> Option<usize> {
+        Some(self.elements[element].next as usize).filter(|&next| next > 0)
+    }
+
+    /// The first of `element` and its later siblings that has this name.
+    #[inline(always)]
+    pub(super) fn named(&self, mut element: usize, name: &str) -> Option<usize> {
+        while !self.spells(self.elements[element].name(), name) {
+            element = self.next_sibling(element)?;
+        }
+        Some(element)
+    }
+
+    #[inline(always)]
+    pub(super) fn attribute(&self, element: usize, name: &str) -> Option<&'a str> {
+        for own in self.attributes_of(element) {
+            if self.spells(span(own.name, own.equals), name) {
+                return Some(&self.text[span(own.equals + 2, own.end)]);
+            }
+        }
+        None
+    }
+
+    pub(super) fn attribute_names(&self, element: usize) -> impl Iterator<Item = &'a str> {
+        let own = self.attributes_of(element).iter();
+        own.map(|own| &self.text[span(own.name, own.equals)])
+    }
+
+    /// Whether the names of its attributes and children are all `known`.
+    #[inline(always)]
+    pub(super) fn has_only(&self, element: usize, known: &[&str]) -> bool {
+        let mut attributes = self.attributes_of(element).iter();
+        let mut child = self.first_child(element);
+        'names: loop {
+            let own = match (attributes.next(), child) {
+                (Some(own), _) => span(own.name, own.equals),
+                (None, Some(own)) => {
+                    child = self.next_sibling(own);
+                    self.elements[own].name()
+                }
+                (None, None) => return true,
+            };
+            for name in known {
+                if self.spells(own.clone(), name) {
+                    continue 'names;
+                }
+            }
+            return false;
+        }
+    }
+
+    #[inline]
+    fn attributes_of(&self, element: usize) -> &[Attribute] {
+        let next = self.elements.get(element + 1);
+        let end = next.map_or(self.attributes.len() as u32, |next| next.first_attribute);
+        &self.attributes[span(self.elements[element].first_attribute, end)]
+    }
+
+    #[inline(always)]
+    fn spells(&self, range: Range<usize>, name: &str) -> bool {
+        range.end - range.start == name.len()
+            && &self.text.as_bytes()[range.start..][..name.len()] == name.as_bytes()
+    }
+}
+
+impl Element {
+    #[inline]
+    fn name(&self) -> Range<usize> {
+        self.name as usize..self.name as usize + usize::from(self.name_length)
     }
 }
 

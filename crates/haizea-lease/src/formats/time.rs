@@ -12,22 +12,24 @@ pub(super) fn parse(text: &str) -> Option<Span> {
     span.filter(|&span| span <= MAX_SPAN)
 }
 
-/// The usual spelling, `H:M:S` in whole numbers, without floating point.
+/// The usual spellings, `H:M:S` and `D:H:M:S` in whole numbers, without floating point.
 fn whole_clock(text: &str) -> Option<Span> {
-    let (mut fields, mut field) = ([None::<u32>; 3], 0);
+    // The last four fields, of which the last is the one being read.
+    let (mut fields, mut colons, mut digits) = ([0; 4], 0, 0);
     for byte in text.bytes() {
-        let number = fields.get_mut(field)?;
         match byte {
-            b':' => field += 1,
-            b'0'..=b'9' => {
-                let tens = number.unwrap_or(0).checked_mul(10)?;
-                *number = Some(tens.checked_add((byte - b'0').into())?);
+            b'0'..=b'9' if digits < 9 => {
+                (fields[3], digits) = (10 * fields[3] + i64::from(byte - b'0'), digits + 1);
+            }
+            b':' if digits > 0 => {
+                (fields, colons, digits) = ([fields[1], fields[2], fields[3], 0], colons + 1, 0);
             }
             _ => return None,
         }
     }
-    let [hours, minutes, seconds] = fields.map(|number| number.map(i64::from));
-    (field == 2).then_some(Span::from_secs(3600 * hours? + 60 * minutes? + seconds?))
+    let [days, hours, minutes, seconds] = fields;
+    let span = Span::from_secs(86_400 * days + 3600 * hours + 60 * minutes + seconds);
+    (digits > 0 && matches!(colons, 2 | 3)).then_some(span)
 }
 
 fn any_spelling(text: &str) -> Option<Span> {

@@ -223,6 +223,7 @@ impl WorkloadReader {
         list.expect(&["lease-request"], &mut self.ignored);
         let mut next_id = self.numbered + 1;
         let mut latest = None;
+        self.requests.reserve(list.elements().count());
         for element in list.all("lease-request") {
             let request = lease::request(
                 element,

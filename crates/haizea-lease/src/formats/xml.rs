@@ -1,6 +1,7 @@
 //! XML elements whose errors carry their line.
 
 use std::collections::BTreeMap;
+use std::iter::{from_fn, successors};
 
 use itertools::Either;
 use roxmltree::{Node, ParsingOptions};
@@ -135,8 +136,8 @@ pub(super) enum Element<'a> {
     Full(Node<'a, 'a>),
 }
 
+// The look-ups are inlined, so that a name is compared as a constant and not through `memcmp`.
 impl<'a> Element<'a> {
-    #[inline]
     pub(super) fn name(self) -> &'a str {
         match self {
             Self::Plain(tree, element) => tree.name(element),
@@ -144,6 +145,7 @@ impl<'a> Element<'a> {
         }
     }
 
+    #[cold]
     pub(super) fn error(self, problem: impl Into<Problem>) -> ReadError {
         ReadError::new(Some(self.line()), problem)
     }
@@ -165,25 +167,22 @@ impl<'a> Element<'a> {
         !has_text && self.attribute_names().next().is_none()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn attribute(self, name: &str) -> Option<&'a str> {
         match self {
-            Self::Plain(tree, element) => {
-                let mut attributes = tree.attributes(element);
-                attributes.find_map(|(own, value)| (own == name).then_some(value))
-            }
-            Self::Full(node) => node.attribute(name),
+            Self::Plain(tree, element) => tree.attribute(element, name),
+            Self::Full(node) => attribute_in_full(node, name),
         }
     }
 
-    #[inline]
     fn attribute_names(self) -> impl Iterator<Item = &'a str> {
         match self {
-            Self::Plain(tree, element) => Either::Left(tree.attributes(element).map(|own| own.0)),
+            Self::Plain(tree, element) => Either::Left(tree.attribute_names(element)),
             Self::Full(node) => Either::Right(node.attributes().map(|own| own.name())),
         }
     }
 
+    #[cold]
     pub(super) fn missing(self, what: impl Into<String>) -> ReadError {
         self.error(Problem::Missing {
             within: format!("<{}>", self.name()),
@@ -191,46 +190,81 @@ impl<'a> Element<'a> {
         })
     }
 
-    #[inline]
     pub(super) fn elements(self) -> impl Iterator<Item = Self> {
-        match self {
-            Self::Plain(tree, element) => {
-                Either::Left((tree.children(element)).map(move |child| Self::Plain(tree, child)))
-            }
-            Self::Full(node) => {
-                Either::Right(node.children().filter(Node::is_element).map(Self::Full))
-            }
-        }
+        successors(self.first_child(), |last| last.next_sibling())
     }
 
+    #[inline]
     pub(super) fn all(self, name: &'static str) -> impl Iterator<Item = Self> {
-        self.elements().filter(move |child| child.name() == name)
+        let mut next = self.first_child();
+        from_fn(move || {
+            let found = next.take()?.named(name)?;
+            next = found.next_sibling();
+            Some(found)
+        })
     }
 
-    pub(super) fn optional_child(self, name: &'static str) -> Result<Option<Self>, ReadError> {
-        let mut children = self.all(name);
-        match (children.next(), children.next()) {
-            (_, Some(second)) => Err(second.error(Problem::Repeated(format!("<{name}>")))),
-            (first, None) => Ok(first),
+    #[inline]
+    fn first_child(self) -> Option<Self> {
+        match self {
+            Self::Plain(tree, element) => Some(Self::Plain(tree, tree.first_child(element)?)),
+            Self::Full(node) => node.first_element_child().map(Self::Full),
         }
     }
 
+    #[inline]
+    fn next_sibling(self) -> Option<Self> {
+        match self {
+            Self::Plain(tree, element) => Some(Self::Plain(tree, tree.next_sibling(element)?)),
+            Self::Full(node) => node.next_sibling_element().map(Self::Full),
+        }
+    }
+
+    /// The first of this element and its later siblings that has this name.
+    #[inline(always)]
+    fn named(self, name: &str) -> Option<Self> {
+        match self {
+            Self::Plain(tree, element) => Some(Self::Plain(tree, tree.named(element, name)?)),
+            Self::Full(node) => named_in_full(node, name).map(Self::Full),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn optional_child(self, name: &'static str) -> Result<Option<Self>, ReadError> {
+        let Some(first) = self.first_child().and_then(|first| first.named(name)) else {
+            return Ok(None);
+        };
+        match first.next_sibling().and_then(|next| next.named(name)) {
+            Some(second) => Err(second.repeated()),
+            None => Ok(Some(first)),
+        }
+    }
+
+    #[cold]
+    fn repeated(self) -> ReadError {
+        self.error(Problem::Repeated(format!("<{}>", self.name())))
+    }
+
+    #[inline(always)]
     pub(super) fn child(self, name: &'static str) -> Result<Self, ReadError> {
         self.optional_child(name)?
             .ok_or_else(|| self.missing(format!("a <{name}> element")))
     }
 
+    #[inline(always)]
     pub(super) fn text(self, attribute: &str) -> Result<&'a str, ReadError> {
         self.attribute(attribute)
             .ok_or_else(|| self.missing(format!("the attribute {attribute}")))
     }
 
+    #[inline(always)]
     pub(super) fn get<T>(self, attribute: &str, value: &Value<T>) -> Result<T, ReadError> {
         value
             .read(attribute, self.text(attribute)?)
             .map_err(|problem| self.error(problem))
     }
 
+    #[inline(always)]
     pub(super) fn optional<T>(
         self,
         attribute: &str,
@@ -243,7 +277,14 @@ impl<'a> Element<'a> {
     }
 
     /// Counts the attributes and children that are not `known`, since they may be misspellings.
+    #[inline(always)]
     pub(super) fn expect(self, known: &[&str], ignored: &mut Ignored) {
+        if !matches!(self, Self::Plain(tree, element) if tree.has_only(element, known)) {
+            self.count_unknown(known, ignored);
+        }
+    }
+
+    fn count_unknown(self, known: &[&str], ignored: &mut Ignored) {
         for name in self
             .attribute_names()
             .chain(self.elements().map(Self::name))
@@ -256,6 +297,16 @@ impl<'a> Element<'a> {
             }
         }
     }
+}
+
+#[inline(never)]
+fn named_in_full<'a>(node: Node<'a, 'a>, name: &str) -> Option<Node<'a, 'a>> {
+    successors(Some(node), Node::next_sibling_element).find(|own| own.tag_name().name() == name)
+}
+
+#[inline(never)]
+fn attribute_in_full<'a>(node: Node<'a, 'a>, name: &str) -> Option<&'a str> {
+    node.attribute(name)
 }
 
 #[cfg(test)]
@@ -277,9 +328,12 @@ mod tests {
         let attributes = element.attribute_names();
         let attributes = attributes.map(|name| (name, element.attribute(name)));
         let (name, line, blank) = (element.name(), element.line(), element.is_blank());
+        let named = ["f", "i"].map(|name| element.all(name).count());
+        let mut ignored = Ignored::default();
+        element.expect(&["b", "c", "d-e", "f", "i"], &mut ignored);
         let within = element.elements().map(describe).join(" ");
         format!(
-            "{name}@{line} {blank} {:?} ({within})",
+            "{name}@{line} {blank} {named:?} {ignored:?} {:?} ({within})",
             attributes.collect_vec()
         )
     }
