@@ -75,7 +75,7 @@ impl Replay {
     /// # Errors
     /// If a lease is invalid, shares its id with another, or arrives before the calendar's time.
     pub fn new(
-        calendar: Calendar,
+        mut calendar: Calendar,
         requests: impl IntoIterator<Item = Request>,
     ) -> Result<Self, Error> {
         let mut requests: Vec<_> = requests.into_iter().collect();
@@ -90,6 +90,7 @@ impl Replay {
             }
         }
         requests.sort_by_key(|request| (request.arrival, request.lease.id));
+        calendar.reserve(requests.len());
         let best_effort = requests
             .iter()
             .filter(|request| is_best_effort(&request.lease))
@@ -134,22 +135,27 @@ impl Replay {
 
     /// Carries out the next instant and returns its events, unless the replay is over.
     pub fn step(&mut self) -> Option<Vec<Event>> {
+        self.next_instant()?;
+        Some(self.calendar.events())
+    }
+
+    /// The same without the events. Returns the instant.
+    fn step_quietly(&mut self) -> Option<Time> {
+        let time = self.next_instant()?;
+        self.calendar.events.clear();
+        Some(time)
+    }
+
+    fn next_instant(&mut self) -> Option<Time> {
         let time = self.next_time()?;
-        let arriving = self
-            .requests
-            .iter()
-            .take_while(|request| request.arrival == time)
-            .count();
-        let leases: Vec<_> = self
-            .requests
-            .drain(..arriving)
-            .map(|request| request.lease)
-            .collect();
-        self.best_effort_to_come -= leases.iter().filter(|lease| is_best_effort(lease)).count();
-        self.calendar
-            .request_at(time, leases)
-            .expect("the requests were validated");
-        let events = self.calendar.events();
+        let arriving = (self.requests.iter()).take_while(|request| request.arrival == time);
+        let best_effort = arriving
+            .clone()
+            .filter(|request| is_best_effort(&request.lease));
+        self.best_effort_to_come -= best_effort.count();
+        let arriving = self.requests.drain(..arriving.count());
+        (self.calendar).receive(time, arriving.map(|request| request.lease));
+        let events = &self.calendar.events;
         let ended = events
             .iter()
             .filter(|event| matches!(event.change, Change::Ended(_)));
@@ -166,13 +172,13 @@ impl Replay {
             }
             StopWhen::At(stop) => time >= stop,
         };
-        Some(events)
+        Some(time)
     }
 
     /// Carries out every instant up to and including `time`.
     pub fn run_until(&mut self, time: Time) {
         while self.next_time().is_some_and(|next| next <= time) {
-            self.step();
+            self.step_quietly();
         }
     }
 
@@ -205,7 +211,7 @@ impl Simulate for Replay {
     }
 
     fn step(&mut self) -> Result<Option<Time>, Infallible> {
-        Ok(self.step().map(|_| self.now()))
+        Ok(self.step_quietly())
     }
 
     fn progress(&self) -> Option<f64> {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use cloud_types::{Span, Time};
+use cloud_types::{HostId, Span, Time};
 use itertools::Itertools;
 use sim_core::RunningStats;
 
-use crate::{NodeType, Record, Rejection, Site, State, Stop};
+use crate::{Lease, NodeType, Record, Rejection, Site, State, Stop};
 
 /// A lease shorter than this counts as this long in its slowdown, as in Haizea.
 const SHORTEST_RUN: Span = Span::from_secs(10);
@@ -184,17 +184,7 @@ fn cpu_seconds(site: &Site, records: &[&Record], period: Range<Time>) -> Vec<f64
     for Record { lease, runs, .. } in records {
         for run in runs {
             let length = (run.to.min(period.end) - run.from.max(period.start)).max(Span::ZERO);
-            let each = run
-                .hosts
-                .iter()
-                .zip(lease.each_vm())
-                .filter_map(|(&host, vm)| {
-                    let class = site.class_of(host)?;
-                    Some((
-                        class,
-                        lease.takes(vm, &site.classes()[class].capacity).cpu(),
-                    ))
-                });
+            let each = stretches(site, lease, &run.hosts);
             let add = |a: (usize, u64), b: (usize, u64)| match a.0 == b.0 {
                 true => Ok((a.0, a.1 + b.1)),
                 false => Err((a, b)),
@@ -205,6 +195,32 @@ fn cpu_seconds(site: &Site, records: &[&Record], period: Range<Time>) -> Vec<f64
         }
     }
     totals
+}
+
+/// The class and the CPU of each stretch of a lease's VMs that are of one group and one class.
+fn stretches(
+    site: &Site,
+    lease: &Lease,
+    mut hosts: &[HostId],
+) -> impl Iterator<Item = (usize, u64)> {
+    let (mut groups, mut done) = (lease.vms.as_slice(), 0);
+    let stretches = std::iter::from_fn(move || {
+        while groups.first()?.count as usize == done {
+            (groups, done) = (&groups[1..], 0);
+        }
+        let class = site.class_of(*hosts.first()?);
+        let within = class.map_or(site.host_count()..usize::MAX, |class| site.hosts_of(class));
+        let alike = hosts.iter().take(groups[0].count as usize - done);
+        let count = alike
+            .take_while(|host| within.contains(&host.index()))
+            .count();
+        (hosts, done) = (&hosts[count..], done + count);
+        Some(class.map(|class| {
+            let vm = lease.takes(&groups[0].capacity, &site.classes()[class].capacity);
+            (class, vm.cpu() * count as u64)
+        }))
+    });
+    stretches.flatten()
 }
 
 fn end_of(records: &[&Record]) -> Time {

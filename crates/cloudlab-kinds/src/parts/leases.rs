@@ -65,15 +65,15 @@ pub(crate) fn load(
     };
     let Inputs {
         site,
-        requests,
+        requests: mut own,
         injected,
         notes: more,
         ..
     } = loader.load(read_text, read_log).map_err(explain)?;
     notes.extend(more);
 
-    let (mut own, injected): (Vec<_>, _) =
-        (requests.into_iter()).partition(|request| !injected.contains(&request.lease.id));
+    let is_injected = |request: &mut Request| injected.contains(&request.lease.id);
+    let injected = own.extract_if(.., is_injected).collect();
     let names = own.iter().map(|request| request.lease.id).zip(names);
     let names = names
         .filter(|(id, name)| name.parse() != Ok(id.0))

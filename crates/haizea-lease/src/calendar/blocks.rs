@@ -1,16 +1,22 @@
 //! A long step function of what is free, in blocks that a claim or a query can pass over whole.
 
+use std::cell::Cell;
+
 use cloud_types::Time;
 
-use super::steps::{Level, Steps};
+use super::steps::{Level, Step, Steps, blocked, clear, room};
 use crate::Capacity;
 
 /// The most steps in a block. Tests have few, so that small cases fill many blocks.
 pub(super) const MOST_STEPS: usize = if cfg!(test) { 6 } else { 32 };
 
-/// In order of time, and never empty. A block's first step may repeat the last one before it.
 #[derive(Clone, Debug)]
-pub(super) struct Blocks(Vec<Block>);
+pub(super) struct Blocks {
+    /// In order of time, and never empty. A block's first step may repeat the last one before it.
+    blocks: Vec<Block>,
+    /// The block that was last looked up, which is often the next too.
+    hint: Cell<usize>,
+}
 
 #[derive(Debug)]
 struct Block {
@@ -23,16 +29,20 @@ struct Block {
     least: Option<Capacity>,
 }
 
+// The queries are kept out of line, so that those of short timelines are small enough to inline.
 impl Blocks {
     pub(super) fn new(steps: Steps) -> Self {
-        let mut blocks = Self(vec![Block::new(steps, Level::default())]);
+        let mut blocks = Self {
+            blocks: vec![Block::new(steps, Level::default())],
+            hint: Cell::default(),
+        };
         blocks.balance(0);
         blocks
     }
 
     /// The steps, if they are down to one block.
     pub(super) fn short(&mut self) -> Option<Steps> {
-        let [only] = &mut self.0[..] else {
+        let [only] = &mut self.blocks[..] else {
             return None;
         };
         only.settle();
@@ -40,9 +50,9 @@ impl Blocks {
     }
 
     /// The level at `time`, and when it next changes.
+    #[inline(never)]
     pub(super) fn at(&self, time: Time) -> (Level, Option<Time>) {
-        let blocks = &self.0[self.index(time)..];
-        let steps = blocks[0].steps.from(time);
+        let (blocks, steps) = self.from(time);
         let level = steps[0].level + blocks[0].shift;
         let change = |block: &Block| match block.steps.all() {
             [first, ..] if first.level + block.shift != level => Some(first.from),
@@ -52,48 +62,66 @@ impl Blocks {
         (level, next.or_else(|| blocks[1..].iter().find_map(change)))
     }
 
-    /// What is free throughout `from..to`.
-    pub(super) fn room(&self, from: Time, to: Time) -> Capacity {
-        let room = |block: &Block| {
-            let covered = || block.steps.all().last().is_some_and(|last| last.from < to);
-            let least = block.least.filter(|_| from <= block.from && covered());
-            least.unwrap_or_else(|| block.steps.room(from, to)) + block.shift.free
-        };
-        let blocks = &self.0[self.index(from)..];
-        let later = blocks[1..].iter().take_while(|block| block.from < to);
-        later.fold(room(&blocks[0]), |least, block| least.least(&room(block)))
+    #[inline(never)]
+    pub(super) fn free(&self, time: Time) -> Capacity {
+        let (blocks, steps) = self.from(time);
+        steps[0].level.free + blocks[0].shift.free
     }
 
-    /// The first time in `from..to` at which `need` does not fit, if there is one.
+    /// What is free at `from`, and from then until just before `to`.
+    #[inline(never)]
+    pub(super) fn room(&self, from: Time, to: Time) -> Capacity {
+        let (blocks, steps) = self.from(from);
+        let later = blocks[1..].iter().take_while(|block| block.from < to);
+        later.fold(room(steps, to) + blocks[0].shift.free, |so_far, block| {
+            let steps = block.steps.all();
+            let least = block.least.filter(|_| steps[steps.len() - 1].from < to);
+            so_far.least(&(least.unwrap_or_else(|| room(steps, to)) + block.shift.free))
+        })
+    }
+
+    /// The start of the first step in `from..to` in which `need` does not fit, if there is one.
+    #[inline(never)]
     pub(super) fn blocked(&self, need: &Capacity, from: Time, to: Time) -> Option<Time> {
-        let blocks = self.0[self.index(from)..].iter();
-        blocks
-            .take_while(|block| block.from < to)
-            .find_map(|block| {
-                let need = *need - block.shift.free;
-                match &block.least {
-                    Some(least) if need.fits_in(least) => None,
-                    _ => block.steps.blocked(&need, from, to),
-                }
-            })
+        let within = |block: &Block, steps: &[Step]| {
+            let need = *need - block.shift.free;
+            match &block.least {
+                Some(least) if need.fits_in(least) => None,
+                _ => blocked(steps, &need, to),
+            }
+        };
+        let (blocks, steps) = self.from(from);
+        let mut later = blocks[1..].iter().take_while(|block| block.from < to);
+        within(&blocks[0], steps).or_else(|| later.find_map(|next| within(next, next.steps.all())))
+    }
+
+    /// The start of the first step in `from..to` in which `need` fits, if there is one.
+    pub(super) fn clear(&self, need: &Capacity, from: Time, to: Time) -> Option<Time> {
+        let within = |block: &Block, steps| clear(steps, &(*need - block.shift.free), to);
+        let (blocks, steps) = self.from(from);
+        let mut later = blocks[1..].iter().take_while(|block| block.from < to);
+        within(&blocks[0], steps).or_else(|| later.find_map(|next| within(next, next.steps.all())))
     }
 
     pub(super) fn forget_before(&mut self, now: Time) {
-        let past = self.0[1..].iter().take_while(|block| block.from <= now);
-        self.0.drain(..past.count());
+        let past = self.blocks[1..]
+            .iter()
+            .take_while(|block| block.from <= now);
+        self.blocks.drain(..past.count());
     }
 
     /// Adds `change` in `from..to`, which is not empty and not forgotten.
+    #[inline(never)]
     pub(super) fn add(&mut self, change: &Level, from: Time, to: Time) {
         let first = self.index(from);
         let mut last = first;
         loop {
-            let end = self.0.get(last + 1).map(|next| next.from);
-            let block = &mut self.0[last];
+            let end = self.blocks.get(last + 1).map(|next| next.from);
+            let block = &mut self.blocks[last];
             let reaches_end = end.is_some_and(|end| end <= to);
             if from <= block.from && reaches_end {
                 block.shift = block.shift + *change;
-                let least = || block.steps.room(block.from, Time::MAX);
+                let least = || room(block.steps.all(), Time::MAX);
                 block.least.get_or_insert_with(least);
             } else {
                 let to = (!reaches_end).then_some(to);
@@ -113,26 +141,44 @@ impl Blocks {
 
     /// Adds `change` at all times.
     pub(super) fn shift(&mut self, change: &Level) {
-        for block in &mut self.0 {
+        for block in &mut self.blocks {
             block.shift = block.shift + *change;
         }
     }
 
+    /// The blocks from the one that covers `time`, and its steps from the one that does.
+    #[inline]
+    fn from(&self, time: Time) -> (&[Block], &[Step]) {
+        let block = self.index(time);
+        (&self.blocks[block..], self.blocks[block].steps.from(time))
+    }
+
+    #[inline]
     fn index(&self, time: Time) -> usize {
-        self.0[1..].partition_point(|block| block.from <= time)
+        if let Some([block, next, ..]) = self.blocks.get(self.hint.get()..)
+            && (block.from..next.from).contains(&time)
+        {
+            return self.hint.get();
+        }
+        self.hint
+            .set(self.blocks[1..].partition_point(|block| block.from <= time));
+        self.hint.get()
     }
 
     /// Halves a block that is too long, or joins it with the next if both are short.
     fn balance(&mut self, index: usize) {
         let length = |block: &Block| block.steps.all().len();
-        let (own, next) = (length(&self.0[index]), self.0.get(index + 1).map(length));
+        let (own, next) = (
+            length(&self.blocks[index]),
+            self.blocks.get(index + 1).map(length),
+        );
         if own > MOST_STEPS {
-            let block = &mut self.0[index];
+            let block = &mut self.blocks[index];
             let later = Block::new(block.steps.halve(), block.shift);
             block.least = None;
-            self.0.insert(index + 1, later);
+            self.blocks.insert(index + 1, later);
         } else if next.is_some_and(|next| own + next <= MOST_STEPS / 2) {
-            let (mut later, block) = (self.0.remove(index + 1), &mut self.0[index]);
+            let (mut later, block) = (self.blocks.remove(index + 1), &mut self.blocks[index]);
             later.settle();
             block.settle();
             block.steps.append(later.steps);

@@ -31,26 +31,26 @@ impl Calendar {
             start,
             end,
         } = mapping;
-        let mut parts = Vec::with_capacity(1);
+        let mut resumption = Vec::new();
         let mut from = start;
         if entry.resumes_from().is_some() {
             for turn in self.turns(entry, &hosts, Activity::Resume) {
-                parts.push(self.copying(Activity::Resume, from, &turn));
+                resumption.push(self.copying(Activity::Resume, from, &turn));
                 from += turn.length;
             }
         }
         let to = from + work;
         let finish = to + entry.shape.shutdown;
-        parts.push(Part {
+        let run = Part {
             activity: Activity::Run,
             from,
             to: finish,
             loads,
-        });
+        };
         let booking = Booking {
             serial: 0,
             hosts,
-            parts: parts.into(),
+            parts: resumption.into_iter().chain([run]).collect(),
             moves: Vec::new(),
             begin: start,
             from,

@@ -1,6 +1,7 @@
 //! Giving each VM a host for a window of time.
 
 use std::collections::BTreeMap;
+use std::iter::repeat_n;
 use std::sync::Arc;
 
 use cloud_types::{HostId, Time};
@@ -11,8 +12,9 @@ use super::entry::Entry;
 use super::lanes::Lanes;
 use super::steps::Level;
 use super::table::Row;
+use super::unplaced::Unplaced;
+use crate::Capacity;
 use crate::policy::HostView;
-use crate::{Capacity, Lease, VmGroup};
 
 /// A stretch of time in which a lease wants room.
 #[derive(Clone, Copy, Debug)]
@@ -54,65 +56,12 @@ pub(super) fn view(lanes: Lanes, level: &Level, next: Option<Time>, start: Time)
     }
 }
 
-/// The VMs of a lease that have no host yet, and the hosts of the others.
-struct Unplaced<'a> {
-    lease: &'a Lease,
-    /// The largest VMs first, each group with the number of its first VM.
-    groups: &'a [(usize, VmGroup)],
-    /// How many of the first group have a host.
-    placed: u32,
-    hosts: Vec<HostId>,
-}
+type Scored<'a> = (f64, Lanes, &'a Row);
 
-impl<'a> Unplaced<'a> {
-    fn new(entry: &'a Entry) -> Self {
-        Self {
-            lease: entry.lease(),
-            groups: &entry.shape.groups,
-            placed: 0,
-            hosts: vec![HostId(0); entry.shape.count],
-        }
-    }
-
-    /// Fills the first of `lanes`, and those after it that would take just the same. Each has
-    /// `room`, and hosts of `size`. Returns them and the load on each, unless no VM fits.
-    fn place(
-        &mut self,
-        lanes: Lanes,
-        size: &Capacity,
-        room: &Capacity,
-        largest: &Capacity,
-    ) -> Option<(Lanes, Capacity)> {
-        let (groups, placed) = (self.groups.len(), self.placed);
-        let (mut taken, mut load) = (Lanes::one(HostId(lanes.first)), Capacity::ZERO);
-        while let [(first, group), later @ ..] = self.groups
-            && let need = self.lease.takes(&group.capacity, size)
-            && (load + need).fits_in(room)
-            && need.fits_in(largest)
-        {
-            self.hosts[first + self.placed as usize] = HostId(lanes.first);
-            load += need;
-            self.placed += 1;
-            if self.placed == group.count {
-                (self.groups, self.placed) = (later, 0);
-            }
-        }
-        if load.is_zero() {
-            return None;
-        }
-        if self.groups.len() == groups && lanes.count() > 1 {
-            // The lane that takes a group's last VM may have room for some of the next group.
-            let ((first, group), each) = (&self.groups[0], self.placed - placed);
-            let more = ((group.count - self.placed - 1) / each).min(lanes.count() - 1);
-            let hosts = self.hosts[first + self.placed as usize..].chunks_mut(each as usize);
-            for (hosts, lane) in hosts.zip(taken.end..taken.end + more) {
-                hosts.fill(HostId(lane));
-            }
-            self.placed += more * each;
-            taken.end += more;
-        }
-        Some((taken, load))
-    }
+/// From the highest score to the lowest, and among equals in the order given.
+fn best_first(mut scored: Vec<Scored<'_>>) -> impl Iterator<Item = (Lanes, &Row)> {
+    scored.sort_by(|a, b| b.0.total_cmp(&a.0));
+    scored.into_iter().map(|(_, lanes, row)| (lanes, row))
 }
 
 impl Calendar {
@@ -126,20 +75,15 @@ impl Calendar {
         {
             return None;
         }
-        let mut usable = Vec::new();
-        let mut free = Capacity::ZERO;
+        let (mut usable, mut cpu) = (Vec::with_capacity(16), 0);
         for &allowed in lanes {
             for (lanes, row) in self.table.rows(allowed) {
                 if row.timeline.blocked(&shape.least, start, until).is_none() {
-                    free += row.timeline.free(start).times(lanes.count());
-                    usable.push((0.0, lanes, row));
+                    cpu += self.score(entry, lanes, row, start, &mut usable);
                 }
             }
         }
-        if !shape.total.fits_in(&free) {
-            return None;
-        }
-        self.fill(entry, self.best_first(entry, usable, start), window)
+        (shape.total.cpu() <= cpu).then(|| self.fill(entry, best_first(usable), window))?
     }
 
     /// Every lane that the lease may use, in the order that the policy gives at `start`.
@@ -147,32 +91,34 @@ impl Calendar {
         let allowed = self
             .table
             .lanes_for(entry.shape.class, entry.lease().node_type);
-        let rows = allowed.iter().flat_map(|&lanes| self.table.rows(lanes));
-        let rows = rows.map(|(lanes, row)| (0.0, lanes, row));
-        let order = self.best_first(entry, rows.collect(), start);
-        order.map(|(lanes, _)| lanes).collect()
+        let mut scored = Vec::new();
+        for (lanes, row) in allowed.iter().flat_map(|&lanes| self.table.rows(lanes)) {
+            self.score(entry, lanes, row, start, &mut scored);
+        }
+        best_first(scored).map(|(lanes, _)| lanes).collect()
     }
 
-    /// Scores `rows`, which are in order of lane, and gives them from the best to the worst.
-    fn best_first<'a>(
+    /// Adds `lanes` of `row` to those that are scored, and returns their free CPU at `start`.
+    #[inline(always)]
+    fn score<'a>(
         &self,
         entry: &Entry,
-        mut rows: Vec<(f64, Lanes, &'a Row)>,
+        lanes: Lanes,
+        row: &'a Row,
         start: Time,
-    ) -> impl Iterator<Item = (Lanes, &'a Row)> + use<'a> {
-        let policy = &self.policies.host_selection;
-        if !policy.ignores_id() {
-            let apart = |(score, lanes, row): (f64, Lanes, &'a Row)| {
-                lanes.each().map(move |lane| (score, Lanes::one(lane), row))
-            };
-            rows = rows.into_iter().flat_map(apart).collect();
+        scored: &mut Vec<Scored<'a>>,
+    ) -> u64 {
+        let (policy, (level, next)) = (&self.policies.host_selection, row.timeline.at(start));
+        let score = |lanes: Lanes| {
+            let host = view(lanes, &level, next, start);
+            (policy.score(entry.lease(), &host), lanes, row)
+        };
+        if lanes.count() == 1 || policy.ignores_id() {
+            scored.push(score(lanes));
+        } else {
+            scored.extend(lanes.each().map(Lanes::one).map(score));
         }
-        for (score, lanes, row) in &mut rows {
-            let (level, next) = row.timeline.at(start);
-            *score = policy.score(entry.lease(), &view(*lanes, &level, next, start));
-        }
-        rows.sort_by(|a, b| b.0.total_cmp(&a.0));
-        rows.into_iter().map(|(_, lanes, row)| (lanes, row))
+        level.free.cpu() * u64::from(lanes.count())
     }
 
     /// Lets each lane in turn take VMs, the largest first, until one does not fit.
@@ -183,15 +129,14 @@ impl Calendar {
         window: Window,
     ) -> Option<Mapping> {
         let Window { start, mut end, .. } = window;
-        let mut vms = Unplaced::new(entry);
+        let mut hosts: Arc<[HostId]> = repeat_n(HostId(0), entry.shape.count).collect();
+        let mut vms = Unplaced::new(entry, Arc::get_mut(&mut hosts)?);
         let mut loads = Vec::new();
         for (mut lanes, row) in order {
             let room = row.timeline.room(start, window.needed_until());
             let size = self.table.size_in(row);
-            // However large a pool is, each VM must fit one of its hosts.
-            let largest = if self.table.pooled { size } else { &room };
             while lanes.count() > 0
-                && let Some((taken, load)) = vms.place(lanes, size, &room, largest)
+                && let Some((taken, load)) = vms.place(lanes, size, &room)
             {
                 if window.loose {
                     end = row.timeline.blocked(&load, start, end).unwrap_or(end);
@@ -199,9 +144,9 @@ impl Calendar {
                 push_load(&mut loads, taken, load);
                 lanes.first = taken.end;
             }
-            if vms.groups.is_empty() {
+            if vms.is_empty() {
                 return Some(Mapping {
-                    hosts: vms.hosts.into(),
+                    hosts,
                     loads,
                     start,
                     end,

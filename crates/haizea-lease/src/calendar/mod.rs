@@ -26,6 +26,7 @@ mod table;
 mod timeline;
 #[cfg(test)]
 mod twins;
+mod unplaced;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -97,7 +98,9 @@ pub struct Calendar {
     delayed: BTreeMap<LeaseId, Slot>,
     /// The bookings that leases had before each amendment since the last commit.
     journal: Vec<(Slot, Vec<Booking>)>,
-    events: Vec<Event>,
+    /// Room for listing the leases that are due.
+    due: Vec<Slot>,
+    pub(crate) events: Vec<Event>,
 }
 
 impl Calendar {
@@ -127,6 +130,7 @@ impl Calendar {
             deadlines: BTreeMap::new(),
             delayed: BTreeMap::new(),
             journal: Vec::new(),
+            due: Vec::new(),
             events: Vec::new(),
         })
     }
@@ -158,6 +162,12 @@ impl Calendar {
     pub fn request_at(&mut self, time: Time, leases: Vec<Lease>) -> Result<(), Error> {
         self.check_new(&leases)?;
         self.check_time(time)?;
+        self.receive(time, leases);
+        Ok(())
+    }
+
+    /// The same, for a time and leases that have been checked.
+    pub(crate) fn receive(&mut self, time: Time, leases: impl IntoIterator<Item = Lease>) {
         self.run_through(time - Span::from_micros(1));
         self.now = time;
         self.progress();
@@ -165,7 +175,11 @@ impl Calendar {
             self.arrive(lease);
         }
         self.settle();
-        Ok(())
+    }
+
+    /// Makes room for so many more leases.
+    pub(crate) fn reserve(&mut self, leases: usize) {
+        self.entries.reserve_exact(leases);
     }
 
     /// Moves to `time`, carrying out everything that is due until then and at it.
@@ -427,12 +441,13 @@ impl Calendar {
 
     pub(crate) fn check_new<'a>(
         &self,
-        leases: impl IntoIterator<Item = &'a Lease>,
+        leases: impl IntoIterator<Item = &'a Lease> + Clone,
     ) -> Result<(), Error> {
+        let rising = (leases.clone().into_iter()).is_sorted_by(|a, b| a.id < b.id);
         let mut ids = BTreeSet::new();
         for lease in leases {
             lease.validate()?;
-            if self.slots.contains_key(&lease.id) || !ids.insert(lease.id) {
+            if self.slots.contains_key(&lease.id) || !(rising || ids.insert(lease.id)) {
                 return Err(Error::DuplicateLease(lease.id));
             }
         }

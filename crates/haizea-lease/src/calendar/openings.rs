@@ -104,7 +104,7 @@ impl Known {
     /// Opens the times again that the changes since the last search may have made useful.
     fn catch_up(&mut self, need: &Need, changes: &[Change], now: Time) {
         let unexplored = self.openings.last().map_or(now, |last| last.from);
-        let (mut opened, mut freed) = (Vec::new(), Vec::new());
+        let (mut opened, mut freed) = (Vec::<Opening>::new(), Vec::new());
         for &change in &changes[std::mem::replace(&mut self.changes, changes.len())..] {
             let opening = match change {
                 Change::End(end) => Opening::unknown(end, end),
@@ -114,7 +114,13 @@ impl Known {
                 }
                 Change::Freed(..) => continue,
             };
-            opened.extend((opening.from < unexplored).then_some(opening));
+            match opened.last_mut() {
+                _ if opening.from >= unexplored => {}
+                Some(last) if last.from <= opening.to && opening.from <= last.to => {
+                    *last = Opening::unknown(last.from.min(opening.from), last.to.max(opening.to));
+                }
+                _ => opened.push(opening),
+            }
         }
         // A window that ran into room that is now free may go on.
         freed.sort_unstable();
@@ -153,6 +159,7 @@ impl Known {
         let (table, ends) = (&search.calendar.table, &search.calendar.ends);
         let length = need.shortest_window(search.length);
         let (mut kept, mut passed, mut found) = (Vec::new(), 0, None);
+        let mut obstacle = Time::ZERO..Time::ZERO;
         for &opening in self.openings.iter().take_while(|next| next.from <= latest) {
             passed += 1;
             if opening.to <= first || opening.until < opening.from + length {
@@ -170,7 +177,15 @@ impl Known {
                 }
             });
             for (start, seen_until) in starts {
-                let until = need.room_until(table, start, start + length);
+                // A start before an obstacle that an earlier start ran into would run into it too.
+                if obstacle.end <= start {
+                    let horizon = opening.to.min(latest);
+                    obstacle = table.shortage(&need.total, start..start + length, horizon);
+                }
+                let until = match obstacle.is_empty() {
+                    true => need.room_until(table, start, start + length),
+                    false => obstacle.start,
+                };
                 if until == start + length {
                     found = (seen_until > first)
                         .then(|| search.ahead_at(start))

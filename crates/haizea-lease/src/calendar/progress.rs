@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::booking::{Payload, Phase};
 use super::entry::Parked;
 use super::{Calendar, Slot};
@@ -24,40 +22,43 @@ impl Calendar {
     pub(super) fn progress(&mut self) -> bool {
         let mut freed = false;
         while self.next_change().is_some_and(|next| next <= self.now) {
-            let mut early = self.due();
-            early.retain(|&slot| self.entries[slot].early_end() == Some(self.now));
-            early.sort_by_key(|&slot| self.entries[slot].bookings[0].to);
-            for slot in early {
-                self.finish_early(slot);
+            let mut due = std::mem::take(&mut self.due);
+            self.list_due(&mut due);
+            let ends_early = |&slot: &Slot| self.entries[slot].early_end() == Some(self.now);
+            if due.iter().any(ends_early) {
+                due.retain(ends_early);
+                due.sort_by_key(|&slot| self.entries[slot].bookings[0].to);
+                due.iter().for_each(|&slot| self.finish_early(slot));
                 freed = true;
+                self.list_due(&mut due);
             }
-            for slot in self.due() {
+            for &slot in &due {
                 freed |= self.end_due(slot);
             }
             self.progress_transfers();
             freed |= self.evict_overbooked();
-            for slot in self.due() {
-                self.start_due(slot);
-            }
+            self.list_due(&mut due);
+            due.iter().for_each(|&slot| self.start_due(slot));
+            self.due = due;
         }
         freed
     }
 
-    /// The leases that the agenda lists for now, in the order that they were booked.
-    fn due(&self) -> Vec<Slot> {
-        let due = self
-            .agenda
-            .iter()
-            .take_while(|&&(time, _)| time <= self.now);
-        let mut due = due.map(|&(_, slot)| slot).collect_vec();
+    /// Lists the leases that the agenda has for now, in the order that they were booked.
+    fn list_due(&self, due: &mut Vec<Slot>) {
+        let agenda = self.agenda.iter();
+        due.clear();
+        due.extend(agenda.map_while(|&(time, slot)| (time <= self.now).then_some(slot)));
         due.sort_by_key(|&slot| self.entries[slot].bookings[0].serial);
-        due
     }
 
     /// Returns whether the lease's booking is over.
     fn end_due(&mut self, slot: Slot) -> bool {
         let (entry, now) = (&mut self.entries[slot], self.now);
         let booking = &mut entry.bookings[0];
+        if booking.phase == Phase::Waiting && booking.begin <= now && entry.parked.is_none() {
+            return false;
+        }
         if let Some(parked) = &mut entry.parked {
             let arrived = booking.moves.partition_point(|step| step.done <= now);
             for step in booking.moves.drain(..arrived) {

@@ -119,7 +119,9 @@ impl Queue {
 
     /// The first lease from `from` on.
     pub(super) fn first(&self, from: Place) -> Option<(Place, Slot)> {
-        let (&place, waiting) = self.leases.range(from..).next()?;
+        let head = self.leases.first_key_value()?;
+        let later = || self.leases.range(from..).next();
+        let (&place, waiting) = Some(head).filter(|head| *head.0 >= from).or_else(later)?;
         Some((place, waiting.slot))
     }
 

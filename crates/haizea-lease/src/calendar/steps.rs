@@ -51,24 +51,6 @@ impl Steps {
         Self(copy)
     }
 
-    /// What is free throughout `from..to`.
-    #[inline]
-    pub(super) fn room(&self, from: Time, to: Time) -> Capacity {
-        let steps = self.from(from);
-        let later = steps[1..].iter().take_while(|step| step.from < to);
-        later.fold(steps[0].level.free, |room, step| {
-            room.least(&step.level.free)
-        })
-    }
-
-    /// The first time in `from..to` at which `need` does not fit, if there is one.
-    #[inline]
-    pub(super) fn blocked(&self, need: &Capacity, from: Time, to: Time) -> Option<Time> {
-        let mut steps = self.from(from).iter().take_while(|step| step.from < to);
-        let step = steps.find(|step| !need.fits_in(&step.level.free))?;
-        Some(step.from.max(from))
-    }
-
     /// Whether the two are the same from `now` on.
     #[inline]
     pub(super) fn agrees_with(&self, other: &Self, now: Time) -> bool {
@@ -121,7 +103,7 @@ impl Steps {
     }
 
     #[inline]
-    fn index(&self, time: Time) -> usize {
+    pub(super) fn index(&self, time: Time) -> usize {
         match &self.0[..] {
             [_, next, later @ ..] if next.from <= time => {
                 1 + later.partition_point(|step| step.from <= time)
@@ -150,6 +132,28 @@ impl Steps {
             self.0.remove(index);
         }
     }
+}
+
+/// What is free in the first of `steps`, and in those that begin before `to`.
+#[inline]
+pub(super) fn room(steps: &[Step], to: Time) -> Capacity {
+    let later = steps[1..].iter().take_while(|step| step.from < to);
+    later.fold(steps[0].level.free, |room, step| {
+        room.least(&step.level.free)
+    })
+}
+
+/// The start of the first of `steps` before `to` in which `need` does not fit.
+#[inline]
+pub(super) fn blocked(steps: &[Step], need: &Capacity, to: Time) -> Option<Time> {
+    let mut steps = steps.iter().take_while(|step| step.from < to);
+    Some(steps.find(|step| !need.fits_in(&step.level.free))?.from)
+}
+
+/// The start of the first of `steps` before `to` in which `need` fits.
+pub(super) fn clear(steps: &[Step], need: &Capacity, to: Time) -> Option<Time> {
+    let mut steps = steps.iter().take_while(|step| step.from < to);
+    Some(steps.find(|step| need.fits_in(&step.level.free))?.from)
 }
 
 impl Level {

@@ -1,8 +1,9 @@
 //! The room on every host over time.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
-use cloud_types::{HostId, Time};
+use cloud_types::{HostId, Span, Time};
 
 use super::Slot;
 use super::booking::Part;
@@ -145,6 +146,23 @@ impl Table {
             .then(|| self.total.blocked(need, from, to))?
     }
 
+    /// The stretch for which it goes on lacking it, from the first such time in `window` and
+    /// followed as far as `horizon`. It is empty if there is no such time.
+    pub(super) fn shortage(
+        &self,
+        need: &Capacity,
+        window: Range<Time>,
+        horizon: Time,
+    ) -> Range<Time> {
+        match self.surely_blocked(need, window.start, window.end) {
+            Some(from) => {
+                let limit = horizon.max(from) + Span::from_micros(1);
+                from..self.total.clear(need, from, limit).unwrap_or(limit)
+            }
+            None => window.start..window.start,
+        }
+    }
+
     /// Whether `part` could be taken.
     pub(super) fn has_room(&self, part: &Part, now: Time) -> bool {
         let from = part.from.max(now);
@@ -269,7 +287,6 @@ fn mark(slot: Slot, activity: Activity) -> u64 {
 
 #[cfg(test)]
 mod tests {
-    use cloud_types::Span;
     use sim_core::Streams;
 
     use super::*;

@@ -3,7 +3,7 @@
 use cloud_types::Time;
 
 use super::blocks::{Blocks, MOST_STEPS};
-use super::steps::{Level, Steps};
+use super::steps::{Level, Steps, blocked, clear, room};
 use crate::Capacity;
 
 /// A step function that covers the present and all later times.
@@ -11,7 +11,7 @@ use crate::Capacity;
 pub(super) enum Timeline {
     Short(Steps),
     /// That of a large pool, or of a host that is booked far ahead.
-    Long(Blocks),
+    Long(Box<Blocks>),
 }
 
 /// Whether room is taken or given back.
@@ -64,14 +64,17 @@ impl Timeline {
 
     #[inline]
     pub(super) fn free(&self, time: Time) -> Capacity {
-        self.room(time, time)
+        match self {
+            Self::Short(steps) => steps.from(time)[0].level.free,
+            Self::Long(blocks) => blocks.free(time),
+        }
     }
 
     /// What is free at `from`, and from then until just before `to`.
     #[inline]
     pub(super) fn room(&self, from: Time, to: Time) -> Capacity {
         match self {
-            Self::Short(steps) => steps.room(from, to),
+            Self::Short(steps) => room(steps.from(from), to),
             Self::Long(blocks) => blocks.room(from, to),
         }
     }
@@ -79,10 +82,20 @@ impl Timeline {
     /// The first time in `from..to` at which `need` does not fit, if there is one.
     #[inline]
     pub(super) fn blocked(&self, need: &Capacity, from: Time, to: Time) -> Option<Time> {
-        match self {
-            Self::Short(steps) => steps.blocked(need, from, to),
+        let step = match self {
+            Self::Short(steps) => blocked(steps.from(from), need, to),
             Self::Long(blocks) => blocks.blocked(need, from, to),
-        }
+        };
+        step.map(|step| step.max(from))
+    }
+
+    /// The first time in `from..to` at which `need` fits, if there is one.
+    pub(super) fn clear(&self, need: &Capacity, from: Time, to: Time) -> Option<Time> {
+        let step = match self {
+            Self::Short(steps) => clear(steps.from(from), need, to),
+            Self::Long(blocks) => blocks.clear(need, from, to),
+        };
+        step.map(|step| step.max(from))
     }
 
     /// Whether the two are short, and the same from `now` on.
@@ -102,7 +115,7 @@ impl Timeline {
                 steps.forget_before(now);
                 steps.add(change, from, Some(to));
                 if steps.all().len() > MOST_STEPS {
-                    *self = Self::Long(Blocks::new(steps.copy_from(now)));
+                    *self = Self::Long(Box::new(Blocks::new(steps.copy_from(now))));
                 }
             }
             Self::Long(blocks) => {
@@ -185,6 +198,11 @@ mod tests {
             let need = size - random.below(12) as u64;
             let tight = times.clone().find(|&t| free(t) < need).map(Time::from_secs);
             assert_eq!(timeline.blocked(&Capacity::new(need, 0), from, to), tight);
+            let loose = times
+                .clone()
+                .find(|&t| free(t) >= need)
+                .map(Time::from_secs);
+            assert_eq!(timeline.clear(&Capacity::new(need, 0), from, to), loose);
         }
         assert!((500..1800).contains(&long), "{long}");
     }

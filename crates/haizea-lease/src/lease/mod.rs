@@ -132,9 +132,13 @@ impl LeaseKind {
 impl Lease {
     /// A preemptible best-effort lease of `count` identical VMs.
     pub fn new(id: LeaseId, count: u32, capacity: Capacity, duration: Span) -> Self {
+        Self::of_groups(id, vec![VmGroup { count, capacity }], duration)
+    }
+
+    pub(crate) fn of_groups(id: LeaseId, vms: Vec<VmGroup>, duration: Span) -> Self {
         Self {
             id,
-            vms: vec![VmGroup { count, capacity }],
+            vms,
             duration,
             start: Start::Whenever,
             deadline: None,
