@@ -81,9 +81,10 @@ pub enum Backfilling {
     /// One.
     #[default]
     Aggressive,
-    /// So many.
+    /// So many: conservative backfilling with a depth.
+    #[doc(alias = "depth")]
     Intermediate(u32),
-    /// All.
+    /// All. Each early end books them all again, which is slow when thousands wait.
     Conservative,
 }
 

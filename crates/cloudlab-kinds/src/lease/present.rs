@@ -2,6 +2,7 @@
 
 use cloudlab_core::{Chart, Error, Findings, Metric, Run, Value};
 use haizea_lease::{LeaseKind, Price, Record, Summary};
+use itertools::Itertools;
 
 use super::prepare::Setup;
 use super::{charts, tables};
@@ -15,6 +16,7 @@ pub(super) struct Kept {
     schedule: Option<Chart>,
     prices: Vec<Chart>,
     by_kind: Vec<(LeaseKind, Summary)>,
+    note: Option<String>,
 }
 
 pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findings, Error> {
@@ -22,6 +24,8 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findi
         .iter()
         .map(|(label, kept)| (label.as_str(), &kept.by_kind[..]));
     let acceptance = charts::acceptance(by_kind).filter(|_| setup.detail);
+    let of_runs = runs.iter().filter_map(|(_, kept)| kept.note.as_ref());
+    let notes = setup.notes.iter().chain(of_runs.dedup()).cloned().collect();
     let (runs, schedules, prices): (_, Vec<_>, Vec<_>) = runs
         .into_iter()
         .map(|(_, kept)| (kept.run, kept.schedule, kept.prices))
@@ -35,12 +39,18 @@ pub(super) fn findings(setup: &Setup, runs: Vec<(String, Kept)>) -> Result<Findi
         ),
         runs,
         charts: charts.chain(prices.into_iter().flatten()).collect(),
-        notes: setup.notes.clone(),
+        notes,
         ..Findings::default()
     })
 }
 
-pub(super) fn keep(setup: &Setup, label: &str, records: &[Record], prices: &[Price]) -> Kept {
+pub(super) fn keep(
+    setup: &Setup,
+    label: &str,
+    records: &[Record],
+    prices: &[Price],
+    note: Option<String>,
+) -> Kept {
     let (site, detail) = (&setup.site, setup.detail);
     let by_kind = by_kind(setup, records);
     let from = setup.measured_from;
@@ -68,6 +78,7 @@ pub(super) fn keep(setup: &Setup, label: &str, records: &[Record], prices: &[Pri
             .then(|| charts::schedule(label, site, records))
             .flatten(),
         by_kind,
+        note,
     }
 }
 

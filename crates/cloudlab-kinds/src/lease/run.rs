@@ -5,12 +5,15 @@ use std::sync::Arc;
 use cloudlab_core::{Choice, Context, Error, Live};
 use haizea_lease::formats::{Config, PolicyName};
 use haizea_lease::policy::{self, Admission, HostSelection, Preemption, Pricing};
-use haizea_lease::{Backfilling, Calendar, Replay, Request, StopWhen};
+use haizea_lease::{Backfilling, Calendar, Replay, Request, Simulate, StopWhen};
 
 use super::prepare::Setup;
 use super::present::{Kept, keep};
 use super::settings::Settings;
 use crate::parts::policies::Role;
+
+/// About a minute's work.
+const SLOW_REBOOKINGS: f64 = 1.5e6;
 
 /// A scheduler, and its share in the requests.
 type Variant = (Scheduler, Arc<Vec<Request>>);
@@ -47,14 +50,27 @@ pub(super) fn start(
         })?;
     let (setup, label) = (Arc::clone(setup), label.to_owned());
     let conclude = move |replay: Replay| {
+        let note = slow_run_note(&replay);
         let (records, prices) = replay.finish_with_prices();
-        Ok(keep(&setup, &label, &records, &prices))
+        Ok(keep(&setup, &label, &records, &prices, note))
     };
     Ok(Live::concluding(
         replay.with_stop(scheduler.stop),
         Error::failed,
         conclude,
     ))
+}
+
+/// Names the depth, if the run is heading for so many rebookings that it will take minutes.
+fn slow_run_note(replay: &Replay) -> Option<String> {
+    let rebookings = replay.calendar().rebookings() as f64;
+    let expected = rebookings / replay.progress()?;
+    (rebookings >= SLOW_REBOOKINGS / 10.0 && expected >= SLOW_REBOOKINGS).then(|| {
+        "Conservative backfilling books every waiting lease again whenever one ends early, which \
+         takes minutes when thousands wait. Give it a depth, as in \
+         `--policy intermediate:reservations=16`."
+            .to_owned()
+    })
 }
 
 /// All that one run is scheduled by.
