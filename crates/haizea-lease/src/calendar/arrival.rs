@@ -1,5 +1,7 @@
 //! What happens to a lease on arrival: admission, offers, a booking and a price.
 
+use std::sync::Arc;
+
 use cloud_types::{Span, Time};
 
 use super::entry::Entry;
@@ -89,7 +91,8 @@ impl Calendar {
         if entry.lease().is_economy() {
             entry.offers = self.market.offers(&self.table.site, entry.lease())?;
         } else if !shape.is_uniform() {
-            entry.shape.fallback = Some(self.first_fit(entry).ok_or(Rejection::TooLarge)?);
+            let hosts = self.first_fit(entry).ok_or(Rejection::TooLarge)?;
+            Arc::make_mut(&mut entry.shape).fallback = Some(hosts);
         } else if !self.could_hold(entry) {
             return Err(Rejection::TooLarge);
         }

@@ -43,7 +43,7 @@ impl Calendar {
             (entry.record.offer, entry.record.price) = (None, 0.0);
         }
         let entry = &self.entries[slot];
-        let held = entry.shape.class.and_then(|_| self.block(entry));
+        let held = entry.class.and_then(|_| self.block(entry));
         self.entries[slot].place = Some(self.queue.push(slot, entry.record.arrival, held));
     }
 

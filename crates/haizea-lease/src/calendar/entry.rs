@@ -15,7 +15,10 @@ use crate::{
 #[derive(Debug)]
 pub(super) struct Entry {
     pub record: Record,
-    pub shape: Shape,
+    /// The leases that have ended share an empty one, which keeps a long run's memory down.
+    pub shape: Arc<Shape>,
+    /// The class that an economy lease is held to.
+    pub class: Option<usize>,
     /// The running time after which the work ends, kept out of the policies' sight.
     pub real_duration: Option<Span>,
     /// The offers that an economy lease can still take, best first.
@@ -43,7 +46,7 @@ pub(super) struct Parked {
 }
 
 /// What follows from a lease's VMs, worked out once.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Shape {
     /// The largest VMs first, each group with the number of its first VM.
     pub groups: Vec<(usize, VmGroup)>,
@@ -51,8 +54,6 @@ pub(super) struct Shape {
     /// No VM needs less of any resource.
     pub least: Capacity,
     pub total: Capacity,
-    /// The class that an economy lease is held to.
-    pub class: Option<usize>,
     pub suspendable: bool,
     /// An estimate, for thresholds, ranks and prices.
     pub suspend: Span,
@@ -69,7 +70,8 @@ impl Entry {
     pub(super) fn new(mut lease: Lease, arrival: Time, site: &Site, settings: &Settings) -> Self {
         let real_duration = lease.real_duration.take();
         Self {
-            shape: Shape::new(&lease, site, settings),
+            shape: Arc::new(Shape::new(&lease, site, settings)),
+            class: None,
             record: Record {
                 lease,
                 arrival,
@@ -104,9 +106,9 @@ impl Entry {
         let choice = &lease.choices[offer.choice];
         if lease.vms != [choice.vms] || lease.duration != choice.duration {
             (lease.vms, lease.duration) = (vec![choice.vms], choice.duration);
-            self.shape = Shape::new(lease, site, settings);
+            self.shape = Arc::new(Shape::new(lease, site, settings));
         }
-        self.shape.class = Some(offer.class);
+        self.class = Some(offer.class);
     }
 
     /// The running time that is left at `time`, if the bookings stand.
@@ -209,7 +211,6 @@ impl Shape {
             count: count as usize,
             least,
             total,
-            class: None,
             suspendable,
             suspend: estimate(settings.suspending()),
             resume: estimate(settings.resuming()),

@@ -88,9 +88,7 @@ impl Calendar {
 
     /// Every lane that the lease may use, in the order that the policy gives at `start`.
     pub(super) fn lane_order(&self, entry: &Entry, start: Time) -> Vec<Lanes> {
-        let allowed = self
-            .table
-            .lanes_for(entry.shape.class, entry.lease().node_type);
+        let allowed = self.table.lanes_for(entry.class, entry.lease().node_type);
         let mut scored = Vec::new();
         for (lanes, row) in allowed.iter().flat_map(|&lanes| self.table.rows(lanes)) {
             self.score(entry, lanes, row, start, &mut scored);

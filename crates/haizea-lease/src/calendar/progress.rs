@@ -164,7 +164,7 @@ impl Calendar {
         self.entries[slot].parked = None;
         self.drop_delivery(slot);
         let entry = &mut self.entries[slot];
-        (entry.offers, entry.shape) = Default::default();
+        (entry.offers, entry.shape) = (Vec::new(), Arc::clone(&self.no_shape));
         entry.record.state = state;
         entry.record.end = (!matches!(state, State::Rejected(_))).then_some(self.now);
         self.report(slot, Change::Ended(state));

@@ -37,7 +37,7 @@ impl<'a> WindowSearch<'a> {
             _ => Cow::Borrowed(
                 calendar
                     .table
-                    .lanes_for(shape.class, entry.lease().node_type),
+                    .lanes_for(entry.class, entry.lease().node_type),
             ),
         };
         let length =
