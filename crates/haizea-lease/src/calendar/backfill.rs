@@ -166,8 +166,7 @@ impl Calendar {
     /// Whether the hosts that the policy prefers leave no lease of `length` or more a useful window.
     fn is_cut_short(&self, way: &Way, length: Span) -> bool {
         let (readiness, policy) = (self.readiness_for(way), &*self.policies.host_selection);
-        way.is_uniform
-            && way.need.enough.is_some_and(|enough| enough <= length)
+        way.need.enough.is_some_and(|enough| enough <= length)
             && readiness.early(self.now).is_none()
             && (way.need).is_cut_short(&self.table, policy, readiness.all, length - way.overhead)
     }
@@ -204,7 +203,6 @@ impl Calendar {
             need: search.need(),
             delay,
             overhead: search.length - search.work,
-            is_uniform: entry.shape.fallback.is_none(),
             is_block: self.block(entry).is_some(),
         };
         (way, search.length)

@@ -20,7 +20,6 @@ impl Calendar {
             .count();
         for booking in &old[kept..] {
             self.ends.remove(booking);
-            self.openings.note_freed(booking);
             self.apply(slot, booking, Direction::Return);
         }
         for booking in &mut new[kept..] {
@@ -29,7 +28,6 @@ impl Calendar {
                 booking.serial = self.serials;
             }
             self.ends.insert(slot, booking);
-            self.openings.note_end(booking.end);
             self.apply(slot, booking, Direction::Take);
         }
         self.entries[slot].bookings = new;
@@ -38,6 +36,7 @@ impl Calendar {
     }
 
     fn apply(&mut self, slot: Slot, booking: &Booking, direction: Direction) {
+        self.openings.note_booking(booking, direction);
         for part in booking.parts.iter() {
             self.table.apply(slot, part, direction, self.now);
         }

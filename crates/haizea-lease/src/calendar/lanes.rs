@@ -57,6 +57,14 @@ impl Lanes {
         }
     }
 
+    /// Both, with all that lie between.
+    pub(super) fn spanning(self, other: Self) -> Self {
+        Self {
+            first: self.first.min(other.first),
+            end: self.end.max(other.end),
+        }
+    }
+
     pub(super) fn each(self) -> impl Iterator<Item = HostId> {
         (self.first..self.end).map(HostId)
     }

@@ -293,6 +293,7 @@ impl Calendar {
     pub fn host_down(&mut self, host: HostId) -> Result<(), Error> {
         self.site().class_of(host).ok_or(Error::UnknownHost(host))?;
         if self.table.set_up(host, false, self.now) {
+            self.openings.forget();
             self.evict_overbooked();
             self.move_away_from(self.table.lane_of(host));
             self.settle();

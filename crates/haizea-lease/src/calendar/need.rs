@@ -61,7 +61,7 @@ impl Need {
         last.map_or(start, |(Reverse(time), _)| time)
     }
 
-    /// Whether `policy` gives each lease of identical VMs that lasts `shortest` or longer a lane
+    /// Whether `policy` is sure to give each lease that lasts `shortest` or longer a lane
     /// whose room, from `start`, is not [`enough`](Self::enough). Other lanes may have more.
     pub(super) fn is_cut_short(
         &self,
@@ -70,7 +70,8 @@ impl Need {
         start: Time,
         shortest: Span,
     ) -> bool {
-        let Some(enough) = self.enough.filter(|_| policy.ignores_id()) else {
+        let is_uniform = self.vm.times(self.count) == self.total;
+        let Some(enough) = self.enough.filter(|_| is_uniform && policy.ignores_id()) else {
             return false;
         };
         let rows = self.lanes.iter().flat_map(|&lanes| table.rows(lanes));
@@ -93,6 +94,14 @@ impl Need {
                 rivals.map(|(lanes, _, places, _)| u64::from(lanes.count()) * u64::from(*places));
             before.sum::<u64>() + u64::from(*lasting) < u64::from(self.count)
         })
+    }
+
+    /// The last time that has a bearing on [that](Self::is_cut_short).
+    pub(super) fn looks_until(&self, table: &Table, start: Time) -> Time {
+        let rows = self.lanes.iter().flat_map(|&lanes| table.rows(lanes));
+        let usable = rows.filter(|(_, row)| self.places(table, row, start).is_some());
+        let changes = usable.map(|(_, row)| row.timeline.at(start).1.unwrap_or(Time::MAX));
+        changes.fold(start + self.enough.unwrap_or_default(), Time::max)
     }
 
     /// What a VM takes of a lane of `row`, and how many fit there at `time`, if any do.

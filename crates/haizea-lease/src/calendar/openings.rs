@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 
-use cloud_types::{HostId, Span, Time};
+use cloud_types::{Span, Time};
 use itertools::Itertools;
 
-use super::booking::Booking;
+use super::booking::{Booking, Part};
 use super::lanes::Lanes;
 use super::need::Need;
 use super::search::WindowSearch;
+use super::timeline::Direction;
+use crate::Activity;
 
 const INSTANT: Span = Span::from_micros(1);
 /// With so many changes noted, all is forgotten. That bounds the memory.
@@ -16,8 +18,7 @@ const MOST_CHANGES: usize = if cfg!(test) { 200 } else { 1 << 16 };
 
 /// For each need that has been searched for, the times that are not known to be of no use.
 ///
-/// Taking room leaves that true. Room that comes free, and new ends, are noted once, and each need
-/// catches up with them at its next search.
+/// Changes to the bookings are noted once, and each need catches up with them at its next search.
 #[derive(Debug, Default)]
 pub(super) struct Openings {
     needs: BTreeMap<Need, Known>,
@@ -32,19 +33,30 @@ struct Known {
     changes: usize,
 }
 
-/// A window that begins at an end in `from..=to` may last until `until`, and no longer.
+/// The ends in `from..=to`, at which a booking may begin.
 #[derive(Clone, Copy, Debug)]
 struct Opening {
     from: Time,
     to: Time,
-    until: Time,
+    limit: Option<Limit>,
 }
 
+/// Why one start is of no use to long leases: the room ends, or the policy picks a lane whose does.
 #[derive(Clone, Copy, Debug)]
-enum Change {
-    /// Room on some of these lanes, within these times.
-    Freed(Lanes, Time, Time),
-    End(Time),
+struct Limit {
+    /// The longest [`extent`] that may be booked.
+    longest: Span,
+    /// That holds until something changes between the start and this time.
+    depends_until: Time,
+}
+
+/// Room that was taken or given back on some of `lanes`.
+#[derive(Clone, Copy, Debug)]
+struct Change {
+    direction: Direction,
+    lanes: Lanes,
+    from: Time,
+    to: Time,
 }
 
 impl Openings {
@@ -53,23 +65,24 @@ impl Openings {
         self.changes.clear();
     }
 
-    pub(super) fn note_freed(&mut self, booking: &Booking) {
-        if !self.needs.is_empty()
-            && let Some((&HostId(first), last)) = booking.hosts.iter().minmax().into_option()
-        {
-            let end = last.0 + 1;
-            self.note(Change::Freed(
-                Lanes { first, end },
-                booking.begin,
-                booking.end,
-            ));
+    pub(super) fn note_booking(&mut self, booking: &Booking, direction: Direction) {
+        if self.needs.is_empty() {
+            return;
         }
-    }
-
-    pub(super) fn note_end(&mut self, end: Time) {
-        if !self.needs.is_empty() {
-            self.note(Change::End(end));
+        let loads = booking.parts.iter().flat_map(|part| &part.loads);
+        let lanes =
+            (loads.map(|&(lanes, _)| lanes)).fold(Lanes::one(booking.hosts[0]), Lanes::spanning);
+        let change = |from, to| Change {
+            direction,
+            lanes,
+            from,
+            to,
+        };
+        let is_move = |part: &&Part| matches!(part.activity, Activity::Send | Activity::Receive);
+        if let Some(last) = booking.parts.iter().take_while(is_move).last() {
+            self.note(change(booking.parts[0].from, last.to));
         }
+        self.note(change(booking.begin, booking.end));
     }
 
     fn note(&mut self, change: Change) {
@@ -104,15 +117,20 @@ impl Known {
     /// Opens the times again that the changes since the last search may have made useful.
     fn catch_up(&mut self, need: &Need, changes: &[Change], now: Time) {
         let unexplored = self.openings.last().map_or(now, |last| last.from);
-        let (mut opened, mut freed) = (Vec::<Opening>::new(), Vec::new());
-        for &change in &changes[std::mem::replace(&mut self.changes, changes.len())..] {
-            let opening = match change {
-                Change::End(end) => Opening::unknown(end, end),
-                Change::Freed(lanes, from, to) if need.lanes.iter().any(|l| l.overlaps(lanes)) => {
-                    freed.extend(need.enough.is_none().then_some((from, to)));
-                    Opening::unknown(from - need.enough.unwrap_or_default(), to)
-                }
-                Change::Freed(..) => continue,
+        let (mut opened, mut touched) = (Vec::<Opening>::new(), Vec::new());
+        let has_limits = self.openings.iter().any(|opening| opening.limit.is_some());
+        for change in &changes[std::mem::replace(&mut self.changes, changes.len())..] {
+            let Change { from, to, .. } = *change;
+            let is_near = need.lanes.iter().any(|lanes| lanes.overlaps(change.lanes));
+            let is_freed = change.direction == Direction::Return;
+            // Taking room can change which lanes the policy picks, but makes no room last longer.
+            if has_limits && is_near && (is_freed || need.enough.is_some()) {
+                touched.push((from, to));
+            }
+            let opening = match (is_freed, is_near) {
+                (false, _) => Opening::unknown(to, to),
+                (true, true) => Opening::unknown(from - need.enough.unwrap_or_default(), to),
+                (true, false) => continue,
             };
             match opened.last_mut() {
                 _ if opening.from >= unexplored => {}
@@ -122,20 +140,7 @@ impl Known {
                 _ => opened.push(opening),
             }
         }
-        // A window that ran into room that is now free may go on.
-        freed.sort_unstable();
-        let (mut freed, mut reach) = (freed.into_iter().peekable(), Time::ZERO);
-        if freed.peek().is_some() {
-            for opening in &mut self.openings {
-                while let Some((_, to)) = freed.next_if(|&(from, _)| from <= opening.from) {
-                    reach = reach.max(to);
-                }
-                let next = freed.peek().map_or(Time::MAX, |&(from, _)| from);
-                if opening.from < reach || next <= opening.until {
-                    opening.until = Time::MAX;
-                }
-            }
-        }
+        self.lift_limits(touched);
         if opened.is_empty() {
             return;
         }
@@ -146,6 +151,21 @@ impl Known {
             false => Err((a, b)),
         });
         self.openings = joined.filter(|opening| opening.to > now).collect();
+    }
+
+    /// Drops the limits that depend on any of these stretches of time.
+    fn lift_limits(&mut self, mut touched: Vec<(Time, Time)>) {
+        touched.sort_unstable();
+        let (mut touched, mut reach) = (touched.into_iter().peekable(), Time::ZERO);
+        for Opening { from, limit, .. } in &mut self.openings {
+            while let Some((_, to)) = touched.next_if(|next| next.0 <= *from) {
+                reach = reach.max(to);
+            }
+            let next = touched.peek().map(|next| next.0);
+            limit.take_if(|limit| {
+                *from < reach || next.is_some_and(|next| next <= limit.depends_until)
+            });
+        }
     }
 
     /// The first booking at an end that is seen from `first`. What it finds of no use is closed.
@@ -162,7 +182,8 @@ impl Known {
         let mut obstacle = Time::ZERO..Time::ZERO;
         for &opening in self.openings.iter().take_while(|next| next.from <= latest) {
             passed += 1;
-            if opening.to <= first || opening.until < opening.from + length {
+            let is_too_long = |limit: Limit| limit.longest < extent(search, need);
+            if opening.to <= first || opening.limit.is_some_and(is_too_long) {
                 kept.push(opening);
                 continue;
             }
@@ -194,10 +215,16 @@ impl Known {
                         from = start;
                         break;
                     }
-                    kept.push(Opening::unknown(start, start));
+                    kept.push(Opening::at(start, cut_short(search, need, start)));
                 } else if until > start && need.enough.is_none() {
-                    let (from, to) = (start, start);
-                    kept.push(Opening { from, to, until });
+                    let (longest, depends_until) = (until - start, until);
+                    kept.push(Opening::at(
+                        start,
+                        Some(Limit {
+                            longest,
+                            depends_until,
+                        }),
+                    ));
                 }
                 from = start + INSTANT;
             }
@@ -211,9 +238,35 @@ impl Known {
     }
 }
 
+/// How long a lease is, for a [`Limit`]: room must last for all of its window, while a policy
+/// looks at its duration, which is no less than its work.
+fn extent(search: &WindowSearch<'_>, need: &Need) -> Span {
+    match need.enough {
+        Some(_) => search.work,
+        None => search.length,
+    }
+}
+
+/// The limit on `start`, if the policy leaves no lease as long as this one a useful window there.
+fn cut_short(search: &WindowSearch<'_>, need: &Need, start: Time) -> Option<Limit> {
+    let calendar = search.calendar;
+    let (table, policy) = (&calendar.table, &*calendar.policies.host_selection);
+    // Transfers change the hosts' scores, and are not among the changes.
+    let is_known = calendar.settings.transfers.is_none();
+    (is_known && need.is_cut_short(table, policy, start, search.work)).then(|| Limit {
+        longest: search.work - INSTANT,
+        depends_until: need.looks_until(table, start),
+    })
+}
+
 impl Opening {
     fn unknown(from: Time, to: Time) -> Self {
-        let until = Time::MAX;
-        Self { from, to, until }
+        let limit = None;
+        Self { from, to, limit }
+    }
+
+    fn at(start: Time, limit: Option<Limit>) -> Self {
+        let (from, to) = (start, start);
+        Self { from, to, limit }
     }
 }

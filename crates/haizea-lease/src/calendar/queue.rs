@@ -39,8 +39,6 @@ pub(super) struct Way {
     pub delay: Delay,
     /// What the length has besides the work.
     pub overhead: Span,
-    /// Whether the VMs are all alike.
-    pub is_uniform: bool,
     /// Whether its leases have a [`Block`].
     pub is_block: bool,
 }
