@@ -23,6 +23,8 @@ struct Block {
     /// That of its first step.
     from: Time,
     steps: Steps,
+    /// When each later step begins. A search of these touches far less memory.
+    changes: Vec<Time>,
     /// To be added to each of the steps.
     shift: Level,
     /// The least that is free in the steps, unless they have changed since a claim passed over.
@@ -126,7 +128,7 @@ impl Blocks {
             } else {
                 let to = (!reaches_end).then_some(to);
                 block.steps.add(change, from.max(block.from), to);
-                block.least = None;
+                block.refresh();
             }
             if end.is_none_or(|end| to <= end) {
                 break;
@@ -149,8 +151,9 @@ impl Blocks {
     /// The blocks from the one that covers `time`, and its steps from the one that does.
     #[inline]
     fn from(&self, time: Time) -> (&[Block], &[Step]) {
-        let block = self.index(time);
-        (&self.blocks[block..], self.blocks[block].steps.from(time))
+        let blocks = &self.blocks[self.index(time)..];
+        let step = blocks[0].changes.partition_point(|&change| change <= time);
+        (blocks, &blocks[0].steps.all()[step..])
     }
 
     #[inline]
@@ -175,25 +178,36 @@ impl Blocks {
         if own > MOST_STEPS {
             let block = &mut self.blocks[index];
             let later = Block::new(block.steps.halve(), block.shift);
-            block.least = None;
+            block.refresh();
             self.blocks.insert(index + 1, later);
         } else if next.is_some_and(|next| own + next <= MOST_STEPS / 2) {
             let (mut later, block) = (self.blocks.remove(index + 1), &mut self.blocks[index]);
             later.settle();
             block.settle();
             block.steps.append(later.steps);
+            block.refresh();
         }
     }
 }
 
 impl Block {
     fn new(steps: Steps, shift: Level) -> Self {
-        Self {
+        let mut block = Self {
             from: steps.all()[0].from,
             steps,
+            changes: Vec::new(),
             shift,
             least: None,
-        }
+        };
+        block.refresh();
+        block
+    }
+
+    /// Follows a change to the steps.
+    fn refresh(&mut self) {
+        self.changes.clear();
+        (self.changes).extend(self.steps.all()[1..].iter().map(|step| step.from));
+        self.least = None;
     }
 
     /// Carries the shift out.

@@ -103,7 +103,7 @@ impl Steps {
     }
 
     #[inline]
-    pub(super) fn index(&self, time: Time) -> usize {
+    fn index(&self, time: Time) -> usize {
         match &self.0[..] {
             [_, next, later @ ..] if next.from <= time => {
                 1 + later.partition_point(|step| step.from <= time)
