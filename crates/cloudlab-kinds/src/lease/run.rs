@@ -63,9 +63,13 @@ pub(super) fn start(
 
 /// Names the depth, if the run is heading for so many rebookings that it will take minutes.
 fn slow_run_note(replay: &Replay) -> Option<String> {
-    let rebookings = replay.calendar().rebookings() as f64;
-    let expected = rebookings / replay.progress()?;
-    (rebookings >= SLOW_REBOOKINGS / 10.0 && expected >= SLOW_REBOOKINGS).then(|| {
+    let calendar = replay.calendar();
+    let rebookings = calendar.rebookings() as f64;
+    // While the queue grows, so does the cost of each early end. The first few foretell little.
+    let is_slow = calendar.settings().backfilling == Backfilling::Conservative
+        && rebookings >= SLOW_REBOOKINGS / 10.0
+        && rebookings >= SLOW_REBOOKINGS * replay.progress()?.powi(2);
+    is_slow.then(|| {
         "Conservative backfilling books every waiting lease again whenever one ends early, which \
          takes minutes when thousands wait. Give it a depth, as in \
          `--policy intermediate:reservations=16`."

@@ -4,12 +4,17 @@ use cloud_types::Time;
 
 use super::Calendar;
 use crate::policy::Load;
-use crate::{Catalogue, Hold, LeaseId, Price, Record, Site};
+use crate::{Catalogue, Hold, LeaseId, Price, Record, Settings, Site};
 
 impl Calendar {
     /// The present time.
     pub fn now(&self) -> Time {
         self.now
+    }
+
+    /// How it schedules.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
     }
 
     /// The hosts.

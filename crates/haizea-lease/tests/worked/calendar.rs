@@ -4,8 +4,8 @@ use haizea_lease::cloud_types::{HostId, Span, Time};
 use haizea_lease::policy::{self, Policies, Pricing};
 use haizea_lease::sim_core::Streams;
 use haizea_lease::{
-    Calendar, Capacity, Error, Exclusion, Lease, LeaseId, Mix, Placement, Rejection, Replay,
-    Request, Rules, Settings, Site, Start, State, StopWhen, Summary, Suspension,
+    Backfilling, Calendar, Capacity, Error, Exclusion, Lease, LeaseId, Mix, Placement, Rejection,
+    Replay, Request, Rules, Settings, Site, Start, State, StopWhen, Summary, Suspension,
 };
 
 use crate::runs_at_the_end;
@@ -299,4 +299,20 @@ fn a_replay_stops_when_told() {
         StopWhen::BestEffortDone,
     ];
     assert_eq!(stops.map(|stop| short_day(stop).unfinished), [3, 2, 1]);
+}
+
+#[test]
+fn an_early_end_books_the_queue_again_as_far_as_the_depth() {
+    for (backfilling, rebookings) in [
+        (Backfilling::Conservative, 9),
+        (Backfilling::Intermediate(3), 3),
+    ] {
+        let mut calendar = hosts(1, Settings::default().with_backfilling(backfilling));
+        for id in 1..=10 {
+            calendar.request(lease(id, 1, 1)).unwrap();
+        }
+        calendar.finish(LeaseId(1)).unwrap();
+        assert_eq!(calendar.rebookings(), rebookings);
+        assert_eq!(runs_at_the_end(&mut calendar, 10), "28800-32400@1");
+    }
 }
