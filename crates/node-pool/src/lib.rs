@@ -9,6 +9,8 @@ mod pool;
 mod reach;
 mod request;
 mod slot;
+mod tree;
+mod waitlist;
 
 pub use amount::{Amount, WHOLE_GPU};
 pub use error::Error;
@@ -18,3 +20,4 @@ pub use node::Node;
 pub use pool::Pool;
 pub use request::Request;
 pub use slot::{Grant, Slot};
+pub use waitlist::Waitlist;

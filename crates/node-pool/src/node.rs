@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::amount::{Amount, WHOLE_GPU};
+use crate::request::Request;
 
 /// A machine, as it is when empty.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -55,5 +56,26 @@ impl Node {
     #[inline]
     pub fn numa_capacity(&self, numa_node: u32) -> Amount {
         self.capacity().part(numa_node, self.numa_nodes.max(1))
+    }
+
+    /// How many of its NUMA nodes the request is spread over, if it can fit at all.
+    #[inline]
+    pub(crate) fn spread(&self, request: &Request) -> Option<u32> {
+        let asked = request.numa_nodes.clamp(1, self.numa_nodes);
+        let largest = request.amount().part(0, asked);
+        let fits_each =
+            |part, whole| u128::from(part) * u128::from(self.numa_nodes) <= u128::from(whole);
+        match fits_each(largest.cpu_milli, self.cpu_milli)
+            && fits_each(largest.memory_mib, self.memory_mib)
+        {
+            true => Some(asked),
+            false => self.least_spread(request.amount(), asked),
+        }
+    }
+
+    fn least_spread(&self, amount: Amount, from: u32) -> Option<u32> {
+        (from..=self.numa_nodes).find(|&count| {
+            (0..count).all(|at| self.numa_capacity(at).covers(amount.part(at, count)))
+        })
     }
 }

@@ -7,7 +7,7 @@ use crate::amount::{Amount, WHOLE_GPU};
 use crate::error::Error;
 use crate::node::Node;
 use crate::request::Request;
-use crate::slot::{Grant, Slot, bits};
+use crate::slot::{Grant, Slot, bits, mask, take_lowest};
 
 /// Nodes, and what is free on each. A node is named by its position, from 0, and a method that is
 /// given a position past the last panics.
@@ -15,6 +15,8 @@ use crate::slot::{Grant, Slot, bits};
 /// A clone copies four flat arrays and shares the rest. `clone_from` allocates nothing.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Pool {
+    /// A run of nodes that are alike is described once, which keeps a large pool in the cache.
+    kinds: Arc<[Node]>,
     nodes: Arc<[Entry]>,
     free: Vec<Amount>,
     /// Only for nodes of several NUMA nodes: for the others, `free` says it all.
@@ -23,16 +25,33 @@ pub struct Pool {
     available: Vec<bool>,
 }
 
+/// A node's kind, and where its NUMA nodes and GPUs are in the pool's arrays.
 #[derive(Debug, PartialEq, Eq)]
 struct Entry {
-    node: Node,
-    numa: Range<usize>,
-    gpus: Range<usize>,
+    kind: u32,
+    first_numa: u32,
+    first_gpu: u32,
+    numa_nodes: u8,
+    gpus: u8,
+}
+
+impl Entry {
+    /// Empty for a node of one NUMA node.
+    #[inline]
+    fn numa(&self) -> Range<usize> {
+        self.first_numa as usize..self.first_numa as usize + usize::from(self.numa_nodes)
+    }
+
+    #[inline]
+    fn gpus(&self) -> Range<usize> {
+        self.first_gpu as usize..self.first_gpu as usize + usize::from(self.gpus)
+    }
 }
 
 impl Clone for Pool {
     fn clone(&self) -> Self {
         Self {
+            kinds: Arc::clone(&self.kinds),
             nodes: Arc::clone(&self.nodes),
             free: self.free.clone(),
             numa_free: self.numa_free.clone(),
@@ -42,6 +61,7 @@ impl Clone for Pool {
     }
 
     fn clone_from(&mut self, other: &Self) {
+        self.kinds.clone_from(&other.kinds);
         self.nodes.clone_from(&other.nodes);
         self.free.clone_from(&other.free);
         self.numa_free.clone_from(&other.numa_free);
@@ -58,6 +78,7 @@ impl Pool {
     /// If a node has more than 64 GPUs, or not from 1 to 64 NUMA nodes.
     pub fn new(nodes: impl IntoIterator<Item = Node>) -> Result<Self, Error> {
         let (mut entries, mut numa_free, mut gpu_free) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut kinds, mut free) = (Vec::new(), Vec::new());
         for (at, node) in nodes.into_iter().enumerate() {
             if node.gpus.len() > 64 {
                 let count = node.gpus.len();
@@ -72,14 +93,22 @@ impl Pool {
                 numa_free.extend((0..node.numa_nodes).map(|numa| node.numa_capacity(numa)));
             }
             gpu_free.resize(first_gpu + node.gpus.len(), WHOLE_GPU);
+            free.push(node.capacity());
+            if kinds.last() != Some(&node) {
+                kinds.push(node);
+            }
+            let narrow = |at: usize| u32::try_from(at).expect("under 2³² nodes and parts of nodes");
             entries.push(Entry {
-                node,
-                numa: first_numa..numa_free.len(),
-                gpus: first_gpu..gpu_free.len(),
+                kind: narrow(kinds.len() - 1),
+                first_numa: narrow(first_numa),
+                first_gpu: narrow(first_gpu),
+                numa_nodes: (numa_free.len() - first_numa) as u8,
+                gpus: (gpu_free.len() - first_gpu) as u8,
             });
         }
         Ok(Self {
-            free: entries.iter().map(|entry| entry.node.capacity()).collect(),
+            kinds: kinds.into(),
+            free,
             available: vec![true; entries.len()],
             nodes: entries.into(),
             numa_free,
@@ -102,12 +131,12 @@ impl Pool {
     /// The node as it is when empty.
     #[inline]
     pub fn node(&self, node: usize) -> &Node {
-        &self.nodes[node].node
+        &self.kinds[self.nodes[node].kind as usize]
     }
 
     /// Every node as it is when empty, in order.
     pub fn nodes(&self) -> impl ExactSizeIterator<Item = &Node> + Clone {
-        self.nodes.iter().map(|entry| &entry.node)
+        (0..self.len()).map(|node| self.node(node))
     }
 
     /// What is not taken on the node, whether or not it is available.
@@ -125,16 +154,16 @@ impl Pool {
     /// The cores and memory that are free on each of the node's NUMA nodes. Ignore their GPUs.
     #[inline]
     pub fn free_by_numa(&self, node: usize) -> &[Amount] {
-        match &self.nodes[node].numa {
+        match self.nodes[node].numa() {
             numa if numa.is_empty() => std::slice::from_ref(&self.free[node]),
-            numa => &self.numa_free[numa.clone()],
+            numa => &self.numa_free[numa],
         }
     }
 
     /// The thousandths that are free on each of the node's GPUs.
     #[inline]
     pub fn free_by_gpu(&self, node: usize) -> &[u16] {
-        &self.gpu_free[self.nodes[node].gpus.clone()]
+        &self.gpu_free[self.nodes[node].gpus()]
     }
 
     /// Whether the node takes requests.
@@ -157,7 +186,7 @@ impl Pool {
 
     /// Where [`take`](Self::take) would put the request: on the lowest-numbered NUMA nodes that
     /// have room, and the GPUs with the least room that is enough, the lowest-numbered on ties.
-    #[inline]
+    #[inline(always)]
     pub fn slot(&self, node: usize, request: &Request) -> Option<Slot> {
         if !self.free[node].covers(request.amount()) || !self.available[node] {
             return None;
@@ -169,6 +198,7 @@ impl Pool {
 
     /// The choices on one node, starting with [`slot`](Self::slot): each NUMA node with room, if
     /// the request takes one, with each GPU that has room, if it shares one.
+    #[inline]
     pub fn slots(&self, node: usize, request: &Request) -> impl Iterator<Item = Slot> + use<> {
         let first = self.slot(node, request);
         let (mut other_numa, mut other_gpus) = (0, 0);
@@ -182,11 +212,19 @@ impl Pool {
                 other_gpus = self.gpus_with_room(node, request) & !first.gpus;
             }
         }
-        let choices = |first, others| std::iter::once(first).chain(bits(others).map(|at| 1 << at));
-        first.into_iter().flat_map(move |first| {
-            choices(first.numa, other_numa).flat_map(move |numa| {
-                choices(first.gpus, other_gpus).map(move |gpus| Slot { node, numa, gpus })
-            })
+        let (mut next, mut gpus_left) = (first, other_gpus);
+        std::iter::from_fn(move || {
+            let slot = next?;
+            next = match take_lowest(&mut gpus_left) {
+                Some(gpus) => Some(Slot { gpus, ..slot }),
+                None => first
+                    .zip(take_lowest(&mut other_numa))
+                    .map(|(first, numa)| {
+                        gpus_left = other_gpus;
+                        Slot { numa, ..first }
+                    }),
+            };
+            Some(slot)
         })
     }
 
@@ -202,7 +240,7 @@ impl Pool {
     pub fn take_slot(&mut self, slot: Slot, request: &Request) -> Option<Grant> {
         let (node, amount) = (slot.node, request.amount());
         let fits = *self.available.get(node)?
-            && Some(slot.numa.count_ones()) == self.spread(node, request)
+            && Some(slot.numa.count_ones()) == self.node(node).spread(request)
             && slot.gpus.count_ones() == request.gpus
             && slot.gpus & !self.gpus_with_room(node, request) == 0
             && Grant { slot, amount }.parts().all(|(numa, part)| {
@@ -225,13 +263,13 @@ impl Pool {
         );
         let entry = &self.nodes[node];
         self.free[node] += grant.amount;
-        if !entry.numa.is_empty() {
+        if !entry.numa().is_empty() {
             for (numa, part) in grant.parts() {
-                self.numa_free[entry.numa.start + numa] += part;
+                self.numa_free[entry.numa().start + numa] += part;
             }
         }
         for gpu in grant.slot.gpus() {
-            self.gpu_free[entry.gpus.start + gpu] += grant.gpu_milli();
+            self.gpu_free[entry.gpus().start + gpu] += grant.gpu_milli();
         }
     }
 
@@ -240,34 +278,23 @@ impl Pool {
         let amount = request.amount();
         let (grant, entry) = (Grant { slot, amount }, &self.nodes[slot.node]);
         self.free[slot.node] -= amount;
-        if !entry.numa.is_empty() {
+        if !entry.numa().is_empty() {
             for (numa, part) in grant.parts() {
-                self.numa_free[entry.numa.start + numa] -= part;
+                self.numa_free[entry.numa().start + numa] -= part;
             }
         }
         for gpu in slot.gpus() {
-            self.gpu_free[entry.gpus.start + gpu] -= request.gpu_milli;
+            self.gpu_free[entry.gpus().start + gpu] -= request.gpu_milli;
         }
         grant
     }
 
-    /// How many of the node's NUMA nodes the request is spread over, if it can fit at all.
-    #[inline]
-    fn spread(&self, node: usize, request: &Request) -> Option<u32> {
-        let node = self.node(node);
-        let largest = node.numa_capacity(0);
-        (request.numa_nodes.clamp(1, node.numa_nodes)..=node.numa_nodes).find(|&count| {
-            let covers = |at| (node.numa_capacity(at)).covers(request.amount().part(at, count));
-            largest.covers(request.amount().part(0, count)) && (1..count).all(covers)
-        })
-    }
-
     #[inline]
     fn first_numa_nodes(&self, node: usize, request: &Request) -> Option<u64> {
-        if self.nodes[node].numa.is_empty() {
+        if self.nodes[node].numa().is_empty() {
             return Some(1);
         }
-        let count = self.spread(node, request)?;
+        let count = self.node(node).spread(request)?;
         let mut free = self.free_by_numa(node).iter().enumerate();
         (0..count).try_fold(0, |chosen, index| {
             let part = request.amount().part(index, count);
@@ -293,10 +320,4 @@ impl Pool {
             Some(chosen | 1 << gpu)
         })
     }
-}
-
-/// A bit for each answer, the first lowest.
-#[inline]
-fn mask(answers: impl Iterator<Item = bool>) -> u64 {
-    (answers.enumerate()).fold(0, |mask, (at, yes)| mask | u64::from(yes) << at)
 }

@@ -9,7 +9,7 @@ use crate::request::Request;
 
 /// The most that any one of some nodes offers by each of several measures, or the least that a
 /// request needs by them. A node that fits has all that is needed, but the reverse need not hold.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Reach {
     /// Rounding keeps their order, and every processor compares four floats at once.
     measures: [f32; 8],
@@ -18,6 +18,18 @@ pub(crate) struct Reach {
 }
 
 impl Reach {
+    /// That of no node.
+    pub(crate) const NONE: Self = Self {
+        measures: [f32::NEG_INFINITY; 8],
+        models: 0,
+    };
+
+    /// One may meet another just if the other's negation may meet its own.
+    pub(crate) fn negated(mut self) -> Self {
+        self.measures = self.measures.map(|measure| -measure);
+        self
+    }
+
     #[inline]
     pub(crate) fn join(&mut self, other: &Self) {
         for (own, other) in self.measures.iter_mut().zip(&other.measures) {
@@ -67,7 +79,7 @@ impl Gauge {
     }
 
     pub(crate) fn offer(&self, pool: &Pool, node: usize) -> Reach {
-        let mut reach = Reach::default();
+        let mut reach = Reach::NONE;
         if !pool.is_available(node) {
             return reach;
         }

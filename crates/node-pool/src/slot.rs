@@ -88,3 +88,17 @@ pub(crate) fn bits(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
         Some(lowest)
     })
 }
+
+/// Clears the lowest bit that is set, and gives it.
+#[inline]
+pub(crate) fn take_lowest(mask: &mut u64) -> Option<u64> {
+    let lowest = *mask & mask.wrapping_neg();
+    *mask ^= lowest;
+    (lowest != 0).then_some(lowest)
+}
+
+/// A bit for each answer, the first lowest.
+#[inline]
+pub(crate) fn mask(answers: impl Iterator<Item = bool>) -> u64 {
+    (answers.enumerate()).fold(0, |mask, (at, yes)| mask | u64::from(yes) << at)
+}

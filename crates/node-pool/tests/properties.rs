@@ -1,6 +1,6 @@
-//! The pool against a ledger of its grants, and the index against a scan.
+//! The pool against a ledger of its grants, and the index and the waitlist against scans.
 
-use node_pool::{Amount, Error, Fit, Grant, Index, Node, Pool, Request};
+use node_pool::{Amount, Error, Fit, Grant, Index, Node, Pool, Request, Waitlist};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -125,6 +125,67 @@ proptest! {
         let mut pool = Pool::new([node]).unwrap();
         prop_assert!(pool.take(0, &all).is_some());
         prop_assert_eq!(pool.free(0), Amount::default());
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(8)
+    })]
+
+    /// Keys drift upwards, so blocks split at one end, empty at the other, and are built afresh.
+    #[test]
+    fn a_deep_index_offers_nodes_in_order_of_their_keys(
+        nodes in vec(node(), 300..400),
+        changes in vec((0..300_usize, 0..40_u128, request()), 3_000),
+    ) {
+        let mut pool = Pool::new(nodes).unwrap();
+        let (mut index, mut keys) = (Index::new(&pool, |_| 0), vec![0; pool.len()]);
+        for (step, (node, key, request)) in (0..).zip(changes) {
+            pool.take(node, &request);
+            keys[node] = step / 10 + key;
+            index.update(&pool, node, keys[node]);
+            if step % 20 == 0 {
+                let mut scanned = Vec::from_iter((0..pool.len()).filter(|&at| pool.fits(at, &request)));
+                scanned.sort_by_key(|&node| keys[node]);
+                let mut offered = Vec::new();
+                index.first_where(&request, |node| {
+                    offered.extend(pool.fits(node, &request).then_some(node));
+                    false
+                });
+                prop_assert_eq!(offered, scanned);
+            }
+        }
+    }
+
+    #[test]
+    fn a_waitlist_passes_over_no_request_that_fits(
+        nodes in vec(node(), 4),
+        changes in vec((0..400_usize, request()), 3_000),
+    ) {
+        let pool = Pool::new(nodes).unwrap();
+        let (mut waitlist, mut listed) = (Waitlist::new(&pool), vec![None; 400]);
+        for (turn, (number, request)) in (0..).zip(changes) {
+            if turn % 1_000 > 600 {
+                waitlist.remove(number);
+                listed[number] = None;
+            } else {
+                waitlist.set(number, turn, &request);
+                listed[number] = Some((turn, request));
+            }
+            if turn % 20 == 0 {
+                let (node, from) = (number % 4, turn.saturating_sub(number as u64));
+                let fits = |it: &&(u64, Request)| it.0 >= from && pool.fits(node, &it.1);
+                let mut scanned = Vec::from_iter(listed.iter().flatten().filter(fits));
+                scanned.sort();
+                waitlist.offer(&pool, [node]);
+                let next = |from| Some(listed[waitlist.first_from(from)?].as_ref().unwrap());
+                let found = std::iter::successors(next(from), |last| next(last.0 + 1));
+                prop_assert_eq!(Vec::from_iter(found.filter(fits)), scanned);
+            }
+        }
     }
 }
 
