@@ -77,7 +77,8 @@ impl Actions {
     pub(crate) fn describe(&self, pool: &Pool, size: &Size, rows: &mut [f32], mask: &mut [bool]) {
         let shares = |amount| {
             let ([cpu, memory, gpus], scale) = (numbers(amount), self.scale);
-            let share = |amount: f32, scale: f32| (amount * scale).min(1.0);
+            // Unlike `min`, this has no NaN to look out for.
+            let share = |amount: f32, scale: f32| (amount * scale).clamp(0.0, 1.0);
             [
                 share(cpu, scale[0]),
                 share(memory, scale[1]),

@@ -13,6 +13,7 @@ mod replay;
 mod request;
 mod search;
 mod shift;
+mod slab;
 mod synthetic;
 mod usage;
 

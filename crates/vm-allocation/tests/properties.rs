@@ -201,11 +201,14 @@ proptest! {
         (settings.when_full, settings.keeps_records) = (when_full, true);
         settings.overcommit = Overcommit::new(cpu_overcommit, 1.0).unwrap();
         let mut replay = Replay::new(&hosts, requests.clone(), policy(number, &mix), &settings)?;
+        let mut progress = 0.0;
         while replay.step()?.is_some() {
+            prop_assert!(std::mem::replace(&mut progress, replay.progress().unwrap()) < progress);
             let so_far = replay.summary();
             let parts = so_far.finished + so_far.running + so_far.waiting + so_far.rejected;
             prop_assert_eq!(so_far.requests, parts);
         }
+        prop_assert_eq!(progress, 1.0);
         let results = replay.finish()?;
         let (summary, records) = (&results.summary, &results.records);
 
@@ -253,6 +256,12 @@ proptest! {
     }
 
     #[test]
+    fn what_leaves_is_what_was_placed(hosts in hosts(), requests in requests()) {
+        let ledger = Box::new(Ledger(Vec::new()));
+        Replay::new(&hosts, requests, ledger, &Settings::default())?.finish()?;
+    }
+
+    #[test]
     fn mean_fragmentation_is_that_of_a_scan_after_each_step(
         hosts in hosts(),
         requests in requests(),
@@ -272,6 +281,46 @@ proptest! {
         }
         let measured = replay.finish()?.summary.cpu_fragmentation;
         prop_assert!(free == 0.0 || (measured.unwrap() - unusable / free).abs() < 1e-12);
+    }
+}
+
+#[test]
+fn a_long_queue_of_unlike_requests_overtakes_as_in_the_naive_twin() {
+    let mut random = Streams::new(1).stream("requests", 0);
+    let hosts = Host::alike(20, &Node::new(16_000, 32_768).with_numa_nodes(2));
+    let requests = Vec::from_iter((0..700).map(|id| {
+        let [cpu, memory, life] = [9_000, 18_000, 3].map(|most| 1 + random.below(most) as u64);
+        let request = Request::new(id, Size::new(cpu, memory));
+        (request.with_arrival(Time::from_secs(id as i64 / 10)))
+            .with_lifetime(Span::from_secs(10 * life as i64))
+    }));
+    let mut settings = Settings::default();
+    (settings.when_full, settings.keeps_records) = (WhenFull::Overtake, true);
+    let replay = Replay::new(&hosts, requests.clone(), Box::new(BestFit), &settings).unwrap();
+    let records = replay.finish().unwrap().records;
+    let starts = Vec::from_iter(records.iter().map(|it| it.start.zip(it.slot)));
+    let twin = Allocator::new(&hosts, Overcommit::NONE, Box::new(BestFit)).unwrap();
+    assert_eq!(starts, naive(twin, &requests, WhenFull::Overtake));
+}
+
+/// A policy is told the size that was asked for, even where the grant does not show it.
+struct Ledger(Vec<(usize, Size)>);
+
+impl Policy for Ledger {
+    fn score(&self, _: &Offer<'_>) -> f64 {
+        0.0
+    }
+
+    fn observe(&mut self, event: Event<'_>) -> bool {
+        match event {
+            Event::Placed(host, size) => self.0.push((host, size.clone())),
+            Event::Left(host, size) => {
+                let placed = self.0.iter().position(|it| (it.0, &it.1) == (host, size));
+                self.0.swap_remove(placed.expect("it was placed there"));
+            }
+            _ => {}
+        }
+        false
     }
 }
 

@@ -8,7 +8,7 @@ use power_model::PowerCurve;
 
 use crate::error::Error;
 use crate::host::Host;
-use crate::request::Request;
+use crate::request::{Request, Size};
 use crate::usage::{Step, Usage};
 
 /// Loads and watts are whole numbers of small parts, so that taking one away undoes adding it.
@@ -60,60 +60,99 @@ pub(crate) fn steps_of(usage: Option<&Usage>) -> &[Step] {
 
 #[derive(Clone, Debug)]
 pub(crate) struct Loads {
+    /// A run of hosts that are alike is described once, which keeps a large site in the cache.
+    kinds: Vec<Kind>,
     hosts: Vec<HostLoad>,
+    gpus: Vec<i64>,
     empty_hosts: EmptyHosts,
     total: i128,
 }
 
 #[derive(Clone, Debug)]
-struct HostLoad {
+struct Kind {
     curve: Arc<dyn PowerCurve>,
     gpu_curve: Option<Arc<dyn PowerCurve>>,
     cpu_milli: u64,
     core_speed: Option<Mips>,
-    requests: usize,
-    cpu: i64,
-    /// Empty if the GPUs have no curve of their own.
-    gpus: Vec<i64>,
-    power: i64,
+    /// None are counted if they have no curve of their own.
+    gpus: usize,
 }
 
-impl HostLoad {
-    #[inline]
-    fn watts(&self) -> f64 {
-        let cpu = self.curve.power(self.cpu as f64 / FULL_LOAD).0;
-        self.gpu_curve.as_ref().map_or(cpu, |curve| {
-            let gpus = self.gpus.iter();
-            cpu + gpus
-                .map(|&load| curve.power(load as f64 / FULL_LOAD).0)
-                .sum::<f64>()
+impl Kind {
+    fn of(host: &Host) -> Result<Self, Error> {
+        let curve = host.power.clone();
+        Ok(Self {
+            curve: curve.ok_or_else(|| Error::NoPowerCurve(host.name.clone()))?,
+            gpu_curve: host.gpu_power.clone(),
+            cpu_milli: host.node.cpu_milli,
+            core_speed: host.core_speed.filter(|speed| speed.0 > 0.0),
+            gpus: host.gpu_power.as_ref().map_or(0, |_| host.node.gpus.len()),
         })
     }
+
+    fn is_like(&self, other: &Self) -> bool {
+        let key = |it: &Self| {
+            let curves = (
+                Arc::as_ptr(&it.curve),
+                it.gpu_curve.as_ref().map(Arc::as_ptr),
+            );
+            (curves, it.cpu_milli, it.core_speed, it.gpus)
+        };
+        key(self) == key(other)
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(align(32))]
+struct HostLoad {
+    kind: u32,
+    requests: u32,
+    first_gpu: usize,
+    cpu: i64,
+    power: i64,
 }
 
 impl Loads {
     /// These hosts, empty.
     pub(crate) fn new(hosts: &[Host], empty_hosts: EmptyHosts) -> Result<Self, Error> {
-        let empty = |host: &Host| {
-            let curve = host.power.clone();
-            Ok(HostLoad {
-                curve: curve.ok_or_else(|| Error::NoPowerCurve(host.name.clone()))?,
-                gpu_curve: host.gpu_power.clone(),
-                cpu_milli: host.node.cpu_milli,
-                core_speed: host.core_speed.filter(|speed| speed.0 > 0.0),
-                requests: 0,
-                cpu: 0,
-                gpus: vec![0; host.gpu_power.as_ref().map_or(0, |_| host.node.gpus.len())],
-                power: 0,
-            })
-        };
         let mut loads = Self {
-            hosts: hosts.iter().map(empty).collect::<Result<_, Error>>()?,
+            kinds: Vec::new(),
+            hosts: Vec::with_capacity(hosts.len()),
+            gpus: Vec::new(),
             empty_hosts,
             total: 0,
         };
-        (0..hosts.len()).for_each(|host| loads.refresh(host));
+        for (at, host) in hosts.iter().enumerate() {
+            let (kind, first_gpu) = (Kind::of(host)?, loads.gpus.len());
+            loads.gpus.resize(first_gpu + kind.gpus, 0);
+            if !loads.kinds.last().is_some_and(|last| last.is_like(&kind)) {
+                loads.kinds.push(kind);
+            }
+            loads.hosts.push(HostLoad {
+                kind: loads.kinds.len() as u32 - 1,
+                first_gpu,
+                ..HostLoad::default()
+            });
+            loads.refresh(at);
+        }
         Ok(loads)
+    }
+
+    #[inline]
+    fn kind(&self, host: usize) -> &Kind {
+        &self.kinds[self.hosts[host].kind as usize]
+    }
+
+    #[inline]
+    fn watts(&self, host: usize) -> f64 {
+        let (kind, host) = (self.kind(host), &self.hosts[host]);
+        let cpu = kind.curve.power(host.cpu as f64 / FULL_LOAD).0;
+        kind.gpu_curve.as_ref().map_or(cpu, |curve| {
+            let gpus = self.gpus[host.first_gpu..][..kind.gpus].iter();
+            cpu + gpus
+                .map(|&load| curve.power(load as f64 / FULL_LOAD).0)
+                .sum::<f64>()
+        })
     }
 
     pub(crate) fn power(&self) -> Watts {
@@ -122,10 +161,22 @@ impl Loads {
 
     /// Use in MHz is a share of the host's speed, or of the request's own if that is not known.
     pub(crate) fn scale(&self, request: &Request, host: usize) -> Scale {
-        let (host, size) = (&self.hosts[host], &request.size);
+        let speeds = request.usage.as_deref().and_then(Usage::speeds);
+        self.scale_at(&request.size, speeds, host)
+    }
+
+    /// The load of a request that uses all that it takes.
+    #[inline]
+    pub(super) fn full_load(&self, size: &Size, host: usize) -> Load {
+        self.scale_at(size, None, host).load(Step::FULL)
+    }
+
+    #[inline]
+    fn scale_at(&self, size: &Size, speeds: Option<(Mips, Mips)>, host: usize) -> Scale {
+        let host = self.kind(host);
         let cpu_milli = host.cpu_milli.max(1) as f64;
         let gpu = f64::from(size.gpu_milli) / f64::from(WHOLE_GPU);
-        match request.usage.as_deref().and_then(Usage::speeds) {
+        match speeds {
             None => Scale {
                 cpu: size.cpu_milli as f64 / cpu_milli,
                 gpu,
@@ -167,7 +218,7 @@ impl Loads {
         );
         match self.empty_hosts {
             EmptyHosts::Idle => added,
-            EmptyHosts::Off => added + Watts(self.hosts[host].watts()),
+            EmptyHosts::Off => added + Watts(self.watts(host)),
         }
     }
 
@@ -178,7 +229,7 @@ impl Loads {
         gpus: u32,
         rise: impl Fn(&dyn PowerCurve, f64) -> f64,
     ) -> Watts {
-        let host = &self.hosts[host];
+        let host = self.kind(host);
         let gpu = host.gpu_curve.as_deref().filter(|_| gpus > 0);
         let gpu = gpu.map_or(0.0, |curve| rise(curve, load.gpu as f64 / FULL_LOAD));
         Watts(rise(&*host.curve, load.cpu as f64 / FULL_LOAD) + f64::from(gpus) * gpu)
@@ -196,22 +247,21 @@ impl Loads {
 
     #[inline]
     pub(super) fn replace(&mut self, slot: Slot, old: Load, new: Load) {
-        let host = &mut self.hosts[slot.node()];
-        host.cpu += new.cpu - old.cpu;
-        if !host.gpus.is_empty() {
-            slot.gpus()
-                .for_each(|gpu| host.gpus[gpu] += new.gpu - old.gpu);
+        self.hosts[slot.node()].cpu += new.cpu - old.cpu;
+        if self.kind(slot.node()).gpus > 0 {
+            let gpus = &mut self.gpus[self.hosts[slot.node()].first_gpu..];
+            slot.gpus().for_each(|gpu| gpus[gpu] += new.gpu - old.gpu);
         }
         self.refresh(slot.node());
     }
 
     #[inline]
     fn refresh(&mut self, host: usize) {
-        let host = &mut self.hosts[host];
-        let power = match (host.requests, self.empty_hosts) {
+        let power = match (self.hosts[host].requests, self.empty_hosts) {
             (0, EmptyHosts::Off) => 0,
-            _ => (host.watts() * WATT) as i64,
+            _ => (self.watts(host) * WATT) as i64,
         };
-        self.total += i128::from(power) - i128::from(std::mem::replace(&mut host.power, power));
+        let before = std::mem::replace(&mut self.hosts[host].power, power);
+        self.total += i128::from(power) - i128::from(before);
     }
 }

@@ -16,7 +16,8 @@ pub use self::drawn::Drawn;
 pub use self::loads::EmptyHosts;
 use self::loads::{Load, Scale};
 pub(crate) use self::loads::{Loads, steps_of};
-use crate::request::Request;
+use crate::request::{Request, Size};
+use crate::slab::Slab;
 use crate::usage::Usage;
 
 /// Follows each running request's use, and meters the sum. A change of use is no event of the
@@ -27,13 +28,12 @@ pub(crate) struct Draw {
     /// Under a cap, the same hosts with each request at the most that it ever uses.
     peaks: Option<Loads>,
     drawn: Drawn,
-    runs: Vec<Run>,
-    unused_runs: Vec<usize>,
+    runs: Slab<Run>,
     /// When each run's use next changes, if it does before the run stops.
     changes: BinaryHeap<Reverse<(Time, usize)>>,
 }
 
-/// A request on a host, until it ends or pauses.
+/// A request that has a use of its own on a host, until it ends or pauses.
 #[derive(Debug)]
 struct Run {
     slot: Slot,
@@ -63,8 +63,7 @@ impl Draw {
             peaks: meter.power_cap().map(|_| loads.clone()),
             drawn: Drawn::new(meter, from, loads.power(), keeps_periods),
             loads,
-            runs: Vec::new(),
-            unused_runs: Vec::new(),
+            runs: Slab::default(),
             changes: BinaryHeap::new(),
         }
     }
@@ -99,14 +98,20 @@ impl Draw {
         self.drawn.record_until(now, || self.loads.power());
     }
 
-    /// A request that has run for `done` runs from `now` until `until`. Gives a key to stop it by.
+    /// A request that has run for `done` runs from `now` until `until`. Gives a key to stop it by,
+    /// unless it uses all that it takes.
     pub(crate) fn start(
         &mut self,
         request: &Request,
         slot: Slot,
         done: Span,
         (now, until): (Time, Time),
-    ) -> usize {
+    ) -> Option<usize> {
+        if request.usage.is_none() {
+            let load = self.loads.full_load(&request.size, slot.node());
+            self.add(slot, load, load);
+            return None;
+        }
         let (steps, host) = (steps_of(request.usage.as_deref()), slot.node());
         let step = steps[..steps.len() - 1].partition_point(|step| step.end <= done);
         let scale = self.loads.scale(request, host);
@@ -120,30 +125,38 @@ impl Draw {
             load: scale.load(steps[step]),
             peak: Load::default(),
         };
-        self.loads.add(slot, run.load);
-        if let Some(peaks) = &mut self.peaks {
-            run.peak = peaks.peak_load(request, host);
-            peaks.add(slot, run.peak);
+        if self.peaks.is_some() {
+            run.peak = self.loads.peak_load(request, host);
         }
-        let key = self.unused_runs.pop().unwrap_or(self.runs.len());
-        self.changes
-            .extend(run.next_change().map(|time| Reverse((time, key))));
-        match self.runs.get_mut(key) {
-            Some(unused) => *unused = run,
-            None => self.runs.push(run),
-        }
-        key
+        self.add(slot, run.load, run.peak);
+        let change = run.next_change();
+        let key = self.runs.insert(run);
+        self.changes.extend(change.map(|time| Reverse((time, key))));
+        Some(key)
     }
 
-    /// The run has reached the time that [`start`](Self::start) was given.
-    pub(crate) fn stop(&mut self, key: usize) {
-        let run = &mut self.runs[key];
-        self.loads.remove(run.slot, run.load);
+    fn add(&mut self, slot: Slot, load: Load, peak: Load) {
+        self.loads.add(slot, load);
         if let Some(peaks) = &mut self.peaks {
-            peaks.remove(run.slot, run.peak);
+            peaks.add(slot, peak);
         }
-        run.usage = None;
-        self.unused_runs.push(key);
+    }
+
+    /// The request has reached the time that [`start`](Self::start) was given, which gave `key`.
+    pub(crate) fn stop(&mut self, size: &Size, slot: Slot, key: Option<usize>) {
+        let [load, peak] = match key {
+            None => [self.loads.full_load(size, slot.node()); 2],
+            Some(key) => {
+                self.runs.release(key);
+                let run = &mut self.runs[key];
+                run.usage = None;
+                [run.load, run.peak]
+            }
+        };
+        self.loads.remove(slot, load);
+        if let Some(peaks) = &mut self.peaks {
+            peaks.remove(slot, peak);
+        }
     }
 
     pub(crate) fn meter(&self) -> &Meter {

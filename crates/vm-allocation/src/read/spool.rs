@@ -106,11 +106,14 @@ pub(super) struct Merge {
     spool: Arc<Spool>,
     /// The runs before this one are still to be opened, from the last.
     unopened: usize,
-    /// By the key of the request that is next in each.
+    /// The run that is being read, which is first until its requests reach the key `until`.
+    current: Cursor,
+    until: Option<Key>,
+    /// The others, by the key of the request that is next in each.
     open: BTreeMap<Key, Cursor>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 struct Cursor {
     entries: VecDeque<Entry>,
     blocks: VecDeque<Range<u64>>,
@@ -121,24 +124,39 @@ impl Merge {
         Self {
             spool: Arc::clone(spool),
             unopened: spool.runs.len(),
+            current: Cursor::default(),
+            until: None,
             open: BTreeMap::new(),
         }
     }
 
+    #[inline]
     pub(super) fn next(&mut self) -> io::Result<Option<Entry>> {
-        let earliest = self.open.first_key_value().map(|(key, _)| *key);
+        let is_first = |next: &Entry| self.until.is_none_or(|until| next.key() < until);
+        if !self.current.entries.front().is_some_and(is_first) {
+            self.change_runs()?;
+        }
+        Ok(self.current.entries.pop_front())
+    }
+
+    fn change_runs(&mut self) -> io::Result<()> {
+        let left = std::mem::take(&mut self.current);
+        self.keep_open(left)?;
         if let Some(run) = self.spool.runs[..self.unopened].last()
-            && earliest.is_none_or(|earliest| run.first < earliest)
+            && self.first_open().is_none_or(|first| run.first < first)
         {
             let (entries, blocks) = (VecDeque::new(), run.blocks.clone());
             self.unopened -= 1;
             self.keep_open(Cursor { entries, blocks })?;
         }
-        let Some((_, mut cursor)) = self.open.pop_first() else {
-            return Ok(None);
-        };
-        let entry = cursor.entries.pop_front();
-        self.keep_open(cursor).map(|()| entry)
+        self.current = self.open.pop_first().map(|it| it.1).unwrap_or_default();
+        let unopened = self.spool.runs[..self.unopened].last().map(|run| run.first);
+        self.until = self.first_open().into_iter().chain(unopened).min();
+        Ok(())
+    }
+
+    fn first_open(&self) -> Option<Key> {
+        self.open.first_key_value().map(|(key, _)| *key)
     }
 
     fn keep_open(&mut self, mut cursor: Cursor) -> io::Result<()> {

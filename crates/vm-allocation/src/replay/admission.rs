@@ -1,24 +1,13 @@
 //! Starting, holding, queueing and stopping requests.
 
 use cloud_types::{Span, Time};
-use node_pool::{Grant, Slot};
+use node_pool::Slot;
 
 use super::Replay;
 use super::queue::Live;
 use super::results::Fate;
 use super::settings::WhenFull;
 use crate::shift::Planner;
-
-/// A request on a host.
-#[derive(Debug)]
-pub(super) struct Running {
-    live: Live,
-    grant: Grant,
-    /// Its key in the meter's accounts.
-    metered: Option<usize>,
-    /// Whether it stops only for a pause.
-    pauses: bool,
-}
 
 /// What can be done for a request just now.
 enum Verdict {
@@ -32,7 +21,7 @@ enum Verdict {
 
 impl Replay {
     /// Starts the request, holds it, queues it or rejects it.
-    pub(super) fn admit(&mut self, live: Live) {
+    pub(super) fn admit(&mut self, live: &Live) {
         let chosen = (self.is_open()).then(|| self.allocator.choose(&live.request.size));
         self.admit_at(live, chosen.flatten());
     }
@@ -43,17 +32,22 @@ impl Replay {
     }
 
     /// As [`admit`](Self::admit), once its place has been `chosen`.
-    pub(super) fn admit_at(&mut self, live: Live, chosen: Option<Slot>) {
+    pub(super) fn admit_at(&mut self, live: &Live, chosen: Option<Slot>) {
         if chosen.is_none() && !self.allocator.could_fit(&live.request.size) {
-            return self.tally.reject(&live, Fate::TooLarge);
+            return self.tally.reject(live, Fate::TooLarge);
         }
         let is_booked = (self.planner.as_mut())
             .is_some_and(|it| it.book_by_deadline(live.number, &live.request, chosen, self.now));
         let verdict = match is_booked {
             true => Verdict::Booked,
-            false => self.judge(&live, chosen),
+            false => self.judge(live, chosen),
         };
-        self.carry_out(live, verdict);
+        match verdict {
+            Verdict::Wait if self.when_full != WhenFull::Reject => {
+                self.queue.push(live.clone(), chosen.is_some());
+            }
+            verdict => self.carry_out(live, verdict),
+        }
         if let Some(planner) = self.planner.as_mut().filter(|_| !self.queue.is_empty()) {
             planner.bring_forward(self.now);
         }
@@ -62,27 +56,25 @@ impl Replay {
     /// Starts the waiting requests that now may.
     pub(super) fn retry(&mut self) {
         let mut from = 0;
-        while let Some((turn, live)) = self.queue.first_from(from) {
-            from = turn + 1;
+        while let Some((line, live)) = self.queue.first_from(from) {
+            from = live.number + 1;
             let chosen = self.allocator.choose(&live.request.size);
-            if !self.retry_at(turn, chosen) {
-                break;
-            }
+            self.retry_at(line, chosen);
         }
     }
 
-    /// Offers the request whose `turn` it is the place `chosen`. Returns whether the next has a turn.
-    pub(super) fn retry_at(&mut self, turn: u64, chosen: Option<Slot>) -> bool {
-        let verdict = match chosen.and_then(|_| self.queue.first_from(turn)) {
-            Some((_, live)) => self.judge(&live.clone(), chosen),
-            None => Verdict::Wait,
+    /// Offers the first request of a `line` of the queue the place `chosen`.
+    pub(super) fn retry_at(&mut self, line: usize, chosen: Option<Slot>) {
+        let Some(live) = &chosen.and_then(|_| self.queue.first_of(line).cloned()) else {
+            return self.queue.keep(line, false);
         };
-        if matches!(verdict, Verdict::Wait) {
-            return self.when_full != WhenFull::Wait;
+        match self.judge(live, chosen) {
+            Verdict::Wait => self.queue.keep(line, true),
+            verdict => {
+                self.carry_out(live, verdict);
+                self.queue.remove(line, self.allocator.pool());
+            }
         }
-        let live = self.queue.remove(turn).expect("it is in the queue");
-        self.carry_out(live, verdict);
-        true
     }
 
     /// Whether the request may start now in the slot that the policy has `chosen`.
@@ -119,12 +111,11 @@ impl Replay {
         })
     }
 
-    fn carry_out(&mut self, live: Live, verdict: Verdict) {
+    fn carry_out(&mut self, live: &Live, verdict: Verdict) {
         match verdict {
             Verdict::Start(slot) => self.start(live, slot, Span::ZERO, None),
-            Verdict::Booked => drop(self.held.insert(live.number, live)),
-            Verdict::Wait if self.when_full != WhenFull::Reject => self.queue.push(live),
-            Verdict::Wait | Verdict::Never => self.tally.reject(&live, Fate::Rejected),
+            Verdict::Booked => drop(self.held.insert(live.number, live.clone())),
+            Verdict::Wait | Verdict::Never => self.tally.reject(live, Fate::Rejected),
         }
     }
 
@@ -132,47 +123,55 @@ impl Replay {
     pub(super) fn start_booked(&mut self) {
         while let Some(due) = self.planner.as_mut().and_then(|it| it.pop_due(self.now)) {
             let live = self.held.remove(&due.number).expect("it is held");
-            self.start(live, due.slot, due.done, due.pause);
+            self.start(&live, due.slot, due.done, due.pause);
+            if due.pause.is_some() {
+                self.held.insert(live.number, live);
+            }
         }
     }
 
     /// Runs a request that has run for `done`, until its end or the `pause`.
-    fn start(&mut self, live: Live, slot: Slot, done: Span, pause: Option<Time>) {
+    fn start(&mut self, live: &Live, slot: Slot, done: Span, pause: Option<Time>) {
         let (now, request) = (self.now, &live.request);
         let grant = (self.allocator.place(slot, &request.size)).expect("it was chosen to fit");
         match done {
-            Span::ZERO => self.tally.start(&self.allocator, &live, grant, now),
-            _ => self.tally.resume(&self.allocator, &live, grant, now),
+            Span::ZERO => self.tally.start(&self.allocator, live, grant, now),
+            _ => self.tally.resume(&self.allocator, live, grant, now),
         }
         let until = pause.or(request.lifetime.map(|lifetime| now + (lifetime - done)));
         let times = (now, until.unwrap_or(Time::MAX));
-        let running = Running {
-            metered: (self.draw.as_mut()).map(|draw| draw.start(request, slot, done, times)),
-            live,
-            grant,
-            pauses: pause.is_some(),
-        };
-        match until {
-            Some(until) if until == now => self.stop(running),
-            Some(until) => drop(self.ends.schedule(until, Box::new(running))),
-            None => {}
+        let metered = (self.draw.as_mut()).and_then(|draw| draw.start(request, slot, done, times));
+        let Some(until) = until else { return };
+        let stint = self.tally.stint(live, grant, until, pause.is_some());
+        let key = self.running.insert(stint, &request.size, metered);
+        if until == now {
+            self.stopping.push(key);
+            self.stop();
+            self.stopping.clear();
+        } else {
+            self.ends.add(until, key);
         }
     }
 
-    pub(super) fn stop(&mut self, running: Running) {
-        let Running { live, grant, .. } = running;
-        self.allocator.release(grant, &live.request.size);
-        if let Some((draw, key)) = self.draw.as_mut().zip(running.metered) {
-            draw.stop(key);
+    /// Ends or pauses the requests that are stopping. On a large site each is a few cache misses,
+    /// which overlap in short loops as they would not in one long one.
+    pub(super) fn stop(&mut self) {
+        let stopping = self.stopping.iter().map(|&key| self.running.stint(key));
+        for stint in stopping.clone() {
+            self.tally.stop(&self.allocator, stint, self.now);
         }
-        if running.pauses {
-            self.tally.pause(&self.allocator, &live, grant);
-            self.held.insert(live.number, live);
-            return;
+        for stint in stopping.clone() {
+            (self.allocator).release(stint.grant, &self.running.request(stint).0);
         }
-        self.tally.finish(&self.allocator, &live, grant, self.now);
+        if let Some(draw) = &mut self.draw {
+            for stint in stopping.clone() {
+                let (size, metered) = self.running.request(stint);
+                draw.stop(&size, stint.grant.slot(), metered);
+            }
+        }
         if let Some(planner) = &mut self.planner {
-            planner.forget(live.number);
+            (stopping.filter(|stint| !stint.pauses)).for_each(|stint| planner.forget(stint.number));
         }
+        (self.stopping.iter()).for_each(|&key| self.running.remove(key));
     }
 }

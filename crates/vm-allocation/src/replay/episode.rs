@@ -42,7 +42,12 @@ pub struct Episode {
 #[derive(Debug)]
 enum Asked {
     Arrival(Live),
-    Waiting { turn: u64, size: Size },
+    /// The first of a line of the queue.
+    Waiting {
+        line: usize,
+        number: u64,
+        size: Size,
+    },
 }
 
 impl Asked {
@@ -103,9 +108,12 @@ impl Episode {
         self.replay.now
     }
 
-    /// The share of the requests that have arrived, if their number is known.
+    /// The share of the run that is done, if the number of requests is known.
     pub fn progress(&self) -> Option<f64> {
-        self.replay.progress()
+        match self.is_over() {
+            true => self.replay.progress(),
+            false => self.replay.share_done(),
+        }
     }
 
     /// Whether no choice is left.
@@ -140,11 +148,10 @@ impl Episode {
     ///
     /// If a step of the replay fails.
     pub fn act(&mut self, action: usize) -> Result<bool, Error> {
-        let slot = self.actions.slot(action);
-        let Some(asked) = self.asked.take_if(|_| slot.is_some()) else {
+        let Some(slot) = self.actions.slot(action).filter(|_| !self.is_over()) else {
             return Ok(false);
         };
-        let next = self.answer(asked, slot);
+        let next = self.answer(Some(slot));
         self.run(next)?;
         Ok(true)
     }
@@ -154,8 +161,8 @@ impl Episode {
     pub fn cost(&mut self, which: usize) -> Option<f64> {
         let reading = || Some(self.replay.meter()?.reading());
         match which {
-            0 => Some(self.replay.summary().rejected as f64),
-            1 => Some(self.replay.summary().total_wait_s / 3600.0),
+            0 => Some(self.replay.tally.rejected() as f64),
+            1 => Some(self.replay.tally.total_wait_s() / 3600.0),
             2 => {
                 let summary = self.replay.summary();
                 Some(summary.mean_hosts_used * summary.makespan.as_hours_f64())
@@ -180,26 +187,29 @@ impl Episode {
         self.replay.finish()
     }
 
-    fn answer(&mut self, asked: Asked, slot: Option<Slot>) -> Next {
-        match asked {
-            Asked::Arrival(live) => {
+    /// Gives the request that is asked about a place, or none.
+    fn answer(&mut self, slot: Option<Slot>) -> Next {
+        let next = match &self.asked {
+            Some(Asked::Arrival(live)) => {
                 self.replay.admit_at(live, slot);
                 Next::Close
             }
-            Asked::Waiting { turn, .. } => match self.replay.retry_at(turn, slot) {
-                true => Next::RetryFrom(turn + 1),
-                false => Next::Arrive,
-            },
-        }
+            &Some(Asked::Waiting { line, number, .. }) => {
+                self.replay.retry_at(line, slot);
+                Next::RetryFrom(number + 1)
+            }
+            None => Next::Open,
+        };
+        self.asked = None;
+        next
     }
 
     /// Leaves the choice to the agent, if there is one.
+    #[inline]
     fn ask(&mut self, asked: Asked, is_its_turn: bool) -> Option<Next> {
-        if is_its_turn && (self.actions).offer(self.replay.allocator.pool(), asked.size()) {
-            self.asked = Some(asked);
-            return None;
-        }
-        Some(self.answer(asked, None))
+        let size = self.asked.insert(asked).size();
+        let has_choice = is_its_turn && self.actions.offer(self.replay.allocator.pool(), size);
+        (!has_choice).then(|| self.answer(None))
     }
 
     fn run(&mut self, from: Next) -> Result<(), Error> {
@@ -212,15 +222,15 @@ impl Episode {
                     false => Next::Arrive,
                 }),
                 Next::RetryFrom(from) => match replay.queue.first_from(from) {
-                    Some((turn, live)) => {
-                        let size = live.request.size.clone();
-                        self.ask(Asked::Waiting { turn, size }, true)
+                    Some((line, live)) => {
+                        let (number, size) = (live.number, live.request.size.clone());
+                        self.ask(Asked::Waiting { line, number, size }, true)
                     }
                     None => Some(Next::Arrive),
                 },
                 Next::Arrive => match replay.take_arrival()? {
-                    Some(request) => {
-                        let (live, is_open) = (replay.arrive(request), replay.is_open());
+                    Some(live) => {
+                        let is_open = replay.is_open();
                         self.ask(Asked::Arrival(live), is_open)
                     }
                     None => Some(Next::Close),

@@ -1,25 +1,28 @@
 //! Driving an allocator over a stream of requests.
 
 mod admission;
+mod ends;
 mod episode;
 mod occupancy;
 mod queue;
 mod results;
+mod running;
 mod settings;
 mod tally;
 mod waste;
 
 use std::fmt;
 
-use admission::Running;
 use cloud_types::{Span, Time, require};
+use ends::Ends;
 pub use episode::Episode;
 use power_model::Meter;
 use queue::{Live, Queue};
 pub use results::{Fate, Record, Results, Sample, Summary};
+use running::Running;
 use rustc_hash::FxHashMap;
 pub use settings::{Settings, WhenFull};
-use sim_core::{EventQueue, Simulate};
+use sim_core::Simulate;
 use tally::Tally;
 
 use crate::allocator::Allocator;
@@ -44,10 +47,14 @@ pub struct Replay {
     next: Option<Request>,
     now: Time,
     queue: Queue,
-    ends: EventQueue<Time, Box<Running>>,
+    /// The requests that will end or pause, and when each key's does.
+    running: Running,
+    ends: Ends,
+    /// The keys of those that are being stopped.
+    stopping: Vec<usize>,
     draw: Option<Draw>,
     planner: Option<Planner>,
-    /// The requests that the planner has booked and that are not running, by number.
+    /// The requests that the planner has booked and that have a period still to begin, by number.
     held: FxHashMap<u64, Live>,
     tally: Tally,
 }
@@ -80,8 +87,11 @@ impl Replay {
         settings: &Settings,
     ) -> Result<Self, Error> {
         let allocator = Allocator::new(hosts, settings.overcommit, policy)?;
-        let (expected, mut stream) = (stream.size_hint().1, Box::new(stream));
+        let mut stream = Box::new(stream);
         let next = stream.next().transpose()?;
+        // Asked only now, since a stream may pass over many to find its first.
+        let expected = (stream.size_hint().1).map(|rest| rest.saturating_add(1));
+        let expected = expected.filter(|_| next.is_some());
         let now = next.as_ref().map_or(Time::ZERO, |first| first.arrival);
         let (mut draw, mut cap) = (None, None);
         if let Some(meter) = &settings.meter {
@@ -110,14 +120,16 @@ impl Replay {
             planner: settings.shifting.clone().map(planner),
             held: FxHashMap::default(),
             tally: Tally::new(&allocator, settings),
+            queue: Queue::new(settings.when_full, allocator.pool()),
             allocator,
             when_full: settings.when_full,
             stream,
             expected,
             next,
             now,
-            queue: Queue::default(),
-            ends: EventQueue::starting_at(now),
+            running: Running::default(),
+            stopping: Vec::new(),
+            ends: Ends::starting_at(now),
         })
     }
 
@@ -136,8 +148,14 @@ impl Replay {
         self.tally.summary(&self.allocator, self.now)
     }
 
-    /// The next request, if it arrives now.
-    fn take_arrival(&mut self) -> Result<Option<Request>, Error> {
+    fn share_done(&self) -> Option<f64> {
+        let stages = self.tally.stages_passed(self.ends.len() as u64);
+        Some((stages as f64 / (3.0 * self.expected? as f64)).min(1.0))
+    }
+
+    /// Lets the next request arrive, if it does so now.
+    #[inline]
+    fn take_arrival(&mut self) -> Result<Option<Live>, Error> {
         let now = self.now;
         let Some(request) = self.next.take_if(|next| next.arrival <= now) else {
             return Ok(None);
@@ -149,15 +167,10 @@ impl Replay {
         let lifetime = request.lifetime.unwrap_or_default();
         require(lifetime >= Span::ZERO, "a lifetime", lifetime, "at least 0")?;
         self.next = self.stream.next().transpose()?;
-        Ok(Some(request))
-    }
-
-    fn arrive(&mut self, request: Request) -> Live {
         let number = self.tally.arrivals();
-        let live = Live { number, request };
-        self.tally.arrive(&live);
-        self.allocator.announce(&live.request.size);
-        live
+        self.tally.arrive(&request);
+        self.allocator.announce(&request.size);
+        Ok(Some(Live { number, request }))
     }
 
     /// The part of a step that comes before any place is chosen. Returns whether room was freed.
@@ -169,8 +182,11 @@ impl Replay {
             self.allocator.tell(Event::Clock(time, draw.meter()));
         }
         let frees_room = self.ends.next_time() == Some(time);
-        while let Some((_, running)) = self.ends.pop_until(time) {
-            self.stop(*running);
+        if frees_room {
+            self.ends.take_next(&mut self.stopping);
+            self.stop();
+            let freed = (self.stopping.drain(..)).map(|key| self.running.stint(key).grant.node());
+            self.queue.begin_pass(self.allocator.pool(), freed);
         }
         if is_new_instant {
             self.start_booked();
@@ -200,10 +216,7 @@ impl Simulate for Replay {
     fn next_time(&self) -> Option<Time> {
         let arrival = self.next.as_ref().map(|next| next.arrival.max(self.now));
         let booked = self.planner.as_ref().and_then(Planner::next_time);
-        [arrival, self.ends.next_time(), booked]
-            .into_iter()
-            .flatten()
-            .min()
+        earlier(earlier(arrival, self.ends.next_time()), booked)
     }
 
     fn step(&mut self) -> Result<Option<Time>, Error> {
@@ -213,17 +226,18 @@ impl Simulate for Replay {
         if self.open_step(time) {
             self.retry();
         }
-        if let Some(request) = self.take_arrival()? {
-            let live = self.arrive(request);
+        if let Some(live) = &self.take_arrival()? {
             self.admit(live);
         }
         self.close_step();
         Ok(Some(time))
     }
 
+    /// A request counts for a third when it arrives, a third when it starts, and the rest when it
+    /// ends. So this keeps moving while a long queue drains.
     fn progress(&self) -> Option<f64> {
-        let expected = self.expected.filter(|&count| count > 0)?;
-        Some((self.tally.arrivals() as f64 / expected as f64).min(1.0))
+        let share = self.share_done()?;
+        Some(self.next_time().map_or(1.0, |_| share))
     }
 
     fn finish(mut self) -> Result<Results, Error> {
@@ -232,6 +246,14 @@ impl Simulate for Replay {
             drawn: self.draw.map(Draw::finish),
             ..self.tally.into_results(&self.allocator, self.now)
         })
+    }
+}
+
+#[inline]
+fn earlier(a: Option<Time>, b: Option<Time>) -> Option<Time> {
+    match (a, b) {
+        (Some(a), Some(b)) => Some(a.min(b)),
+        _ => a.or(b),
     }
 }
 

@@ -6,8 +6,10 @@ use node_pool::Grant;
 use super::occupancy::Occupancy;
 use super::queue::Live;
 use super::results::{Fate, Record, Results, Sample, Summary};
+use super::running::Stint;
 use super::settings::Settings;
 use crate::allocator::Allocator;
+use crate::request::Request;
 
 /// At twice this many samples, every other one is dropped.
 const SAMPLES: usize = 2_000;
@@ -21,6 +23,8 @@ pub(super) struct Tally {
     counts: Summary,
     total_wait_micros: i128,
     started: u64,
+    /// How many have started or been rejected, warm-up or not.
+    answered: u64,
     /// The counts with the warm-up.
     latest: Sample,
     occupancy: Occupancy,
@@ -38,6 +42,7 @@ impl Tally {
             counts: Summary::default(),
             total_wait_micros: 0,
             started: 0,
+            answered: 0,
             latest: Sample::default(),
             occupancy: Occupancy::new(allocator, settings.mix.as_deref()),
             records: settings.keeps_records.then(Vec::new),
@@ -52,6 +57,21 @@ impl Tally {
         self.latest.requests
     }
 
+    /// The arrivals, starts and ends so far, if so many running requests are `still_to_stop`. A
+    /// rejection is both a start and an end, and so is the start of a request that stays.
+    pub(super) fn stages_passed(&self, still_to_stop: u64) -> u64 {
+        let arrived = self.latest.requests;
+        arrived + self.answered + (arrived - self.latest.waiting - still_to_stop)
+    }
+
+    pub(super) fn rejected(&self) -> u64 {
+        self.counts.rejected
+    }
+
+    pub(super) fn total_wait_s(&self) -> f64 {
+        self.total_wait_micros as f64 / 1e6
+    }
+
     fn is_measured(&self, time: Time) -> bool {
         self.warm_up_end.is_none_or(|end| time >= end)
     }
@@ -61,8 +81,8 @@ impl Tally {
         (self.first_arrival).map(|first| self.warm_up_end.map_or(first, |end| end.max(first)))
     }
 
-    fn record(&mut self, live: &Live) -> Option<&mut Record> {
-        self.records.as_mut()?.get_mut(live.number as usize)
+    fn record(&mut self, number: u64) -> Option<&mut Record> {
+        self.records.as_mut()?.get_mut(number as usize)
     }
 
     /// The clock moves on, with nothing changing meanwhile.
@@ -73,8 +93,7 @@ impl Tally {
         }
     }
 
-    pub(super) fn arrive(&mut self, live: &Live) {
-        let request = &live.request;
+    pub(super) fn arrive(&mut self, request: &Request) {
         self.first_arrival.get_or_insert(request.arrival);
         self.latest.requests += 1;
         self.latest.waiting += 1;
@@ -98,18 +117,20 @@ impl Tally {
     pub(super) fn reject(&mut self, live: &Live, fate: Fate) {
         self.latest.waiting -= 1;
         self.latest.rejected += 1;
+        self.answered += 1;
         if self.is_measured(live.request.arrival) {
             self.counts.waiting -= 1;
             self.counts.rejected += 1;
             self.counts.too_large += u64::from(fate == Fate::TooLarge);
         }
-        if let Some(record) = self.record(live) {
+        if let Some(record) = self.record(live.number) {
             record.fate = fate;
         }
     }
 
     pub(super) fn start(&mut self, allocator: &Allocator, live: &Live, grant: Grant, now: Time) {
         self.resume(allocator, live, grant, now);
+        self.answered += 1;
         if self.is_measured(live.request.arrival) {
             let wait = now - live.request.arrival;
             self.counts.delayed += u64::from(wait > Span::ZERO);
@@ -117,7 +138,7 @@ impl Tally {
             self.total_wait_micros += i128::from(wait.as_micros());
             self.started += 1;
         }
-        if let Some(record) = self.record(live) {
+        if let Some(record) = self.record(live.number) {
             (record.start, record.slot) = (Some(now), Some(grant.slot()));
         }
     }
@@ -133,35 +154,49 @@ impl Tally {
             self.counts.waiting -= 1;
             self.counts.running += 1;
         }
-        if let Some(record) = self.record(live) {
+        if let Some(record) = self.record(live.number) {
             record.fate = Fate::Running;
         }
     }
 
-    pub(super) fn pause(&mut self, allocator: &Allocator, live: &Live, grant: Grant) {
-        self.occupancy.remove(allocator.pool(), grant);
+    /// A request that runs `until` it ends or `pauses`.
+    pub(super) fn stint(&self, live: &Live, grant: Grant, until: Time, pauses: bool) -> Stint {
+        let mut stint = Stint::new(live.number, grant);
+        stint.pauses = pauses;
+        stint.is_measured = self.is_measured(live.request.arrival);
+        stint.is_late = live.request.deadline.is_some_and(|due| until > due);
+        stint
+    }
+
+    #[inline]
+    pub(super) fn stop(&mut self, allocator: &Allocator, stint: &Stint, now: Time) {
+        self.occupancy.remove(allocator.pool(), stint.grant);
         self.latest.running -= 1;
+        self.counts.running -= u64::from(stint.is_measured);
+        match stint.pauses {
+            true => self.pause(stint),
+            false => self.finish(stint, now),
+        }
+    }
+
+    fn pause(&mut self, stint: &Stint) {
         self.latest.waiting += 1;
-        if self.is_measured(live.request.arrival) {
-            self.counts.running -= 1;
+        if stint.is_measured {
             self.counts.waiting += 1;
             self.counts.interruptions += 1;
         }
-        if let Some(record) = self.record(live) {
+        if let Some(record) = self.record(stint.number) {
             record.fate = Fate::Waiting;
             record.interruptions += 1;
         }
     }
 
-    pub(super) fn finish(&mut self, allocator: &Allocator, live: &Live, grant: Grant, now: Time) {
-        self.occupancy.remove(allocator.pool(), grant);
-        self.latest.running -= 1;
-        if self.is_measured(live.request.arrival) {
-            self.counts.running -= 1;
+    fn finish(&mut self, stint: &Stint, now: Time) {
+        if stint.is_measured {
             self.counts.finished += 1;
-            self.counts.late += u64::from(live.request.deadline.is_some_and(|due| now > due));
+            self.counts.late += u64::from(stint.is_late);
         }
-        if let Some(record) = self.record(live) {
+        if let Some(record) = self.record(stint.number) {
             (record.fate, record.end) = (Fate::Finished, Some(now));
         }
     }
@@ -197,7 +232,7 @@ impl Tally {
     }
 
     pub(super) fn summary(&mut self, allocator: &Allocator, now: Time) -> Summary {
-        let total_wait_s = self.total_wait_micros as f64 / 1e6;
+        let total_wait_s = self.total_wait_s();
         let mut summary = Summary {
             total_wait_s,
             mean_wait_s: (self.started > 0).then(|| total_wait_s / self.started as f64),

@@ -45,20 +45,19 @@ impl Requests {
         let trace = Self::trace(context, path, split_above)?;
         let zero = (trace.clock() == Some(Clock::Date)).then_some(Time::ZERO);
         let window = context.window(path, trace.arrivals(), zero)?;
-        if window.cuts() {
-            check_window(
-                window,
-                trace.window(window.from, window.to).take(1).count(),
-                "request",
-            )?;
-        }
+        // A run's progress needs their number.
+        let count = match window.cuts() {
+            true => trace.window(window.from, window.to).count(),
+            false => trace.count() as usize,
+        };
+        check_window(window, count, "request")?;
         Ok(Self {
             mix: trace.mix(),
             last_arrival: Time::ZERO + (*trace.arrivals().end() - window.from),
             is_opendc: false,
             suggested_node: trace.suggested_node().cloned(),
             notes: trace.notes().to_vec(),
-            stream: Box::new(move || Box::new(trace.window(window.from, window.to))),
+            stream: Box::new(move || Box::new(trace.window(window.from, window.to).take(count))),
         })
     }
 
@@ -121,6 +120,11 @@ impl Requests {
             .last()
             .map_or(Time::ZERO, |last| last.arrival);
         let window = generated_window(context, last_arrival - Time::ZERO)?;
+        let is_inside = |next: &Request| window.contains(next.arrival);
+        let count = match window.cuts() {
+            true => requests.clone().take_while(is_inside).count(),
+            false => how.requests as usize,
+        };
         Ok(Self {
             mix: Arc::new(
                 requests
@@ -133,14 +137,7 @@ impl Requests {
             is_opendc: false,
             suggested_node: None,
             notes: Vec::new(),
-            stream: Box::new(move || {
-                let requests = requests.clone();
-                Box::new(
-                    requests
-                        .take_while(move |next| window.contains(next.arrival))
-                        .map(Ok),
-                )
-            }),
+            stream: Box::new(move || Box::new(requests.clone().take(count).map(Ok))),
         })
     }
 
