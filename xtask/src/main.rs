@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use anyhow::Result;
 use clap::Parser;
 
-use areas::Selection;
+use areas::{BenchSelection, Selection};
 
 #[derive(Debug, Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -46,10 +46,10 @@ enum Task {
     },
     /// Measure the figures of docs/performance.md
     Bench {
-        /// A folder that holds data/ and reference/; without it, real data is left out
-        dir: Option<PathBuf>,
         #[command(flatten)]
-        selection: Selection,
+        options: bench::Options,
+        #[command(flatten)]
+        selection: BenchSelection,
     },
     /// Run the commands of the manual, and check its links
     CheckManual,
@@ -79,7 +79,7 @@ fn main() -> Result<ExitCode> {
         Task::Conformance { dir, selection } => {
             conformance::run(&dir, &selection.parts(|area| area.conformance))?;
         }
-        Task::Bench { dir, selection } => bench::run(dir, &selection.parts(|area| area.bench))?,
+        Task::Bench { options, selection } => bench::run(options, &selection.parts())?,
         Task::CheckManual => manual::check()?,
         Task::CheckPages { others } => pages::check(&others)?,
         Task::WriteReference => reference::write()?,

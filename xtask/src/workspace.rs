@@ -12,12 +12,19 @@ pub(crate) fn root() -> &'static Path {
 
 /// Builds the command as users get it, and gives its path.
 pub(crate) fn build_cloudlab() -> Result<PathBuf> {
-    let built = Command::new(env!("CARGO"))
-        .args(["build", "--release", "--quiet", "--bin", "cloudlab"])
-        .current_dir(root())
-        .status()?;
-    ensure!(built.success(), "cloudlab did not build");
     let xtask = std::env::current_exe()?;
     let target = xtask.ancestors().nth(2).context("no target folder")?;
+    build_cloudlab_in(root(), target)
+}
+
+/// The same, from the workspace in `source`.
+pub(crate) fn build_cloudlab_in(source: &Path, target: &Path) -> Result<PathBuf> {
+    let built = Command::new(env!("CARGO"))
+        .args(["build", "--release", "--quiet", "--bin", "cloudlab"])
+        .arg("--target-dir")
+        .arg(target)
+        .current_dir(source)
+        .status()?;
+    ensure!(built.success(), "cloudlab did not build");
     Ok(target.join("release/cloudlab"))
 }

@@ -11,7 +11,7 @@ pub(super) const AREA: Area = Area {
     name: "learning",
     figures: None,
     conformance: Some(check),
-    bench: None,
+    bench: &[],
 };
 
 /// Each order, and its column. RLScheduler's own `wfp3` and `unicep` miscount the wait.

@@ -39,18 +39,18 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
 }
 
 fn bench_row(bench: &mut Bench, what: &str, arguments: &[&str]) -> Result<()> {
-    let cost = bench.command(5, arguments)?;
+    let cost = bench.command(arguments)?;
     bench.row(what, shown(&cost), "");
     Ok(())
 }
 
 fn azure(bench: &mut Bench, path: &Path) -> Result<()> {
-    let once = best_fit(bench, 5, path, HOSTS)?;
+    let once = best_fit(bench, path, HOSTS)?;
     let what = "Azure's 669,435 VMs on 1,099 hosts, best fit";
     bench.row(what, shown(&once), "2 s");
 
     let text = traces::unzipped(path)?;
-    let wider = best_fit(bench, 1, tenfold(&text, 0)?.path(), 10 * HOSTS)?;
+    let wider = best_fit(bench, tenfold(&text, 0)?.path(), 10 * HOSTS)?;
     bench.row(
         "Each VM ten times, on ten times the hosts",
         format!(
@@ -60,7 +60,7 @@ fn azure(bench: &mut Bench, path: &Path) -> Result<()> {
         ),
         "at most 15 times",
     );
-    let longer = best_fit(bench, 1, tenfold(&text, PERIOD_S)?.path(), HOSTS)?;
+    let longer = best_fit(bench, tenfold(&text, PERIOD_S)?.path(), HOSTS)?;
     bench.row(
         "The trace ten times in a row, on the same hosts",
         format!(
@@ -73,11 +73,11 @@ fn azure(bench: &mut Bench, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn best_fit(bench: &mut Bench, repeats: usize, requests: &Path, hosts: usize) -> Result<Cost> {
+fn best_fit(bench: &mut Bench, requests: &Path, hosts: usize) -> Result<Cost> {
     let (requests, hosts) = (requests.display().to_string(), hosts.to_string());
     let arguments = ["allocate", &requests, "--hosts", &hosts];
     let arguments = [&arguments[..], &["--policy", "best-fit", "--json"]].concat();
-    let cost = bench.command(repeats, &arguments)?;
+    let cost = bench.command(&arguments)?;
     let outcome: serde_json::Value = serde_json::from_str(&cost.output)?;
     let rejected = outcome["runs"][0]["metrics"]["rejected"].as_f64();
     let rejected = rejected.context("the results have no `rejected`")?;

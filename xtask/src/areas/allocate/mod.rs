@@ -13,5 +13,5 @@ pub(super) const AREA: Area = Area {
     name: "allocate",
     figures: None,
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("traces", bench::measure)],
 };

@@ -36,7 +36,7 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     quality(bench)
 }
 
-fn quality(bench: &Bench) -> Result<()> {
+fn quality(bench: &mut Bench) -> Result<()> {
     let runs = over_ten_seeds(&paper(&POLICIES, 0.9)?)?;
     let slowdown = |label| runs.mean(label, "mean_slowdown");
     let against = |label, other| {

@@ -42,7 +42,7 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
             format!("--set=energy.carbon_file={}", path(CARBON)),
             format!("--policy={policy}"),
         ];
-        let cost = bench.command(5, &arguments)?;
+        let cost = bench.command(&arguments)?;
         bench.row(
             what,
             format!("{:.2} s, {:.0} MB", cost.cpu_s, cost.peak_mb),

@@ -11,5 +11,5 @@ pub(super) const AREA: Area = Area {
     name: "carbon",
     figures: None,
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("surf", bench::measure)],
 };

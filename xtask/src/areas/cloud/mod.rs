@@ -9,5 +9,5 @@ pub(super) const AREA: Area = Area {
     name: "cloud",
     figures: Some(figures::draw),
     conformance: None,
-    bench: Some(bench::measure),
+    bench: &[("growth", bench::measure)],
 };

@@ -34,7 +34,7 @@ fn one_day(bench: &mut Bench, day: &str) -> Result<()> {
         ),
     ] {
         for policy in ["thr-mmt", "iqr-mmt", "lr-mmt"] {
-            let cost = bench.command(7, &["consolidate", day, option, "--policy", policy])?;
+            let cost = bench.command(&["consolidate", day, option, "--policy", policy])?;
             bench.row(
                 format!("PlanetLab day, {case}, {policy}"),
                 show(&cost),
@@ -48,17 +48,14 @@ fn one_day(bench: &mut Bench, day: &str) -> Result<()> {
 fn forecast(bench: &mut Bench, day: &str) -> Result<()> {
     for overcommit in ["1", "unlimited"] {
         let mut time = |policy| {
-            bench.command(
-                9,
-                &[
-                    "consolidate",
-                    day,
-                    "--memory-overcommit",
-                    overcommit,
-                    "--policy",
-                    policy,
-                ],
-            )
+            bench.command(&[
+                "consolidate",
+                day,
+                "--memory-overcommit",
+                overcommit,
+                "--policy",
+                policy,
+            ])
         };
         let (ours, classic) = (time("forecast")?, time("lr-mmt")?);
         bench.row(
@@ -94,7 +91,7 @@ fn ten_days(bench: &mut Bench, first: &Path, others: &Path) -> Result<()> {
             "--policy",
             &policies,
         ];
-        cpu_s += bench.command(1, &arguments)?.cpu_s;
+        cpu_s += bench.once(&arguments)?.cpu_s;
     }
     bench.row(
         "Ten PlanetLab days by 15 policies, cloudsim rules",
@@ -105,11 +102,7 @@ fn ten_days(bench: &mut Bench, first: &Path, others: &Path) -> Result<()> {
 }
 
 fn growth(bench: &mut Bench) -> Result<()> {
-    const SIZES: [(&str, &str, usize); 3] = [
-        ("800", "1000", 5),
-        ("8000", "10000", 3),
-        ("80000", "100000", 1),
-    ];
+    const SIZES: [(&str, &str); 3] = [("800", "1000"), ("8000", "10000"), ("80000", "100000")];
     // With no memory limit lr-mmt makes far more migrations, and the largest takes long.
     for (name, overcommit, sizes) in [
         ("lr-mmt", "1", &SIZES[..]),
@@ -118,10 +111,10 @@ fn growth(bench: &mut Bench) -> Result<()> {
         ("forecast", "unlimited", &SIZES[..]),
     ] {
         let mut previous: Option<f64> = None;
-        for &(hosts, vms, repeats) in sizes {
+        for &(hosts, vms) in sizes {
             let size = ["--hosts", hosts, "--vms", vms];
             let policy = ["--policy", name, "--memory-overcommit", overcommit];
-            let cost = bench.command(repeats, &[&["consolidate"], &size[..], &policy].concat())?;
+            let cost = bench.command(&[&["consolidate"], &size[..], &policy].concat())?;
             let what = format!("{hosts} hosts, {vms} VMs, {name}, memory overcommit {overcommit}");
             match previous.replace(cost.cpu_s) {
                 None => bench.row(what, show(&cost), ""),

@@ -18,7 +18,7 @@ pub(super) const AREA: Area = Area {
     name: "consolidate",
     figures: Some(|gallery| figures::draw(gallery).and_then(|()| trade_off::draw(gallery))),
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("days", bench::measure)],
 };
 
 const DETECTORS: [&str; 5] = ["thr", "iqr", "mad", "lr", "lrr"];

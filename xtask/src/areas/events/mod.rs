@@ -20,7 +20,7 @@ pub(super) const AREA: Area = Area {
     name: "events",
     figures: None,
     conformance: None,
-    bench: Some(bench),
+    bench: &[("hold", bench)],
 };
 
 const EVENTS: u64 = 500_000;

@@ -17,7 +17,7 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     if let Some(path) = bench.path(BLUE) {
         let log = unzipped(&path)?;
         for (policy, times) in [("easy", 60), ("conservative", 100)] {
-            let cost = replay(bench, 11, &log, policy, "1152")?;
+            let cost = replay(bench, &log, policy, "1152")?;
             bench.row(
                 format!("SDSC-BLUE, unzipped, {policy}"),
                 format!("{:.3} s, {:.0} MB", cost.cpu_s, cost.peak_mb),
@@ -27,8 +27,8 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     }
     if let Some(path) = bench.path(CURIE) {
         let log = unzipped(&path)?;
-        let easy = replay(bench, 5, &log, "easy", "80640")?.cpu_s;
-        let conservative = replay(bench, 5, &log, "conservative", "80640")?.cpu_s;
+        let easy = replay(bench, &log, "easy", "80640")?.cpu_s;
+        let conservative = replay(bench, &log, "conservative", "80640")?.cpu_s;
         bench.row(
             "Curie at 80,640 processors, unzipped: conservative over easy",
             ratio(conservative, easy),
@@ -38,7 +38,7 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
     for policy in ["easy", "conservative", "k-backfill+easy"] {
         let mut cpu_s = |jobs| {
             let arguments = ["jobs", "--synthetic", jobs, "--policy", policy];
-            anyhow::Ok(bench.command(5, &arguments)?.cpu_s)
+            anyhow::Ok(bench.command(&arguments)?.cpu_s)
         };
         let scaling = ratio(cpu_s("2000000")?, cpu_s("200000")?);
         let what = format!("2,000,000 over 200,000 synthetic jobs at load 0.8, {policy}");
@@ -58,16 +58,7 @@ fn unzipped(path: &Path) -> Result<NamedTempFile> {
     Ok(file)
 }
 
-fn replay(
-    bench: &mut Bench,
-    repeats: usize,
-    log: &NamedTempFile,
-    policy: &str,
-    procs: &str,
-) -> Result<Cost> {
+fn replay(bench: &mut Bench, log: &NamedTempFile, policy: &str, procs: &str) -> Result<Cost> {
     let log = log.path().to_str().context("a path that is not UTF-8")?;
-    bench.command(
-        repeats,
-        &["jobs", log, "--policy", policy, "--procs", procs],
-    )
+    bench.command(&["jobs", log, "--policy", policy, "--procs", procs])
 }

@@ -23,22 +23,18 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
             ("mixed_5000_32", ""),
         ] {
             let config = recorded.join("cases").join(case).join("haizea.conf");
-            let cost = bench.command(15, &["lease", "-c", &config.to_string_lossy()])?;
+            let cost = bench.command(&["lease", "-c", &config.to_string_lossy()])?;
             bench.row(case, show(&cost), target);
         }
     }
     if let Some(log) = bench.path(SDSC_BLUE) {
         job_log(bench, &log)?;
     }
-    let mut mixed = |leases: u32| {
-        bench.command(
-            1,
-            &["lease", "--set", &format!("synthetic.leases={leases}")],
-        )
-    };
+    let mut mixed =
+        |leases: u32| bench.command(&["lease", "--set", &format!("synthetic.leases={leases}")]);
     let (fewer, more) = (mixed(100_000)?, mixed(200_000)?);
-    bench.row("100,000 random leases of every kind", show(&fewer), "");
-    bench.row("200,000 of them", growth(&fewer, &more), "about 2 times");
+    let what = "100,000 random leases of every kind, and 200,000";
+    bench.row(what, growth(&fewer, &more), "about 2 times");
 
     for classes in [100, 10_000, LARGEST] {
         searches(bench, classes, Demands::Random)?;
@@ -55,27 +51,20 @@ fn job_log(bench: &mut Bench, log: &Path) -> Result<()> {
     let mut run = |jobs: &[&str]| {
         let path = folder.path().join("part.swf");
         fs::write(&path, header.iter().chain(jobs).join("\n"))?;
-        bench.command(
-            1,
-            &["lease", &path.to_string_lossy(), "--policy", "aggressive"],
-        )
+        bench.command(&["lease", &path.to_string_lossy(), "--policy", "aggressive"])
     };
     let (first, second) = jobs.split_at(jobs.len() / 2);
     let (first, second, whole) = (run(first)?, run(second)?, run(&jobs)?);
+    let ratio = 2.0 * whole.cpu_s / (first.cpu_s + second.cpu_s);
     bench.row(
-        "SDSC-BLUE as best-effort leases, aggressive backfilling",
-        show(&whole),
-        "60 s",
+        "SDSC-BLUE as best-effort leases, aggressive backfilling: each half, and the whole",
+        format!("{first}; {second}; {whole}: {ratio:.1} times the mean of the halves"),
+        "60 s; about 2 times",
     );
-    let (first, second) = (first.cpu_s, second.cpu_s);
-    let ratio = 2.0 * whole.cpu_s / (first + second);
-    let halves =
-        format!("{first:.2} s and {second:.2} s; the whole is {ratio:.1} times their mean");
-    bench.row("Each half of SDSC-BLUE alone", halves, "about 2 times");
     Ok(())
 }
 
-fn searches(bench: &Bench, classes: usize, demands: Demands) -> Result<()> {
+fn searches(bench: &mut Bench, classes: usize, demands: Demands) -> Result<()> {
     let site = catalogues::site(classes, demands)?;
     let mut built = SEARCHES.map(|(search, _)| Catalogue::new(&site, search));
     let [scan, others @ ..] = &mut built;

@@ -13,7 +13,7 @@ pub(super) const AREA: Area = Area {
     name: "lease",
     figures: Some(figures::draw),
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("cases", bench::measure)],
 };
 
 const RECORDED: &str = "reference/haizea";

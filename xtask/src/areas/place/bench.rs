@@ -71,7 +71,7 @@ struct Placed {
 impl Placed {
     fn run(bench: &mut Bench, problem: &[&str], limit: &str) -> Result<Self> {
         let arguments = [&["place", "--json", "--time-limit", limit], problem].concat();
-        let cost = bench.command(1, &arguments)?;
+        let cost = bench.once(&arguments)?;
         let results = serde_json::from_str(&cost.output)?;
         Ok(Self { cost, results })
     }

@@ -12,5 +12,5 @@ pub(super) const AREA: Area = Area {
     name: "place",
     figures: Some(figures::draw),
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("quality", bench::measure)],
 };

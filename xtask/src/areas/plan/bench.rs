@@ -72,10 +72,8 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
             objective,
             "--json",
         ];
-        let cost = bench.command(
-            1,
-            &[&["place", &vms, "--host-list", &hosts][..], &flags].concat(),
-        )?;
+        let cost =
+            bench.command(&[&["place", &vms, "--host-list", &hosts][..], &flags].concat())?;
         let outcome: serde_json::Value = serde_json::from_str(&cost.output)?;
         let metric = |key: &str| {
             outcome["runs"][0]["metrics"][key]

@@ -10,5 +10,5 @@ pub(super) const AREA: Area = Area {
     name: "plan",
     figures: None,
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("estates", bench::measure)],
 };

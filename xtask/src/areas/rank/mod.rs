@@ -9,5 +9,5 @@ pub(super) const AREA: Area = Area {
     name: "rank",
     figures: None,
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("topsis", bench::measure)],
 };

@@ -37,8 +37,5 @@ fn report_month(bench: &mut Bench, mix: Mix, jobs: &str) -> Result<Cost> {
 fn replay(bench: &mut Bench, mix: Mix, months: u32) -> Result<Cost> {
     let site = tempfile::tempdir()?;
     let log = workload::write(site.path(), mix, months)?;
-    bench.command(
-        1,
-        &[Path::new("jobs"), &log, Path::new("--site"), site.path()],
-    )
+    bench.command(&[Path::new("jobs"), &log, Path::new("--site"), site.path()])
 }

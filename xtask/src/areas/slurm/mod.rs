@@ -12,5 +12,5 @@ pub(super) const AREA: Area = Area {
     name: "slurm",
     figures: None,
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("months", bench::measure)],
 };

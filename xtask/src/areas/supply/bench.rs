@@ -85,7 +85,7 @@ fn commands(bench: &mut Bench) -> Result<()> {
         }
     }
     for (what, arguments) in commands {
-        let cost = bench.command(3, &arguments)?;
+        let cost = bench.command(&arguments)?;
         let measured = format!("{:.3} CPU s, {:.0} MB", cost.cpu_s, cost.peak_mb);
         bench.row(what, measured, "");
     }

@@ -21,7 +21,7 @@ pub(super) const AREA: Area = Area {
     name: "supply",
     figures: Some(figures::draw),
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: &[("requests", bench::measure)],
 };
 
 /// A real failure log under the folder of data.

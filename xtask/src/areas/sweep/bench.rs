@@ -10,12 +10,15 @@ use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::{files_under, run_sweep, small_runs};
-use crate::bench::{Bench, Cost};
+use crate::bench::{Bench, Cost, Measure};
 
-pub(super) fn measure(bench: &mut Bench) -> Result<()> {
-    if let Some(planetlab) = bench.path("data/planetlab") {
-        ten_days(bench, &std::path::absolute(planetlab)?)?;
-    }
+pub(super) const PARTS: &[(&str, Measure)] = &[
+    ("days", ten_days),
+    ("small-runs", many_runs),
+    ("coverage", coverage),
+];
+
+fn many_runs(bench: &mut Bench) -> Result<()> {
     for runs in [10_000, 100_000] {
         let folder = TempDir::new()?;
         let cost = sweep(bench, &small_runs(runs), folder.path(), "2")?;
@@ -24,7 +27,7 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
         let target = "flat memory, no file for each run";
         bench.row(format!("{runs} runs of ten jobs"), found, target);
     }
-    coverage(bench)
+    Ok(())
 }
 
 fn sweep(bench: &mut Bench, study: &str, folder: &Path, threads: &str) -> Result<Cost> {
@@ -32,11 +35,14 @@ fn sweep(bench: &mut Bench, study: &str, folder: &Path, threads: &str) -> Result
     fs::write(&file, study)?;
     let (file, out) = (file.to_string_lossy(), out.to_string_lossy());
     let arguments = ["sweep", &file, "--out", &out, "--restart"];
-    bench.command(1, &[&arguments[..], &["--threads", threads]].concat())
+    bench.once(&[&arguments[..], &["--threads", threads]].concat())
 }
 
-fn ten_days(bench: &mut Bench, planetlab: &Path) -> Result<()> {
-    let (folder, unpacked) = (TempDir::new()?, TempDir::new()?);
+fn ten_days(bench: &mut Bench) -> Result<()> {
+    let Some(planetlab) = bench.path("data/planetlab") else {
+        return Ok(());
+    };
+    let (planetlab, unpacked) = (std::path::absolute(planetlab)?, TempDir::new()?);
     let mut tar = Command::new("tar");
     tar.arg("-xzf").arg(planetlab.join("other-days.tar.gz"));
     ensure!(tar.current_dir(&unpacked).status()?.success(), "tar failed");
@@ -57,12 +63,15 @@ fn ten_days(bench: &mut Bench, planetlab: &Path) -> Result<()> {
     );
 
     let what = format!("{} PlanetLab days by 15 policies, cloudsim", days.len());
-    let runs = || fs::read(folder.path().join("out/runs.csv"));
-    let (one, rows) = (sweep(bench, &study, folder.path(), "1")?, runs()?);
-    let two = sweep(bench, &study, folder.path(), "2")?;
-    ensure!(rows == runs()?, "runs.csv depends on the threads");
-    let found = format!("{:.1} s, {:.0} MB", one.cpu_s, one.peak_mb);
-    bench.row(what, found, "two runs of CloudSim");
+    let (first, second) = (TempDir::new()?, TempDir::new()?);
+    let one = sweep(bench, &study, first.path(), "1")?;
+    bench.row(what, &one, "two runs of CloudSim");
+    let two = sweep(bench, &study, second.path(), "2")?;
+    let runs = |folder: &TempDir| fs::read(folder.path().join("out/runs.csv"));
+    ensure!(
+        runs(&first)? == runs(&second)?,
+        "runs.csv depends on the threads"
+    );
     let (one, two) = (one.wall_s, two.wall_s);
     let found = format!(
         "{:.2} times sooner: {two:.1} s against {one:.1} s",
@@ -73,7 +82,7 @@ fn ten_days(bench: &mut Bench, planetlab: &Path) -> Result<()> {
 }
 
 /// In an M/M/1 queue at load 0.5, a job's mean time in the system is twice its mean run time.
-fn coverage(bench: &Bench) -> Result<()> {
+fn coverage(bench: &mut Bench) -> Result<()> {
     const STUDIES: u32 = 1_000;
     const SEEDS: u32 = 5;
     let (folder, mut covered) = (TempDir::new()?, 0);

@@ -17,7 +17,7 @@ pub(super) const AREA: Area = Area {
     name: "sweep",
     figures: None,
     conformance: Some(conformance::check),
-    bench: Some(bench::measure),
+    bench: bench::PARTS,
 };
 
 /// A study of so many runs, each of ten jobs.
