@@ -5,6 +5,7 @@ mod environment;
 mod episode;
 mod settings;
 mod vector;
+mod workers;
 
 pub use self::agent::Agent;
 pub(crate) use self::agent::{Player, build_each, build_one, play, play_out};

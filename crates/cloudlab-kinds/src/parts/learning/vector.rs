@@ -1,37 +1,49 @@
 //! Many copies of an environment, stepped together on threads.
 
 use std::num::NonZeroUsize;
-use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use cloudlab_core::Error;
 use itertools::izip;
 
 use super::environment::{Environment, Start};
+use super::workers::Workers;
 use crate::parts::checks::out_of_range;
 
 const MOST_COPIES: usize = 65_536;
 /// The most numbers in the observations of one step: a gigabyte.
 const MOST_NUMBERS: usize = 1 << 28;
-/// The least work that is worth starting a thread for.
-const WORK_PER_THREAD: Duration = Duration::from_micros(150);
+/// The least work that is worth waking a thread for.
+const WORK_PER_THREAD: Duration = Duration::from_micros(50);
 /// A thread takes its work in about this many pieces, so that none waits long for another.
 const PIECES_PER_THREAD: usize = 8;
-/// How many steps do without threads after one came too late to help, as on a busy machine.
-const STEPS_ALONE: u32 = 64;
 
 /// Copies of an [`Environment`]. One whose episode is over takes its next step to reset, with no
 /// reward. No result depends on the number of threads.
 #[derive(Debug)]
 pub struct VectorEnvironment {
-    copies: Vec<Environment>,
+    workers: Workers<Piece>,
+    copies: usize,
+    /// How many actions each has, and how many numbers in an observation.
+    actions: usize,
+    numbers: usize,
     /// Those of the last step. It is empty before the first reset, and after a failure.
     masks: Vec<bool>,
-    threads: usize,
     /// About what the last step would have taken on one thread.
     work: Duration,
-    /// How many more steps do without threads.
-    steps_alone: u32,
+}
+
+/// Some of the copies, what they are to do next, and what they last gave.
+#[derive(Debug)]
+struct Piece {
+    copies: Vec<Environment>,
+    /// If there are any, they are done in the place of the actions.
+    starts: Vec<Start>,
+    actions: Vec<i64>,
+    batch: Batch,
+    /// That of the first copy that failed.
+    failure: Option<Error>,
+    work: Duration,
 }
 
 /// What each copy gave, one after another.
@@ -69,15 +81,18 @@ impl VectorEnvironment {
                 &format!("from 1 to {most}"),
             ));
         }
-        let mut copies = vec![environment.clone(); copies];
-        copies.iter_mut().for_each(|copy| copy.is_measured = false);
         let threads = threads.or_else(|| std::thread::available_parallelism().ok());
+        let threads = threads.map_or(1, NonZeroUsize::get).min(copies);
+        let size = copies.div_ceil(threads * PIECES_PER_THREAD);
+        let piece = |first| Piece::new(environment, size.min(copies - first));
+        let pieces = (0..copies).step_by(size).map(piece).collect();
         Ok(Self {
+            workers: Workers::new(pieces, Piece::step, threads),
             copies,
+            actions: environment.actions(),
+            numbers,
             masks: Vec::new(),
-            threads: threads.map_or(1, NonZeroUsize::get),
             work: Duration::ZERO,
-            steps_alone: 0,
         })
     }
 
@@ -88,7 +103,11 @@ impl VectorEnvironment {
     /// As for [`Environment::reset`], or unless there is one start for each copy.
     pub fn reset(&mut self, starts: &[Start]) -> Result<Batch, Error> {
         self.check_count("seed", starts.len())?;
-        self.run(&|number, copy| copy.reset(&starts[number]).map(|()| 0.0))
+        let mut starts = starts.iter().cloned();
+        for mut piece in self.workers.pieces() {
+            piece.starts = starts.by_ref().take(piece.copies.len()).collect();
+        }
+        self.run()
     }
 
     /// Takes an action in each copy.
@@ -104,106 +123,106 @@ impl VectorEnvironment {
                 "no episode is under way; reset first",
             ));
         }
-        let masks = self.masks.chunks(self.copies[0].actions());
-        for (number, (mask, &action)) in masks.zip(actions).enumerate() {
-            let is_allowed = usize::try_from(action).is_ok_and(|at| mask.get(at) == Some(&true));
-            if !is_allowed && !self.copies[number].is_over() {
-                let cause = self.copies[number].refusal(action);
-                return Err(Error::setting(
-                    "action",
-                    format!("in copy {number}, {cause}"),
-                ));
+        let mut asked = self.masks.chunks(self.actions).zip(actions).enumerate();
+        for mut piece in self.workers.pieces() {
+            let Piece {
+                copies, actions, ..
+            } = &mut *piece;
+            for (copy, own, (number, (mask, &action))) in izip!(copies, actions, &mut asked) {
+                let is_allowed =
+                    usize::try_from(action).is_ok_and(|at| mask.get(at) == Some(&true));
+                if !is_allowed && !copy.is_over() {
+                    let cause = format!("in copy {number}, {}", copy.refusal(action));
+                    return Err(Error::setting("action", cause));
+                }
+                *own = action;
             }
         }
-        self.run(&|number, copy| match copy.is_over() {
-            true => copy.reset(&Start::default()).map(|()| 0.0),
-            false => copy.step(actions[number]),
-        })
+        self.run()
     }
 
     /// The action that the teacher would take in each copy, or 0 where the episode is over.
     pub fn advice(&mut self) -> Vec<usize> {
-        let advice = |copy: &mut Environment| copy.advice().unwrap_or(0);
-        self.copies.iter_mut().map(advice).collect()
+        let mut advice = Vec::with_capacity(self.copies);
+        for mut piece in self.workers.pieces() {
+            advice.extend(piece.copies.iter_mut().map(|it| it.advice().unwrap_or(0)));
+        }
+        advice
     }
 
     fn check_count(&self, key: &str, count: usize) -> Result<(), Error> {
-        let copies = self.copies.len();
+        let copies = self.copies;
         let cause = || format!("give one for each of the {copies} copies, not {count}");
         (count == copies)
             .then_some(())
             .ok_or_else(|| Error::setting(key, cause()))
     }
 
-    /// Does `work`, which gives a reward, on every copy, and observes it.
-    fn run(&mut self, work: &Work<'_>) -> Result<Batch, Error> {
-        let (count, actions) = (self.copies.len(), self.copies[0].actions());
-        let numbers = actions * self.copies[0].features().len();
-        let mut batch = Batch {
-            observations: vec![0.0; count * numbers],
-            masks: vec![false; count * actions],
-            rewards: vec![0.0; count],
-            ended: vec![false; count],
-        };
-        let worth = (self.work.as_nanos() / WORK_PER_THREAD.as_nanos()) as usize;
-        self.steps_alone = self.steps_alone.saturating_sub(1);
-        let threads = match self.steps_alone {
-            0 => worth.clamp(1, self.threads.min(count)),
-            _ => 1,
-        };
-        let size = count.div_ceil(threads * PIECES_PER_THREAD);
-        let pieces = Mutex::new(izip!(
-            (0..count).step_by(size),
-            self.copies.chunks_mut(size),
-            batch.observations.chunks_mut(size * numbers),
-            batch.masks.chunks_mut(size * actions),
-            batch.rewards.chunks_mut(size),
-            batch.ended.chunks_mut(size),
-        ));
-        let next = || pieces.lock().ok()?.next();
-        // Gives the time that it worked, and the first copy that failed.
-        let worker = || {
-            let (began, mut worked, mut failure) = (Instant::now(), Duration::ZERO, None);
-            while let Some((first, copies, rows, masks, rewards, ended)) = next() {
-                for (at, copy) in copies.iter_mut().enumerate() {
-                    match work(first + at, copy) {
-                        Ok(reward) => rewards[at] = reward,
-                        Err(error) => failure = failure.or(Some((first + at, error))),
-                    }
-                    let rows = &mut rows[at * numbers..][..numbers];
-                    copy.observe(rows, &mut masks[at * actions..][..actions]);
-                    ended[at] = copy.is_over();
-                }
-                worked = began.elapsed();
-            }
-            (worked, failure)
-        };
+    /// Has every copy do what it was given, and gathers what they give.
+    fn run(&mut self) -> Result<Batch, Error> {
         self.masks.clear();
-        let reports = std::thread::scope(|scope| {
-            // If a thread cannot be had, the others do its share.
-            let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, worker).ok();
-            let others = Vec::from_iter((1..threads).filter_map(spawn));
-            let mut reports = vec![worker()];
-            for other in others {
-                reports.push(
-                    other
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                );
-            }
-            reports
-        });
-        self.work = reports.iter().map(|(time, _)| *time).sum();
-        if reports.iter().any(|(time, _)| time.is_zero()) {
-            self.steps_alone = STEPS_ALONE;
+        let work = std::mem::take(&mut self.work);
+        (self.workers).run((work.as_nanos() / WORK_PER_THREAD.as_nanos()) as usize);
+        let mut batch = Batch {
+            observations: Vec::with_capacity(self.copies * self.numbers),
+            masks: Vec::with_capacity(self.copies * self.actions),
+            rewards: Vec::with_capacity(self.copies),
+            ended: Vec::with_capacity(self.copies),
+        };
+        let mut failure = None;
+        for mut piece in self.workers.pieces() {
+            batch.observations.extend(&piece.batch.observations);
+            batch.masks.extend(&piece.batch.masks);
+            batch.rewards.extend(&piece.batch.rewards);
+            batch.ended.extend(&piece.batch.ended);
+            failure = failure.or(piece.failure.take());
+            self.work += piece.work;
         }
-        let failures = reports.into_iter().filter_map(|(_, failure)| failure);
-        if let Some((_, error)) = failures.min_by_key(|(number, _)| *number) {
-            return Err(error);
-        }
-        self.masks.extend_from_slice(&batch.masks);
+        failure.map_or(Ok(()), Err)?;
+        self.masks.extend(&batch.masks);
         Ok(batch)
     }
 }
 
-type Work<'a> = dyn Fn(usize, &mut Environment) -> Result<f64, Error> + Sync + 'a;
+impl Piece {
+    fn new(environment: &Environment, count: usize) -> Self {
+        let mut copies = vec![environment.clone(); count];
+        copies.iter_mut().for_each(|copy| copy.is_measured = false);
+        let actions = count * environment.actions();
+        Self {
+            copies,
+            starts: Vec::new(),
+            actions: vec![0; count],
+            batch: Batch {
+                observations: vec![0.0; actions * environment.features().len()],
+                masks: vec![false; actions],
+                rewards: vec![0.0; count],
+                ended: vec![false; count],
+            },
+            failure: None,
+            work: Duration::ZERO,
+        }
+    }
+
+    fn step(&mut self) {
+        let (began, batch) = (Instant::now(), &mut self.batch);
+        let actions = batch.masks.len() / self.copies.len();
+        let numbers = batch.observations.len() / self.copies.len();
+        for (at, copy) in self.copies.iter_mut().enumerate() {
+            let reward = match self.starts.get(at) {
+                Some(start) => copy.reset(start).map(|()| 0.0),
+                None if copy.is_over() => copy.reset(&Start::default()).map(|()| 0.0),
+                None => copy.step(self.actions[at]),
+            };
+            match reward {
+                Ok(reward) => batch.rewards[at] = reward,
+                Err(error) => drop(self.failure.get_or_insert(error)),
+            }
+            let rows = &mut batch.observations[at * numbers..][..numbers];
+            copy.observe(rows, &mut batch.masks[at * actions..][..actions]);
+            batch.ended[at] = copy.is_over();
+        }
+        self.starts.clear();
+        self.work = began.elapsed();
+    }
+}
