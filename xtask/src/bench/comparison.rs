@@ -68,7 +68,7 @@ pub(super) fn cell(commands: &[Comparison]) -> String {
 }
 
 /// A time to three figures.
-pub(crate) fn seconds(time: f64) -> String {
+pub(super) fn seconds(time: f64) -> String {
     let decimals = [0.1, 1.0, 10.0, 100.0].iter().filter(|&&it| time < it);
     format!("{time:.*} s", decimals.count())
 }

@@ -4,6 +4,7 @@ mod comparison;
 mod earlier;
 mod executable;
 mod process;
+mod rows;
 mod turns;
 
 use std::ffi::{OsStr, OsString};
@@ -16,7 +17,7 @@ use cpu_time::ProcessTime;
 
 use crate::workspace::{self, build_cloudlab};
 use comparison::Comparison;
-pub(crate) use comparison::seconds;
+use comparison::seconds;
 use earlier::Commit;
 use executable::{Executable, is_parallel};
 pub(crate) use process::Cost;

@@ -1,79 +1,84 @@
-//! PlanetLab days under both rule sets, and how the cost of `physical` grows with the fleet.
+//! PlanetLab days under both rule sets, how the cost grows with the fleet, and what a second thread gains.
 
 use std::fs;
-use std::path::Path;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::{DETECTORS, OTHER_DAYS, PLANETLAB_DAY, unpack};
-use crate::bench::{Bench, Cost};
+use crate::bench::{Bench, Measure};
 
-pub(super) fn measure(bench: &mut Bench) -> Result<()> {
-    if let Some((day, others)) = bench.path(PLANETLAB_DAY).zip(bench.path(OTHER_DAYS)) {
-        one_day(bench, &day.to_string_lossy())?;
-        forecast(bench, &day.to_string_lossy())?;
-        ten_days(bench, &day, &others)?;
-    }
-    growth(bench)
+pub(super) const PARTS: &[(&str, Measure)] = &[
+    ("peer", beside_cloudsim),
+    ("physical", physical),
+    ("ten-days", ten_days),
+    ("growth", growth),
+    ("million", million),
+    ("threads", threads),
+];
+
+fn beside_cloudsim(bench: &mut Bench) -> Result<()> {
+    let target = "1/600 of CloudSim's time, 30 MB";
+    one_day(bench, "cloudsim rules", "--rules=cloudsim", target)
 }
 
-fn one_day(bench: &mut Bench, day: &str) -> Result<()> {
-    const PHYSICAL: &str = "1/100 of CloudSim's time";
-    for (case, option, target) in [
-        (
-            "cloudsim rules",
-            "--rules=cloudsim",
-            "1/200 of CloudSim's time, 30 MB",
-        ),
-        ("physical rules", "--rules=physical", PHYSICAL),
-        (
-            "physical rules, memory unlimited after placement",
-            "--memory-overcommit=unlimited-after-placement",
-            PHYSICAL,
-        ),
-    ] {
-        for policy in ["thr-mmt", "iqr-mmt", "lr-mmt"] {
-            let cost = bench.command(&["consolidate", day, option, "--policy", policy])?;
-            bench.row(
-                format!("PlanetLab day, {case}, {policy}"),
-                show(&cost),
-                target,
-            );
-        }
+fn physical(bench: &mut Bench) -> Result<()> {
+    let target = "1/100 of CloudSim's time";
+    one_day(bench, "physical rules", "--rules=physical", target)?;
+    let case = "physical rules, memory unlimited after placement";
+    one_day(
+        bench,
+        case,
+        "--memory-overcommit=unlimited-after-placement",
+        target,
+    )?;
+    forecast(bench)
+}
+
+fn one_day(bench: &mut Bench, case: &str, option: &str, target: &str) -> Result<()> {
+    let Some(day) = bench.path(PLANETLAB_DAY) else {
+        return Ok(());
+    };
+    let day = day.to_string_lossy();
+    for policy in ["thr-mmt", "iqr-mmt", "lr-mmt"] {
+        let cost = bench.command(&["consolidate", &day, option, "--policy", policy])?;
+        bench.row(format!("PlanetLab day, {case}, {policy}"), cost, target);
     }
     Ok(())
 }
 
-fn forecast(bench: &mut Bench, day: &str) -> Result<()> {
+fn forecast(bench: &mut Bench) -> Result<()> {
+    let Some(day) = bench.path(PLANETLAB_DAY) else {
+        return Ok(());
+    };
+    let day = day.to_string_lossy();
     for overcommit in ["1", "unlimited"] {
-        let mut time = |policy| {
-            bench.command(&[
+        let with = |it| {
+            [
                 "consolidate",
-                day,
+                &day,
                 "--memory-overcommit",
                 overcommit,
                 "--policy",
-                policy,
-            ])
+                it,
+            ]
         };
-        let (ours, classic) = (time("forecast")?, time("lr-mmt")?);
+        let [ours, classic] = bench.commands([&with("forecast"), &with("lr-mmt")])?;
         bench.row(
             format!("PlanetLab day, memory overcommit {overcommit}, forecast"),
-            format!(
-                "{}, {:.2} times lr-mmt",
-                show(&ours),
-                ours.cpu_s / classic.cpu_s
-            ),
+            format!("{ours}, {:.2} times lr-mmt", ours.cpu_s / classic.cpu_s),
             "no slower than lr-mmt",
         );
     }
     Ok(())
 }
 
-fn ten_days(bench: &mut Bench, first: &Path, others: &Path) -> Result<()> {
-    let folder = unpack(others)?;
-    let mut days = vec![first.to_owned()];
+fn ten_days(bench: &mut Bench) -> Result<()> {
+    let Some((first, others)) = bench.path(PLANETLAB_DAY).zip(bench.path(OTHER_DAYS)) else {
+        return Ok(());
+    };
+    let folder = unpack(&others)?;
+    let mut days = vec![first];
     for entry in fs::read_dir(folder.path())? {
         days.push(entry?.path());
     }
@@ -102,33 +107,20 @@ fn ten_days(bench: &mut Bench, first: &Path, others: &Path) -> Result<()> {
 }
 
 fn growth(bench: &mut Bench) -> Result<()> {
-    const SIZES: [(&str, &str); 3] = [("800", "1000"), ("8000", "10000"), ("80000", "100000")];
-    // With no memory limit lr-mmt makes far more migrations, and the largest takes long.
-    for (name, overcommit, sizes) in [
-        ("lr-mmt", "1", &SIZES[..]),
-        ("lr-mmt", "unlimited-after-placement", &SIZES[..2]),
-        ("forecast", "1", &SIZES[..]),
-        ("forecast", "unlimited", &SIZES[..]),
-    ] {
-        let mut previous: Option<f64> = None;
-        for &(hosts, vms) in sizes {
-            let size = ["--hosts", hosts, "--vms", vms];
-            let policy = ["--policy", name, "--memory-overcommit", overcommit];
-            let cost = bench.command(&[&["consolidate"], &size[..], &policy].concat())?;
-            let what = format!("{hosts} hosts, {vms} VMs, {name}, memory overcommit {overcommit}");
-            match previous.replace(cost.cpu_s) {
-                None => bench.row(what, show(&cost), ""),
-                Some(smaller) => {
-                    let times = cost.cpu_s / smaller;
-                    let growth = format!("{}, {times:.1} times the last", show(&cost));
-                    bench.row(what, growth, "15 times, 2 GB");
-                }
-            }
-        }
+    let sizes = ["--vms 1000 --hosts 800", "--vms 100000 --hosts 80000"];
+    for overcommit in ["1", "unlimited"] {
+        let command = format!("consolidate --policy lr-mmt --memory-overcommit {overcommit}");
+        bench.growth_of(&command, sizes, 130)?;
     }
     Ok(())
 }
 
-fn show(cost: &Cost) -> String {
-    format!("{:.3} s, {:.0} MB", cost.cpu_s, cost.peak_mb)
+fn million(bench: &mut Bench) -> Result<()> {
+    let command = "consolidate --policy forecast --vms 1000000 --hosts 800000";
+    bench.on_two_threads(command, "60 s by the clock and 4 GB; 1.7 times sooner")
+}
+
+/// The default comparison at ten times its size.
+fn threads(bench: &mut Bench) -> Result<()> {
+    bench.on_two_threads("consolidate --vms 4000 --hosts 3000", "1.4 times sooner")
 }

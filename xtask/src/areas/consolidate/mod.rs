@@ -18,7 +18,7 @@ pub(super) const AREA: Area = Area {
     name: "consolidate",
     figures: Some(|gallery| figures::draw(gallery).and_then(|()| trade_off::draw(gallery))),
     conformance: Some(conformance::check),
-    bench: &[("days", bench::measure)],
+    bench: bench::PARTS,
 };
 
 const DETECTORS: [&str; 5] = ["thr", "iqr", "mad", "lr", "lrr"];
