@@ -7,17 +7,33 @@ use anyhow::{Context, Result, ensure};
 use tempfile::NamedTempFile;
 
 use super::traces::{self, AZURE};
-use crate::bench::{Bench, Cost};
+use crate::bench::{Bench, Cost, Measure};
 
 /// The fewest hosts on which best fit rejects none of Azure's VMs.
 const HOSTS: usize = 1_099;
 /// Longer than Azure's arrivals and its longest lifetime together, in seconds.
 const PERIOD_S: u64 = 4_000_000;
 
-pub(super) fn measure(bench: &mut Bench) -> Result<()> {
-    if let Some(path) = bench.path(AZURE) {
-        azure(bench, &path)?;
+pub(super) const PARTS: &[(&str, Measure)] = &[
+    ("azure", azure),
+    ("memory", memory),
+    ("pods", pods),
+    ("overload", overload),
+];
+
+fn overload(bench: &mut Bench) -> Result<()> {
+    let sizes = [
+        "--set generate.requests=10000",
+        "--set generate.requests=100000",
+    ];
+    for rule in ["wait", "overtake --policy best-fit"] {
+        let command = format!("allocate --set generate.load=2 --when-full {rule}");
+        bench.growth_of(&command, sizes, 15)?;
     }
+    Ok(())
+}
+
+fn pods(bench: &mut Bench) -> Result<()> {
     if let Some(folder) = bench.path("data/alibaba-gpu-2023") {
         let [pods, nodes] = ["pod_list_default", "node_list_gpu_node"].map(|list| {
             folder
@@ -28,44 +44,40 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
         for policy in ["fgd", "least-waste"] {
             let lists = ["allocate", &pods, "--host-list", &nodes];
             let arguments = [&lists[..], &["--column", "arrival=", "--policy", policy]].concat();
-            bench_row(
-                bench,
-                &format!("Alibaba's 8,152 pods on 1,213 nodes, {policy}"),
-                &arguments,
-            )?;
+            let cost = bench.command(&arguments)?;
+            bench.row(
+                format!("Alibaba's 8,152 pods on 1,213 nodes, {policy}"),
+                cost,
+                "",
+            );
         }
     }
     Ok(())
 }
 
-fn bench_row(bench: &mut Bench, what: &str, arguments: &[&str]) -> Result<()> {
-    let cost = bench.command(arguments)?;
-    bench.row(what, shown(&cost), "");
+fn azure(bench: &mut Bench) -> Result<()> {
+    let Some([once, wider]) = once_and_tenfold(bench, 0, 10 * HOSTS)? else {
+        return Ok(());
+    };
+    bench.row(
+        "Azure's 669,435 VMs on 1,099 hosts, best fit; each VM ten times, on ten times the hosts",
+        format!(
+            "{once}; {wider}: {:.1} times the CPU",
+            wider.cpu_s / once.cpu_s
+        ),
+        "2 s; at most 15 times",
+    );
     Ok(())
 }
 
-fn azure(bench: &mut Bench, path: &Path) -> Result<()> {
-    let once = best_fit(bench, path, HOSTS)?;
-    let what = "Azure's 669,435 VMs on 1,099 hosts, best fit";
-    bench.row(what, shown(&once), "2 s");
-
-    let text = traces::unzipped(path)?;
-    let wider = best_fit(bench, tenfold(&text, 0)?.path(), 10 * HOSTS)?;
+fn memory(bench: &mut Bench) -> Result<()> {
+    let Some([once, longer]) = once_and_tenfold(bench, PERIOD_S, HOSTS)? else {
+        return Ok(());
+    };
     bench.row(
-        "Each VM ten times, on ten times the hosts",
+        "Azure's VMs once, and ten times in a row on the same hosts",
         format!(
-            "{}: {:.1} times the CPU",
-            shown(&wider),
-            wider.cpu_s / once.cpu_s
-        ),
-        "at most 15 times",
-    );
-    let longer = best_fit(bench, tenfold(&text, PERIOD_S)?.path(), HOSTS)?;
-    bench.row(
-        "The trace ten times in a row, on the same hosts",
-        format!(
-            "{}: {:.2} times the memory",
-            shown(&longer),
+            "{once}; {longer}: {:.2} times the memory",
             longer.peak_mb / once.peak_mb
         ),
         "memory follows the live requests",
@@ -73,16 +85,28 @@ fn azure(bench: &mut Bench, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn best_fit(bench: &mut Bench, requests: &Path, hosts: usize) -> Result<Cost> {
+/// Best fit on Azure's trace, and on ten copies of it on so many `hosts`.
+fn once_and_tenfold(bench: &mut Bench, later_s: u64, hosts: usize) -> Result<Option<[Cost; 2]>> {
+    let Some(path) = bench.path(AZURE) else {
+        return Ok(None);
+    };
+    let copies = tenfold(&traces::unzipped(&path)?, later_s)?;
+    let costs = bench.commands([&best_fit(&path, HOSTS), &best_fit(copies.path(), hosts)])?;
+    for cost in &costs {
+        let outcome: serde_json::Value = serde_json::from_str(&cost.output)?;
+        let rejected = outcome["runs"][0]["metrics"]["rejected"].as_f64();
+        let rejected = rejected.context("the results have no `rejected`")?;
+        ensure!(rejected == 0.0, "{rejected} VMs are rejected");
+    }
+    Ok(Some(costs))
+}
+
+fn best_fit(requests: &Path, hosts: usize) -> [String; 7] {
     let (requests, hosts) = (requests.display().to_string(), hosts.to_string());
-    let arguments = ["allocate", &requests, "--hosts", &hosts];
-    let arguments = [&arguments[..], &["--policy", "best-fit", "--json"]].concat();
-    let cost = bench.command(&arguments)?;
-    let outcome: serde_json::Value = serde_json::from_str(&cost.output)?;
-    let rejected = outcome["runs"][0]["metrics"]["rejected"].as_f64();
-    let rejected = rejected.context("the results have no `rejected`")?;
-    ensure!(rejected == 0.0, "{hosts} hosts reject {rejected} VMs");
-    Ok(cost)
+    [
+        "allocate", &requests, "--hosts", &hosts, "--policy", "best-fit", "--json",
+    ]
+    .map(String::from)
 }
 
 /// Ten copies of the trace, each `later_s` after the one before.
@@ -97,8 +121,4 @@ fn tenfold(text: &str, later_s: u64) -> Result<NamedTempFile> {
         }
     }
     Ok(file.into_inner()?)
-}
-
-fn shown(cost: &Cost) -> String {
-    format!("{:.2} s, {:.0} MB", cost.cpu_s, cost.peak_mb)
 }

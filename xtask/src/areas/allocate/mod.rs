@@ -13,5 +13,5 @@ pub(super) const AREA: Area = Area {
     name: "allocate",
     figures: None,
     conformance: Some(conformance::check),
-    bench: &[("traces", bench::measure)],
+    bench: bench::PARTS,
 };

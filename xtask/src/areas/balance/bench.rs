@@ -6,7 +6,7 @@ use cloudlab::cloud_types::JobId;
 use cloudlab::sim_core::Streams;
 
 use super::{Machine, over_ten_seeds, paper};
-use crate::bench::{Bench, cpu_seconds};
+use crate::bench::{Bench, Measure, cpu_seconds};
 
 const POLICIES: [&str; 7] = [
     "random",
@@ -19,7 +19,21 @@ const POLICIES: [&str; 7] = [
 ];
 const DECISIONS: usize = 200_000;
 
-pub(super) fn measure(bench: &mut Bench) -> Result<()> {
+pub(super) const PARTS: &[(&str, Measure)] = &[
+    ("wide", one_wide_job),
+    ("decisions", decisions),
+    ("quality", quality),
+];
+
+fn one_wide_job(bench: &mut Bench) -> Result<()> {
+    let sizes = [
+        "--cores 2000 --set width=2000",
+        "--cores 20000 --set width=20000",
+    ];
+    bench.growth_of("balance --policy reconfigure --jobs 1", sizes, 15)
+}
+
+fn decisions(bench: &mut Bench) -> Result<()> {
     for vms in [100, 1_000, 10_000, 100_000] {
         let nanos = |policy: fn(Cost) -> Policy| nanoseconds_a_job(policy(Cost::default()), vms);
         let (alone, configured) = (nanos(Policy::unaware)?, nanos(Policy::proportional)?);
@@ -32,8 +46,7 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
             "grows as log N",
         );
     }
-
-    quality(bench)
+    Ok(())
 }
 
 fn quality(bench: &mut Bench) -> Result<()> {

@@ -21,7 +21,7 @@ pub(super) const AREA: Area = Area {
     name: "balance",
     figures: Some(figures::draw),
     conformance: Some(conformance::check),
-    bench: &[("decisions", bench::measure)],
+    bench: bench::PARTS,
 };
 
 /// The paper's method under its own condition that a job adds a load of at most 1.

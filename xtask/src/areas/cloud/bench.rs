@@ -1,22 +1,29 @@
-//! The built-in cloud, and how its cost grows with the site and the time.
+//! How the cost of the built-in cloud grows with the site and the time.
 
 use anyhow::Result;
 
-use crate::bench::Bench;
+use crate::bench::{Bench, Measure};
 
-pub(super) fn measure(bench: &mut Bench) -> Result<()> {
-    for (what, arguments) in [
-        ("32 hosts for 3 days, all seven variants", "cloud"),
-        ("32 hosts for 3 days", "cloud --policy full"),
-        ("32 hosts for 30 days", "cloud --policy full --duration 30d"),
-        ("320 hosts for 3 days", "cloud --policy full --hosts 320"),
+pub(super) const PARTS: &[(&str, Measure)] = &[("growth", growth), ("variants", variants)];
+
+const HOSTS: [&str; 2] = ["--hosts 32", "--hosts 320"];
+
+fn growth(bench: &mut Bench) -> Result<()> {
+    let (large, days) = (
+        ["--hosts 1000", "--hosts 10000"],
+        ["--duration 3d", "--duration 30d"],
+    );
+    for (command, sizes) in [
+        ("cloud --policy full", HOSTS),
+        ("cloud --policy plain --duration 1h", large),
+        ("cloud --policy full --lease-load 2", days),
     ] {
-        let cost = bench.command(&Vec::from_iter(arguments.split(' ')))?;
-        bench.row(
-            what,
-            format!("{:.2} s, {:.0} MB", cost.cpu_s, cost.peak_mb),
-            "",
-        );
+        bench.growth_of(command, sizes, 15)?;
     }
     Ok(())
+}
+
+/// The default comparison, of all seven.
+fn variants(bench: &mut Bench) -> Result<()> {
+    bench.growth_of("cloud", HOSTS, 15)
 }

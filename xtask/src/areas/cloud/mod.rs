@@ -9,5 +9,5 @@ pub(super) const AREA: Area = Area {
     name: "cloud",
     figures: Some(figures::draw),
     conformance: None,
-    bench: &[("growth", bench::measure)],
+    bench: bench::PARTS,
 };

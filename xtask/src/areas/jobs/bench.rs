@@ -9,46 +9,68 @@ use flate2::read::MultiGzDecoder;
 use tempfile::NamedTempFile;
 
 use super::BLUE;
-use crate::bench::{Bench, Cost};
+use crate::bench::{Bench, Measure};
 
 const CURIE: &str = "data/swf/CEA-Curie-2011-2.1-cln.swf.gz";
 
-pub(super) fn measure(bench: &mut Bench) -> Result<()> {
-    if let Some(path) = bench.path(BLUE) {
-        let log = unzipped(&path)?;
-        for (policy, times) in [("easy", 60), ("conservative", 100)] {
-            let cost = replay(bench, &log, policy, "1152")?;
-            bench.row(
-                format!("SDSC-BLUE, unzipped, {policy}"),
-                format!("{:.3} s, {:.0} MB", cost.cpu_s, cost.peak_mb),
-                format!("1/{times} of pyss's time, under 50 MB"),
-            );
-        }
-    }
-    if let Some(path) = bench.path(CURIE) {
-        let log = unzipped(&path)?;
-        let easy = replay(bench, &log, "easy", "80640")?.cpu_s;
-        let conservative = replay(bench, &log, "conservative", "80640")?.cpu_s;
-        bench.row(
-            "Curie at 80,640 processors, unzipped: conservative over easy",
-            ratio(conservative, easy),
-            "at most 10",
-        );
-    }
-    for policy in ["easy", "conservative", "k-backfill+easy"] {
-        let mut cpu_s = |jobs| {
-            let arguments = ["jobs", "--synthetic", jobs, "--policy", policy];
-            anyhow::Ok(bench.command(&arguments)?.cpu_s)
-        };
-        let scaling = ratio(cpu_s("2000000")?, cpu_s("200000")?);
-        let what = format!("2,000,000 over 200,000 synthetic jobs at load 0.8, {policy}");
-        bench.row(what, scaling, "at most 12");
+pub(super) const PARTS: &[(&str, Measure)] = &[
+    ("peer", beside_pyss),
+    ("overload", overload),
+    ("curie", curie),
+    ("growth", growth),
+];
+
+fn beside_pyss(bench: &mut Bench) -> Result<()> {
+    let Some(path) = bench.path(BLUE) else {
+        return Ok(());
+    };
+    let log = unzipped(&path)?;
+    for (policy, times) in [("easy", 150), ("conservative", 250)] {
+        let cost = bench.command(&replay(&log, policy, "1152")?)?;
+        let target = format!("1/{times} of pyss's time, under 50 MB");
+        bench.row(format!("SDSC-BLUE, unzipped, {policy}"), cost, target);
     }
     Ok(())
 }
 
-fn ratio(over_s: f64, under_s: f64) -> String {
-    format!("{:.1} ({over_s:.3} s, {under_s:.3} s)", over_s / under_s)
+fn overload(bench: &mut Bench) -> Result<()> {
+    let sizes = ["--synthetic 2000", "--synthetic 20000"];
+    // The default policies include exact conservative backfilling.
+    bench.growth_of("jobs --load 1.5", sizes, 120)?;
+    for (policy, most) in [
+        ("conservative", 120),
+        ("conservative:depth=100", 15),
+        ("fcfs", 15),
+        ("easy", 15),
+        ("easy-sjbf", 15),
+        ("k-backfill+easy", 15),
+        ("wfp3+easy", 15),
+        ("unicep+easy", 15),
+    ] {
+        bench.growth_of(&format!("jobs --load 1.5 --policy {policy}"), sizes, most)?;
+    }
+    Ok(())
+}
+
+fn curie(bench: &mut Bench) -> Result<()> {
+    let Some(path) = bench.path(CURIE) else {
+        return Ok(());
+    };
+    let log = unzipped(&path)?;
+    let with = |policy| replay(&log, policy, "80640");
+    bench.growth(
+        "Curie at 80,640 processors, unzipped: easy and conservative",
+        [&with("easy")?, &with("conservative")?],
+        "at most 10 times",
+    )
+}
+
+fn growth(bench: &mut Bench) -> Result<()> {
+    let sizes = ["--synthetic 200000", "--synthetic 2000000"];
+    for policy in ["easy", "conservative", "k-backfill+easy"] {
+        bench.growth_of(&format!("jobs --policy {policy}"), sizes, 12)?;
+    }
+    Ok(())
 }
 
 fn unzipped(path: &Path) -> Result<NamedTempFile> {
@@ -58,7 +80,7 @@ fn unzipped(path: &Path) -> Result<NamedTempFile> {
     Ok(file)
 }
 
-fn replay(bench: &mut Bench, log: &NamedTempFile, policy: &str, procs: &str) -> Result<Cost> {
+fn replay<'a>(log: &'a NamedTempFile, policy: &'a str, procs: &'a str) -> Result<[&'a str; 6]> {
     let log = log.path().to_str().context("a path that is not UTF-8")?;
-    bench.command(&["jobs", log, "--policy", policy, "--procs", procs])
+    Ok(["jobs", log, "--policy", policy, "--procs", procs])
 }

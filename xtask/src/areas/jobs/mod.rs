@@ -13,7 +13,7 @@ pub(super) const AREA: Area = Area {
     name: "jobs",
     figures: Some(figures::draw),
     conformance: Some(conformance::check),
-    bench: &[("logs", bench::measure)],
+    bench: bench::PARTS,
 };
 
 const BLUE: &str = "data/swf/SDSC-BLUE-2000-4.1-cln.swf.gz";

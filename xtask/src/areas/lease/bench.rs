@@ -1,8 +1,7 @@
-//! Haizea's workloads, a real job log, and the three searches against catalogue size.
+//! Haizea's workloads, a real job log, long queues, and the three searches against catalogue size.
 
 use std::fs::{self, File};
 use std::io::Read;
-use std::path::Path;
 
 use anyhow::{Result, ensure};
 use cloudlab::haizea_lease::{Catalogue, Search};
@@ -11,31 +10,66 @@ use itertools::Itertools;
 
 use super::catalogues::{self, Demands, Request, RequestKind, SEARCHES, serve};
 use super::{RECORDED, SDSC_BLUE};
-use crate::bench::{Bench, Cost, cpu_seconds};
+use crate::bench::{Bench, Measure, cpu_seconds};
 
 const LARGEST: usize = 1_000_000;
 
-pub(super) fn measure(bench: &mut Bench) -> Result<()> {
-    if let Some(recorded) = bench.path(RECORDED) {
-        for (case, target) in [
-            ("mixed_1000_64", "1/500 of Haizea's time"),
-            ("mixed_1000_256", ""),
-            ("mixed_5000_32", ""),
-        ] {
-            let config = recorded.join("cases").join(case).join("haizea.conf");
-            let cost = bench.command(&["lease", "-c", &config.to_string_lossy()])?;
-            bench.row(case, show(&cost), target);
-        }
-    }
-    if let Some(log) = bench.path(SDSC_BLUE) {
-        job_log(bench, &log)?;
-    }
-    let mut mixed =
-        |leases: u32| bench.command(&["lease", "--set", &format!("synthetic.leases={leases}")]);
-    let (fewer, more) = (mixed(100_000)?, mixed(200_000)?);
-    let what = "100,000 random leases of every kind, and 200,000";
-    bench.row(what, growth(&fewer, &more), "about 2 times");
+pub(super) const PARTS: &[(&str, Measure)] = &[
+    ("peer", beside_haizea),
+    ("log", job_log),
+    ("overload", overload),
+    ("growth", growth),
+    ("catalogues", catalogue_sizes),
+];
 
+fn beside_haizea(bench: &mut Bench) -> Result<()> {
+    let Some(recorded) = bench.path(RECORDED) else {
+        return Ok(());
+    };
+    for (case, target) in [
+        ("mixed_1000_64", "1/1,500 of Haizea's time"),
+        ("mixed_1000_256", ""),
+        ("mixed_5000_32", ""),
+    ] {
+        let config = recorded.join("cases").join(case).join("haizea.conf");
+        let cost = bench.command(&["lease", "-c", &config.to_string_lossy()])?;
+        bench.row(case, cost, target);
+    }
+    Ok(())
+}
+
+fn overload(bench: &mut Bench) -> Result<()> {
+    let sizes = [
+        "--set synthetic.leases=1000",
+        "--set synthetic.leases=10000",
+    ];
+    for (policy, most) in [
+        ("", 15),
+        (" --policy conservative", 120),
+        (" --policy intermediate:reservations=16", 15),
+    ] {
+        bench.growth_of(
+            &format!("lease --set synthetic.load=2{policy}"),
+            sizes,
+            most,
+        )?;
+    }
+    Ok(())
+}
+
+fn growth(bench: &mut Bench) -> Result<()> {
+    let with = |leases| ["lease", "--set", leases];
+    bench.growth(
+        "100,000 random leases of every kind, and 200,000",
+        [
+            &with("synthetic.leases=100000"),
+            &with("synthetic.leases=200000"),
+        ],
+        "about 2 times",
+    )
+}
+
+fn catalogue_sizes(bench: &mut Bench) -> Result<()> {
     for classes in [100, 10_000, LARGEST] {
         searches(bench, classes, Demands::Random)?;
     }
@@ -43,7 +77,10 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
 }
 
 /// The halves of a log differ in load, so the whole is compared with their mean.
-fn job_log(bench: &mut Bench, log: &Path) -> Result<()> {
+fn job_log(bench: &mut Bench) -> Result<()> {
+    let Some(log) = bench.path(SDSC_BLUE) else {
+        return Ok(());
+    };
     let mut text = String::new();
     MultiGzDecoder::new(File::open(log)?).read_to_string(&mut text)?;
     let (header, jobs): (Vec<_>, Vec<_>) = text.lines().partition(|line| line.starts_with(';'));
@@ -59,7 +96,7 @@ fn job_log(bench: &mut Bench, log: &Path) -> Result<()> {
     bench.row(
         "SDSC-BLUE as best-effort leases, aggressive backfilling: each half, and the whole",
         format!("{first}; {second}; {whole}: {ratio:.1} times the mean of the halves"),
-        "60 s; about 2 times",
+        "the whole in 1/5 of f2ca582's time; about 2 times",
     );
     Ok(())
 }
@@ -132,16 +169,4 @@ fn time_each(catalogue: &mut Catalogue, requests: &[Request]) -> Result<(f64, Ve
         Ok(())
     })?;
     Ok((seconds / requests.len() as f64, answers))
-}
-
-fn show(cost: &Cost) -> String {
-    format!("{:.3} s, {:.0} MB", cost.cpu_s, cost.peak_mb)
-}
-
-fn growth(fewer: &Cost, more: &Cost) -> String {
-    format!(
-        "{}, {:.1} times the last",
-        show(more),
-        more.cpu_s / fewer.cpu_s
-    )
 }

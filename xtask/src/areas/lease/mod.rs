@@ -13,7 +13,7 @@ pub(super) const AREA: Area = Area {
     name: "lease",
     figures: Some(figures::draw),
     conformance: Some(conformance::check),
-    bench: &[("cases", bench::measure)],
+    bench: bench::PARTS,
 };
 
 const RECORDED: &str = "reference/haizea";

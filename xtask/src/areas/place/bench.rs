@@ -1,12 +1,54 @@
-//! The quality of a placement after two seconds, 20,000 VMs after ten, and one small request.
+//! The cost of distinct VMs, the quality of a placement after two seconds, 20,000 VMs after ten, and
+//! one small request.
+
+use std::fmt::Write;
+use std::fs;
+use std::path::Path;
 
 use anyhow::{Context, Result};
+use cloudlab::sim_core::Streams;
 use cloudlab::vm_placement_ga::{Greedy, Host, Problem, Sample, Solver, Vm};
 
 use super::benchmarks::{Score, Set};
-use crate::bench::{Bench, Cost, cpu_seconds};
+use crate::bench::{Bench, Cost, Measure, cpu_seconds};
 
-pub(super) fn measure(bench: &mut Bench) -> Result<()> {
+pub(super) const PARTS: &[(&str, Measure)] = &[
+    ("distinct", distinct),
+    ("quality", quality),
+    ("requests", requests),
+];
+
+fn distinct(bench: &mut Bench) -> Result<()> {
+    let folder = tempfile::tempdir()?;
+    let small = write_distinct(folder.path(), 1_000)?;
+    let large = write_distinct(folder.path(), 10_000)?;
+    let [small, large] = [&small, &large]
+        .map(|[vms, hosts]| ["place", "--steps", "100000", vms, "--host-list", hosts]);
+    let what = "`place --steps 100000`, with 1,000 and 10,000 distinct VMs on half as many hosts";
+    bench.growth(what, [&small, &large], "at most 15 times")
+}
+
+/// Writes VMs and hosts of uniformly random sizes, and gives the two files.
+fn write_distinct(folder: &Path, count: usize) -> Result<[String; 2]> {
+    let mut random = Streams::new(1).stream("distinct", 0);
+    let mut vms = "name,cpu,ram_gib\n".to_owned();
+    for vm in 0..count {
+        let (cpu, memory) = (0.5 + 15.5 * random.uniform(), 1.0 + 63.0 * random.uniform());
+        writeln!(vms, "v{vm},{cpu:.3},{memory:.3}")?;
+    }
+    let mut hosts = "name,cpu,ram_gib,idle_w,max_w\n".to_owned();
+    for host in 0..count / 2 {
+        let [cpu, memory, idle, full] = [(32, 128), (128, 512), (60, 150), (200, 500)]
+            .map(|(least, most)| least + random.below(most - least + 1));
+        writeln!(hosts, "h{host},{cpu},{memory},{idle},{full}")?;
+    }
+    let paths = ["vms", "hosts"].map(|name| folder.join(format!("{name}-{count}.csv")));
+    fs::write(&paths[0], vms)?;
+    fs::write(&paths[1], hosts)?;
+    Ok(paths.map(|path| path.display().to_string()))
+}
+
+fn quality(bench: &mut Bench) -> Result<()> {
     for set in bench
         .path("")
         .map(|dir| Set::all(&dir))
@@ -39,6 +81,10 @@ pub(super) fn measure(bench: &mut Bench) -> Result<()> {
             "under it, in 10 s",
         );
     }
+    Ok(())
+}
+
+fn requests(bench: &mut Bench) -> Result<()> {
     for (vms, hosts) in [(1, 30), (3, 30), (3, 300), (8, 300)] {
         let what = format!("A request of {vms} on {hosts} hosts, 100 steps a VM");
         let micros = 1e6 * request_seconds(vms, hosts)?;

@@ -12,5 +12,5 @@ pub(super) const AREA: Area = Area {
     name: "place",
     figures: Some(figures::draw),
     conformance: Some(conformance::check),
-    bench: &[("quality", bench::measure)],
+    bench: bench::PARTS,
 };
