@@ -333,3 +333,25 @@ proptest! {
         assert_eq!(past, seen(other));
     }
 }
+
+/// An episode takes each instant whole, and a replay takes a crowded one in several steps.
+#[test]
+fn a_crowd_that_arrives_at_once_is_spread_over_steps_and_scheduled_the_same() {
+    let job = |position: usize| {
+        let run = Span::from_mins(1 + position as i64 % 3);
+        let request = Request::new(USERS[position % 3], Shape::tasks(1), run);
+        Job::new(at(0), run, request)
+    };
+    let site = site(300).with(|it| it.scheduling.backfill = None);
+    let jobs = Vec::from_iter((0..2_500).map(job));
+    let start = || Replay::new(&site, jobs.clone(), 1).unwrap();
+    let (mut replay, mut progress) = (start(), 0.0);
+    assert_eq!(replay.step(), Ok(Some(at(0))));
+    assert_eq!(replay.scheduler().queue().len(), 1_000);
+    while let Ok(Some(_)) = replay.step() {
+        assert!(std::mem::replace(&mut progress, replay.progress().unwrap()) <= progress);
+    }
+    assert_eq!(progress, 1.0);
+    let whole = Episode::new(start(), std::num::NonZero::<usize>::MIN).finish();
+    assert_eq!(replay.finish().unwrap().jobs, whole.jobs);
+}

@@ -132,7 +132,7 @@ impl Episode {
                 replay.make_passes(passes);
                 replay.scheduler.restore(displaced);
             }
-            let Some(now) = replay.take_events() else {
+            let Some(now) = replay.take_events(usize::MAX) else {
                 return;
             };
             self.passes = replay.take_passes();

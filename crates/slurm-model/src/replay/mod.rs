@@ -25,6 +25,9 @@ use timers::{Cause, Timers};
 
 pub use episode::Episode;
 
+/// A step takes at most this many arrivals, and leaves the rest of its instant to the next.
+const ARRIVALS_A_STEP: usize = 1_000;
+
 type Deferral = Box<dyn FnMut(usize, &Job, Time) -> Time + Send>;
 
 /// The passes that are due at one instant.
@@ -167,17 +170,19 @@ impl Replay {
         }
     }
 
-    /// Moves to the next instant, and does all that comes before its passes.
-    fn take_events(&mut self) -> Option<Time> {
+    /// Moves to the next instant, and does all that comes before its passes, unless that is more
+    /// than so many `arrivals`.
+    fn take_events(&mut self, mut arrivals: usize) -> Option<Time> {
         let now = self.next_time()?;
         self.now = now;
         self.update_priorities();
         loop {
             if let Some(event) = self.events.pop_at(now) {
                 self.handle(event);
-            } else if self.next_arrival() == Some(now) {
+            } else if self.next_arrival() == Some(now) && arrivals > 0 {
                 let job = self.arrivals.pop().unwrap_or_default();
                 self.submit(job as usize);
+                arrivals -= 1;
             } else {
                 return Some(now);
             }
@@ -247,10 +252,12 @@ impl Simulate for Replay {
     }
 
     fn step(&mut self) -> Result<Option<Time>, Infallible> {
-        let Some(now) = self.take_events() else {
+        let Some(now) = self.take_events(ARRIVALS_A_STEP) else {
             return Ok(None);
         };
-        if let Some(passes) = self.take_passes() {
+        if self.next_arrival() != Some(now)
+            && let Some(passes) = self.take_passes()
+        {
             self.make_passes(passes);
         }
         Ok(Some(now))

@@ -1,6 +1,7 @@
 //! The waiting jobs, in order.
 
 use std::cmp::Reverse;
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use cloud_types::{Span, Time};
@@ -16,8 +17,8 @@ pub(super) const UNLIMITED: Span = Span::from_days(365);
 
 #[derive(Debug)]
 pub(super) struct Queue {
-    /// One for each partition of each job, in order of key.
-    pub(super) entries: Vec<Entry>,
+    /// One for each partition of each job, in order of key. Most leave from near the front.
+    pub(super) entries: VecDeque<Entry>,
     /// How many of them are in each partition.
     pub(super) by_partition: Vec<usize>,
     /// Jobs that no pass has given a reason.
@@ -137,7 +138,7 @@ impl Waits {
 impl Queue {
     pub(super) fn new(partitions: usize) -> Self {
         Self {
-            entries: Vec::new(),
+            entries: VecDeque::new(),
             by_partition: vec![0; partitions],
             fresh: Vec::new(),
             slots: Vec::new(),
@@ -220,9 +221,10 @@ impl Queue {
                 job.bids[bid].key = entry.key;
             }
         }
-        let has_changed = !self.entries.is_sorted_by_key(|entry| entry.key);
+        let entries = self.entries.make_contiguous();
+        let has_changed = !entries.is_sorted_by_key(|entry| entry.key);
         if has_changed {
-            self.entries.sort_by_key(|entry| entry.key);
+            entries.sort_by_key(|entry| entry.key);
         }
         has_changed
     }
