@@ -23,7 +23,7 @@ impl Commit {
         let found = found.context("--against needs git")?;
         ensure!(
             found.status.success(),
-            "--against: `{revision}` is no commit of {}; give a hash, a branch or a tag\n{}",
+            "--against: `{revision}` is no commit of {}; give a hash, a branch or a tag. {}",
             repository.display(),
             String::from_utf8_lossy(&found.stderr).trim()
         );
