@@ -18,6 +18,7 @@ pub(super) const PARTS: &[(&str, Measure)] = &[
     ("peer", beside_haizea),
     ("log", job_log),
     ("overload", overload),
+    ("conservative", conservative),
     ("growth", growth),
     ("catalogues", catalogue_sizes),
 ];
@@ -38,23 +39,21 @@ fn beside_haizea(bench: &mut Bench) -> Result<()> {
     Ok(())
 }
 
+const OVERLOADED: &str = "lease --set synthetic.load=2";
+const SIZES: [&str; 2] = [
+    "--set synthetic.leases=1000",
+    "--set synthetic.leases=10000",
+];
+
 fn overload(bench: &mut Bench) -> Result<()> {
-    let sizes = [
-        "--set synthetic.leases=1000",
-        "--set synthetic.leases=10000",
-    ];
-    for (policy, most) in [
-        ("", 15),
-        (" --policy conservative", 120),
-        (" --policy intermediate:reservations=16", 15),
-    ] {
-        bench.growth_of(
-            &format!("lease --set synthetic.load=2{policy}"),
-            sizes,
-            most,
-        )?;
-    }
-    Ok(())
+    bench.growth_of(OVERLOADED, SIZES, 15)?;
+    let with_depth = format!("{OVERLOADED} --policy intermediate:reservations=16");
+    bench.growth_of(&with_depth, SIZES, 15)
+}
+
+/// Exact conservative backfilling, which takes minutes.
+fn conservative(bench: &mut Bench) -> Result<()> {
+    bench.growth_of(&format!("{OVERLOADED} --policy conservative"), SIZES, 120)
 }
 
 fn growth(bench: &mut Bench) -> Result<()> {
