@@ -13,21 +13,6 @@ const USER: Value<Option<u64>> = Value {
     expected: "a whole number",
 };
 
-/// The attributes of a lease, and then its children.
-const IN_A_LEASE: &[&str] = &[
-    "id",
-    "preemptible",
-    "user",
-    "state",
-    "submit-time",
-    "nodes",
-    "start",
-    "duration",
-    "deadline",
-    "software",
-    "extra",
-];
-
 /// Reads a request. A lease without an id takes `next_id`, which then moves on.
 /// `id_offset` is added to either.
 pub(super) fn request(
@@ -40,7 +25,11 @@ pub(super) fn request(
     request.expect(&["arrival", "realduration", "lease"], ignored);
     let arrival = Time::ZERO + request.get("arrival", &TIME)?;
     let element = request.child("lease")?;
-    element.expect(IN_A_LEASE, ignored);
+    let attributes = ["id", "preemptible", "user", "state", "submit-time"];
+    let children = [
+        "nodes", "start", "duration", "deadline", "software", "extra",
+    ];
+    element.expect([&attributes[..], &children].concat().as_slice(), ignored);
     let id = element
         .optional("id", &WHOLE)?
         .unwrap_or_else(|| std::mem::replace(next_id, *next_id + 1));
@@ -69,7 +58,7 @@ pub(super) fn set_terms(
     if let Some(start) = element.optional_child("start")? {
         let mut ways = start.elements();
         lease.start = match (ways.next(), ways.next()) {
-            (None, _) if start.is_blank() => Start::Whenever,
+            (None, _) if start.0.attributes().len() == 0 && is_blank(start) => Start::Whenever,
             (Some(now), None) if now.name() == "now" => Start::Now,
             (Some(exact), None) if exact.name() == "exact" => {
                 Start::At(origin + exact.get("time", &TIME)?)
@@ -105,6 +94,14 @@ pub(super) fn set_terms(
     lease.validate().map_err(|error| element.error(error))
 }
 
+fn is_blank(element: Element<'_>) -> bool {
+    element
+        .0
+        .children()
+        .filter(|child| child.is_text())
+        .all(|child| child.text().is_none_or(|text| text.trim().is_empty()))
+}
+
 fn time_of(parent: Element<'_>, child: &'static str) -> Result<Option<Span>, ReadError> {
     parent
         .optional_child(child)?
@@ -124,9 +121,8 @@ fn resources(
     nodes.expect(&["node-set"], ignored);
     let economy = nodes
         .all("node-set")
-        .any(|set| set.attribute("budget").is_some());
-    let mut groups = Vec::with_capacity(usize::from(!economy));
-    let (mut choices, mut unplaced) = (Vec::new(), Vec::new());
+        .any(|set| set.0.has_attribute("budget"));
+    let (mut groups, mut choices, mut unplaced) = (Vec::new(), Vec::new(), Vec::new());
     for set in nodes.all("node-set") {
         set.expect(&["numnodes", "budget", "duration", "res"], ignored);
         let NodeSet {

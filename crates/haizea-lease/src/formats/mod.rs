@@ -30,7 +30,6 @@ mod lease;
 mod load;
 mod node_types;
 mod nodes;
-mod plain_xml;
 mod policies;
 mod policy_name;
 mod reservations;
@@ -142,16 +141,7 @@ struct Value<T> {
 
 impl<T> Value<T> {
     fn read(&self, name: &str, text: &str) -> Result<T, Problem> {
-        (self.parse)(trim(text)).ok_or_else(|| Problem::bad_value(name, text, self.expected))
-    }
-}
-
-/// [`str::trim`], which need not decode the usual text with nothing to trim.
-#[inline]
-fn trim(text: &str) -> &str {
-    match text.as_bytes() {
-        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => text,
-        _ => text.trim(),
+        (self.parse)(text.trim()).ok_or_else(|| Problem::bad_value(name, text, self.expected))
     }
 }
 

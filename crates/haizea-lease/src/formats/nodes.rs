@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::node_types::{Defined, Further};
 use super::xml::{Element, Ignored};
-use super::{COUNT, NUMBER, Problem, ReadError, WHOLE, trim};
+use super::{COUNT, NUMBER, Problem, ReadError, WHOLE};
 use crate::limits::MAX_RESOURCE_TYPES;
 use crate::{Capacity, HostClass, Resource, Site};
 
@@ -67,7 +67,7 @@ impl NodeSet {
 
 impl Types {
     fn resource(&mut self, name: &str) -> Result<usize, Problem> {
-        let (name, defined) = (trim(name), &mut self.defined.names);
+        let (name, defined) = (name.trim(), &mut self.defined.names);
         let names = Resource::STANDARD_NAMES.iter().copied();
         let mut names = names.chain(defined.iter().map(String::as_str));
         if let Some(known) = names.position(|other| other.eq_ignore_ascii_case(name)) {
@@ -105,12 +105,12 @@ impl Types {
             "weight"
         };
         let mut nodes = NodeSet::new(set.get("numnodes", &COUNT)?);
-        let mut seen = [false; STANDARD + MAX_RESOURCE_TYPES];
+        let mut seen = BTreeSet::new();
         for res in set.all("res") {
             res.expect(&["type", "amount", "instance", number], ignored);
             let name = res.text("type")?;
             let resource = self.resource(name).map_err(|problem| res.error(problem))?;
-            if std::mem::replace(&mut seen[resource], true) {
+            if !seen.insert(resource) {
                 return Err(res.error(Problem::Repeated(format!("the resource {name}"))));
             }
             if owner == Owner::Site && !self.listed.contains(&resource) {

@@ -70,7 +70,7 @@ impl WorkloadReader {
     /// If it is malformed or has no site.
     pub fn read_site(&mut self, text: &str) -> Result<(), ReadError> {
         let document = xml::parse(text)?;
-        let root = document.root();
+        let root = Element(document.root_element());
         let site = if root.name() == "site" {
             root
         } else {
@@ -138,7 +138,7 @@ impl WorkloadReader {
         root.expect(&["lease-annotation", "attributes"], &mut self.ignored);
         let by_id = root
             .all("lease-annotation")
-            .any(|annotation| annotation.attribute("id").is_some());
+            .any(|annotation| annotation.0.has_attribute("id"));
         let places: BTreeMap<_, _> = self
             .requests
             .iter()
@@ -223,7 +223,6 @@ impl WorkloadReader {
         list.expect(&["lease-request"], &mut self.ignored);
         let mut next_id = self.numbered + 1;
         let mut latest = None;
-        self.requests.reserve(list.elements().count());
         for element in list.all("lease-request") {
             let request = lease::request(
                 element,
@@ -247,8 +246,8 @@ impl WorkloadReader {
     }
 }
 
-fn root<'a>(document: &'a xml::Document<'a>, name: &str) -> Result<Element<'a>, ReadError> {
-    let root = document.root();
+fn root<'a>(document: &'a roxmltree::Document<'a>, name: &str) -> Result<Element<'a>, ReadError> {
+    let root = Element(document.root_element());
     if root.name() != name {
         return Err(root.error(Problem::bad_value(
             "the root element",
