@@ -58,10 +58,11 @@ impl Threads {
         }
         let (items, done) = (Mutex::new(items.enumerate()), Mutex::new(Vec::new()));
         let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
-        self.run_with(helpers, &|| {
+        let worker = || {
             let own = Vec::from_iter(std::iter::from_fn(next).map(|(at, item)| (at, work(item))));
             (done.lock().unwrap_or_else(PoisonError::into_inner)).extend(own);
-        });
+        };
+        self.beside(helpers, &worker, |_| worker());
         let mut done = done.into_inner().unwrap_or_else(PoisonError::into_inner);
         done.sort_by_key(|&(at, _)| at);
         done.into_iter().map(|(_, result)| result).collect()
@@ -75,38 +76,22 @@ impl Threads {
         self.map(items, work);
     }
 
-    /// Gives the results of two pieces of work, done side by side if a thread is spare. The first
-    /// is done on the caller's thread.
+    /// Whether a thread is free now, for work that is done more cheaply if it is not shared.
+    pub fn has_spare(&self) -> bool {
+        self.spare.load(Ordering::Relaxed) > 0
+    }
+
+    /// Does `own` on the caller's thread and, only if a thread is spare, `help` beside it. `own` is
+    /// told whether it has that help.
     ///
     /// # Panics
     ///
     /// If either does.
-    pub fn join<A, B: Send>(
-        &self,
-        first: impl FnOnce() -> A,
-        second: impl FnOnce() -> B + Send,
-    ) -> (A, B) {
-        if self.take(1) == 0 {
-            return (first(), second());
+    pub fn with_help<R>(&self, help: impl Fn() + Sync, own: impl FnOnce(bool) -> R) -> R {
+        match self.take(1) {
+            0 => own(false),
+            helpers => self.beside(helpers, &help, |started| own(started > 0)),
         }
-        let second = Mutex::new(Some(second));
-        let take = || second.lock().unwrap_or_else(PoisonError::into_inner).take();
-        let at_work = AtomicUsize::new(2);
-        let (a, b) = thread::scope(|scope| {
-            let helper = (builder().spawn_scoped(scope, || {
-                let _leave = Leave(self, &at_work);
-                take().map(|second| second())
-            }))
-            .inspect_err(|_| drop(Leave(self, &at_work)));
-            let leave = Leave(self, &at_work);
-            let (a, b) = (first(), take().map(|second| second()));
-            drop(leave);
-            let helped = helper
-                .ok()
-                .and_then(|helper| (helper.join()).unwrap_or_else(|panic| resume_unwind(panic)));
-            (a, b.or(helped))
-        });
-        (a, b.expect("one of the two threads took it"))
     }
 
     /// Takes up to `wanted` of the spare threads, and returns how many.
@@ -116,25 +101,35 @@ impl Threads {
         before.map_or(0, |spare| spare.min(wanted))
     }
 
-    /// Runs `worker` on this thread, and on `helpers` more that have been taken.
-    fn run_with(&self, helpers: usize, worker: &(dyn Fn() + Sync)) {
+    /// Runs `help` on so many `helpers`, which have been taken, while `own` runs on this thread and
+    /// is told how many of them started.
+    fn beside<R>(
+        &self,
+        helpers: usize,
+        help: &(dyn Fn() + Sync),
+        own: impl FnOnce(usize) -> R,
+    ) -> R {
         let at_work = AtomicUsize::new(helpers + 1);
-        let work = || {
-            let _leave = Leave(self, &at_work);
-            worker();
-        };
         thread::scope(|scope| {
             // A system that grants fewer threads than were asked for only makes the work slower.
             let spawn = |_| {
-                let started = builder().spawn_scoped(scope, work);
-                started.inspect_err(|_| drop(Leave(self, &at_work))).ok()
+                let leave = Leave(self, &at_work);
+                let helper = thread::Builder::new().stack_size(STACK_BYTES);
+                let work = move || {
+                    let _leave = leave;
+                    help();
+                };
+                helper.spawn_scoped(scope, work).ok()
             };
             let helpers = Vec::from_iter((0..helpers).filter_map(spawn));
-            work();
+            let leave = Leave(self, &at_work);
+            let result = own(helpers.len());
+            drop(leave);
             for helper in helpers {
                 helper.join().unwrap_or_else(|panic| resume_unwind(panic));
             }
-        });
+            result
+        })
     }
 }
 
@@ -148,8 +143,4 @@ impl Drop for Leave<'_> {
             self.0.spare.fetch_add(1, Ordering::Relaxed);
         }
     }
-}
-
-fn builder() -> thread::Builder {
-    thread::Builder::new().stack_size(STACK_BYTES)
 }

@@ -16,7 +16,7 @@ fn threads(count: usize) -> Threads {
 /// Returns only if `count` threads work at once.
 fn meet(threads: &Threads, count: usize) {
     let barrier = Barrier::new(count);
-    threads.for_each(0..count, |_| drop(barrier.wait()));
+    threads.for_each(0..count, |_| _ = barrier.wait());
 }
 
 #[test]
@@ -31,7 +31,9 @@ fn nested_work_keeps_its_order_and_stays_under_the_cap() {
             value
         };
         let rows = threads.map(0..9, |row| {
-            threads.map(0..row, |cell| threads.join(|| busy(row), || busy(cell)))
+            threads.map(0..row, |cell| {
+                threads.with_help(|| _ = busy(0), |_| (row, busy(cell)))
+            })
         });
         let plain = (0..9).map(|row| Vec::from_iter((0..row).map(|cell| (row, cell))));
         assert_eq!(rows, Vec::from_iter(plain));
@@ -44,14 +46,15 @@ fn nested_work_keeps_its_order_and_stays_under_the_cap() {
 fn one_thread_is_the_callers() {
     let (threads, id) = (Threads::default(), || thread::current().id());
     assert_eq!(threads.map(0..3, |_| id()), [id(); 3]);
-    assert_eq!(threads.join(id, id), (id(), id()));
+    assert!(!threads.has_spare() && !threads.with_help(|| unreachable!(), |has_help| has_help));
 }
 
 #[test]
-fn two_pieces_are_done_side_by_side() {
+fn help_works_beside_the_caller() {
     let (sender, receiver) = mpsc::channel();
-    let (got, ()) = threads(2).join(|| receiver.recv(), move || sender.send(7).unwrap());
-    assert_eq!(got, Ok(7));
+    let help = || sender.send(7).unwrap();
+    let got = threads(2).with_help(help, |has_help| (has_help, receiver.recv()));
+    assert_eq!(got, (true, Ok(7)));
 }
 
 #[test]
@@ -65,6 +68,6 @@ fn a_panic_reaches_the_caller_and_loses_no_thread() {
             .unwrap()
             .contains("the fifth")
     );
-    assert!(catch_unwind(AssertUnwindSafe(|| threads.join(|| (), || fails(4)))).is_err());
+    assert!(catch_unwind(AssertUnwindSafe(|| threads.with_help(|| fails(4), drop))).is_err());
     meet(&threads, 3);
 }
