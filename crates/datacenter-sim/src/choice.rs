@@ -60,3 +60,11 @@ impl HostChoice for WorstFit {
         target.load_after + f64::from(target.is_empty)
     }
 }
+
+/// Orders as [`f64::total_cmp`] on the cost, and then by host.
+#[inline]
+pub(crate) fn rank(cost: f64, host: HostId) -> i128 {
+    let bits = cost.to_bits().cast_signed();
+    let ordered = if bits < 0 { bits ^ i64::MAX } else { bits };
+    i128::from(ordered) << 64 | i128::from(host.0)
+}

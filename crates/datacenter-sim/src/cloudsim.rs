@@ -23,9 +23,12 @@
 //! # Ok::<(), datacenter_sim::Error>(())
 //! ```
 
+mod floors;
 mod logs;
 mod model;
+mod placement;
 mod planner;
+mod recent;
 mod regression;
 mod replay;
 mod run;

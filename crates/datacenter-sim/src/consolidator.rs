@@ -2,9 +2,15 @@
 
 mod baseline;
 mod candidate;
+mod front;
 mod plan;
+mod planned;
+mod rooms;
 mod search;
 mod tree;
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 use cloud_types::{Bytes, HostId, Span, VmId};
 
@@ -13,8 +19,12 @@ use self::plan::{Booking, Plan};
 use self::search::Search;
 use crate::choice::{HostChoice, PowerAwareBestFit};
 use crate::detector::Detector;
+use crate::pieces::HOSTS_A_PIECE;
 use crate::selector::{Resident, Selector};
 use crate::{Controller, Datacenter, History, RequestId};
+
+/// A host that is not overloaded: its load as bits, its id and the memory of its largest VM.
+type Calm = Reverse<(u64, HostId, Bytes)>;
 
 /// Dynamic consolidation, after Beloglazov and Buyya (2012).
 ///
@@ -37,11 +47,11 @@ impl Consolidator {
     /// Consolidates every five minutes, by power-aware best fit.
     pub fn new(detector: Box<dyn Detector>, selector: Box<dyn Selector>) -> Self {
         Self {
+            plan: Plan::for_detector(&*detector),
             detector,
             selector,
             choice: Box::new(PowerAwareBestFit),
             interval: Span::from_mins(5),
-            plan: Plan::default(),
         }
     }
 
@@ -58,6 +68,39 @@ impl Consolidator {
     fn is_overloaded(&mut self, datacenter: &Datacenter, host: HostId) -> bool {
         !self.plan.hosts[host.index()].vms.is_empty()
             && (self.plan).is_overloaded(datacenter, &*self.detector, host, None)
+    }
+
+    /// Gives the hosts that are overloaded, and the others in use.
+    fn examine(&mut self, datacenter: &mut Datacenter) -> (Vec<HostId>, Vec<Calm>) {
+        self.plan.start_tick(datacenter);
+        let (threads, count) = (datacenter.threads(), datacenter.hosts().len());
+        let (mut overloaded, mut calm) = (Vec::new(), Vec::new());
+        // One thread asks the detector about each piece while that is still in its cache.
+        let size = if threads.has_spare() {
+            count
+        } else {
+            HOSTS_A_PIECE
+        };
+        for first in (0..count).step_by(size) {
+            for host in self
+                .plan
+                .measure(datacenter, first..count.min(first + size), &threads)
+            {
+                self.plan.regroup(host);
+                if self.is_overloaded(datacenter, host) {
+                    overloaded.push(host);
+                } else {
+                    let planned = &self.plan.hosts[host.index()];
+                    // Loads are never negative, so they sort as their bits do.
+                    calm.push(Reverse((
+                        planned.load().to_bits(),
+                        host,
+                        planned.largest_memory,
+                    )));
+                }
+            }
+        }
+        (overloaded, calm)
     }
 
     /// Picks VMs to leave an overloaded host, until the detector is content.
@@ -108,14 +151,18 @@ impl Consolidator {
         Some(self.plan.book(datacenter, vm, host))
     }
 
-    /// Empties what hosts it can, least loaded first. Each is given as its load, its id and the
-    /// memory of its largest VM.
-    fn empty_hosts(&mut self, datacenter: &mut Datacenter, mut hosts: Vec<(u64, HostId, Bytes)>) {
+    /// Empties what hosts it can, least loaded first.
+    fn empty_hosts(&mut self, datacenter: &mut Datacenter, mut hosts: Vec<Calm>) {
         // Where memory is the limit, this spares nearly every host a search that must fail.
         let mut room = self.plan.most_free_memory(datacenter);
-        hosts.retain(|&(.., largest)| largest <= room);
-        hosts.sort_unstable();
-        for (_, host, largest) in hosts {
+        hosts.retain(|&Reverse((.., largest))| largest <= room);
+        let Some(least) = hosts.iter().map(|&Reverse((.., largest))| largest).min() else {
+            return;
+        };
+        let mut hosts = BinaryHeap::from(hosts);
+        while least <= room
+            && let Some(Reverse((_, host, largest))) = hosts.pop()
+        {
             if largest <= room && self.try_to_empty(datacenter, host, room) {
                 room = self.plan.most_free_memory(datacenter);
             }
@@ -125,7 +172,7 @@ impl Consolidator {
     /// Moves every VM of a host to others that are in use, or moves none. No host has more than
     /// `room` free.
     fn try_to_empty(&mut self, datacenter: &mut Datacenter, host: HostId, room: Bytes) -> bool {
-        if has_migration(datacenter, host) || datacenter.stays_on(host) {
+        if datacenter.host(host).is_migrating() || datacenter.stays_on(host) {
             return false;
         }
         let source = datacenter.host(host);
@@ -178,22 +225,7 @@ impl Controller for Consolidator {
     }
 
     fn tick(&mut self, datacenter: &mut Datacenter) {
-        self.plan.measure(datacenter);
-        let (mut overloaded, mut calm) = (Vec::new(), Vec::new());
-        for host in datacenter.fleet().ids() {
-            if datacenter.host(host).is_empty() {
-                continue;
-            }
-            self.plan.reload(datacenter, host);
-            if self.is_overloaded(datacenter, host) {
-                overloaded.push(host);
-            } else {
-                let planned = &self.plan.hosts[host.index()];
-                // Loads are never negative, so they sort as their bits do.
-                calm.push((planned.load().to_bits(), host, planned.largest_memory));
-            }
-        }
-
+        let (overloaded, calm) = self.examine(datacenter);
         let mut evicted = Vec::new();
         for &host in &overloaded {
             self.evict(datacenter, host, &mut evicted);
@@ -235,15 +267,10 @@ fn at_full_size<'a>(datacenter: &Datacenter, vm: VmId, choice: &'a dyn HostChoic
 }
 
 fn vm_demand(datacenter: &Datacenter, vm: VmId) -> f64 {
-    datacenter.vm(vm).demand().0
+    datacenter.demand(vm).0
 }
 
 fn sort_busiest_first(datacenter: &Datacenter, vms: &mut [VmId]) {
-    vms.sort_by(|&a, &b| vm_demand(datacenter, b).total_cmp(&vm_demand(datacenter, a)));
-}
-
-fn has_migration(datacenter: &Datacenter, host: HostId) -> bool {
-    let host = datacenter.host(host);
-    let is_leaving = |&vm: &VmId| datacenter.vm(vm).migrating_to().is_some();
-    !host.incoming().is_empty() || host.vms().iter().any(is_leaving)
+    // Demands are never negative, so they sort as their bits do.
+    vms.sort_by_cached_key(|&vm| Reverse(vm_demand(datacenter, vm).abs().to_bits()));
 }

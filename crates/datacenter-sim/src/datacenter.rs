@@ -2,14 +2,18 @@
 
 mod accounts;
 mod backlog;
+mod changes;
 mod constraints;
 mod coverage;
 mod draft;
 mod hosts;
 mod migration;
 mod outages;
+mod pages;
+mod plain;
 mod rates;
 mod report;
+mod sampling;
 mod sharing;
 mod tasks;
 mod vm;
@@ -17,20 +21,26 @@ mod vm;
 use std::fmt;
 use std::ops::Range;
 
-use cloud_types::{HostId, Span, SubnetId, Time, VmId};
-use sim_core::EventQueue;
+use cloud_types::{HostId, Mips, Span, SubnetId, Time, VmId};
+use sim_core::{EventQueue, Threads};
 
 use self::accounts::Accounts;
+use self::changes::Changes;
 pub(crate) use self::constraints::Pool;
 use self::coverage::Coverage;
 pub(crate) use self::draft::Draft;
+use self::hosts::HostStatus;
+pub(crate) use self::hosts::Vms;
 pub use self::hosts::{Host, HostState};
+use self::pages::Page;
 use self::report::Baseline;
 use self::tasks::TaskStatus;
 pub use self::vm::Vm;
+use self::vm::{Activity, Sample, Source, VmStatus};
+use crate::pieces::LEAST_TASKS;
 use crate::{
-    Event, EventKind, Fleet, History, Length, Migration, PowerMode, RequestId, Settings, TaskId,
-    TaskRecord, TaskState,
+    Event, EventKind, Fleet, Length, Migration, PowerMode, RequestId, Settings, TaskId, TaskRecord,
+    TaskState,
 };
 
 /// Hosts, VMs and tasks at one instant.
@@ -50,7 +60,16 @@ pub struct Datacenter {
     power_mode: PowerMode,
     now: Time,
     hosts: Vec<Host>,
+    host_statuses: Vec<HostStatus>,
+    /// Whether each host has a VM, or one on its way.
+    in_use: Vec<bool>,
     vms: Vec<Vm>,
+    demands: Vec<Mips>,
+    samples: Vec<Sample>,
+    activities: Vec<Activity>,
+    statuses: Vec<VmStatus>,
+    sources: Vec<Source>,
+    pages: Vec<Page>,
     tasks: Vec<TaskStatus>,
     requests: Vec<RequestStatus>,
     migrations: Vec<Migration>,
@@ -62,17 +81,17 @@ pub struct Datacenter {
     baseline: Option<Baseline>,
     /// The number of the present sampling interval.
     interval: i64,
-    /// Live VMs whose load changes from one sample to the next.
-    varying: Vec<VmId>,
+    /// Whether any page has a VM.
+    any_varies: bool,
     live_tasks: usize,
     expected_tasks: usize,
-    /// Hosts that have changed since [`take_changed_hosts`](Self::take_changed_hosts).
-    changed_hosts: Vec<HostId>,
+    changes: Changes,
     /// Hosts whose idle timeout ran out at this instant.
     timed_out_hosts: Vec<HostId>,
     pub(crate) pending: Pending,
     /// Whether a step is under way, so that whoever asks is the controller.
     pub(crate) in_step: bool,
+    pub(crate) threads: Threads,
 }
 
 /// Leaves out the arrivals and departures to come.
@@ -103,6 +122,7 @@ struct RequestStatus {
     arrival: Time,
     home: SubnetId,
     tasks: Range<usize>,
+    vms: Range<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -152,16 +172,9 @@ impl Datacenter {
     /// One VM. VMs are numbered in the order of submission, each task's copies together.
     #[inline]
     pub fn vm(&self, vm: VmId) -> &Vm {
-        &self.vms[vm.index()]
-    }
-
-    /// The share of its own CPU that a live VM's task has asked for lately, newest first.
-    pub fn history(&self, vm: VmId) -> History {
-        let (vm, mut history) = (self.vm(vm), History::default());
-        if vm.live {
-            vm.add_history(self.interval, 1.0, &mut history);
-        }
-        history
+        let shown = &self.vms[vm.index()];
+        shown.demand.set(self.demand(vm));
+        shown
     }
 
     /// What has happened to a task so far.
@@ -213,10 +226,7 @@ impl Datacenter {
 
     /// The VMs of a request that need a host: its primaries, then its backups.
     pub fn unplaced(&self, request: RequestId) -> Vec<VmId> {
-        let mut vms: Vec<VmId> = (self.tasks_of(request))
-            .flat_map(|task| self.copies(task))
-            .filter(|&vm| self.vm(vm).is_waiting())
-            .collect();
+        let mut vms = Vec::from_iter(self.waiting_vms(request));
         vms.sort_by_key(|&vm| self.vm(vm).is_backup());
         vms
     }
@@ -243,6 +253,9 @@ impl Datacenter {
     pub(crate) fn new(fleet: Fleet, settings: Settings, power_mode: PowerMode) -> Self {
         let mut datacenter = Self {
             hosts: (fleet.ids().map(|id| Host::new(fleet.spec(id)))).collect(),
+            host_statuses: vec![HostStatus::default(); fleet.host_count()],
+            changes: Changes::new(fleet.host_count()),
+            in_use: vec![false; fleet.host_count()],
             accounts: Accounts::new(&settings),
             coverage: (settings.energy_bound).then(|| Coverage::new(&fleet, &settings)),
             baseline: (settings.warm_up == Span::ZERO).then(Baseline::default),
@@ -251,18 +264,24 @@ impl Datacenter {
             power_mode,
             now: Time::ZERO,
             vms: Vec::new(),
+            demands: Vec::new(),
+            samples: Vec::new(),
+            activities: Vec::new(),
+            statuses: Vec::new(),
+            sources: Vec::new(),
+            pages: Vec::new(),
             tasks: Vec::new(),
             requests: Vec::new(),
             migrations: Vec::new(),
             timers: EventQueue::new(),
             interval: 0,
-            varying: Vec::new(),
+            any_varies: false,
             live_tasks: 0,
             expected_tasks: 0,
-            changed_hosts: Vec::new(),
             timed_out_hosts: Vec::new(),
             pending: Pending::default(),
             in_step: false,
+            threads: Threads::default(),
         };
         for host in datacenter.fleet.ids() {
             datacenter.put_in_service(host);
@@ -281,7 +300,7 @@ impl Datacenter {
         if pending.room_freed || !pending.events.is_empty() {
             return Some(self.now);
         }
-        let sample = (!self.varying.is_empty())
+        let sample = (self.any_varies)
             .then(|| Time::ZERO + self.settings.sample_interval * self.interval.saturating_add(1));
         sample.into_iter().chain(self.timers.next_time()).min()
     }
@@ -300,8 +319,8 @@ impl Datacenter {
     pub(crate) fn catch_up(&mut self) {
         let interval = self.now.as_micros() / self.settings.sample_interval.as_micros();
         if interval != self.interval {
-            self.interval = interval;
-            self.take_samples();
+            let before = std::mem::replace(&mut self.interval, interval);
+            self.take_samples(before);
         }
         while let Some((_, timer)) = self.timers.pop_until(self.now) {
             match timer {
@@ -316,12 +335,29 @@ impl Datacenter {
         }
     }
 
-    /// The hosts whose VMs, load or state have changed since the last call; at first, all.
-    pub(crate) fn take_changed_hosts(&mut self) -> Vec<HostId> {
-        for host in &self.changed_hosts {
-            self.hosts[host.index()].changed = false;
+    /// The threads that a pass over the fleet is worth.
+    pub(crate) fn threads(&self) -> Threads {
+        match self.live_tasks >= LEAST_TASKS {
+            true => self.threads.clone(),
+            false => Threads::default(),
         }
-        std::mem::take(&mut self.changed_hosts)
+    }
+
+    /// The [unplaced](Self::unplaced) VMs of a request, in order of id.
+    #[inline]
+    pub(crate) fn waiting_vms(&self, request: RequestId) -> impl Iterator<Item = VmId> {
+        let vms = self.requests[request.0].vms.clone().map(VmId);
+        vms.filter(|&vm| self.vms[vm.index()].is_waiting())
+    }
+
+    #[inline]
+    pub(crate) fn state(&self, task: TaskId) -> TaskState {
+        self.tasks[task.0].record.state
+    }
+
+    /// When a VM was last placed.
+    pub(crate) fn placed_at(&self, vm: VmId) -> Time {
+        self.statuses[vm.index()].placed_at
     }
 
     /// `request` and, the first time that one of them is offered, all that came with it.
@@ -336,25 +372,6 @@ impl Datacenter {
     #[inline]
     pub(crate) fn interval(&self) -> i64 {
         self.interval
-    }
-
-    fn mark_changed(&mut self, host: HostId) {
-        if !std::mem::replace(&mut self.hosts[host.index()].changed, true) {
-            self.changed_hosts.push(host);
-        }
-    }
-
-    /// Adds to `sum` a VM's recent demands in MIPS, each times `scale`.
-    #[inline]
-    pub(crate) fn add_history(&self, vm: VmId, scale: f64, sum: &mut History) {
-        let vm = self.vm(vm);
-        vm.add_history(self.interval, vm.peak_demand(&self.settings).0 * scale, sum);
-    }
-
-    /// The number of samples in a VM's history.
-    #[inline]
-    pub(crate) fn history_length(&self, vm: VmId) -> usize {
-        self.vm(vm).history_length(self.interval)
     }
 
     fn emit(&mut self, kind: EventKind) {

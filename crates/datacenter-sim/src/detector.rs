@@ -1,6 +1,7 @@
 //! Overload detectors: when does a host have too much to do?
 
 mod regression;
+mod sorting;
 mod spread;
 mod threshold;
 
@@ -12,7 +13,7 @@ pub use self::regression::LocalRegression;
 pub(crate) use self::regression::WINDOW as REGRESSION_WINDOW;
 pub use self::spread::{InterquartileRange, MedianAbsoluteDeviation};
 pub use self::threshold::Threshold;
-use crate::Error;
+use crate::{Error, History};
 
 /// The static threshold that the adaptive detectors use until they have enough history.
 pub const FALLBACK_THRESHOLD: f64 = 0.7;
@@ -44,6 +45,32 @@ pub trait Detector: Debug + Send {
     /// Whether it reads [`HostLoad::history`]. If not, that is left empty, which saves time.
     fn needs_history(&self) -> bool {
         true
+    }
+
+    /// How many of the newest samples it reads, if not all. It may be shown no more, which saves time.
+    fn samples_read(&self) -> usize {
+        History::LENGTH
+    }
+
+    /// For a detector that calls a host overloaded whenever a weighted sum of its load and history is
+    /// over 1: that sum. The weights may depend on the number of samples, and on nothing else.
+    ///
+    /// The score of a host with one more VM is then the sum of two, so a search can pass over the
+    /// hosts that would be turned down, without asking. That saves time and changes no result. It is
+    /// asked only with a lookahead of 1.
+    fn linear_score(&self, _host: &HostLoad) -> Option<f64> {
+        None
+    }
+}
+
+/// Scores that add up to more than this are over 1 however they were rounded.
+pub(crate) const SURE_SCORE: f64 = 1.0 + 1e-6;
+
+/// How many samples of a history `detector` has to be shown.
+pub(crate) fn samples_read(detector: &dyn Detector) -> usize {
+    match detector.needs_history() {
+        true => detector.samples_read().clamp(1, History::LENGTH),
+        false => 0,
     }
 }
 

@@ -1,10 +1,15 @@
 //! Consolidation by forecast: watts, the risk of overload and the price of a move, in one cost.
 
+mod band;
+mod clearing;
 mod emptying;
 mod family;
+mod forecasts;
+mod measuring;
 mod need;
 mod placing;
 mod plan;
+mod ranking;
 mod relief;
 mod search;
 
@@ -85,8 +90,9 @@ impl Controller for ForecastConsolidator {
     }
 
     fn tick(&mut self, datacenter: &mut Datacenter) {
-        let in_use = self.plan.measure(datacenter);
-        for &host in &in_use {
+        let overloaded = self.plan.measure(datacenter);
+        let in_use = datacenter.in_use().to_vec();
+        for host in overloaded {
             self.plan.relieve(datacenter, host);
         }
         self.plan.empty_hosts(datacenter, &in_use);

@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod bits;
 mod bound;
 pub mod choice;
 pub mod cloudsim;
@@ -16,6 +17,7 @@ mod forecast;
 mod forecasting;
 mod load;
 mod moves;
+mod pieces;
 mod power_mode;
 #[cfg(feature = "readers")]
 pub mod readers;
@@ -43,6 +45,6 @@ pub use replay::Replay;
 pub use request::{Length, Request, RequestId, Task, TaskId};
 pub use results::{Migration, Period, Results, Shortage, Sla, TaskRecord, TaskState};
 pub use settings::{Overcommit, Settings};
-pub use sim_core::Simulate;
+pub use sim_core::{Simulate, Threads};
 pub use simulation::{Episode, Simulation};
 pub use {cloud_types, power_model};

@@ -34,9 +34,15 @@ impl Load {
         let percent: Arc<[f32]> = samples.into_iter().collect();
         let count = percent.len();
         require(count > 0, "the number of samples", count, "at least 1")?;
-        for sample in percent.iter() {
-            let sane = (0.0..=100.0).contains(sample);
-            require(sane, "a CPU sample", sample, "0 to 100 %")?;
+        // All are checked with no branch, before the first at fault is looked for.
+        let is_sane = |sample: &f32| (*sample >= 0.0) & (*sample <= 100.0);
+        if !percent
+            .iter()
+            .fold(true, |all, sample| all & is_sane(sample))
+        {
+            for sample in percent.iter() {
+                require(is_sane(sample), "a CPU sample", sample, "0 to 100 %")?;
+            }
         }
         Ok(Self { percent })
     }
@@ -49,7 +55,7 @@ impl Load {
     /// The share, from 0 to 1, in the given interval.
     #[inline]
     pub fn at(&self, interval: usize) -> f64 {
-        f64::from(self.percent[self.position(interval)]) / 100.0
+        f64::from(self.percent_at(interval)) / 100.0
     }
 
     pub(crate) fn varies(&self) -> bool {
@@ -57,58 +63,30 @@ impl Load {
     }
 
     #[inline]
-    fn position(&self, interval: usize) -> usize {
-        let count = self.percent.len();
-        if interval < count {
-            interval
-        } else {
-            interval % count
-        }
+    pub(crate) fn percent_at(&self, interval: usize) -> f32 {
+        let repeated = || self.percent[interval % self.percent.len()];
+        self.percent.get(interval).copied().unwrap_or_else(repeated)
     }
-}
 
-/// The samples of a varying [`Load`] around the present, copied out some at a time.
-///
-/// Whole traces lie far apart in memory, and reading each at every tick is most of what a large
-/// fleet would cost.
-#[derive(Clone, Debug)]
-pub(crate) struct Window {
-    /// In per cent, latest first.
-    percent: [f32; History::LENGTH + Self::AHEAD],
-    /// The interval of the first of them.
-    latest: usize,
-}
-
-impl Window {
-    const AHEAD: usize = 16;
-
+    /// Adds to `sums` the shares back from `interval`, each times `scale`.
+    ///
     /// Before its arrival a VM is taken to have been as it first was, not idle: zeros would show
     /// a detector a rise that never happened.
-    pub(crate) fn new(load: &Load, interval: usize) -> Self {
-        let mut percent = [load.percent[0]; _];
-        let latest = interval + Self::AHEAD;
-        for (sample, interval) in percent.iter_mut().zip((0..=latest).rev()) {
-            *sample = load.percent[load.position(interval)];
-        }
-        Self { percent, latest }
-    }
-
-    /// Moves on to `interval`, and returns the share in it.
     #[inline]
-    pub(crate) fn advance(&mut self, load: &Load, interval: usize) -> f64 {
-        if interval > self.latest {
-            *self = Self::new(load, interval);
-        }
-        f64::from(self.percent[self.latest - interval]) / 100.0
-    }
-
-    /// Adds to `sum` the shares up to `interval`, which it has moved on to, each times `scale`.
-    #[inline]
-    pub(crate) fn add_history(&self, interval: usize, scale: f64, sum: &mut History) {
-        let samples = &self.percent[self.latest - interval..][..History::LENGTH];
+    pub(crate) fn add_history(&self, interval: usize, scale: f64, sums: &mut [f64]) {
         let scale = scale / 100.0;
-        for (value, sample) in sum.values.iter_mut().zip(samples) {
-            *value += f64::from(*sample) * scale;
+        let oldest = (interval + 1).checked_sub(sums.len());
+        match oldest.and_then(|oldest| self.percent.get(oldest..interval + 1)) {
+            Some(samples) => {
+                for (sum, sample) in sums.iter_mut().zip(samples.iter().rev()) {
+                    *sum += f64::from(*sample) * scale;
+                }
+            }
+            None => {
+                for (age, sum) in sums.iter_mut().enumerate() {
+                    *sum += f64::from(self.percent_at(interval.saturating_sub(age))) * scale;
+                }
+            }
         }
     }
 }
@@ -124,21 +102,13 @@ impl History {
     /// The most samples kept.
     pub const LENGTH: usize = 30;
 
-    /// Takes a new sample, and forgets the oldest if there is no room.
-    #[inline]
-    pub(crate) fn push(&mut self, sample: f64) {
-        self.values.copy_within(..Self::LENGTH - 1, 1);
-        self.values[0] = sample;
-        self.len = Self::LENGTH.min(self.len + 1);
-    }
-
     /// Adds another load, sample by sample.
     #[inline]
-    pub(crate) fn add(&mut self, other: &Self) {
-        for (value, more) in self.values.iter_mut().zip(&other.values) {
+    pub(crate) fn add(&mut self, other: &[f64]) {
+        for (value, more) in self.values.iter_mut().zip(other) {
             *value += more;
         }
-        self.len = self.len.max(other.len);
+        self.len = self.len.max(other.len());
     }
 }
 
@@ -171,12 +141,10 @@ mod tests {
     fn history_is_the_past_samples_newest_first_across_repeats() {
         for count in [1, 2, 7, 30, 45] {
             let load = Load::from_percent((0..count).map(|k| k as f32 + 1.0)).unwrap();
-            let mut window = Window::new(&load, 0);
             for interval in (0..100).chain([150]) {
-                assert_eq!(window.advance(&load, interval), load.at(interval));
-                let mut history = History::default();
-                window.add_history(interval, 1.0, &mut history);
-                for (age, value) in history.values.iter().enumerate() {
+                let mut history = [0.0; History::LENGTH];
+                load.add_history(interval, 1.0, &mut history);
+                for (age, value) in history.iter().enumerate() {
                     assert!((value - load.at(interval.saturating_sub(age))).abs() < 1e-12);
                 }
             }

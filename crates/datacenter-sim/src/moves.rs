@@ -87,17 +87,16 @@ impl Stage {
         };
         let host = site.host(id);
         let (cpu, memory) = (host.spec().capacity().cpu.0, host.spec().memory);
-        let staying = (host.vms().iter()).filter(|&&vm| site.vm(vm).migrating_to().is_none());
         let (mut history, mut planned, mut count) = (History::default(), 0.0, 0.0);
-        for &vm in staying.chain(host.incoming()) {
-            site.add_history(vm, 1.0 / cpu, &mut history);
+        for vm in site.staying(id) {
+            history.len = (history.len).max(site.add_history(vm, 1.0 / cpu, &mut history.values));
             planned += site.vm(vm).demand().0 / cpu;
             count += 1.0;
         }
         let peak = |history: &History| history.iter().copied().fold(0.0, f64::max);
         let [vm_load, vm_peak_load, vm_memory] = vm.map_or([0.0; 3], |id| {
             let (vm, mut own) = (site.vm(id), History::default());
-            site.add_history(id, 1.0 / cpu, &mut own);
+            own.len = site.add_history(id, 1.0 / cpu, &mut own.values);
             [vm.demand().0 / cpu, peak(&own), vm.spec().memory / memory]
         });
         let measures = [

@@ -34,7 +34,7 @@ use cloud_tables::{Container, Layout};
 pub use cloud_tables::{Error as ReadError, Options};
 use cloud_types::{Span, Time, require};
 
-use self::recording::Recordings;
+use self::recording::{Recordings, agree};
 pub use self::remarks::Remarks;
 use crate::Error;
 use crate::workload::Trace;
@@ -160,6 +160,25 @@ impl TraceReader {
         self.read_file(name, &mut input, options)
     }
 
+    /// Takes in what a reader with the same interval and dates has read, so that files can be read
+    /// side by side.
+    ///
+    /// Returns false, and takes nothing, unless that is the same as reading its files here: if a VM is
+    /// in both, say, or the formats differ. Then read them here.
+    #[must_use]
+    pub fn append(&mut self, next: Self) -> bool {
+        let length = |reader: &Self| Some(reader.plain.first()?.load.percent().len());
+        let agrees = self.interval == next.interval
+            && agree(self.format, next.format)
+            && agree(length(self), length(&next))
+            && self.timed.append(next.timed);
+        if agrees {
+            self.format = self.format.or(next.format);
+            self.plain.extend(next.plain);
+        }
+        agrees
+    }
+
     fn read_file(
         &mut self,
         name: &str,
@@ -239,7 +258,7 @@ impl TraceReader {
     ///
     /// # Errors
     ///
-    /// If the interval is not above 0, or there would be over a million intervals or 250 million
+    /// If the interval is not above 0, or there would be over a million intervals or 600 million
     /// samples.
     pub fn traces(&self, window: Range<Time>) -> Result<Traces, Error> {
         let interval = self.interval;

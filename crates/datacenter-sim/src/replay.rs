@@ -3,7 +3,7 @@
 use std::convert::Infallible;
 
 use cloud_types::Time;
-use sim_core::Simulate;
+use sim_core::{Simulate, Threads};
 
 use crate::workload::Workload;
 use crate::{Controller, Error, Fleet, Results, Settings, Simulation};
@@ -31,11 +31,18 @@ impl<C: Controller> Replay<C> {
     ) -> Result<Self, Error> {
         let settings = settings.with_sample_interval(workload.interval());
         let mut simulation = Simulation::new(fleet, settings, controller)?;
+        simulation.datacenter_mut().reserve(workload.vms().len());
         for request in workload.requests() {
             simulation.submit(request)?;
         }
         let end = workload.end();
         Ok(Self { simulation, end })
+    }
+
+    /// As [`Simulation::with_threads`].
+    pub fn with_threads(self, threads: Threads) -> Self {
+        let simulation = self.simulation.with_threads(threads);
+        Self { simulation, ..self }
     }
 
     /// The simulation as it is now.

@@ -7,7 +7,7 @@ mod waiting;
 use std::convert::Infallible;
 
 use cloud_types::{HostId, Span, Time, require};
-use sim_core::Simulate;
+use sim_core::{Simulate, Threads};
 
 pub use self::episode::Episode;
 use self::outage_list::OutageList;
@@ -75,6 +75,13 @@ impl<C: Controller> Simulation<C> {
             ticks: interval.map(|interval| (Time::ZERO + interval, interval)),
             events: Vec::new(),
         })
+    }
+
+    /// Shares each tick's work on a large fleet among `threads`, which changes no result. The
+    /// controller is still called on the caller's thread alone.
+    pub fn with_threads(mut self, threads: Threads) -> Self {
+        self.datacenter.threads = threads;
+        self
     }
 
     /// Adds a request, which arrives now or later. One that arrives now is placed in the next step.

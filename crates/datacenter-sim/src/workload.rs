@@ -23,8 +23,8 @@ pub const PLANETLAB_VM_TYPES: [VmSpec; 4] = {
     ]
 };
 
-/// The most samples that may be read or generated, over all VMs: 1 GB of them.
-pub(crate) const MAX_SAMPLES: usize = 250_000_000;
+/// The most samples that may be read or generated, over all VMs: 2.4 GB of them.
+pub(crate) const MAX_SAMPLES: usize = 600_000_000;
 /// The most sampling intervals that those may span: over nine years of five minutes.
 pub(crate) const MAX_INTERVALS: usize = 1_000_000;
 

@@ -23,7 +23,7 @@ pub(super) struct Kind {
     pub(super) spec: HostSpec,
     pub(super) core: f64,
     pub(super) capacity: f64,
-    table: Option<Table>,
+    pub(super) table: Option<Table>,
     curve: Arc<dyn PowerCurve>,
 }
 

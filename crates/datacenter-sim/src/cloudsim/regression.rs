@@ -19,6 +19,21 @@ impl PlainRegression {
     pub fn new(safety: f64) -> Result<Self, Error> {
         check_safety(safety).map(|safety| Self { safety })
     }
+
+    /// The load expected `lookahead` samples on, times the safety.
+    #[inline]
+    fn expected(&self, samples: &[f64; REGRESSION_WINDOW], lookahead: f64) -> f64 {
+        // For x = 1 to 10, oldest first: the mean is 5.5, the sum 55, and the squared
+        // deviations add up to 82.5.
+        let (mut sum, mut moment) = (0.0, 0.0);
+        for (x, sample) in (1..).zip(samples.iter().rev()) {
+            sum += sample;
+            moment += (f64::from(x) - 5.5) * sample;
+        }
+        let slope = moment / 82.5;
+        let intercept = (sum - slope * 55.0) / 10.0;
+        (intercept + slope * (10.0 + lookahead)) * self.safety
+    }
 }
 
 impl Default for PlainRegression {
@@ -29,18 +44,20 @@ impl Default for PlainRegression {
 
 impl Detector for PlainRegression {
     fn is_overloaded(&self, host: &HostLoad) -> bool {
-        let Some(samples) = host.history.first_chunk::<REGRESSION_WINDOW>() else {
-            return host.load > FALLBACK_THRESHOLD;
-        };
-        // For x = 1 to 10, oldest first: the mean is 5.5, the sum 55, and the squared
-        // deviations add up to 82.5.
-        let (mut sum, mut moment) = (0.0, 0.0);
-        for (x, sample) in (1..).zip(samples.iter().rev()) {
-            sum += sample;
-            moment += (f64::from(x) - 5.5) * sample;
+        match host.history.first_chunk() {
+            None => host.load > FALLBACK_THRESHOLD,
+            Some(samples) => self.expected(samples, host.lookahead) >= 1.0,
         }
-        let slope = moment / 82.5;
-        let intercept = (sum - slope * 55.0) / 10.0;
-        (intercept + slope * (10.0 + host.lookahead)) * self.safety >= 1.0
+    }
+
+    fn samples_read(&self) -> usize {
+        REGRESSION_WINDOW
+    }
+
+    fn linear_score(&self, host: &HostLoad) -> Option<f64> {
+        Some(match host.history.first_chunk() {
+            None => host.load / FALLBACK_THRESHOLD,
+            Some(samples) => self.expected(samples, 1.0),
+        })
     }
 }

@@ -5,13 +5,14 @@ use power_model::Meter;
 
 use super::logs::{HostLog, Totals, VmRecord};
 use super::model::{Entry, Host, Kind, Vm, migration_seconds};
+use super::placement;
 use super::planner::{Planner, View};
 use super::{INTERVAL, Policy};
 use crate::bound::PowerBound;
-use crate::detector::{Detector, HostLoad};
+use crate::detector::Detector;
 use crate::results::{lane_loads, ratio};
 use crate::workload::Workload;
-use crate::{Error, Fleet, Migration, Period, Results, Settings};
+use crate::{Error, Fleet, Load, Migration, Period, Results, Settings};
 
 /// When CloudSim's broker starts the VMs' jobs, in seconds. Ticks count from here.
 const START: f64 = 0.1;
@@ -21,9 +22,13 @@ const START: f64 = 0.1;
 pub(super) struct Run {
     kinds: Vec<Kind>,
     hosts: Vec<Host>,
+    /// In order, the hosts that this tick's updates can change or charge for.
+    busy: Vec<usize>,
     vms: Vec<Vm>,
     /// The VMs not yet deleted.
     live: Vec<Ramp>,
+    /// Whether any of them asked for nothing at the last update.
+    has_idle_vms: bool,
     planner: Option<Planner>,
     always_peak: bool,
     /// The time of the last tick, in seconds, or before the first the time that ticks count from.
@@ -48,7 +53,9 @@ pub(super) struct Run {
 #[derive(Debug)]
 struct Ramp {
     vm: usize,
+    load: Load,
     sample: f64,
+    next: f64,
     slope: f64,
 }
 
@@ -73,8 +80,10 @@ impl Run {
         let mut run = Self {
             kinds: fleet.types().iter().map(Kind::new).collect(),
             hosts: fleet.ids().map(host).collect(),
+            busy: Vec::new(),
             vms: Vec::new(),
             live: Vec::new(),
+            has_idle_vms: false,
             planner: None,
             always_peak: matches!(policy, Policy::Npa),
             tick_time: START,
@@ -101,35 +110,14 @@ impl Run {
         Ok(run)
     }
 
-    /// Places each VM by its full size: by first fit, or with a detector by least power above idle.
     fn place_all(
         &mut self,
         workload: &Workload,
         detector: Option<&dyn Detector>,
     ) -> Result<(), Error> {
-        let mut reserved = vec![(0.0, Bytes::ZERO); self.hosts.len()];
-        for (vm, &(_, spec)) in workload.vms().iter().enumerate() {
-            let mips = spec.core_speed.0;
-            let (mut best, mut least) = (None, f64::INFINITY);
-            for (id, (host, &(cpu, memory))) in self.hosts.iter().zip(&reserved).enumerate() {
-                let kind = &self.kinds[host.kind];
-                let too_big = mips > kind.core || cpu + mips > kind.capacity;
-                if too_big || memory + spec.memory > kind.spec.memory {
-                    continue;
-                }
-                let Some(detector) = detector else {
-                    best = Some(id);
-                    break;
-                };
-                let cost = kind.power((cpu + mips) / kind.capacity) - kind.power(0.0);
-                // The VMs placed so far ask for nothing yet, so the detector sees this one alone.
-                let alone = || HostLoad::new(mips / kind.capacity, &[0.0]);
-                if cost < least && (cpu == 0.0 || !detector.is_overloaded(&alone())) {
-                    (best, least) = (Some(id), cost);
-                }
-            }
-            let host = best.ok_or(Error::NoRoom(VmId::from_index(vm)))?;
-            reserved[host] = (reserved[host].0 + mips, reserved[host].1 + spec.memory);
+        let specs = workload.vms().iter().map(|&(_, spec)| spec);
+        let hosts = placement::place_all(&self.kinds, &self.hosts, specs, detector)?;
+        for (vm, (&(ref trace, spec), host)) in workload.vms().iter().zip(hosts).enumerate() {
             let incoming = false;
             self.hosts[host].entries.push(Entry { vm, incoming });
             self.vms.push(Vm {
@@ -139,8 +127,13 @@ impl Run {
                 migrating: false,
                 record: VmRecord::default(),
             });
-            let (sample, slope) = (0.0, 0.0);
-            self.live.push(Ramp { vm, sample, slope });
+            self.live.push(Ramp {
+                vm,
+                load: trace.load.clone(),
+                sample: 0.0,
+                next: trace.load.at(1),
+                slope: 0.0,
+            });
         }
         Ok(())
     }
@@ -202,19 +195,21 @@ impl Run {
     fn tick(&mut self, workload: &Workload, interval: usize, time: f64) {
         let (start, energy_before) = (self.time, self.energy);
         for ramp in &mut self.live {
-            let load = &workload.vms()[ramp.vm].0.load;
-            let next = load.at((interval + 1).min(workload.intervals() - 1));
-            ramp.sample = load.at(interval);
-            ramp.slope = (next - ramp.sample) / INTERVAL;
+            ramp.sample = ramp.next;
+            ramp.next = ramp.load.at((interval + 1).min(workload.intervals() - 1));
+            ramp.slope = (ramp.next - ramp.sample) / INTERVAL;
         }
+        let is_busy = |host: &Host| host.utilisation() != 0.0 || !host.entries.is_empty();
+        self.busy.clear();
+        let busy = |&host: &usize| self.always_peak || is_busy(&self.hosts[host]);
+        self.busy.extend((0..self.hosts.len()).filter(busy));
         let interval_start = interval as f64 * INTERVAL;
         self.update(time, interval_start);
         let mut period = self.measure(start);
 
         if let Some(mut planner) = self.planner.take() {
-            for ramp in &self.live {
-                planner.observe(self.view(), ramp.vm, ramp.at(time - interval_start));
-            }
+            let utilisation = |ramp: &Ramp| (ramp.vm, ramp.at(time - interval_start));
+            planner.observe(self.view(), self.live.iter().map(utilisation));
             let plan = planner.plan(self.view());
             self.planner = Some(planner);
             self.migrate(&plan, interval_start);
@@ -231,12 +226,15 @@ impl Run {
 
     /// CloudSim's global update: resamples every VM, charges energy and deletes idle VMs.
     fn update(&mut self, time: f64, interval_start: f64) {
+        self.has_idle_vms = false;
         for ramp in &self.live {
             let vm = &mut self.vms[ramp.vm];
             vm.demand = ramp.at(time - interval_start) * vm.spec.core_speed.0;
+            self.has_idle_vms |= vm.demand == 0.0;
         }
         let (span, mut energy) = (time - self.time, 0.0);
-        for host in &mut self.hosts {
+        for &host in &self.busy {
+            let host = &mut self.hosts[host];
             let (kind, before) = (&self.kinds[host.kind], host.utilisation());
             if before != 0.0 || !host.entries.is_empty() {
                 host.refresh(time, kind, &mut self.vms, &mut self.totals);
@@ -260,6 +258,9 @@ impl Run {
     }
 
     fn delete_idle_vms(&mut self) {
+        if !self.has_idle_vms {
+            return;
+        }
         self.live.retain(|ramp| {
             let vm = &self.vms[ramp.vm];
             let idle = vm.demand == 0.0 && !vm.migrating;
@@ -293,6 +294,11 @@ impl Run {
             });
         }
         self.refresh(&mut touched);
+        for &(_, target) in plan {
+            if let Err(position) = self.busy.binary_search(&target) {
+                self.busy.insert(position, target);
+            }
+        }
 
         flights.sort_by(|a, b| a.0.total_cmp(&b.0));
         for landing in flights.chunk_by(|a, b| a.0 == b.0) {
@@ -328,7 +334,8 @@ impl Run {
     fn measure(&mut self, start: f64) -> Period {
         let load = |host: &Host| Some(host.utilisation()).filter(|&load| load > 0.0);
         let (mut active_hosts, mut cpu_use) = (0.0, 0.0);
-        for host in self.hosts.iter().filter(|host| load(host).is_some()) {
+        let busy = self.busy.iter().map(|&host| &self.hosts[host]);
+        for host in busy.filter(|host| load(host).is_some()) {
             let memory = |entry: &Entry| self.vms[entry.vm].spec.memory;
             let promised: Bytes = host.entries.iter().map(memory).sum();
             self.memory_use += promised / self.kinds[host.kind].spec.memory;
@@ -351,6 +358,7 @@ impl Run {
         View {
             kinds: &self.kinds,
             hosts: &self.hosts,
+            busy: &self.busy,
             vms: &self.vms,
         }
     }

@@ -1,13 +1,13 @@
 //! Where a search stands in one group of hosts.
 
-use cloud_types::{Bytes, HostId};
+use cloud_types::HostId;
 
-use super::tree::Taken;
+use super::front::Amounts;
 
 /// The host that stands for a group.
 #[derive(Debug)]
 pub(super) struct Candidate {
-    /// Its cost and then its number, as one whole number.
+    /// Its turn among the candidates: the least [`rank`](crate::choice::rank) is asked first.
     pub(super) rank: i128,
     pub(super) host: HostId,
     pub(super) cursor: Cursor,
@@ -20,16 +20,8 @@ pub(super) struct Cursor {
     pub(super) group: usize,
     pub(super) next_place: usize,
     /// The most that a host may have taken already, and still have room.
-    pub(super) memory: Bytes,
-    pub(super) cpu: f64,
-    pub(super) refusals: u8,
-}
-
-impl Cursor {
-    pub(super) fn limit(&self) -> Taken {
-        Taken {
-            memory: self.memory.0 as f32,
-            cpu: self.cpu as f32,
-        }
-    }
+    pub(super) limit: Amounts,
+    /// The detector is sure to turn down a host whose score is over this.
+    pub(super) most_score: f64,
+    pub(super) refusals: usize,
 }

@@ -17,13 +17,19 @@ impl Taken {
         cpu: f32::INFINITY,
     };
 
+    /// The limit that every host is within.
+    pub(super) const ANY: Self = Self {
+        memory: f32::MAX,
+        cpu: f32::MAX,
+    };
+
     #[inline]
-    fn is_within(self, limit: Self) -> bool {
+    pub(super) fn is_within(self, limit: Self) -> bool {
         (self.memory <= limit.memory) & (self.cpu <= limit.cpu)
     }
 
     #[inline]
-    fn least(self, other: Self) -> Self {
+    pub(super) fn least(self, other: Self) -> Self {
         let lesser = |a: f32, b: f32| if a < b { a } else { b };
         Self {
             memory: lesser(self.memory, other.memory),
@@ -45,6 +51,7 @@ impl RoomTree {
         Self { nodes }
     }
 
+    #[inline]
     pub(super) fn set(&mut self, place: usize, mut taken: Taken) {
         let mut node = self.nodes.len() / 2 + place;
         while node > 0 && self.nodes[node] != taken {
@@ -54,9 +61,10 @@ impl RoomTree {
         }
     }
 
-    /// The least memory taken at any place.
-    pub(super) fn least_memory(&self) -> f32 {
-        self.nodes[1].memory
+    /// The least memory and the least CPU taken at any place.
+    #[inline]
+    pub(super) fn least(&self) -> Taken {
+        self.nodes[1]
     }
 
     /// The first place at or after `from` that is within a finite `limit`.

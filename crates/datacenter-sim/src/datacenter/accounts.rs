@@ -79,20 +79,26 @@ impl Accounts {
     }
 
     /// Replaces one host's part in the rates, from `now`.
+    pub(super) fn update(&mut self, now: Time, part: &mut Rates<i64>, new: Rates<f64>) {
+        let new = new.map(|rate| (rate * UNITS) as i64);
+        let change = new.zip(part, |new, old| i128::from(new) - i128::from(old));
+        self.add(now, &change);
+        *part = new;
+    }
+
+    /// Changes the rates from `now`.
     ///
     /// Totals move only here. Reports and pauses read them without cutting a sum in two, and so
     /// cannot change even the last bit of a result.
-    pub(super) fn update(&mut self, now: Time, part: &mut Rates<i64>, new: Rates<f64>) {
+    #[inline]
+    pub(super) fn add(&mut self, now: Time, change: &Rates<i128>) {
         if now > self.since {
             let from = self.since.max(self.metered_from);
             self.meter.record(from, now, self.power());
             self.totals = self.totals_at(now);
             self.since = now;
         }
-        let new = new.map(|rate| (rate * UNITS) as i64);
-        let change = new.zip(part, |new, old| i128::from(new) - i128::from(old));
-        self.rates = self.rates.zip(&change, |rate, change| rate + change);
-        *part = new;
+        self.rates = self.rates.zip(change, |rate, change| rate + change);
     }
 
     fn power(&self) -> Watts {

@@ -1,8 +1,7 @@
 //! The CPU that tasks ask for while they are not running.
 
-use cloud_types::Time;
+use cloud_types::{Mips, Time};
 
-use super::Vm;
 use super::rates::UNITS;
 
 /// Kept apart from the hosts' accounts, so that a VM that only waits cuts none of their sums.
@@ -23,20 +22,15 @@ pub(super) struct Unserved {
 }
 
 impl Backlog {
-    /// Counts what `vm` asks for from `now`, if it is the primary of a task that is not running.
+    /// Replaces one VM's `part` with what it goes without from `now`.
     #[inline]
-    pub(super) fn update(&mut self, now: Time, vm: &mut Vm) {
-        let is_stalled = vm.served.is_none() && vm.live && !vm.backup;
-        let demand = if is_stalled {
-            (vm.demand.0 * UNITS) as i64
-        } else {
-            0
-        };
-        if demand != vm.backlog {
+    pub(super) fn update(&mut self, now: Time, part: &mut i64, unserved: Mips) {
+        let demand = (unserved.0 * UNITS) as i64;
+        if demand != *part {
             (self.totals, self.since) = (self.totals_at(now), now);
-            self.demand += i128::from(demand) - i128::from(vm.backlog);
-            self.vms += i64::from(demand > 0) - i64::from(vm.backlog > 0);
-            vm.backlog = demand;
+            self.demand += i128::from(demand) - i128::from(*part);
+            self.vms += i64::from(demand > 0) - i64::from(*part > 0);
+            *part = demand;
         }
     }
 

@@ -41,6 +41,12 @@ impl Datacenter {
         Some(self.cluster(host))
     }
 
+    /// Whether a VM may join any other host that has room for it.
+    #[inline]
+    pub(crate) fn is_unconstrained(&self, vm: VmId) -> bool {
+        self.settings.constraints.is_none() && !self.vm(vm).has_copies()
+    }
+
     /// Whether a VM is on a host that it may not leave.
     #[inline]
     pub(crate) fn is_pinned(&self, vm: VmId) -> bool {

@@ -3,20 +3,18 @@
 use cloud_types::{Energy, Span, Time};
 
 use super::rates::UNITS;
-use super::{Host, Vm};
-use crate::bound::{PowerBound, limits};
+use crate::bound::PowerBound;
 use crate::{Fleet, Settings};
 
 /// CPU served in [`UNITS`] of a MIPS; memory, disk and virtual cores held; and hosts down.
-type Amounts<T> = [T; 5];
+pub(super) type Amounts<T> = [T; 5];
 
 #[derive(Clone, Debug)]
 pub(super) struct Coverage {
     bound: PowerBound,
     sleep_power: f64,
     interval: Span,
-    parts: Vec<Amounts<u64>>,
-    /// The sums of the parts, which have held from `since`.
+    /// The sums of the hosts' parts, which have held from `since`.
     rates: Amounts<i128>,
     since: Time,
     stretch: Stretch,
@@ -37,7 +35,6 @@ impl Coverage {
             bound: PowerBound::new(fleet, settings),
             sleep_power: settings.sleep_power.0,
             interval: settings.sample_interval,
-            parts: vec![Amounts::default(); fleet.host_count()],
             rates: Amounts::default(),
             since: Time::ZERO + settings.warm_up,
             stretch: Stretch::default(),
@@ -45,30 +42,36 @@ impl Coverage {
         }
     }
 
-    /// Notes the MIPS that a host serves from `now`.
+    /// The MIPS that a host serves, as they are counted here.
     #[inline]
-    pub(super) fn serve(&mut self, now: Time, host: usize, cpu: f64, is_down: bool) {
-        self.set(now, host, 0, (cpu * UNITS) as u64);
-        self.set(now, host, 4, is_down.into());
+    pub(super) fn served(cpu: f64) -> u64 {
+        (cpu * UNITS) as i64 as u64
     }
 
-    /// Notes what a host holds from `now`. A migrating VM counts once, and what a site's own
-    /// placement has over a limit not at all.
+    /// Notes in a host's `part` the MIPS that it serves from `now`.
+    #[inline]
+    pub(super) fn serve(&mut self, now: Time, part: &mut Amounts<u64>, cpu: f64, is_down: bool) {
+        self.set(now, part, 0, Self::served(cpu));
+        self.set(now, part, 4, is_down.into());
+    }
+
+    /// Changes what is served from `now`, with no note in any host's part.
+    #[inline]
+    pub(super) fn add_served(&mut self, now: Time, change: i128) {
+        self.add(now, 0, change);
+    }
+
+    /// Notes what a host holds from `now`. A migrating VM is to count once, and what a site's own
+    /// placement has over a limit does not at all.
     pub(super) fn hold(
         &mut self,
         now: Time,
-        id: usize,
-        host: &Host,
-        vms: &[Vm],
-        settings: &Settings,
+        part: &mut Amounts<u64>,
+        held: [u64; 3],
+        limits: [u64; 3],
     ) {
-        let mut held = [0_u64; 3];
-        for spec in host.vms.iter().map(|vm| vms[vm.index()].spec) {
-            let needs = [spec.memory.0, spec.disk.0, spec.cores.into()];
-            held = std::array::from_fn(|resource| held[resource].saturating_add(needs[resource]));
-        }
-        for (resource, limit) in limits(&host.spec, settings).into_iter().enumerate() {
-            self.set(now, id, 1 + resource, held[resource].min(limit));
+        for (resource, limit) in limits.into_iter().enumerate() {
+            self.set(now, part, 1 + resource, held[resource].min(limit));
         }
     }
 
@@ -78,14 +81,19 @@ impl Coverage {
     }
 
     #[inline]
-    fn set(&mut self, now: Time, host: usize, amount: usize, value: u64) {
-        let old = std::mem::replace(&mut self.parts[host][amount], value);
+    fn set(&mut self, now: Time, part: &mut Amounts<u64>, amount: usize, value: u64) {
+        let old = std::mem::replace(&mut part[amount], value);
         if old != value {
-            if now > self.since {
-                self.advance(now);
-            }
-            self.rates[amount] += i128::from(value) - i128::from(old);
+            self.add(now, amount, i128::from(value) - i128::from(old));
         }
+    }
+
+    #[inline]
+    fn add(&mut self, now: Time, amount: usize, change: i128) {
+        if now > self.since {
+            self.advance(now);
+        }
+        self.rates[amount] += change;
     }
 
     fn advance(&mut self, now: Time) {

@@ -31,11 +31,12 @@ impl Datacenter {
     pub(crate) fn draft(&self, tick: impl FnOnce(&mut Self)) -> Draft {
         let (mut copy, before) = (self.clone(), self.migrations.len());
         tick(&mut copy);
+        let changed_hosts = copy.take_changed_hosts();
         let ordered = copy.migrations[before..].iter();
         Draft {
             moves: ordered.map(|it| (it.vm, it.to)).collect(),
             before,
-            changed_hosts: copy.changed_hosts,
+            changed_hosts,
         }
     }
 

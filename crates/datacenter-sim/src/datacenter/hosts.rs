@@ -1,11 +1,17 @@
 //! Hosts: what they hold, and how they sleep and wake.
 
-use cloud_types::{Bytes, HostId, HostSpec, Mips, Resources, Time, VmId, Watts};
+use cloud_types::{Bytes, HostId, HostSpec, Mips, Resources, Time, VmId, VmSpec, Watts};
 use sim_core::EventId;
+use smallvec::SmallVec;
 
+use super::coverage::Amounts;
 use super::rates::Rates;
 use super::{Datacenter, Timer};
+use crate::bound::limits;
 use crate::{Overcommit, Refusal};
+
+/// The VMs of one host. A few take no allocation, so that a pass over the fleet follows no pointer.
+pub(crate) type Vms = SmallVec<[VmId; 4]>;
 
 /// Whether a host is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,20 +32,33 @@ pub enum HostState {
 pub struct Host {
     pub(super) spec: HostSpec,
     pub(super) state: HostState,
-    pub(super) vms: Vec<VmId>,
-    pub(super) incoming: Vec<VmId>,
+    pub(super) vms: Vms,
+    pub(super) incoming: Vms,
+    /// How many of its VMs are migrating away.
+    pub(super) leaving: u32,
+    /// The memory of the largest of its VMs and the incoming ones.
+    pub(super) largest_memory: Bytes,
     pub(super) reserved: Resources,
     pub(super) reserved_cores: u64,
     pub(super) demand: Mips,
     pub(super) power: Watts,
-    /// Its part in the fleet's accounts.
-    pub(super) rates: Rates<i64>,
-    /// The end of its waking, while it wakes.
-    pub(super) waking: Option<EventId<Time>>,
-    pub(super) empty_since: Time,
-    pub(super) changed: bool,
     /// Whether one of its running primaries may not have all that it asks for.
     pub(super) unsettled: bool,
+    /// Whether every VM on it is a running primary that has all it asks for, and none is being
+    /// copied to it or from it.
+    pub(super) is_plain: bool,
+}
+
+/// What is read only when something happens to a host.
+#[derive(Clone, Debug, Default)]
+pub(super) struct HostStatus {
+    /// Its part in the fleet's accounts, and in the bound on energy. While it is plain, what
+    /// follows from its load is not kept up.
+    pub(super) rates: Rates<i64>,
+    pub(super) covered: Amounts<u64>,
+    /// The end of its waking, while it wakes.
+    waking: Option<EventId<Time>>,
+    empty_since: Time,
 }
 
 impl Host {
@@ -47,17 +66,16 @@ impl Host {
         Self {
             spec,
             state: HostState::Asleep,
-            vms: Vec::new(),
-            incoming: Vec::new(),
+            vms: Vms::new(),
+            incoming: Vms::new(),
+            leaving: 0,
+            largest_memory: Bytes::ZERO,
             reserved: Resources::ZERO,
             reserved_cores: 0,
             demand: Mips::ZERO,
             power: Watts::ZERO,
-            rates: Rates::default(),
-            waking: None,
-            empty_since: Time::ZERO,
-            changed: false,
             unsettled: false,
+            is_plain: false,
         }
     }
 
@@ -128,13 +146,40 @@ impl Host {
         self.power
     }
 
-    /// The first instant from `now` at which it can run a VM.
-    pub(super) fn ready_at(&self, now: Time) -> Time {
-        self.waking.map_or(now, |timer| timer.time())
+    #[inline]
+    fn reserve(&mut self, vm: &VmSpec) {
+        self.reserved += vm.demand();
+        self.reserved_cores += u64::from(vm.cores);
+        self.largest_memory = self.largest_memory.max(vm.memory);
+    }
+
+    /// Whether one of its VMs is migrating away.
+    #[inline]
+    pub(crate) fn is_losing(&self) -> bool {
+        self.leaving > 0
+    }
+
+    /// Whether a VM is on its way in or out.
+    #[inline]
+    pub(crate) fn is_migrating(&self) -> bool {
+        self.is_losing() || !self.incoming.is_empty()
+    }
+
+    /// The memory of the largest of its VMs and the incoming ones.
+    #[inline]
+    pub(crate) fn largest_memory(&self) -> Bytes {
+        self.largest_memory
     }
 }
 
 impl Datacenter {
+    /// The first instant from now at which a host can run a VM.
+    pub(super) fn ready_at(&self, host: HostId) -> Time {
+        let waking = || self.host_statuses[host.index()].waking;
+        let timer = (self.host(host).state == HostState::Waking).then(waking);
+        timer.flatten().map_or(self.now, |timer| timer.time())
+    }
+
     /// Whether `host` may take `vm`, given how the overcommit settings limit it.
     pub(super) fn check_room(
         &self,
@@ -166,10 +211,19 @@ impl Datacenter {
 
     #[inline]
     pub(crate) fn holds_other_copy(&self, vm: VmId, host: HostId) -> bool {
-        (self.copies(self.vm(vm).task()))
-            .filter(|&copy| copy != vm)
-            .map(|copy| self.vm(copy))
-            .any(|copy| copy.host() == Some(host) || copy.migrating_to() == Some(host))
+        self.vm(vm).has_copies
+            && (self.copies(self.vm(vm).task()))
+                .filter(|&copy| copy != vm)
+                .map(|copy| self.vm(copy))
+                .any(|copy| copy.host() == Some(host) || copy.migrating_to() == Some(host))
+    }
+
+    /// The VMs that a host will have once the migrations under way have ended.
+    #[inline]
+    pub(crate) fn staying(&self, host: HostId) -> impl Iterator<Item = VmId> + Clone {
+        let host = self.host(host);
+        let stays = |vm: &&VmId| !host.is_losing() || self.vms[vm.index()].migrating_to.is_none();
+        host.vms.iter().filter(stays).chain(&host.incoming).copied()
     }
 
     /// Makes an empty host ready for VMs.
@@ -185,18 +239,52 @@ impl Datacenter {
 
     /// Brings a host up to date after VMs have joined or left its lists.
     pub(super) fn refresh_host(&mut self, id: HostId) {
-        let (now, stays_on) = (self.now, self.stays_on(id));
-        let host = &mut self.hosts[id.index()];
-        let held = (host.vms.iter().chain(&host.incoming)).map(|vm| self.vms[vm.index()].spec());
-        host.reserved = held.clone().map(|vm| vm.demand()).sum();
-        host.reserved_cores = held.map(|vm| u64::from(vm.cores)).sum();
-        if let Some(coverage) = &mut self.coverage {
-            coverage.hold(now, id.index(), host, &self.vms, &self.settings);
+        let (host, status) = (
+            &mut self.hosts[id.index()],
+            &mut self.host_statuses[id.index()],
+        );
+        (host.reserved, host.reserved_cores) = (Resources::ZERO, 0);
+        host.largest_memory = Bytes::ZERO;
+        for position in 0..host.vms.len() {
+            host.reserve(&self.vms[host.vms[position].index()].spec);
         }
+        if let Some(coverage) = &mut self.coverage {
+            let held = [
+                host.reserved.memory.0,
+                host.reserved.disk.0,
+                host.reserved_cores,
+            ];
+            coverage.hold(
+                self.now,
+                &mut status.covered,
+                held,
+                limits(&host.spec, &self.settings),
+            );
+        }
+        for position in 0..host.incoming.len() {
+            host.reserve(&self.vms[host.incoming[position].index()].spec);
+        }
+        self.wake_or_idle(id);
+    }
 
+    /// Puts a VM at the end of a host's incoming list, and brings the host up to date.
+    pub(super) fn expect_on(&mut self, id: HostId, vm: VmId) {
+        let host = &mut self.hosts[id.index()];
+        host.incoming.push(vm);
+        host.reserve(&self.vms[vm.index()].spec);
+        self.wake_or_idle(id);
+    }
+
+    fn wake_or_idle(&mut self, id: HostId) {
+        let (now, stays_on) = (self.now, self.stays_on(id));
+        let (host, status) = (
+            &mut self.hosts[id.index()],
+            &mut self.host_statuses[id.index()],
+        );
+        self.in_use[id.index()] = !host.is_empty();
         if host.is_empty() {
             if host.is_on() && !stays_on {
-                host.empty_since = now;
+                status.empty_since = now;
                 let timeout = now + self.settings.idle_timeout;
                 self.timers.schedule(timeout, Timer::IdleTimeout(id));
             }
@@ -206,7 +294,7 @@ impl Datacenter {
                 host.state = HostState::Awake;
             } else {
                 host.state = HostState::Waking;
-                host.waking = Some(self.timers.schedule(awake, Timer::Awake(id)));
+                status.waking = Some(self.timers.schedule(awake, Timer::Awake(id)));
             }
         }
         self.share_cpu(id);
@@ -219,9 +307,8 @@ impl Datacenter {
 
     /// Sets a host's state, and stops its waking.
     pub(super) fn switch(&mut self, id: HostId, state: HostState) {
-        let host = &mut self.hosts[id.index()];
-        host.state = state;
-        if let Some(timer) = host.waking.take() {
+        self.hosts[id.index()].state = state;
+        if let Some(timer) = self.host_statuses[id.index()].waking.take() {
             self.timers.cancel(timer);
         }
     }
@@ -231,7 +318,8 @@ impl Datacenter {
     pub(crate) fn sleep_idle_hosts(&mut self) {
         while let Some(id) = self.timed_out_hosts.pop() {
             let host = self.host(id);
-            let timed_out = host.empty_since + self.settings.idle_timeout <= self.now;
+            let empty_since = self.host_statuses[id.index()].empty_since;
+            let timed_out = empty_since + self.settings.idle_timeout <= self.now;
             if host.is_on() && host.is_empty() && timed_out {
                 self.switch(id, HostState::Asleep);
                 self.accounts.host_shutdowns += 1;

@@ -9,7 +9,6 @@ use crate::{Migration, Overcommit, Refusal};
 /// A migration under way.
 #[derive(Clone, Debug)]
 pub(super) struct Transfer {
-    pub(super) to: HostId,
     /// Its position in the list of migrations.
     record: usize,
     /// The start of the copy, and then its end.
@@ -29,14 +28,14 @@ impl Datacenter {
     pub fn migrate(&mut self, vm: VmId, to: HostId) -> Result<(), Refusal> {
         self.check_migrate(vm, to)?;
         let from = self.vm(vm).host.ok_or(Refusal::NotMovable(vm))?;
-        self.hosts[to.index()].incoming.push(vm);
-        self.refresh_host(to);
+        self.expect_on(to, vm);
+        self.hosts[from.index()].leaving += 1;
         self.mark_changed(from);
 
         let length = self.copy_time(vm, from, to);
         let start = self.first_free_slot(from, to, length);
-        self.vms[vm.index()].transfer = Some(Transfer {
-            to,
+        self.vms[vm.index()].migrating_to = Some(to);
+        self.statuses[vm.index()].transfer = Some(Transfer {
             record: self.migrations.len(),
             timer: self.timers.schedule(start, Timer::CopyStart(vm)),
         });
@@ -60,7 +59,7 @@ impl Datacenter {
     /// or holds another copy of it.
     pub fn check_migrate(&self, id: VmId, to: HostId) -> Result<(), Refusal> {
         let vm = self.vm(id);
-        if vm.host.is_none_or(|host| host == to) || vm.transfer.is_some() {
+        if vm.host.is_none_or(|host| host == to) || vm.migrating_to.is_some() {
             return Err(Refusal::NotMovable(id));
         }
         self.check_room(id, to, Overcommit::migration_limit)
@@ -80,12 +79,13 @@ impl Datacenter {
     fn first_free_slot(&self, from: HostId, to: HostId, length: Span) -> Time {
         let (source, target) = (self.host(from), self.host(to));
         let mut busy: Vec<(Time, Time)> = (source.vms.iter().chain(&target.incoming))
-            .filter_map(|&other| self.vm(other).transfer.as_ref())
+            .filter(|&&other| self.vms[other.index()].migrating_to.is_some())
+            .filter_map(|other| self.statuses[other.index()].transfer.as_ref())
             .map(|transfer| &self.migrations[transfer.record])
             .map(|migration| (migration.start, migration.end))
             .collect();
         busy.sort_unstable();
-        let mut start = source.ready_at(self.now).max(target.ready_at(self.now));
+        let mut start = self.ready_at(from).max(self.ready_at(to));
         for (busy_from, busy_until) in busy {
             if start + length <= busy_from {
                 break;
@@ -96,12 +96,12 @@ impl Datacenter {
     }
 
     pub(super) fn start_copy(&mut self, vm: VmId) {
-        let Some(transfer) = &mut self.vms[vm.index()].transfer else {
+        let Some(transfer) = &mut self.statuses[vm.index()].transfer else {
             return;
         };
         let Migration { from, to, end, .. } = self.migrations[transfer.record];
         transfer.timer = self.timers.schedule(end, Timer::CopyEnd(vm));
-        self.vms[vm.index()].copying = true;
+        self.activities[vm.index()].copying = true;
         self.share_cpu(from);
         self.share_cpu(to);
     }
@@ -111,7 +111,7 @@ impl Datacenter {
             return;
         };
         let Migration { from, to, .. } = self.migrations[record];
-        self.hosts[from.index()].vms.retain(|&other| other != vm);
+        self.hosts[from.index()].vms.retain(|other| *other != vm);
         self.hosts[to.index()].vms.push(vm);
         self.hosts[to.index()].unsettled = true;
         self.vms[vm.index()].host = Some(to);
@@ -135,11 +135,13 @@ impl Datacenter {
 
     /// Takes a VM off its target's incoming list, and returns the position of its migration.
     fn end_transfer(&mut self, vm: VmId) -> Option<usize> {
-        let transfer = self.vms[vm.index()].transfer.take()?;
+        let transfer = self.statuses[vm.index()].transfer.take()?;
+        let Migration { from, to, .. } = self.migrations[transfer.record];
         self.timers.cancel(transfer.timer);
-        self.vms[vm.index()].copying = false;
-        let target = &mut self.hosts[transfer.to.index()];
-        target.incoming.retain(|&other| other != vm);
+        self.vms[vm.index()].migrating_to = None;
+        self.activities[vm.index()].copying = false;
+        self.hosts[from.index()].leaving -= 1;
+        self.hosts[to.index()].incoming.retain(|other| *other != vm);
         self.pending.room_freed = true;
         Some(transfer.record)
     }

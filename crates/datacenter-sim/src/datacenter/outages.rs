@@ -2,7 +2,7 @@
 
 use cloud_types::{HostId, Span, VmId};
 
-use super::{Datacenter, HostState};
+use super::{Datacenter, HostState, Vms};
 use crate::{EventKind, Length, TaskId, TaskState};
 
 impl Datacenter {
@@ -12,7 +12,7 @@ impl Datacenter {
         for (&host, vms) in hosts.iter().zip(lost) {
             self.emit(EventKind::HostFailed(host));
             for vm in vms {
-                let task = self.vm(vm).task;
+                let task = self.vm(vm).task();
                 if self.primary(task) == vm {
                     self.recover(task, host);
                 }
@@ -30,7 +30,7 @@ impl Datacenter {
     }
 
     /// Takes a host down, and returns the VMs that were on it.
-    fn take_down(&mut self, id: HostId) -> Vec<VmId> {
+    fn take_down(&mut self, id: HostId) -> Vms {
         self.switch(id, HostState::Down);
         let host = &mut self.hosts[id.index()];
         let (lost, incoming) = (std::mem::take(&mut host.vms), host.incoming.clone());
@@ -75,7 +75,7 @@ impl Datacenter {
             self.vms[vm.index()].backup = vm == lost;
             self.resample(vm);
         }
-        let ready = self.host(host).ready_at(self.now);
+        let ready = self.ready_at(host);
         self.run_at(task, ready.max(self.now + self.settings.takeover_time));
     }
 

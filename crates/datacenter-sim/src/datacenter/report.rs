@@ -107,7 +107,7 @@ impl Datacenter {
 
     fn shortage(&self) -> Option<Shortage> {
         let waiting = self.vms.iter().filter(|vm| vm.is_waiting() && !vm.backup);
-        let vm = waiting.min_by_key(|vm| self.tasks[vm.task.0].record.arrival)?;
+        let vm = waiting.min_by_key(|vm| self.tasks[vm.task().0].record.arrival)?;
         let (size, settings) = (vm.spec.demand(), &self.settings);
         let none_has = |has: &dyn Fn(&Host) -> bool| {
             let usable = |host: &&Host| !host.is_down() && host.spec.can_hold(&vm.spec);

@@ -2,16 +2,9 @@
 
 use cloud_types::{HostId, Mips, VmId, Watts};
 
+use super::plain::{Part, ROUNDING, power_when_on};
 use super::rates::Rates;
-use super::vm::Source;
 use super::{Datacenter, Host, HostState};
-use crate::{PowerMode, TaskId};
-
-/// Demand within this share of capacity is an exact fit that rounding has spoilt.
-const ROUNDING: f64 = 1e-12;
-
-/// The most that a load may be set to, which keeps the accounts finite.
-const MOST_LOAD: f64 = 1e6;
 
 /// What is asked of a host.
 #[derive(Default)]
@@ -22,56 +15,11 @@ struct Demand {
     asked: Mips,
     /// Whether a VM is being copied away.
     copying: bool,
+    /// Whether every VM on it is a running primary, and none is being copied to it.
+    only_primaries: bool,
 }
 
 impl Datacenter {
-    /// From now, has a task ask for `share` of its VM's CPU in place of its [`Load`](crate::Load).
-    ///
-    /// This is for an outer simulation that decides how busy VMs are. Above 1 the VM bursts past
-    /// its size; below 0, or NaN, is 0. No past is kept: a detector sees the share as constant.
-    pub fn set_load(&mut self, task: TaskId, share: f64) {
-        let share = if share > 0.0 {
-            share.min(MOST_LOAD)
-        } else {
-            0.0
-        };
-        for id in self.copies(task) {
-            let vm = &mut self.vms[id.index()];
-            vm.source = Source::Steady(share);
-            if vm.live {
-                self.resample(id);
-            }
-        }
-    }
-
-    /// Works out afresh what a VM asks for, and shares out the CPU of the hosts that it is on.
-    pub(super) fn resample(&mut self, id: VmId) {
-        let vm = &mut self.vms[id.index()];
-        vm.sample(self.interval, &self.settings);
-        self.accounts.backlog.update(self.now, vm);
-        for host in [vm.host, vm.migrating_to()].into_iter().flatten() {
-            self.share_cpu(host);
-        }
-    }
-
-    /// Gives each VM whose load varies its next sample.
-    pub(super) fn take_samples(&mut self) {
-        self.varying.retain(|vm| {
-            let vm = &mut self.vms[vm.index()];
-            vm.sample(self.interval, &self.settings);
-            self.accounts.backlog.update(self.now, vm);
-            matches!(vm.source, Source::Samples(_))
-        });
-        if self.varying.is_empty() {
-            return;
-        }
-        for host in self.fleet.ids() {
-            if !self.host(host).is_empty() {
-                self.share_cpu(host);
-            }
-        }
-    }
-
     /// Shares out a host's CPU afresh, in proportion to demand, and accounts for the result.
     ///
     /// Every change to a host ends here. Between two calls nothing about it changes, so energy
@@ -83,11 +31,16 @@ impl Datacenter {
             total: demand,
             asked,
             copying,
+            only_primaries,
         } = self.demand_on(host);
         let overloaded = demand > capacity * (1.0 + ROUNDING);
         let share = if overloaded { capacity / demand } else { 1.0 };
         let utilisation = (demand / capacity).min(1.0);
-        let power = self.power_of(id, utilisation);
+        let power = match host.state {
+            HostState::Down => Watts::ZERO,
+            HostState::Asleep => self.settings.sleep_power,
+            _ => power_when_on(&self.fleet, self.power_mode, id, utilisation),
+        };
 
         let mut rates = Rates {
             power: power.0,
@@ -101,22 +54,25 @@ impl Datacenter {
         };
         // Nearly always each VM has all that it asks for, as it had before.
         if overloaded || copying || host.unsettled {
-            for position in 0..host.vms.len() {
-                self.serve(self.host(id).vms[position], share, &mut rates);
-            }
+            let vms = std::mem::take(&mut self.hosts[id.index()].vms);
+            vms.iter().for_each(|&vm| self.serve(vm, share, &mut rates));
+            self.hosts[id.index()].vms = vms;
         }
 
-        let host = &mut self.hosts[id.index()];
+        let (host, status) = (
+            &mut self.hosts[id.index()],
+            &mut self.host_statuses[id.index()],
+        );
+        if host.is_plain {
+            Part::of(host).write_to(status);
+        }
         (host.demand, host.power) = (demand, power);
         host.unsettled = rates.vms_short > 0.0;
-        self.accounts.update(self.now, &mut host.rates, rates);
+        host.is_plain = only_primaries && !copying && !host.unsettled;
+        self.accounts.update(self.now, &mut status.rates, rates);
         if let Some(coverage) = &mut self.coverage {
-            coverage.serve(
-                self.now,
-                id.index(),
-                asked.0.min(capacity.0),
-                host.is_down(),
-            );
+            let served = asked.0.min(capacity.0);
+            coverage.serve(self.now, &mut status.covered, served, host.is_down());
         }
         self.mark_changed(id);
     }
@@ -127,37 +83,41 @@ impl Datacenter {
             return demand;
         }
         let mut others = Mips::ZERO;
-        for vm in host.vms.iter().map(|&vm| self.vm(vm)) {
-            if vm.served.is_some() {
-                demand.asked += vm.demand;
-            } else if vm.backup {
-                others += vm.demand;
+        demand.only_primaries = true;
+        let is_backup = |vm: &VmId| self.vms[vm.index()].backup;
+        for (id, vm) in host.vms.iter().map(|id| (id, &self.activities[id.index()])) {
+            if vm.running {
+                demand.asked += self.demand(*id);
+            } else {
+                demand.only_primaries = false;
+                if is_backup(id) {
+                    others += self.demand(*id);
+                }
             }
             demand.copying |= vm.copying;
         }
-        for vm in host.incoming.iter().map(|&vm| self.vm(vm)) {
-            if vm.copying && (vm.backup || vm.served.is_some()) {
-                others += vm.demand * self.settings.migration_overhead;
+        for (id, vm) in host
+            .incoming
+            .iter()
+            .map(|id| (id, &self.activities[id.index()]))
+        {
+            if vm.copying && (vm.running || is_backup(id)) {
+                others += self.demand(*id) * self.settings.migration_overhead;
             }
+            demand.only_primaries &= !vm.copying;
         }
         demand.total = demand.asked + others;
         demand
     }
 
-    fn power_of(&self, host: HostId, utilisation: f64) -> Watts {
-        match (self.host(host).state, self.power_mode) {
-            (HostState::Down, _) => Watts::ZERO,
-            (HostState::Asleep, _) => self.settings.sleep_power,
-            (_, PowerMode::AlwaysPeak) => self.fleet.curve(host).peak(),
-            _ => self.fleet.curve(host).power(utilisation),
-        }
-    }
-
     /// Gives a running primary `share` of its demand, less what a migration takes.
+    #[inline]
     fn serve(&mut self, id: VmId, share: f64, rates: &mut Rates<f64>) {
-        let vm = &mut self.vms[id.index()];
-        let Some(before) = vm.served else { return };
-        let (asked, task) = (vm.demand.0, vm.task);
+        let vm = &mut self.activities[id.index()];
+        if !vm.running || vm.satisfied && !vm.copying && share == 1.0 {
+            return;
+        }
+        let asked = self.demands[id.index()].0;
         let overhead = if vm.copying {
             self.settings.migration_overhead
         } else {
@@ -174,9 +134,9 @@ impl Datacenter {
             rates.vms_short += 1.0;
             rates.shortfall += 1.0 - served;
         }
-        if served != before {
-            vm.served = Some(served);
-            self.set_speed(task, served);
+        let was_satisfied = std::mem::replace(&mut vm.satisfied, served == 1.0);
+        if !(was_satisfied && vm.satisfied) {
+            self.serve_task(self.vms[id.index()].task(), served);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use cloud_types::{Bytes, HostId, Mips, Span, Time, VmId, VmSpec, require};
 use sim_core::EventId;
 
-use super::vm::Source;
+use super::vm::{Activity, Sample, ShownDemand, Source, VmStatus};
 use super::{Datacenter, RequestStatus, Timer, Vm};
 use crate::{
     Error, EventKind, Length, Overcommit, Refusal, Request, RequestId, Task, TaskId, TaskRecord,
@@ -25,6 +25,8 @@ pub(super) struct TaskStatus {
     since: Time,
     size: VmSpec,
     pub(super) unannounced: bool,
+    /// The share of its demand that its primary is given, while it runs.
+    served: f64,
     /// The work done in each unit of time.
     speed: f64,
     pub(super) copies: Range<u32>,
@@ -73,8 +75,8 @@ impl Datacenter {
 
     fn put(&mut self, id: VmId, host: HostId) {
         let vm = &mut self.vms[id.index()];
-        (vm.host, vm.placed_at) = (Some(host), self.now);
-        let (task, backup) = (vm.task, vm.backup);
+        (vm.host, self.statuses[id.index()].placed_at) = (Some(host), self.now);
+        let (task, backup) = (vm.task(), vm.backup);
         self.hosts[host.index()].vms.push(id);
         self.refresh_host(host);
         if !backup {
@@ -82,7 +84,7 @@ impl Datacenter {
                 TaskState::Interrupted => self.settings.restart_time,
                 _ => Span::ZERO,
             };
-            self.run_at(task, self.host(host).ready_at(self.now) + delay);
+            self.run_at(task, self.ready_at(host) + delay);
         }
     }
 
@@ -96,6 +98,18 @@ impl Datacenter {
             return Err(Refusal::NotWaiting(vm));
         }
         self.check_room(vm, host, Overcommit::placement_limit)
+    }
+
+    /// Makes room for so many more requests of one VM each.
+    pub(crate) fn reserve(&mut self, requests: usize) {
+        self.vms.reserve(requests);
+        self.demands.reserve(requests);
+        self.samples.reserve(requests);
+        self.activities.reserve(requests);
+        self.statuses.reserve(requests);
+        self.tasks.reserve(requests);
+        self.requests.reserve(requests);
+        self.sources.reserve(requests);
     }
 
     pub(crate) fn submit(&mut self, request: Request) -> Result<RequestId, Error> {
@@ -116,7 +130,7 @@ impl Datacenter {
         )?;
 
         let id = RequestId(self.requests.len());
-        let first_task = self.tasks.len();
+        let (first_task, first_vm) = (self.tasks.len(), self.vms.len() as u32);
         for task in request.tasks {
             self.add_task(task, id, arrival);
         }
@@ -124,6 +138,7 @@ impl Datacenter {
             arrival,
             home: request.home,
             tasks: first_task..self.tasks.len(),
+            vms: first_vm..self.vms.len() as u32,
         });
         self.timers.schedule(arrival, Timer::Arrival(id));
         Ok(id)
@@ -138,20 +153,26 @@ impl Datacenter {
             } else {
                 task.vm
             },
-            task: id,
-            load: task.load.clone(),
-            source: Source::of(&task.load),
-            first_interval: arrival.as_micros() / self.settings.sample_interval.as_micros(),
+            // There are no more tasks than VMs.
+            task: id.0 as u32,
             live: false,
             backup: copy > 0,
+            has_copies: task.backups > 0,
             host: None,
+            migrating_to: None,
+            demand: ShownDemand::default(),
+        }));
+        let status = VmStatus {
             placed_at: arrival,
             transfer: None,
-            copying: false,
-            demand: Mips::ZERO,
-            served: None,
             backlog: 0,
-        }));
+        };
+        self.statuses.resize(self.vms.len(), status);
+        let interval = arrival.as_micros() / self.settings.sample_interval.as_micros();
+        (self.sources).resize(self.vms.len(), Source::new(task.load, interval));
+        self.demands.resize(self.vms.len(), Mips::ZERO);
+        self.samples.resize(self.vms.len(), Sample::default());
+        self.activities.resize(self.vms.len(), Activity::default());
         self.tasks.push(TaskStatus {
             record: TaskRecord {
                 id,
@@ -171,6 +192,7 @@ impl Datacenter {
             since: arrival,
             size: task.vm,
             unannounced: task.unannounced,
+            served: 0.0,
             speed: 0.0,
             copies: primary.0..primary.0 + task.backups + 1,
             primary,
@@ -194,11 +216,8 @@ impl Datacenter {
             self.live_tasks += 1;
             for id in self.copies(task) {
                 let vm = &mut self.vms[id.index()];
-                vm.spec = self.tasks[task.0].size;
-                if vm.arrive(self.interval, &self.settings) {
-                    self.varying.push(id);
-                }
-                self.update_backlog(id);
+                (vm.spec, vm.live) = (self.tasks[task.0].size, true);
+                self.start_sampling(id);
                 if let Some(host) = self.first_host(id) {
                     self.put(id, host);
                 }
@@ -227,7 +246,7 @@ impl Datacenter {
         };
         started.get_or_insert(self.now);
         self.emit(event);
-        self.vms[primary.index()].served = Some(0.0);
+        self.activities[primary.index()].running = true;
         self.update_backlog(primary);
         self.hosts[host.index()].unsettled = true;
         self.share_cpu(host);
@@ -237,18 +256,30 @@ impl Datacenter {
     pub(super) fn enter(&mut self, task: TaskId, state: TaskState) {
         self.set_speed(task, 0.0);
         let status = &mut self.tasks[task.0];
-        status.record.state = state;
+        (status.record.state, status.served) = (state, 0.0);
         let primary = status.primary;
-        self.vms[primary.index()].served = None;
+        let activity = &mut self.activities[primary.index()];
+        (activity.running, activity.satisfied) = (false, false);
         self.update_backlog(primary);
     }
 
-    pub(super) fn update_backlog(&mut self, vm: VmId) {
-        (self.accounts.backlog).update(self.now, &mut self.vms[vm.index()]);
+    /// Counts what a VM asks for from now, if it is the primary of a task that is not running.
+    pub(super) fn update_backlog(&mut self, id: VmId) {
+        let (vm, demand) = (&self.vms[id.index()], self.demand(id));
+        let is_stalled = vm.live && !vm.backup && !self.is_running(id);
+        let unserved = if is_stalled { demand } else { Mips::ZERO };
+        let part = &mut self.statuses[id.index()].backlog;
+        self.accounts.backlog.update(self.now, part, unserved);
     }
 
     /// Gives a task this share of the CPU that it asks for, from now.
-    pub(super) fn set_speed(&mut self, task: TaskId, served: f64) {
+    pub(super) fn serve_task(&mut self, task: TaskId, served: f64) {
+        if std::mem::replace(&mut self.tasks[task.0].served, served) != served {
+            self.set_speed(task, served);
+        }
+    }
+
+    fn set_speed(&mut self, task: TaskId, served: f64) {
         let status = &mut self.tasks[task.0];
         status.settle(self.now);
         status.speed = served * self.settings.share_after_checkpoints();
@@ -290,11 +321,12 @@ impl Datacenter {
         self.enter(task, state);
         self.tasks[task.0].record.ended = Some(self.now);
         for vm in self.copies(task) {
-            self.vms[vm.index()].leave();
+            self.vms[vm.index()].live = false;
+            self.hold_steady(vm, 0.0);
             self.update_backlog(vm);
             self.cancel_migration(vm);
             if let Some(host) = self.vms[vm.index()].host.take() {
-                self.hosts[host.index()].vms.retain(|&other| other != vm);
+                self.hosts[host.index()].vms.retain(|other| *other != vm);
                 self.refresh_host(host);
                 self.pending.room_freed = true;
             }

@@ -86,6 +86,18 @@ impl Detector for LocalRegression {
         };
         host.load > 1.0 || self.trend(samples).at(-host.lookahead) * self.safety >= 1.0
     }
+
+    fn samples_read(&self) -> usize {
+        WINDOW
+    }
+
+    fn linear_score(&self, host: &HostLoad) -> Option<f64> {
+        match host.history.first_chunk() {
+            None => Some(host.load / FALLBACK_THRESHOLD),
+            Some(_) if self.robust => None,
+            Some(samples) => Some(self.trend(samples).at(-1.0) * self.safety),
+        }
+    }
 }
 
 /// Load against the age of a sample, so the future is negative.
@@ -97,7 +109,8 @@ struct Line {
 
 impl Line {
     /// Weighted least squares. `None` if the weight is all on one sample.
-    #[inline]
+    // Inlined, the sums of constant weights are worked out when compiling.
+    #[inline(always)]
     fn fit(samples: &[f64; WINDOW], weights: &[f64; WINDOW]) -> Option<Self> {
         let [mut w, mut x, mut xx, mut y, mut xy] = [0.0; 5];
         for (age, (sample, weight)) in samples.iter().zip(weights).enumerate() {

@@ -1,7 +1,8 @@
 //! Detectors that leave more room on a host whose load varies more.
 
+use super::sorting::sorted;
 use super::{Detector, FALLBACK_THRESHOLD, HostLoad, check_safety};
-use crate::{Error, History};
+use crate::Error;
 
 /// The fewest samples from which a spread is estimated.
 const MIN_SAMPLES: usize = 12;
@@ -73,18 +74,6 @@ fn exceeds_margin(host: &HostLoad, safety: f64, spread: impl Fn(&[f64]) -> f64) 
         return host.load > FALLBACK_THRESHOLD;
     }
     host.load > 1.0 || host.load > 1.0 - safety * spread(&sorted(host.history))
-}
-
-/// Loads are never negative, so they sort as their bits do, and whole numbers sort much faster.
-fn sorted(loads: &[f64]) -> History {
-    let len = loads.len().min(History::LENGTH);
-    let mut bits = [0; History::LENGTH];
-    for (bits, load) in bits.iter_mut().zip(loads) {
-        *bits = load.abs().to_bits();
-    }
-    bits[..len].sort_unstable();
-    let values = std::array::from_fn(|at| f64::from_bits(bits[at]));
-    History { values, len }
 }
 
 /// The quartiles are the values of rank (n + 1)/4 and 3(n + 1)/4, rounded to the nearest.

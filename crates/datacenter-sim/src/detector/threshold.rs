@@ -34,4 +34,8 @@ impl Detector for Threshold {
     fn needs_history(&self) -> bool {
         false
     }
+
+    fn linear_score(&self, host: &HostLoad) -> Option<f64> {
+        Some(host.load / self.0)
+    }
 }

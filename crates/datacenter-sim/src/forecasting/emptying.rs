@@ -1,163 +1,109 @@
-//! Emptying hosts, so that they sleep.
+//! Which hosts to try to empty at a tick, so that they sleep.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
-use cloud_types::{HostId, VmId};
+use cloud_types::HostId;
 
-use super::need::Need;
-use super::plan::{PLAN_IS_SOUND, Plan};
-use super::search::TRIES;
+use super::plan::Plan;
+use super::ranking::Ranking;
 use crate::Datacenter;
+use crate::pieces::HostPiece;
 
-/// What the moves that empty a host can cost, as a share of its idle power. It is under 1, so that a
-/// host with very many small VMs can go too.
-const MOST_MOVES_PRICE: f64 = 0.7;
-/// The number of moves that cost half of that.
-const HALF_PRICE_MOVES: f64 = 20.0;
 /// A cluster stops after this many failures at a tick, and one more for each hundred hosts.
 const FAILURES: usize = 3;
+/// After so many failures in a row, the hosts to come are looked at side by side, so many at a time.
+const STREAK: usize = 64;
+
+/// A host's cluster, what it does for its watts as bits, and its id, in one number that orders them so.
+type Key = u128;
 
 impl Plan {
-    /// Tries, in each cluster, the hosts that do least for their watts.
-    pub(super) fn empty_hosts(&mut self, datacenter: &mut Datacenter, in_use: &[HostId]) {
+    /// Tries, in each cluster, those of the hosts `in_use` that do least for their watts.
+    pub(super) fn empty_hosts(&mut self, datacenter: &mut Datacenter, in_use: &[bool]) {
         let held = self
             .is_held_binding(&self.all, false)
             .then_some(self.scarce);
-        let mut clusters: BTreeMap<usize, Vec<(u64, HostId)>> = BTreeMap::new();
-        for &host in in_use {
-            let (planned, family) = (&self.hosts[host.index()], self.family(host));
-            if family.idle > 0.0 && !datacenter.stays_on(host) {
-                // It is never negative, so it sorts as its bits do.
-                let work = size(&planned.need, held) / family.idle;
-                (clusters.entry(family.cluster).or_default()).push((work.to_bits(), host));
-            }
-        }
-        for mut hosts in clusters.into_values() {
-            hosts.sort_unstable();
-            let extra = hosts.len() / 100;
-            let tried = self.empty_each(datacenter, &hosts, held, FAILURES + extra);
+        let (mut hosts, clusters) = self.rank_hosts(datacenter, in_use, held);
+        let mut end = 0;
+        for count in clusters.into_values() {
+            let (start, extra) = (end, count / 100);
+            end += count;
+            let tried =
+                self.empty_each(datacenter, (&mut hosts, start..end), held, FAILURES + extra);
             // The others take turns, lest a few hosts that can never be emptied stand in their way.
-            let others = &hosts[tried..];
-            let turn = self.ticks * (1 + extra) % others.len().max(1);
-            self.empty_each(datacenter, &others[turn..], held, 1 + extra);
+            let turn = tried + self.ticks * (1 + extra) % (end - tried).max(1);
+            self.empty_each(datacenter, (&mut hosts, turn..end), held, 1 + extra);
         }
     }
 
-    /// Goes through `hosts` until so many have failed, and returns how many it has passed.
+    /// The hosts that would save something by sleeping, and how many of them each cluster has.
+    fn rank_hosts(
+        &mut self,
+        datacenter: &Datacenter,
+        in_use: &[bool],
+        held: Option<usize>,
+    ) -> (Ranking<Key>, BTreeMap<usize, usize>) {
+        let threads = datacenter.threads();
+        let pieces = threads.map(HostPiece::all(in_use, &mut self.hosts), |mut piece| {
+            let (mut keys, mut counts) = (piece.list(), vec![0; self.families.len()]);
+            for (host, planned) in piece.in_use() {
+                let family = &self.families[planned.family];
+                if family.idle > 0.0 && !datacenter.stays_on(host) {
+                    // It is never negative, so it sorts as its bits do.
+                    let work = Key::from((planned.need.size(held) / family.idle).to_bits());
+                    keys.push((family.cluster as Key) << 96 | work << 32 | Key::from(host.0));
+                    counts[planned.family] += 1;
+                }
+            }
+            (keys, counts)
+        });
+        let (keys, counts): (Vec<_>, Vec<_>) = pieces.into_iter().unzip();
+        let mut clusters = BTreeMap::new();
+        for (index, family) in self.families.iter().enumerate() {
+            let count: usize = counts.iter().map(|counts| counts[index]).sum();
+            *clusters.entry(family.cluster).or_default() += count;
+        }
+        (Ranking::new(keys, &threads), clusters)
+    }
+
+    /// Goes through some ranks of `hosts` until so many have failed, and returns the next rank.
     fn empty_each(
         &mut self,
         datacenter: &mut Datacenter,
-        hosts: &[(u64, HostId)],
+        (hosts, ranks): (&mut Ranking<Key>, Range<usize>),
         held: Option<usize>,
         mut failures: usize,
     ) -> usize {
-        for (position, &(_, host)) in hosts.iter().enumerate() {
+        let (threads, mut streak) = (datacenter.threads(), 0);
+        // Whether each of the next hosts is stuck. A failure changes nothing, so it holds until a success.
+        let mut foreseen = Vec::new().into_iter();
+        for rank in ranks.clone() {
             if failures == 0 {
-                return position;
+                return rank;
             }
-            let vms = datacenter.host(host).vms();
-            if self.hosts[host.index()].is_migrating
-                || vms.iter().any(|&vm| datacenter.is_pinned(vm))
-            {
-                continue;
+            if foreseen.len() == 0 && streak >= STREAK && threads.has_spare() {
+                let next = rank..ranks.end.min(rank + failures.min(STREAK * streak));
+                let next = Vec::from_iter(next.map(|rank| HostId(hosts.get(rank) as u32)));
+                let is_stuck = |&host: &HostId| {
+                    let vms = self.movable_vms(datacenter, host, held);
+                    vms.is_some_and(|vms| self.is_stuck(datacenter, host, &vms))
+                };
+                let piece = |hosts: &[HostId]| Vec::from_iter(hosts.iter().map(is_stuck));
+                foreseen = threads.map(next.chunks(STREAK), piece).concat().into_iter();
             }
-            let mut vms = Vec::from_iter(vms.iter().map(|&vm| (vm, self.need_of(datacenter, vm))));
-            vms.sort_by(|a, b| size(&b.1, held).total_cmp(&size(&a.1, held)));
-            failures -= usize::from(!self.try_to_empty(datacenter, host, &vms));
-        }
-        hosts.len()
-    }
-
-    /// Moves all of a host's `vms`, or none.
-    fn try_to_empty(
-        &mut self,
-        datacenter: &mut Datacenter,
-        host: HostId,
-        vms: &[(VmId, Need)],
-    ) -> bool {
-        let moves = vms.len() as f64;
-        let price = MOST_MOVES_PRICE * self.family(host).idle * moves / (moves + HALF_PRICE_MOVES);
-        let budget = self.hosts[host.index()].cost - price;
-        let targets = (self.spread(datacenter, vms, budget))
-            .or_else(|| self.replace(datacenter, host, vms, budget));
-        let Some(targets) = targets else {
-            return false;
-        };
-        for (&(vm, _), target) in vms.iter().zip(targets) {
-            datacenter.migrate(vm, target).expect(PLAN_IS_SOUND);
-        }
-        self.sync(datacenter);
-        true
-    }
-
-    /// A host in use for each VM, if together their costs rise by less than `budget`.
-    fn spread(
-        &mut self,
-        datacenter: &Datacenter,
-        vms: &[(VmId, Need)],
-        mut budget: f64,
-    ) -> Option<Vec<HostId>> {
-        let mut targets = Vec::new();
-        for &(vm, need) in vms {
-            let offer = self.offer_in_use(datacenter, vm, &need, TRIES);
-            let Some(offer) = offer.filter(|offer| offer.cost < budget) else {
-                self.unbook(datacenter, targets);
-                return None;
-            };
-            budget -= offer.cost;
-            self.book(vm, need, offer.host);
-            targets.push(offer.host);
-        }
-        Some(targets)
-    }
-
-    /// One empty host for all the VMs, if it would cost less than `budget`.
-    fn replace(
-        &mut self,
-        datacenter: &Datacenter,
-        host: HostId,
-        vms: &[(VmId, Need)],
-        budget: f64,
-    ) -> Option<Vec<HostId>> {
-        let (all, &(first, _)) = (self.hosts[host.index()].need, vms.first()?);
-        let (_, target) = (self.families_for(datacenter, first))
-            .filter(|family| family.holds(&all, false))
-            .map(|family| (family.cost(&all), family))
-            .filter(|&(cost, family)| {
-                cost < budget
-                    && vms
-                        .iter()
-                        .all(|&(vm, _)| family.spec.can_hold(datacenter.vm(vm).spec()))
-            })
-            .filter_map(|(cost, family)| {
-                Some((
-                    cost,
-                    family
-                        .empty()
-                        .find(|&host| self.admits(datacenter, first, host))?,
-                ))
-            })
-            .min_by(|a, b| a.0.total_cmp(&b.0))?;
-        for &(vm, need) in vms {
-            if !self.admits(datacenter, vm, target) {
-                self.reload(datacenter, target);
-                return None;
+            if foreseen.next() != Some(true) {
+                let host = HostId(hosts.get(rank) as u32);
+                let Some(vms) = self.movable_vms(datacenter, host, held) else {
+                    continue;
+                };
+                if self.try_to_empty(datacenter, host, &vms) {
+                    (streak, foreseen) = (0, Vec::new().into_iter());
+                    continue;
+                }
             }
-            self.book(vm, need, target);
+            (failures, streak) = (failures - 1, streak + 1);
         }
-        Some(vec![target; vms.len()])
+        ranks.end
     }
-
-    fn unbook(&mut self, datacenter: &Datacenter, mut hosts: Vec<HostId>) {
-        hosts.sort_unstable();
-        hosts.dedup();
-        for host in hosts {
-            self.reload(datacenter, host);
-        }
-    }
-}
-
-/// How much `need` takes of the resource `held`, or else of the CPU.
-fn size(need: &Need, held: Option<usize>) -> f64 {
-    held.map_or(need.mean(), |resource| need.held[resource] as f64)
 }

@@ -1,12 +1,12 @@
 //! Like hosts: what one of them costs, and which of them have room.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use cloud_types::{HostId, HostSpec, Mips};
 use power_model::PowerCurve;
 
+use super::band::{Band, Change};
 use super::need::{Held, Need};
 use crate::Datacenter;
 use crate::bound::limits;
@@ -37,8 +37,7 @@ pub(super) struct Family {
     risk_price: f64,
     placement_limits: Held,
     migration_limits: Held,
-    /// In each band, by how much they hold of the scarcest resource, most first.
-    bands: [BTreeSet<(Reverse<u64>, HostId)>; BANDS],
+    bands: [Band; BANDS],
     /// Those still awake first.
     empty: BTreeSet<(bool, HostId)>,
 }
@@ -137,23 +136,47 @@ impl Family {
     }
 
     pub(super) fn refile(&mut self, host: HostId, from: Slot, to: Slot) {
-        match from {
+        for (slot, joins) in [(from, false), (to, true)] {
+            if let Some((band, change)) = self.file(host, slot, joins) {
+                self.bands[band].apply(&[change]);
+            }
+        }
+    }
+
+    /// As [`refile`](Self::refile), but only notes the `changes` to each band.
+    pub(super) fn refile_later(
+        &mut self,
+        host: HostId,
+        (from, to): (Slot, Slot),
+        changes: &mut [Vec<Change>; BANDS],
+    ) {
+        for (slot, joins) in [(from, false), (to, true)] {
+            if let Some((band, change)) = self.file(host, slot, joins) {
+                changes[band].push(change);
+            }
+        }
+    }
+
+    /// Has a host join or leave a slot. If that is in a band, only gives the band and its change.
+    #[inline]
+    fn file(&mut self, host: HostId, slot: Slot, joins: bool) -> Option<(usize, Change)> {
+        match slot {
             Slot::Closed => false,
+            Slot::Empty { asleep } if joins => self.empty.insert((asleep, host)),
             Slot::Empty { asleep } => self.empty.remove(&(asleep, host)),
-            Slot::InUse { band, held } => self.bands[band].remove(&(Reverse(held), host)),
+            Slot::InUse { band, held } => return Some((band, Change { host, held, joins })),
         };
-        match to {
-            Slot::Closed => false,
-            Slot::Empty { asleep } => self.empty.insert((asleep, host)),
-            Slot::InUse { band, held } => self.bands[band].insert((Reverse(held), host)),
-        };
+        None
+    }
+
+    pub(super) fn bands_mut(&mut self) -> impl Iterator<Item = &mut Band> {
+        self.bands.iter_mut()
     }
 
     /// For each band, its hosts that hold at most `most` of the scarcest resource, fullest first.
     #[inline]
     pub(super) fn in_use(&self, most: u64) -> impl Iterator<Item = impl Iterator<Item = HostId>> {
-        let bands = self.bands.iter().filter(|band| !band.is_empty());
-        bands.map(move |band| (band.range((Reverse(most), HostId(0))..)).map(|&(_, host)| host))
+        self.bands.iter().filter_map(move |band| band.within(most))
     }
 
     pub(super) fn empty(&self) -> impl Iterator<Item = HostId> {

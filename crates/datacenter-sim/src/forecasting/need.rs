@@ -3,6 +3,8 @@
 use std::iter::Sum;
 use std::ops::{Add, Sub};
 
+use cloud_types::Mips;
+
 use crate::Forecast;
 
 /// Amounts of memory, disk and virtual cores.
@@ -18,6 +20,23 @@ pub(super) struct Need {
 }
 
 impl Need {
+    /// The CPU that VMs need, from the forecast and the demand of each.
+    #[inline]
+    pub(super) fn of_loads(loads: impl Iterator<Item = (Forecast, Mips)>) -> Self {
+        loads.fold(Self::default(), |sum, (forecast, demand)| Self {
+            vms: sum.vms + 1,
+            forecast: sum.forecast + forecast,
+            demand: sum.demand + demand.0,
+            ..sum
+        })
+    }
+
+    /// How much it takes of the resource `held`, or else of the CPU.
+    #[inline]
+    pub(super) fn size(&self, held: Option<usize>) -> f64 {
+        held.map_or(self.mean(), |resource| self.held[resource] as f64)
+    }
+
     /// The MIPS expected.
     #[inline]
     pub(super) fn mean(&self) -> f64 {

@@ -13,19 +13,19 @@ impl Plan {
     /// Places VMs that wait together: the interrupted, then the other primaries, then backups. Within
     /// each, those that are hardest to fit go first.
     pub(super) fn place_all(&mut self, datacenter: &mut Datacenter, vms: Vec<VmId>) {
-        if self.usual_use.is_none() && !vms.is_empty() {
+        if self.forecasts.usual_use.is_none() && !vms.is_empty() {
             let each = || vms.iter().map(|&vm| datacenter.vm(vm));
             let sizes: Mips = each().map(|vm| vm.spec().demand().cpu).sum();
-            self.usual_use = Some(each().map(Vm::demand).sum::<Mips>() / sizes);
+            self.forecasts.usual_use = Some(each().map(Vm::demand).sum::<Mips>() / sizes);
         }
-        let with_need = |vm| (vm, self.need_of(datacenter, vm));
+        let with_need = |vm| (vm, self.forecasts.need_of(datacenter, vm));
         let mut vms: Vec<(VmId, Need)> = vms.into_iter().map(with_need).collect();
         let mut to_come: Need = vms.iter().map(|&(_, need)| need).sum();
         self.find_scarce(&(self.all + to_come));
         let packs_held = self.is_held_binding(&to_come, true);
         vms.sort_by_cached_key(|&(id, need)| {
             let vm = datacenter.vm(id);
-            let is_fresh = datacenter.task(vm.task()).state != TaskState::Interrupted;
+            let is_fresh = datacenter.state(vm.task()) != TaskState::Interrupted;
             let held = if packs_held {
                 need.held[self.scarce]
             } else {

@@ -3,11 +3,9 @@
 use cloud_types::{HostId, VmId};
 
 use super::family::{Family, Slot};
+use super::forecasts::Forecasts;
 use super::need::Need;
-use crate::{Datacenter, Forecast};
-
-/// One sample says little, so a new VM's forecast is drawn this far towards the use of the others.
-const USUAL_WEIGHT: f64 = 0.4;
+use crate::Datacenter;
 
 pub(super) const PLAN_IS_SOUND: &str = "the plan counts all that the data centre does";
 
@@ -20,11 +18,8 @@ pub(super) struct Plan {
     pub(super) scarce: usize,
     /// What all VMs needed at the last tick.
     pub(super) all: Need,
-    /// The share of their size that VMs use, once any has been seen.
-    pub(super) usual_use: Option<f64>,
     pub(super) ticks: usize,
-    /// By VM, with the last sampling interval that each has seen.
-    forecasts: Vec<Option<(Forecast, i64)>>,
+    pub(super) forecasts: Forecasts,
     /// The sums of all hosts' limits.
     limits: [f64; 3],
 }
@@ -39,7 +34,39 @@ pub(super) struct Planned {
     pub(super) booked: Vec<VmId>,
     /// Whether a VM is on its way in or out.
     pub(super) is_migrating: bool,
-    slot: Slot,
+    pub(super) slot: Slot,
+}
+
+impl Planned {
+    /// Takes a host as it is, once `need` has the CPU of the VMs that stay. Gives its slot.
+    #[inline]
+    pub(super) fn take(
+        &mut self,
+        datacenter: &Datacenter,
+        id: HostId,
+        family: &Family,
+        scarce: usize,
+    ) -> Slot {
+        let (host, reserved) = (datacenter.host(id), datacenter.host(id).reserved());
+        self.need.held = [reserved.memory.0, reserved.disk.0, host.reserved_cores()];
+        self.booked.clear();
+        (self.is_migrating, self.cost) = (host.is_migrating(), family.cost(&self.need));
+        if host.is_down() || host.is_losing() && self.need.vms == 0 {
+            Slot::Closed
+        } else if host.is_empty() && !datacenter.stays_on(id) {
+            Slot::Empty {
+                asleep: !host.is_on(),
+            }
+        } else {
+            family.slot_in_use(&self.need, scarce)
+        }
+    }
+
+    /// The MIPS that it is asked for over what it has.
+    #[inline]
+    pub(super) fn excess(&self, family: &Family) -> f64 {
+        self.need.demand - family.capacity * (1.0 + 1e-12)
+    }
 }
 
 impl Plan {
@@ -62,80 +89,11 @@ impl Plan {
         }
     }
 
-    /// Shows each forecast its VM's latest sample, and returns the hosts in use.
-    pub(super) fn measure(&mut self, datacenter: &mut Datacenter) -> Vec<HostId> {
-        self.ticks += 1;
-        self.index_hosts(datacenter);
-        for host in datacenter.take_changed_hosts() {
-            if datacenter.host(host).is_empty() {
-                self.reload(datacenter, host);
-            }
-        }
-        let is_in_use = |&host: &HostId| !datacenter.host(host).is_empty();
-        let in_use: Vec<HostId> = datacenter.fleet().ids().filter(is_in_use).collect();
-        let mut all = Need::default();
-        for &host in &in_use {
-            self.reload(datacenter, host);
-            all = all + self.hosts[host.index()].need;
-        }
-        self.all = all;
-        if all.vms > 0 {
-            self.usual_use = Some(all.forecast.mean() / all.forecast.peak());
-        }
-        self.find_scarce(&all);
-        in_use
-    }
-
-    /// What a live VM needs. Its forecast is started, or shown the present sample if that is new.
-    #[inline]
-    pub(super) fn need_of(&mut self, datacenter: &Datacenter, id: VmId) -> Need {
-        if id.index() >= self.forecasts.len() {
-            self.forecasts.resize(id.index() + 1, None);
-        }
-        let (vm, interval) = (datacenter.vm(id), datacenter.interval());
-        let (spec, demand) = (vm.spec(), vm.demand());
-        let (forecast, seen) = self.forecasts[id.index()].get_or_insert_with(|| {
-            let size = spec.demand().cpu;
-            let usual = self.usual_use.map_or(demand, |share| size * share);
-            (
-                Forecast::new(size, demand).drawn_to(usual, USUAL_WEIGHT),
-                interval,
-            )
-        });
-        if std::mem::replace(seen, interval) != interval {
-            forecast.observe(demand);
-        }
-        Need {
-            vms: 1,
-            forecast: *forecast,
-            demand: demand.0,
-            held: [spec.memory.0, spec.disk.0, spec.cores.into()],
-        }
-    }
-
     /// Forgets what was planned for a host, and takes it as it is.
     pub(super) fn reload(&mut self, datacenter: &Datacenter, id: HostId) {
-        let host = datacenter.host(id);
-        let stays = |vm: &&VmId| datacenter.vm(**vm).migrating_to().is_none();
-        let vms = host.vms().iter().filter(stays).chain(host.incoming());
-        let mut need: Need = vms.map(|&vm| self.need_of(datacenter, vm)).sum();
-        let reserved = host.reserved();
-        need.held = [reserved.memory.0, reserved.disk.0, host.reserved_cores()];
-        let is_losing = need.vms < host.vms().len() + host.incoming().len();
-
-        let planned = &mut self.hosts[id.index()];
-        planned.booked.clear();
-        planned.is_migrating = is_losing || !host.incoming().is_empty();
-        self.set_need(id, need);
-        let slot = if host.is_down() || is_losing && need.vms == 0 {
-            Slot::Closed
-        } else if host.is_empty() && !datacenter.stays_on(id) {
-            Slot::Empty {
-                asleep: !host.is_on(),
-            }
-        } else {
-            self.family(id).slot_in_use(&need, self.scarce)
-        };
+        let (planned, vms) = (&mut self.hosts[id.index()], datacenter.staying(id));
+        planned.need = vms.map(|vm| self.forecasts.need_of(datacenter, vm)).sum();
+        let slot = planned.take(datacenter, id, &self.families[planned.family], self.scarce);
         self.file(id, slot);
     }
 
@@ -144,7 +102,7 @@ impl Plan {
         let planned = &mut self.hosts[host.index()];
         planned.booked.push(vm);
         let need = planned.need + need;
-        self.set_need(host, need);
+        (planned.need, planned.cost) = (need, self.families[planned.family].cost(&need));
         self.file(host, self.family(host).slot_in_use(&need, self.scarce));
     }
 
@@ -175,11 +133,6 @@ impl Plan {
             .any(|family| family.hosts_for(need, is_new) > family.hosts_for(&load_alone, is_new))
     }
 
-    fn set_need(&mut self, host: HostId, need: Need) {
-        let planned = &mut self.hosts[host.index()];
-        (planned.need, planned.cost) = (need, self.families[planned.family].cost(&need));
-    }
-
     fn file(&mut self, host: HostId, slot: Slot) {
         let planned = &mut self.hosts[host.index()];
         let old = std::mem::replace(&mut planned.slot, slot);
@@ -188,7 +141,7 @@ impl Plan {
         }
     }
 
-    fn index_hosts(&mut self, datacenter: &Datacenter) {
+    pub(super) fn index_hosts(&mut self, datacenter: &Datacenter) {
         if !self.hosts.is_empty() {
             return;
         }

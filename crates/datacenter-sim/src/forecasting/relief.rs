@@ -23,16 +23,15 @@ impl Plan {
         }
     }
 
-    /// The MIPS that a host is asked for over what it has.
     fn excess(&self, host: HostId) -> f64 {
-        self.hosts[host.index()].need.demand - self.family(host).capacity * (1.0 + 1e-12)
+        self.hosts[host.index()].excess(self.family(host))
     }
 
     /// The VM and its target, chosen together, with all that the move costs.
     fn best_move(&mut self, datacenter: &Datacenter, host: HostId) -> Option<(VmId, Offer)> {
         let mut moves = Vec::new();
         for &vm in datacenter.host(host).vms() {
-            let need = self.need_of(datacenter, vm);
+            let need = self.forecasts.need_of(datacenter, vm);
             let is_free = datacenter.vm(vm).migrating_to().is_none() && !datacenter.is_pinned(vm);
             if is_free && need.demand > 0.0 {
                 moves.push((self.cost_of_leaving(datacenter, host, vm, &need), vm, need));

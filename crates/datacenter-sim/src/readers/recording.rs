@@ -127,6 +127,24 @@ impl Recordings {
         Ok(position)
     }
 
+    /// As [`TraceReader::append`](super::TraceReader::append).
+    pub(super) fn append(&mut self, next: Self) -> bool {
+        let is_apart = self.dates == next.dates
+            && agree(self.is_dated, next.is_dated)
+            && self.kept_samples + next.kept_samples <= MAX_SAMPLES
+            && !(next.positions.keys()).any(|name| self.positions.contains_key(name));
+        if is_apart {
+            let positions = next.positions.into_iter();
+            (self.positions).extend(positions.map(|(name, at)| (name, self.vms.len() + at)));
+            self.vms.extend(next.vms);
+            self.is_dated = self.is_dated.or(next.is_dated);
+            self.has_times_of_day |= next.has_times_of_day;
+            self.kept_samples += next.kept_samples;
+            self.remarks.add_those_of_reading(next.remarks);
+        }
+        is_apart
+    }
+
     pub(super) fn len(&self) -> usize {
         self.vms.len()
     }
@@ -163,7 +181,7 @@ impl Recordings {
         (vm.span, vm.peak) = (Some((first.min(time), last.max(time))), vm.peak.max(value));
         self.kept_samples += usize::from(kept.contains(&time));
         if self.kept_samples > MAX_SAMPLES {
-            let cause = "there are over 250 million samples; give --from and --to as dates";
+            let cause = "there are over 600 million samples; give --from and --to as dates";
             return Err(ReadError::new(line, cause));
         }
         let earlier = vm.samples.insert(time, value, &kept);
@@ -218,13 +236,18 @@ impl Recordings {
             if let Some(trace) = vm.trace(life, window, interval, &mut remarks)? {
                 total += trace.load.percent().len();
                 let sane = total <= MAX_SAMPLES;
-                require(sane, "the number of samples", total, "at most 250 million")?;
+                require(sane, "the number of samples", total, "at most 600 million")?;
                 traces.push(trace);
             }
         }
         traces.sort_by(by_data);
         Ok((traces, remarks, end))
     }
+}
+
+/// Whether two things are the same, as far as both are known.
+pub(super) fn agree<T: PartialEq>(a: Option<T>, b: Option<T>) -> bool {
+    a.zip(b).is_none_or(|(a, b)| a == b)
 }
 
 impl Recording {

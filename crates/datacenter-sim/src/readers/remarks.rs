@@ -30,6 +30,15 @@ pub struct Remarks {
 }
 
 impl Remarks {
+    /// Adds the remarks on more files. The others are made only once all have been read.
+    pub(super) fn add_those_of_reading(&mut self, more: Self) {
+        self.blank_samples += more.blank_samples;
+        self.repeated_samples += more.repeated_samples;
+        self.clipped_samples += more.clipped_samples;
+        self.unused_vms += more.unused_vms;
+        self.unread_columns.extend(more.unread_columns);
+    }
+
     /// One sentence for each kind of thing that happened.
     pub fn sentences(&self) -> Vec<String> {
         let counted = [

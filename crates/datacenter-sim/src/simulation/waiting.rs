@@ -43,16 +43,15 @@ impl Waiting {
         requests.sort_unstable();
         requests.dedup();
         let mut fresh: Vec<Rank> = (requests.into_iter())
-            .filter_map(|request| self.requeue(datacenter, request))
+            .filter_map(|request| self.dequeue(datacenter, request))
             .map(|(rank, _)| rank)
             .collect();
-        fresh.sort_unstable();
-
         datacenter.pending.offered = fresh.iter().map(|rank| rank.request).collect();
-        datacenter.pending.offered.sort_unstable();
+        fresh.sort_unstable();
 
         let mut reached = None;
         if std::mem::take(&mut datacenter.pending.room_freed) {
+            self.queue.extend(&fresh);
             let mut failed_offers = 0;
             while failed_offers < MAX_FAILED_OFFERS
                 && let Some(rank) = self.after(reached)
@@ -78,33 +77,44 @@ impl Waiting {
         controller: &mut impl Controller,
         request: RequestId,
     ) -> bool {
-        let Some((_, before)) = self.requeue(datacenter, request) else {
+        let Some((_, before)) = self.dequeue(datacenter, request) else {
             return true;
         };
         controller.supply(datacenter, request);
-        (self.requeue(datacenter, request)).is_none_or(|(_, after)| after < before)
+        let Some((rank, after)) = lack(datacenter, request) else {
+            return true;
+        };
+        self.queue.insert(rank);
+        after < before
     }
 
-    /// Puts a request where it now belongs. Returns that place and the number of VMs that it
-    /// lacks hosts for, unless there are none.
-    fn requeue(&mut self, datacenter: &Datacenter, request: RequestId) -> Option<(Rank, usize)> {
-        let arrival = datacenter.arrival(request);
-        let rank = |priority| Rank {
-            priority,
-            arrival,
-            request,
-        };
-        self.queue.remove(&rank(Priority::Interrupted));
-        self.queue.remove(&rank(Priority::Ordinary));
-        let unplaced = datacenter.unplaced(request);
-        let priorities = unplaced.iter().map(|&vm| datacenter.vm(vm)).map(|vm| {
-            match datacenter.task(vm.task()).state {
-                TaskState::Interrupted if !vm.is_backup() => Priority::Interrupted,
-                _ => Priority::Ordinary,
-            }
-        });
-        let rank = rank(priorities.min()?);
-        self.queue.insert(rank);
-        Some((rank, unplaced.len()))
+    /// Takes a request out of the queue, and returns its [`lack`].
+    fn dequeue(&mut self, datacenter: &Datacenter, request: RequestId) -> Option<(Rank, usize)> {
+        for priority in [Priority::Interrupted, Priority::Ordinary] {
+            self.queue.remove(&Rank::of(datacenter, request, priority));
+        }
+        lack(datacenter, request)
     }
+}
+
+impl Rank {
+    fn of(datacenter: &Datacenter, request: RequestId, priority: Priority) -> Self {
+        Self {
+            priority,
+            arrival: datacenter.arrival(request),
+            request,
+        }
+    }
+}
+
+/// Where a request now belongs, and the number of VMs that it lacks hosts for, unless there are none.
+fn lack(datacenter: &Datacenter, request: RequestId) -> Option<(Rank, usize)> {
+    let (mut priority, mut count) = (Priority::Ordinary, 0);
+    for vm in datacenter.waiting_vms(request).map(|vm| datacenter.vm(vm)) {
+        count += 1;
+        if !vm.is_backup() && datacenter.state(vm.task()) == TaskState::Interrupted {
+            priority = Priority::Interrupted;
+        }
+    }
+    (count > 0).then(|| (Rank::of(datacenter, request, priority), count))
 }

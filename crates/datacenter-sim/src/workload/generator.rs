@@ -3,13 +3,15 @@
 use std::f64::consts::TAU;
 
 use cloud_types::{Span, require};
-use sim_core::{Distribution, Stream, Streams};
+use sim_core::{Distribution, Stream, Streams, Threads};
 
 use super::{MAX_INTERVALS, MAX_SAMPLES, Trace};
 use crate::{Error, Load};
 
 /// The most VMs that may be generated.
 const MAX_VMS: usize = 2_000_000;
+/// About how many samples a thread makes at a time.
+const SAMPLES_A_PIECE: usize = 250_000;
 
 /// The shape of a generated load.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -79,36 +81,65 @@ impl Generator {
     /// # Errors
     ///
     /// If a time is not above 0, or there would be over 2 million VMs, a million intervals or
-    /// 250 million samples.
+    /// 600 million samples.
     pub fn generate(&self, seed: u64) -> Result<Vec<Trace>, Error> {
+        self.generate_on(seed, &Threads::default())
+    }
+
+    /// The same traces as [`generate`](Self::generate), made on `threads`.
+    ///
+    /// # Errors
+    ///
+    /// As for [`generate`](Self::generate).
+    pub fn generate_on(&self, seed: u64, threads: &Threads) -> Result<Vec<Trace>, Error> {
         let intervals = self.count_intervals()?;
         let per_day = Span::from_days(1) / self.interval;
         let wave: Vec<(f64, f64)> = (0..intervals)
             .map(|interval| libm::sincos(TAU * interval as f64 / per_day))
             .collect();
-        let lifetimes = (self.mean_lifetime)
-            .and_then(|mean| Distribution::exponential(mean / self.interval).ok());
-
+        let size = SAMPLES_A_PIECE.div_ceil(intervals);
+        let pieces = threads.map((0..self.vms).step_by(size), |first| {
+            let mut loads = Vec::new();
+            for slot in first..self.vms.min(first + size) {
+                let mut stream = Streams::new(seed).stream("vm load", slot as u64);
+                self.fill_slot(&mut stream, &wave, &mut loads)?;
+            }
+            Ok::<_, Error>(loads)
+        });
         let mut traces = Vec::with_capacity(self.vms);
-        for slot in 0..self.vms {
-            let mut stream = Streams::new(seed).stream("vm load", slot as u64);
-            let mut first = 0;
-            while first < intervals {
-                let life = lifetimes.as_ref().map(|life| life.sample(&mut stream));
-                let length = life.map_or(intervals, |life| (life.ceil() as usize).max(1));
-                let wave = &wave[first..first + length.min(intervals - first)];
-                let load = match self.pattern {
-                    Pattern::Daily => daily_load(&mut stream, wave),
-                    Pattern::Uniform => {
-                        Load::from_percent(wave.iter().map(|_| 100.0 * stream.uniform() as f32))
-                    }
-                }?;
+        for loads in pieces {
+            for (first, load) in loads? {
                 let name = format!("vm-{}", traces.len());
                 traces.push(Trace::new(name, load).with_first_interval(first));
-                first += wave.len();
             }
         }
         Ok(traces)
+    }
+
+    /// Adds the first interval and the load of each VM that follows another in one slot.
+    fn fill_slot(
+        &self,
+        stream: &mut Stream,
+        wave: &[(f64, f64)],
+        loads: &mut Vec<(usize, Load)>,
+    ) -> Result<(), Error> {
+        let lifetimes = (self.mean_lifetime)
+            .and_then(|mean| Distribution::exponential(mean / self.interval).ok());
+        let (mut first, intervals) = (0, wave.len());
+        while first < intervals {
+            let life = lifetimes.as_ref().map(|life| life.sample(stream));
+            let length = life.map_or(intervals, |life| (life.ceil() as usize).max(1));
+            let wave = &wave[first..first + length.min(intervals - first)];
+            let load = match self.pattern {
+                Pattern::Daily => daily_load(stream, wave),
+                Pattern::Uniform => {
+                    Load::from_percent(wave.iter().map(|_| 100.0 * stream.uniform() as f32))
+                }
+            }?;
+            loads.push((first, load));
+            first += wave.len();
+        }
+        Ok(())
     }
 
     fn count_intervals(&self) -> Result<usize, Error> {
@@ -137,7 +168,7 @@ impl Generator {
             sane,
             "the number of samples",
             samples,
-            "at most 250 million",
+            "at most 600 million",
         )?;
         Ok(intervals as usize)
     }

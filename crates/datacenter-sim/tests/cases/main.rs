@@ -6,4 +6,5 @@ mod consolidation;
 mod forecast;
 #[cfg(feature = "readers")]
 mod readers;
+mod shortcuts;
 mod worked;

@@ -18,7 +18,7 @@ use crate::parts::wording::{counted, some_of};
 /// A pod may request no CPU, but a VM must have some.
 const LEAST_CORES: f64 = 0.001;
 /// The most samples that are made up, for one VM and for all.
-const MAX_SAMPLES: [f64; 2] = [1e6, 250e6];
+const MAX_SAMPLES: [f64; 2] = [1e6, 600e6];
 
 /// Where loads come from.
 pub(crate) enum Usage<'a> {
@@ -94,7 +94,7 @@ fn lasting(
     if !(1.0..=MAX_SAMPLES[0]).contains(&samples) || samples * vms as f64 > MAX_SAMPLES[1] {
         let cause = format!(
             "{length} is {samples} samples for each of {}; the limits are 1 to a million for one, and \
-             250 million in all",
+             600 million in all",
             counted(vms, "VM")
         );
         return Err(Error::setting(key, cause));
