@@ -14,6 +14,7 @@ mod runs;
 mod tidy;
 mod workspace;
 
+use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -41,6 +42,9 @@ enum Task {
     Conformance {
         /// A folder that holds data/ and reference/
         dir: PathBuf,
+        /// Share each scenario among so many threads
+        #[arg(long, value_name = "N", default_value = "1")]
+        threads: NonZero<usize>,
         #[command(flatten)]
         selection: Selection,
     },
@@ -76,7 +80,12 @@ fn main() -> Result<ExitCode> {
             figures::reproduce(dir.as_deref(), &out, &selection.parts(|area| area.figures))?;
         }
         Task::Run => unreachable!("handed to the command line above"),
-        Task::Conformance { dir, selection } => {
+        Task::Conformance {
+            dir,
+            threads,
+            selection,
+        } => {
+            runs::THREADS.get_or_init(|| threads);
             conformance::run(&dir, &selection.parts(|area| area.conformance))?;
         }
         Task::Bench { options, selection } => bench::run(options, &selection.parts())?,

@@ -18,6 +18,7 @@ const COMMON_KEYS: &[&str] = &[
     "from",
     "to",
     "warm_up",
+    "threads",
     "columns",
     "parameters",
 ];

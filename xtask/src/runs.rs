@@ -1,19 +1,26 @@
 //! Running scenarios for the tasks.
 
-use std::sync::LazyLock;
-use std::thread;
+use std::num::NonZero;
+use std::sync::{LazyLock, OnceLock};
 
 use anyhow::{Context, Result};
+use cloudlab::Threads;
 use cloudlab::sim_core::RunningStats;
 use cloudlab::{Outcome, Registry, Runner, Scenario};
-use cloudlab_study::for_each_parallel;
 use itertools::Itertools;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::new);
+/// How many threads each scenario is shared among, if more than one.
+pub(crate) static THREADS: OnceLock<NonZero<usize>> = OnceLock::new();
 
 /// A runner with the built-in policies that gives metrics and headline tables only.
 pub(crate) fn runner() -> Runner<'static> {
-    Runner::new(&REGISTRY).with_detail(false)
+    let threads = THREADS
+        .get()
+        .map_or_else(Threads::default, |&count| Threads::new(count));
+    Runner::new(&REGISTRY)
+        .with_detail(false)
+        .with_threads(threads)
 }
 
 /// Applies `work` to each item on every core, and gives the results in order.
@@ -21,14 +28,7 @@ pub(crate) fn in_parallel<T: Sync, R: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let mut results = items.iter().map(|_| None).collect_vec();
-    let fill = |(item, result): (&T, &mut Option<_>)| *result = Some(work(item));
-    for_each_parallel(
-        items.iter().zip(&mut results),
-        thread::available_parallelism()?,
-        fill,
-    )?;
-    results.into_iter().flatten().collect()
+    Threads::available().map(items, work).into_iter().collect()
 }
 
 /// One scenario's outcomes under the seeds 1, 2, 3 and so on.

@@ -1,5 +1,7 @@
 //! The options that a single run and a sweep share.
 
+const MAX_THREADS: i64 = 4_096;
+
 #[derive(Debug, clap::Args)]
 pub(crate) struct CommonOptions {
     /// Set a key of the scenario; `cloudlab new KIND` lists them
@@ -23,6 +25,9 @@ pub(crate) struct CommonOptions {
     /// Simulate this much at the start, but leave it out of the metrics
     #[arg(long, alias = "warmup", value_name = "SPAN")]
     warm_up: Option<String>,
+    /// Use at most this many threads; no result depends on it [default: one for each core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
+    threads: Option<u16>,
     /// Print the results as JSON
     #[arg(long)]
     pub(crate) json: bool,
@@ -32,6 +37,7 @@ impl CommonOptions {
     /// What the options ask for, each as `KEY=VALUE`.
     pub(crate) fn assignments(&self) -> impl Iterator<Item = String> {
         let seed = self.seed.map(|seed| format!("seed={seed}"));
+        let threads = self.threads.map(|threads| format!("threads={threads}"));
         let columns =
             (self.columns.iter()).map(|(field, heading)| (format!("columns.{field}"), heading));
         let times = [
@@ -44,7 +50,12 @@ impl CommonOptions {
             (times.into_iter()).filter_map(|(key, text)| Some((key.to_owned(), text.as_ref()?)));
         let texts = (columns.chain(times))
             .map(|(key, text)| format!("{key}={}", toml::Value::from(text.as_str())));
-        self.assignments.iter().cloned().chain(seed).chain(texts)
+        self.assignments
+            .iter()
+            .cloned()
+            .chain(seed)
+            .chain(threads)
+            .chain(texts)
     }
 }
 

@@ -2,14 +2,12 @@
 
 use std::path::PathBuf;
 
-use cloudlab::{Registry, Runner, Scenario};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use cloudlab::{Notice, Registry, Runner, Scenario, Threads};
 
 use crate::common::CommonOptions;
 use crate::out_dir::OutDir;
-use crate::{Failure, print};
-
-const PROGRESS_STEPS: u64 = 1000;
+use crate::progress::Progress;
+use crate::{Failure, interrupt, print};
 
 // The options of every command that runs a scenario.
 #[derive(Debug, clap::Args)]
@@ -33,32 +31,26 @@ impl Options {
         }
         let out = self.out.map(OutDir::check).transpose()?;
 
-        let bar = progress_bar(PROGRESS_STEPS, "{msg} {wide_bar} {percent:>3} %");
-        let show = |label: &str, share: f64| {
-            bar.set_position((share * PROGRESS_STEPS as f64) as u64);
-            if bar.message() != label {
-                bar.set_message(label.to_owned());
-            }
-        };
+        interrupt::listen("Nothing was written.");
+        let progress = Progress::new();
         let outcome = Runner::new(registry)
             .with_detail(out.is_some())
-            .with_progress(&show)
+            .with_threads(Threads::available())
+            .with_progress(&|label, share| progress.running(label, share))
+            .with_notices(&|notice: Notice| progress.notice(notice))
             .run(&scenario)?;
-        drop(bar);
 
-        let report = out.map(|out| out.write(&outcome)).transpose()?;
+        let write = |out: OutDir| {
+            progress.uncounted("Writing");
+            let mut held = interrupt::hold();
+            (out.write(&outcome)).inspect(|_| held.set_farewell("The results were written."))
+        };
+        let report = out.map(write).transpose()?;
+        drop(progress);
         if self.common.json {
             return print(outcome.to_json());
         }
         let pointer = report.map(|path| format!("\nReport: {}\n", path.display()));
         print(cloudlab_report::outcome_text(&outcome) + &pointer.unwrap_or_default())
     }
-}
-
-/// A bar on standard error, if that is a terminal, which clears itself when dropped.
-pub(crate) fn progress_bar(length: u64, template: &'static str) -> ProgressBar {
-    let style = ProgressStyle::with_template(template).expect("a valid template");
-    ProgressBar::new(length)
-        .with_style(style)
-        .with_finish(ProgressFinish::AndClear)
 }

@@ -31,10 +31,13 @@ impl Failure {
 
 /// Writes a line to standard error.
 pub(crate) fn print_message(message: &str) {
-    // The message may quote a user's file, which must not steer the terminal.
-    let message = message.replace(|c: char| c.is_control() && c != '\n', " ");
     // If standard error is closed, the status is all that is left to give.
-    let _ = writeln!(io::stderr(), "{message}");
+    let _ = writeln!(io::stderr(), "{}", printable(message));
+}
+
+/// A message may quote a user's file, which must not steer the terminal.
+pub(crate) fn printable(message: &str) -> String {
+    message.replace(|c: char| c.is_control() && c != '\n', " ")
 }
 
 impl From<cloudlab_study::Error> for Failure {

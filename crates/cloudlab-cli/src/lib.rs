@@ -4,8 +4,10 @@ mod common;
 mod describe;
 mod execute;
 mod failure;
+mod interrupt;
 mod kinds;
 mod out_dir;
+mod progress;
 mod sweep;
 mod sweep_job;
 

@@ -1,6 +1,5 @@
 //! `cloudlab sweep`.
 
-use std::num::NonZero;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
@@ -9,13 +8,10 @@ use cloudlab_study::{Counts, Study, Sweep};
 use indicatif::ProgressBar;
 
 use crate::common::CommonOptions;
-use crate::execute::progress_bar;
 use crate::failure::print_message;
 use crate::out_dir::REPORT;
 use crate::sweep_job::{Ended, Event, Host, SweepJob, report};
-use crate::{Failure, print, print_with};
-
-const MAX_THREADS: i64 = 4_096;
+use crate::{Failure, interrupt, print, print_with, progress};
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -30,9 +26,6 @@ pub(crate) struct Arguments {
     /// report.html. The same command resumes
     #[arg(long, value_name = "DIR")]
     out: PathBuf,
-    /// How many runs to make at once on this machine [default: one for each core]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=MAX_THREADS))]
-    threads: Option<u16>,
     /// Make the runs on Slurm, as the `slurm` table of the study asks
     #[arg(long)]
     slurm: bool,
@@ -57,12 +50,16 @@ impl Arguments {
         }
         let job = SweepJob {
             out: self.out,
-            threads: self.threads.and_then(|n| NonZero::new(n.into())),
+            threads: study.threads(),
             slurm: self.slurm,
             detach: self.detach,
             collect: self.collect,
             restart: self.restart,
         };
+        interrupt::listen(match job.slurm {
+            true => "Tasks that were submitted go on, and the same command collects them.",
+            false => "The finished runs are kept; the same command goes on from them.",
+        });
         let (maker, bar) = (host(&study, &job)?, OnceLock::new());
         let watch = |event| show_event(&bar, event);
         let ended = job.carry_out(study, registry, maker, &CancelToken::new(), &watch);
@@ -103,7 +100,7 @@ pub(crate) fn show(folder: &Path) -> Result<(), Failure> {
 
 fn bar_for(counts: Counts) -> ProgressBar {
     const TEMPLATE: &str = "{wide_bar} {human_pos} of {human_len} runs, {eta} left{msg}";
-    let bar = progress_bar(counts.total as u64, TEMPLATE);
+    let bar = progress::bar(counts.total as u64, TEMPLATE);
     bar.set_position(counts.done as u64);
     bar.reset_eta();
     bar

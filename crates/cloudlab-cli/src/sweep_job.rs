@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use std::thread::available_parallelism;
 use std::{fmt, io};
 
-use cloudlab::{CancelToken, Registry, Runner};
+use cloudlab::{CancelToken, Registry, Runner, Threads};
 use cloudlab_report::StudyReport;
 use cloudlab_study::{Counts, MakeRun, Program, Results, SlurmEvent, Study, Sweep, Waiting};
 
-use crate::Failure;
 use crate::out_dir::{Contents, Inputs, OutDir, SWEEP_FILES};
+use crate::{Failure, interrupt};
 
 /// What a program that holds the command line says of each sweep: who makes its runs.
 pub type Host<'a> = dyn Fn(&Study, &SweepJob) -> Result<Maker, Failure> + 'a;
@@ -82,7 +82,10 @@ impl SweepJob {
             return self.write_results(sweep, &out).map(Some);
         }
 
+        let threads = (self.threads.or(study.threads())).or(available_parallelism().ok());
+        let threads = threads.unwrap_or(NonZero::<usize>::MIN);
         let runner = (Runner::new(registry).with_detail(false)).with_cancel(cancel.clone());
+        let runner = runner.with_threads(Threads::new(threads));
         let study = study.with_program(maker.program).with_periods(&runner)?;
         study.check(&runner)?;
         let sweep = match self.restart {
@@ -102,8 +105,10 @@ impl SweepJob {
             watch(Event::Progress { counts, detail });
         };
         progress(sweep.counts());
-        let threads = self.threads.or(available_parallelism().ok());
-        let threads = threads.unwrap_or(NonZero::<usize>::MIN);
+        // Runs share among themselves only the threads that have no run of their own.
+        let left = sweep.counts().total - sweep.counts().done;
+        let spare = threads.get().saturating_sub(left);
+        let runner = runner.with_threads(Threads::new(NonZero::<usize>::MIN.saturating_add(spare)));
         match maker.make {
             _ if self.slurm => {
                 if !self.run_on_slurm(&mut sweep, watch)? {
@@ -166,6 +171,7 @@ impl SweepJob {
             ];
             let files = SWEEP_FILES.map(String::from).into_iter().zip(contents);
             let inputs = Inputs::new(results.inputs().map(|input| &input.path));
+            let _held = interrupt::hold();
             out.replace(&files.collect(), &inputs)?;
             (report.to_text(), check_complete(&results).err())
         };

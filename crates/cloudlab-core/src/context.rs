@@ -11,14 +11,14 @@ use std::sync::{Arc, OnceLock};
 
 use cloud_tables::TimeZone;
 use cloud_types::{Span, Time};
-use sim_core::Streams;
+use sim_core::{Streams, Threads};
 
-use crate::inputs::{self, file};
+use crate::inputs::{Gather, Reader, file};
 use crate::prepared::Record;
-use crate::signals::{Reported, Signals};
+use crate::signals::{Reports, Signals};
 use crate::{
-    Cache, Calendar, CancelToken, Choice, Columns, Error, InputDigest, MetricReporter, Plan,
-    Policies, PolicyTable, Prepared, Provenance, SharedParameters, TomlFile, Window,
+    Cache, Calendar, CancelToken, Choice, Columns, Error, InputDigest, Listener, Plan, Policies,
+    PolicyTable, Prepared, Provenance, SharedParameters, TomlFile, Window,
 };
 
 /// How a scenario is to be prepared, apart from the keys of its kind.
@@ -49,8 +49,9 @@ pub struct Options<'a> {
 pub struct Context<'a> {
     options: Options<'a>,
     inputs: RefCell<BTreeSet<InputDigest>>,
-    reported: Reported,
-    metrics: MetricReporter,
+    reports: Reports,
+    threads: Threads,
+    listener: Listener<'a>,
 }
 
 impl<'a> Context<'a> {
@@ -59,9 +60,25 @@ impl<'a> Context<'a> {
         Self {
             options,
             inputs: RefCell::default(),
-            reported: Reported::default(),
-            metrics: MetricReporter::default(),
+            reports: Reports::default(),
+            threads: Threads::default(),
+            listener: Listener::default(),
         }
+    }
+
+    /// Sets the threads that read its inputs and make its runs. By default there is one.
+    pub fn with_threads(self, threads: Threads) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Sets who is told how far reading has got.
+    pub fn with_listener(self, listener: Listener<'a>) -> Self {
+        Self { listener, ..self }
+    }
+
+    /// The threads that the scenario may use. No result may depend on them.
+    pub fn threads(&self) -> &Threads {
+        &self.threads
     }
 
     /// The random streams of the scenario's seed.
@@ -74,8 +91,9 @@ impl<'a> Context<'a> {
         self.options.detail
     }
 
-    /// Whether the runs will stay on this thread, so that a policy need not be `Send`.
-    pub fn stays_on_thread(&self) -> bool {
+    /// Keeps the runs on this thread, for a policy that is not `Send`. False if that cannot be.
+    pub fn keep_on_thread(&self) -> bool {
+        self.reports.in_turn.set();
         self.options.stays_on_thread
     }
 
@@ -136,7 +154,7 @@ impl<'a> Context<'a> {
         options: &str,
         parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
     ) -> Result<Arc<T>, Error> {
-        self.load(path, options, |_| file::read(path, parse))
+        self.load(path, options, |_| self.reader().read(path, parse))
     }
 
     /// As [`read`](Self::read), for a file that may be a table. `parse` is given the user's
@@ -148,7 +166,7 @@ impl<'a> Context<'a> {
         parse: impl FnOnce(&mut dyn BufRead, &cloud_tables::Options) -> Result<T, E>,
     ) -> Result<Arc<T>, Error> {
         self.load(path, options, |tables| {
-            file::read_table(path, |input| parse(input, tables))
+            self.reader().read_table(path, |input| parse(input, tables))
         })
     }
 
@@ -174,18 +192,40 @@ impl<'a> Context<'a> {
         assemble: impl FnOnce(Vec<F>) -> Result<T, Error>,
     ) -> Result<Arc<T>, Error> {
         self.load(folder, options, |tables| {
-            let (files, digest) =
-                inputs::read_folder(folder, |file, input| parse(file, input, tables))?;
+            let (files, digest) = self
+                .reader()
+                .read_folder(folder, |file, input| parse(file, input, tables))?;
             Ok((assemble(files)?, digest))
+        })
+    }
+
+    /// As [`read_folder`](Self::read_folder), for many files that are gathered into one value. They
+    /// are read side by side.
+    pub fn gather_folder<G: Gather>(
+        &self,
+        folder: &Path,
+        options: &str,
+        gather: &G,
+    ) -> Result<Arc<G::Value>, Error> {
+        self.load(folder, options, |tables| {
+            self.reader().gather(folder, gather, tables)
         })
     }
 
     /// As [`read`](Self::read), for a TOML file.
     pub fn read_toml(&self, path: &Path) -> Result<Arc<TomlFile>, Error> {
         self.load(path, "", |_| {
-            let (text, digest) = file::read(path, file::text_of)?;
+            let (text, digest) = self.reader().read(path, file::text_of)?;
             Ok((TomlFile::parse(text, path)?, digest))
         })
+    }
+
+    fn reader(&self) -> Reader<'_> {
+        Reader {
+            threads: &self.threads,
+            cancel: &self.options.cancel,
+            listener: self.listener,
+        }
     }
 
     fn load<T: Send + Sync + 'static>(
@@ -208,6 +248,9 @@ impl<'a> Context<'a> {
 
     /// The cause of an `error` in preparing, which may be a column left out of the wrong file.
     pub fn explain(&self, error: Error) -> Error {
+        if self.options.cancel.is_cancelled() {
+            return Error::Cancelled;
+        }
         self.options
             .columns
             .check_unambiguous()
@@ -223,8 +266,7 @@ impl<'a> Context<'a> {
         build: impl FnOnce(&Choice) -> Result<P, Error>,
     ) -> Result<P, Error> {
         let (table, shared) = (self.options.policies, self.options.parameters);
-        let (reported, metrics) = (&self.reported, &self.metrics);
-        let choice = Choice::parse(key, text, table, shared, self.streams(), reported, metrics)?;
+        let choice = Choice::parse(key, text, table, shared, self.streams(), &self.reports)?;
         let policy = build(&choice)?;
         choice.check_all_used()?;
         Ok(policy)
@@ -269,10 +311,9 @@ impl<'a> Context<'a> {
         };
         let signals = Signals {
             cancel: self.options.cancel,
-            reported: self.reported,
-            metrics: self.metrics,
+            reports: self.reports,
             failure: OnceLock::new(),
-            locate: Box::new(locate),
+            locate: Arc::new(locate),
         };
         let record = Record {
             kind,
@@ -281,6 +322,6 @@ impl<'a> Context<'a> {
             input_span: calendar.input_span(),
             zone: calendar.zone,
         };
-        Prepared::new(plan, record, signals)
+        Prepared::new(plan, record, signals, self.threads)
     }
 }

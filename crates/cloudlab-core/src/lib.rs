@@ -8,6 +8,7 @@ mod error;
 mod experiment;
 mod inputs;
 mod live;
+mod notice;
 mod outcome;
 mod plan;
 mod policy;
@@ -22,8 +23,9 @@ pub use columns::Columns;
 pub use context::{Context, Options};
 pub use error::{Error, PolicyError, ReportedError, unknown};
 pub use experiment::{Definition, Experiment};
-pub use inputs::{Cache, InputDigest};
+pub use inputs::{Cache, Gather, InputDigest};
 pub use live::Live;
+pub use notice::{Listener, Notice};
 pub use outcome::{
     Axis, Better, Block, Blocks, Chart, Findings, Heatmap, Mark, Metric, Outcome, Plot, Point,
     Provenance, Run, Series, Snippet, Table, Value,

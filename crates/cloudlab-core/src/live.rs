@@ -12,9 +12,18 @@ use crate::Error;
 /// A kind's results of one run, whose type only that kind knows.
 pub(crate) type AnyResults = Box<dyn Any + Send>;
 
+/// A simulation that has started.
+pub(crate) struct Started {
+    pub(crate) driver: Box<dyn Driver>,
+    /// Given the simulator, says why the run is heading for minutes, if it is.
+    pub(crate) slow_note: Option<SlowNote>,
+}
+
+pub(crate) type SlowNote = Box<dyn Fn(&dyn Any) -> Option<String> + Send>;
+
 /// A simulation that has started, and will give an `R`.
 pub struct Live<R> {
-    pub(crate) driver: Box<dyn Driver>,
+    pub(crate) started: Started,
     results: PhantomData<R>,
 }
 
@@ -54,9 +63,23 @@ impl<R: Send + 'static> Live<R> {
         })
     }
 
+    /// Has `note` asked now and then whether the simulation, an `S`, is heading for minutes.
+    pub fn with_slow_note<S: Any>(
+        mut self,
+        note: impl Fn(&S) -> Option<String> + Send + 'static,
+    ) -> Self {
+        debug_assert!(self.started.driver.simulation().is::<S>());
+        self.started.slow_note = Some(Box::new(move |any| note(any.downcast_ref()?)));
+        self
+    }
+
     fn of(driver: impl Driver + 'static) -> Self {
-        let (driver, results) = (Box::new(driver), PhantomData);
-        Self { driver, results }
+        let started = Started {
+            driver: Box::new(driver),
+            slow_note: None,
+        };
+        let results = PhantomData;
+        Self { started, results }
     }
 }
 

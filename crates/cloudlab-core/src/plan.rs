@@ -3,10 +3,10 @@
 use std::fmt;
 use std::sync::Arc;
 
-use crate::live::{AnyResults, Driver};
+use crate::live::{AnyResults, Started};
 use crate::{Error, Findings, Live};
 
-pub(crate) type Start = Box<dyn FnOnce() -> Result<Box<dyn Driver>, Error> + Send>;
+pub(crate) type Start = Box<dyn FnOnce() -> Result<Started, Error> + Send>;
 pub(crate) type Present = Box<dyn FnOnce(Labelled<AnyResults>) -> Result<Findings, Error> + Send>;
 /// Something for each run, with its label.
 type Labelled<T> = Vec<(String, T)>;
@@ -28,7 +28,7 @@ impl Plan {
         let setup = Arc::new(setup);
         let run = |(label, policy): (String, P)| {
             let (setup, name) = (Arc::clone(&setup), label.clone());
-            let start: Start = Box::new(move || Ok(start(&setup, &name, policy)?.driver));
+            let start: Start = Box::new(move || Ok(start(&setup, &name, policy)?.started));
             (label, start)
         };
         let typed = |(label, results): (String, AnyResults)| {

@@ -1,15 +1,18 @@
 //! A scenario that is ready to run.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use cloud_tables::TimeZone;
 use cloud_types::Time;
+use sim_core::Threads;
 
+use crate::live::{AnyResults, Started};
 use crate::plan::{Present, Start};
 use crate::signals::Signals;
 use crate::{
-    CancelToken, Error, InputSpan, LiveRun, Metric, Outcome, Plan, Provenance, Run, unknown,
+    CancelToken, Error, InputSpan, Listener, LiveRun, Metric, Outcome, Plan, Provenance, Run,
+    unknown,
 };
 
 /// A scenario whose inputs have been read and whose policies have been built. It owns all that it
@@ -22,6 +25,7 @@ pub struct Prepared {
     present: Present,
     record: Record,
     signals: Arc<Signals>,
+    threads: Threads,
 }
 
 /// What preparing found out, apart from the kind's own work.
@@ -46,6 +50,7 @@ impl Prepared {
         Plan { runs, present }: Plan,
         record: Record,
         signals: Signals,
+        threads: Threads,
     ) -> Result<Self, Error> {
         let slot = |(label, start)| Slot {
             label,
@@ -62,6 +67,7 @@ impl Prepared {
             present,
             record,
             signals,
+            threads,
         })
     }
 
@@ -96,28 +102,68 @@ impl Prepared {
         self.signals.cancel.clone()
     }
 
-    /// Takes each run to its end, and gives the results.
+    /// Takes each run to its end, side by side if there are threads for it, and gives the results.
     pub fn present(self) -> Result<Outcome, Error> {
         self.present_with_progress(|_, _| {})
     }
 
-    /// As [`present`](Self::present), calling `progress` now and then with a run's label and the
-    /// share of the scenario that is done.
-    pub fn present_with_progress(self, progress: impl Fn(&str, f64)) -> Result<Outcome, Error> {
-        let count = self.runs.len() as f64;
-        let (mut finished, mut own_metrics) = (Vec::new(), Vec::new());
+    /// As [`present`](Self::present), calling `progress` now and then with the label of the first
+    /// run that has not ended, and the share of the scenario that is done.
+    pub fn present_with_progress(
+        self,
+        progress: impl Fn(&str, f64) + Sync,
+    ) -> Result<Outcome, Error> {
+        self.present_to(&progress, Listener::default())
+    }
+
+    #[doc(hidden)]
+    pub fn present_to(
+        self,
+        progress: &(dyn Fn(&str, f64) + Sync),
+        listener: Listener,
+    ) -> Result<Outcome, Error> {
+        let labels = Vec::from_iter(self.labels().map(str::to_owned));
+        let shares = Mutex::new(vec![0.0; labels.len()]);
+        let advance = |position: usize, share| {
+            let mut shares = shares.lock().unwrap_or_else(PoisonError::into_inner);
+            shares[position] = share;
+            let first = shares[..position].iter().position(|&share| share < 1.0);
+            let all = shares.iter().sum::<f64>() / shares.len() as f64;
+            progress(&labels[first.unwrap_or(position)], all);
+        };
+        let reports = &self.signals.reports;
         // These are of policies that were built only to be checked.
-        self.signals.metrics.take();
-        for (position, mut slot) in self.runs.into_iter().enumerate() {
-            let label = slot.label.clone();
-            let progress = |share| progress(&label, (position as f64 + share) / count);
-            progress(0.0);
-            let results = slot.take(&self.signals)?.finish(&progress)?;
-            progress(1.0);
-            own_metrics.push((label.clone(), self.signals.metrics.take()));
-            finished.push((label, results));
+        reports.metrics.take();
+        let threads = match reports.in_turn.is_set() {
+            true => Threads::default(),
+            false => self.threads,
+        };
+        // A run that fails ends only the later ones, so the error is the same on any threads.
+        let signals = Vec::from_iter(
+            labels
+                .iter()
+                .map(|_| Arc::new(Signals::clone(&self.signals))),
+        );
+        let ended = threads.map(self.runs.into_iter().enumerate(), |(position, slot)| {
+            let results = slot.finish(
+                &signals[position],
+                &|share| advance(position, share),
+                listener,
+            );
+            if let Err(error) = &results {
+                for later in &signals[position..] {
+                    later.failure.get_or_init(|| error.clone());
+                }
+            }
+            Ok::<_, Error>((results?, reports.metrics.take()))
+        });
+        let (mut finished, mut own_metrics) = (Vec::new(), Vec::new());
+        for (label, ended) in labels.iter().zip(ended) {
+            let (results, metrics) = ended?;
+            own_metrics.push((label.clone(), metrics));
+            finished.push((label.clone(), results));
         }
-        let mut findings = (self.present)(finished).map_err(&self.signals.locate)?;
+        let mut findings = (self.present)(finished).map_err(&*self.signals.locate)?;
         for (label, metrics) in own_metrics {
             if let Some(run) = findings.runs.iter_mut().find(|run| run.label == label) {
                 add_own_metrics(run, metrics)?;
@@ -144,6 +190,23 @@ fn add_own_metrics(run: &mut Run, metrics: Vec<Metric>) -> Result<(), Error> {
 }
 
 impl Slot {
+    /// Takes the run to its end, under `signals` of its own.
+    fn finish(
+        mut self,
+        signals: &Arc<Signals>,
+        progress: &dyn Fn(f64),
+        listener: Listener,
+    ) -> Result<AnyResults, Error> {
+        if signals.failure.get().is_none() {
+            progress(0.0);
+        }
+        let run = LiveRun {
+            signals: Arc::clone(signals),
+            ..self.take(signals)?
+        };
+        run.finish(progress, listener).inspect(|_| progress(1.0))
+    }
+
     /// Takes the run out, having started it if need be.
     fn take(&mut self, signals: &Arc<Signals>) -> Result<LiveRun, Error> {
         if let Some(run) = self.live.take() {
@@ -151,8 +214,11 @@ impl Slot {
         }
         signals.check(&self.label, Time::ZERO)?;
         let start = (self.start.take()).expect("a start that failed has ended the scenario");
+        let Started { driver, slow_note } =
+            start().map_err(|error| signals.fail(&self.label, Time::ZERO, error))?;
         let run = LiveRun {
-            driver: start().map_err(|error| signals.fail(&self.label, Time::ZERO, error))?,
+            driver,
+            slow_note,
             label: self.label.clone(),
             signals: Arc::clone(signals),
         };

@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use cloud_types::Time;
 
-use crate::Error;
-use crate::live::{AnyResults, Driver};
+use crate::live::{AnyResults, Driver, SlowNote};
 use crate::signals::Signals;
+use crate::{Error, Listener, Notice};
 
 /// Progress is reported each time that it has grown by this share of a run.
-const PROGRESS_STEP: f64 = 0.005;
+const PROGRESS_STEP: f64 = 0.002;
+/// A run is asked whether it is slow after every so many steps.
+const STEPS_BETWEEN_NOTES: u64 = 64;
 
 /// One policy's run, which can be stepped and looked at. Where it pauses changes no result.
 ///
@@ -19,6 +21,7 @@ const PROGRESS_STEP: f64 = 0.005;
 pub struct LiveRun {
     pub(crate) label: String,
     pub(crate) driver: Box<dyn Driver>,
+    pub(crate) slow_note: Option<SlowNote>,
     pub(crate) signals: Arc<Signals>,
 }
 
@@ -55,7 +58,7 @@ impl LiveRun {
 
     /// Deals with everything up to and including `time`.
     pub fn run_until(&mut self, time: Time) -> Result<(), Error> {
-        self.drive(Some(time), &|_| {})?;
+        self.drive(Some(time), &|_| {}, Listener::default())?;
         (self.driver.pause_at(time)).map_err(|error| self.fail(error))
     }
 
@@ -70,8 +73,12 @@ impl LiveRun {
     }
 
     /// Runs to the end, telling `progress` the share that is done.
-    pub(crate) fn finish(mut self, progress: &dyn Fn(f64)) -> Result<AnyResults, Error> {
-        self.drive(None, progress)?;
+    pub(crate) fn finish(
+        mut self,
+        progress: &dyn Fn(f64),
+        listener: Listener,
+    ) -> Result<AnyResults, Error> {
+        self.drive(None, progress, listener)?;
         let (label, now, signals) = (&self.label, self.driver.now(), &self.signals);
         let results = (self.driver.finish()).map_err(|error| signals.fail(label, now, error))?;
         signals.check(label, now)?;
@@ -79,9 +86,14 @@ impl LiveRun {
     }
 
     /// The loop that drives every kind: to the end, or through the instant `limit`.
-    fn drive(&mut self, limit: Option<Time>, progress: &dyn Fn(f64)) -> Result<(), Error> {
+    fn drive(
+        &mut self,
+        limit: Option<Time>,
+        progress: &dyn Fn(f64),
+        listener: Listener,
+    ) -> Result<(), Error> {
         self.check()?;
-        let mut due = 0.0;
+        let (mut due, mut steps) = (0.0, 0);
         while limit.is_none_or(|limit| self.next_time().is_some_and(|next| next <= limit))
             && self.advance(progress)?.is_some()
         {
@@ -89,8 +101,21 @@ impl LiveRun {
                 progress(share.min(1.0));
                 due = share + PROGRESS_STEP;
             }
+            steps += 1;
+            if steps % STEPS_BETWEEN_NOTES == 0 {
+                self.say_if_slow(listener);
+            }
         }
         Ok(())
+    }
+
+    fn say_if_slow(&mut self, Listener(tell): Listener) {
+        let note = self.slow_note.as_ref();
+        if let Some(note) = note.and_then(|note| note(self.driver.simulation())) {
+            let (run, note) = (&self.label, &note);
+            tell(Notice::Slow { run, note });
+            self.slow_note = None;
+        }
     }
 
     #[inline]

@@ -1,5 +1,6 @@
 //! What ends the runs of a scenario early, and what their policies report.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use cloud_types::Time;
@@ -8,6 +9,29 @@ use crate::{CancelToken, Error, Metric, PolicyError, ReportedError, Value};
 
 /// The first error that any policy of a scenario reported, with that policy's name.
 pub(crate) type Reported = Arc<OnceLock<(String, ReportedError)>>;
+
+/// Set once a policy needs its scenario's runs to be made one at a time, on the caller's thread: it
+/// is not `Send`, or it has a reporter, whose reports go to the run in hand.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct InTurn(Arc<AtomicBool>);
+
+impl InTurn {
+    pub(crate) fn set(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_set(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}
+
+/// What the policies of one scenario share.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Reports {
+    pub(crate) error: Reported,
+    pub(crate) metrics: MetricReporter,
+    pub(crate) in_turn: InTurn,
+}
 
 /// How a policy says that it cannot go on. It comes from [`Parameters`](crate::Parameters).
 ///
@@ -63,21 +87,23 @@ impl MetricReporter {
 }
 
 /// What the runs of one scenario look at after each step.
+#[derive(Clone)]
 pub(crate) struct Signals {
     pub(crate) cancel: CancelToken,
-    pub(crate) reported: Reported,
-    pub(crate) metrics: MetricReporter,
+    pub(crate) reports: Reports,
     /// The error that ended the scenario.
     pub(crate) failure: OnceLock<Error>,
     /// Points an error about a key at its line.
-    pub(crate) locate: Box<dyn Fn(Error) -> Error + Send + Sync>,
+    pub(crate) locate: Arc<dyn Fn(Error) -> Error + Send + Sync>,
 }
 
 impl Signals {
     /// Whether [`check`](Self::check) would fail.
     #[inline]
     pub(crate) fn are_raised(&self) -> bool {
-        self.cancel.is_cancelled() || self.reported.get().is_some() || self.failure.get().is_some()
+        self.cancel.is_cancelled()
+            || self.reports.error.get().is_some()
+            || self.failure.get().is_some()
     }
 
     /// Fails if the run labelled `run`, whose clock shows `time`, is not to go on.
@@ -90,7 +116,7 @@ impl Signals {
 
     /// Ends the scenario. A policy's own error comes before `error`, which it may have caused.
     pub(crate) fn fail(&self, run: &str, time: Time, error: Error) -> Error {
-        let first = || match self.reported.get() {
+        let first = || match self.reports.error.get() {
             Some((policy, cause)) => Error::Policy {
                 policy: policy.clone(),
                 run: run.to_owned(),

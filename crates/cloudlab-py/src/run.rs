@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 use std::time::Instant;
 
-use cloudlab::{CancelToken, Outcome, Runner, Scenario};
+use cloudlab::{CancelToken, Outcome, Runner, Scenario, Threads};
 use cloudlab_cli::internal::OutDir;
 use pyo3::prelude::*;
 
@@ -82,13 +82,14 @@ fn run_apart(
     let work = Background::start(move || {
         let post = |label: &str, share| *lock(&posted) = Some((label.to_owned(), share));
         let runner = Runner::new(&policies.registry).with_detail(detail);
+        let runner = runner.with_threads(Threads::available());
         (runner.with_progress(&post).with_cancel(token)).run(&scenario)
     })?;
     let show = || {
         let news = lock(&latest).take();
         news.map_or(Ok(()), |news| progress.call1(py, news).map(drop))
     };
-    // Reading a long file cannot be cancelled, so the work is not waited for.
+    // One step of a large run may take seconds, so the work is not waited for.
     work.wait(py, show).inspect_err(|_| cancel.cancel())
 }
 

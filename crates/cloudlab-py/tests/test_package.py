@@ -2,6 +2,12 @@
 
 import inspect
 import json
+import os
+import pty
+import re
+import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import cloudlab
@@ -64,3 +70,22 @@ def test_all_that_is_public_has_a_docstring():
         for member, value in [(name, item), *members]:
             is_code = callable(value) or inspect.isdatadescriptor(value)
             assert value.__doc__ or member.startswith("_") or not is_code, f"{name}.{member}"
+
+
+def test_a_long_command_shows_the_time_left_on_a_terminal_and_ends_on_ctrl_c():
+    screen, terminal = pty.openpty()
+    arguments = "consolidate --vms 4000 --memory-overcommit 8 --set generate.duration=30d --out day"
+    command = [sys.executable, "-m", "cloudlab", *arguments.split()]
+    environment = {**os.environ, "TERM": "xterm"}
+    with subprocess.Popen(command, stderr=terminal, env=environment) as child:
+        os.close(terminal)
+        shown = b""
+        while not re.search(rb"[1-9] %, \w+ left", shown):
+            shown += os.read(screen, 4096)
+        child.send_signal(signal.SIGINT)
+        while b"written" not in shown:
+            shown += os.read(screen, 4096)
+    # The bar's line is erased before the message.
+    assert b"\x1b[2KInterrupted. Nothing was written" in shown
+    assert child.returncode == -signal.SIGINT
+    assert not os.path.exists("day")

@@ -4,16 +4,14 @@ use std::any::Any;
 use std::iter;
 use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use cloudlab::{Outcome, Scenario};
+use cloudlab::{Outcome, Scenario, Threads};
 
 use crate::design::Design;
-use crate::error::At;
 use crate::journal::Journal;
 use crate::record::Line;
-use crate::{Counts, Error, for_each_parallel};
+use crate::{Counts, Error};
 
 /// What makes one run of a sweep, in place of a [`Runner`](cloudlab::Runner): by handing it to
 /// another process, say. It is called from several threads at once.
@@ -52,7 +50,7 @@ pub(crate) fn execute(
         progress(shared.journal.counts());
     };
     let runs = iter::from_fn(|| lock().next());
-    for_each_parallel(runs, threads, work).at(Path::new("a new thread"))?;
+    Threads::new(threads).for_each(runs, work);
     let mut shared = lock();
     let synced = shared.journal.sync();
     shared.error.take().map_or(synced, Err)

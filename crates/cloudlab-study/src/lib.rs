@@ -6,7 +6,6 @@ mod error;
 mod execute;
 mod folder;
 mod journal;
-mod parallel;
 mod plan;
 mod program;
 mod record;
@@ -23,7 +22,6 @@ pub use cloudlab;
 pub use counts::Counts;
 pub use error::Error;
 pub use execute::MakeRun;
-pub use parallel::for_each_parallel;
 pub use program::Program;
 pub use record::Definition;
 pub use results::{

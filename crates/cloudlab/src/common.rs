@@ -1,6 +1,7 @@
 //! The keys that every kind has.
 
 use std::collections::BTreeMap;
+use std::num::NonZero;
 
 use cloud_types::Span;
 use cloudlab_core::{Calendar, Error, SharedParameters};
@@ -29,6 +30,9 @@ pub(crate) struct Common {
     to: Option<String>,
     /// The start of the run that is simulated, but left out of the metrics.
     warm_up: Option<Span>,
+    /// The most threads to use. No result depends on it, so it is not stored with them.
+    #[serde(skip_serializing_if = "always")]
+    pub(crate) threads: Option<NonZero<usize>>,
     /// The heading of the column that holds each field, perhaps with a unit. An empty one leaves
     /// the field out.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -37,6 +41,10 @@ pub(crate) struct Common {
     #[serde(skip_serializing_if = "SharedParameters::is_empty")]
     #[schemars(with = "serde_json::Map<String, serde_json::Value>")]
     pub(crate) parameters: SharedParameters,
+}
+
+fn always<T>(_: &T) -> bool {
+    true
 }
 
 impl Common {
@@ -48,6 +56,7 @@ impl Common {
         "from",
         "to",
         "warm_up",
+        "threads",
         "columns",
         "parameters",
     ];
@@ -68,6 +77,7 @@ impl Default for Common {
             from: None,
             to: None,
             warm_up: None,
+            threads: None,
             columns: BTreeMap::new(),
             parameters: SharedParameters::new(),
         }

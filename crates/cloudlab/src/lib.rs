@@ -10,7 +10,7 @@ mod schema;
 
 pub use cloudlab_core::{
     Axis, Better, Block, Blocks, CancelToken, Chart, Error, ErrorReporter, Heatmap, InputDigest,
-    InputSpan, LiveRun, Mark, Metric, MetricReporter, Outcome, Parameters, Plot, Point,
+    InputSpan, LiveRun, Mark, Metric, MetricReporter, Notice, Outcome, Parameters, Plot, Point,
     PolicyError, PolicyInfo, Prepared, Provenance, ReportedError, Run, Series, Snippet, Table,
     TomlFile, Value,
 };
@@ -20,6 +20,7 @@ pub use registry::Registry;
 pub use runner::Runner;
 pub use scenario::Scenario;
 pub use schema::scenario_schema;
+pub use sim_core::Threads;
 pub use {
     assign_route, capacity_plan, cloud_tables, cloud_types, datacenter_sim, failure_model,
     fr_supply, haizea_lease, job_sched, power_model, sim_core, slurm_model, toml, topsis,

@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use cloudlab_core::{Cache, Columns, Context, Options};
+use cloudlab_core::{Cache, Columns, Context, Listener, Options};
 
-use crate::{CancelToken, Error, Outcome, Prepared, Registry, Scenario};
+use crate::{CancelToken, Error, Notice, Outcome, Prepared, Registry, Scenario, Threads};
 
 /// Told the label of the run in hand, and the share of the scenario that is done.
 type Progress<'a> = dyn Fn(&str, f64) + Sync + 'a;
@@ -17,18 +17,22 @@ pub struct Runner<'a> {
     inputs: Cache,
     detail: bool,
     progress: &'a Progress<'a>,
+    listener: Listener<'a>,
     cancel: Option<CancelToken>,
+    threads: Threads,
 }
 
 impl<'a> Runner<'a> {
-    /// A runner that gives every table and chart.
+    /// A runner that gives every table and chart, on the caller's thread.
     pub fn new(registry: &'a Registry) -> Self {
         Self {
             registry,
             inputs: Cache::default(),
             detail: true,
             progress: &|_, _| {},
+            listener: Listener::default(),
             cancel: None,
+            threads: Threads::default(),
         }
     }
 
@@ -42,6 +46,18 @@ impl<'a> Runner<'a> {
         Self { progress, ..self }
     }
 
+    /// Tells `listener` how far the reading of a large input has got, and of a run that is slow.
+    pub fn with_notices(self, listener: &'a (dyn Fn(Notice) + Sync)) -> Self {
+        let listener = Listener(listener);
+        Self { listener, ..self }
+    }
+
+    /// Shares each scenario among `threads`, unless its key `threads` gives another number: its
+    /// policies, the reading of its inputs, and the ticks of a large fleet. No result changes.
+    pub fn with_threads(self, threads: Threads) -> Self {
+        Self { threads, ..self }
+    }
+
     /// Lets `token` stop whatever this runner runs or prepares.
     pub fn with_cancel(self, token: CancelToken) -> Self {
         let cancel = Some(token);
@@ -50,7 +66,7 @@ impl<'a> Runner<'a> {
 
     /// Prepares `scenario`, runs it and presents its results.
     pub fn run(&self, scenario: &Scenario) -> Result<Outcome, Error> {
-        (self.prepare_for(scenario, true)?).present_with_progress(self.progress)
+        (self.prepare_for(scenario, true)?).present_to(self.progress, self.listener)
     }
 
     /// Validates `scenario`, reads its inputs and builds its policies, for a program that steps or
@@ -84,6 +100,8 @@ impl<'a> Runner<'a> {
             stays_on_thread,
             cancel: self.cancel.clone().unwrap_or_default(),
         });
+        let threads = (common.threads).map_or_else(|| self.threads.clone(), Threads::new);
+        let context = context.with_threads(threads).with_listener(self.listener);
         let plan = (kind.prepare)(scenario.settings(), &context)
             .map_err(|error| locate(context.explain(error)))?;
         let scenario = scenario.clone();

@@ -1,5 +1,6 @@
 //! A question to put to the simulator.
 
+use std::num::NonZero;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -69,6 +70,11 @@ impl Scenario {
     /// The kind of experiment.
     pub fn kind(&self) -> &'static Kind {
         self.kind
+    }
+
+    /// Its key `threads`, if that is set and valid.
+    pub fn threads(&self) -> Option<NonZero<usize>> {
+        self.table.get("threads")?.clone().try_into().ok()
     }
 
     /// Sets a key, such as `hosts` or `fleet[0].count`. A path starts from the working directory.

@@ -25,7 +25,10 @@ fn every_file_has_the_recorded_bytes() {
     for (folder, subcommand) in CASES {
         for file in read_tree(&golden.join(folder)).keys() {
             let case = file.trim_end_matches(".toml");
-            for (name, text) in record(&golden, subcommand, &format!("{folder}/{file}")) {
+            let on = |threads| record(&golden, subcommand, &format!("{folder}/{file}"), threads);
+            let files = on("1");
+            assert!(on("2") == files, "{case} differs on two threads");
+            for (name, text) in files {
                 actual.insert(format!("{case}/{name}"), text);
             }
         }
@@ -45,14 +48,14 @@ fn every_file_has_the_recorded_bytes() {
 }
 
 /// What one case writes and prints, in a form that is the same in any folder.
-fn record(golden: &Path, subcommand: &str, file: &str) -> Files {
+fn record(golden: &Path, subcommand: &str, file: &str, threads: &str) -> Files {
     let sandbox = Sandbox::new();
     let program = env::var_os("GOLDEN_COMMAND").unwrap_or(env!("CARGO_BIN_EXE_cloudlab").into());
     let ended = Command::new(program)
         .current_dir(sandbox.path("."))
         .arg(subcommand)
         .arg(golden.join(file))
-        .args(["--out", "out"])
+        .args(["--out", "out", "--threads", threads])
         .output()
         .unwrap();
     let message = String::from_utf8_lossy(&ended.stderr);

@@ -326,7 +326,8 @@ fn a_conservative_run_that_is_heading_for_minutes_says_so() {
     let sandbox = Sandbox::new();
     sandbox.write("jobs.csv", format!("id,burst,estimate\n{rows}").as_str());
     for (policy, says_so) in [("conservative", true), ("conservative:depth=9", false)] {
-        let results = sandbox.json(&format!("jobs jobs.csv --policy {policy}"));
-        assert_eq!(results.to_string().contains("may take minutes"), says_so);
+        let (results, meanwhile) = sandbox.expect(&format!("jobs jobs.csv --policy {policy}"), 0);
+        assert_eq!(results.contains("may take minutes"), says_so);
+        assert_eq!(meanwhile.contains("may take minutes"), says_so);
     }
 }

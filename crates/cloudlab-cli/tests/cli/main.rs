@@ -16,6 +16,8 @@ mod format_1;
 #[cfg(unix)]
 mod golden;
 mod inspect;
+#[cfg(unix)]
+mod interrupt;
 mod invariance;
 mod jobs;
 mod jobs_energy;
@@ -29,4 +31,5 @@ mod slurm_site;
 mod spares;
 mod supply;
 mod sweep;
+mod threads;
 mod units;

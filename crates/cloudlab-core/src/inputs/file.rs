@@ -1,17 +1,19 @@
 //! Opening, unzipping and decoding a file: the one place where that happens.
 
-use std::cell::Cell;
 use std::fmt::Display;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use cloud_tables::Container;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::GzDecoder;
+use sim_core::Threads;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use crate::Error;
+use super::ahead::read_ahead;
+use crate::{CancelToken, Error, Listener, Notice};
 
 /// The longest text that may be held whole, once unzipped.
 const MAX_HELD_BYTES: u64 = 1 << 30;
@@ -21,23 +23,29 @@ const MAX_STREAMED_BYTES: u64 = 64 << 30;
 const MAX_EXPANSION: u64 = 200;
 /// Smaller files may expand as much as they like.
 const SMALL_BYTES: u64 = 16 << 20;
-const MAX_FILES: usize = 1_000_000;
+/// Smaller files are read too soon to be worth a thread, or a word on progress.
+const LONG_BYTES: u64 = 1 << 20;
 const GZIP_SIGNATURE: [u8; 2] = [0x1f, 0x8b];
 
-/// Gives the text of the file at `path` to `parse`, and returns the result with the file's digest.
+/// [`Reader::read`] with nobody watching, for a file of our own.
 pub(crate) fn read<T, E: Display>(
     path: &Path,
     parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
 ) -> Result<(T, u128), Error> {
-    read_as(Content::Text, path, parse)
+    let reader = Reader {
+        threads: &Threads::default(),
+        cancel: &CancelToken::new(),
+        listener: Listener::default(),
+    };
+    reader.read(path, parse)
 }
 
-/// As [`read`], but a workbook or Parquet file is given as it is, and a text may be far longer.
-pub(crate) fn read_table<T, E: Display>(
-    path: &Path,
-    parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
-) -> Result<(T, u128), Error> {
-    read_as(Content::Table, path, parse)
+/// What reading is done with.
+#[derive(Clone, Copy)]
+pub(crate) struct Reader<'a> {
+    pub(crate) threads: &'a Threads,
+    pub(crate) cancel: &'a CancelToken,
+    pub(crate) listener: Listener<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,66 +54,124 @@ enum Content {
     Table,
 }
 
-fn read_as<T, E: Display>(
-    content: Content,
-    path: &Path,
-    parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
-) -> Result<(T, u128), Error> {
-    let failed = |error: io::Error| Error::input(path, error);
-    let file = File::open(path).map_err(failed)?;
-    let metadata = file.metadata().map_err(failed)?;
-    if metadata.is_dir() {
-        return Err(Error::input(path, "this is a folder, not a file"));
+impl Reader<'_> {
+    /// Gives the text of the file at `path` to `parse`, and returns the result with the file's digest.
+    pub(crate) fn read<T, E: Display>(
+        self,
+        path: &Path,
+        parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
+    ) -> Result<(T, u128), Error> {
+        self.read_as(Content::Text, path, parse)
     }
-    let limit = match content {
-        Content::Text => MAX_HELD_BYTES,
-        Content::Table => MAX_STREAMED_BYTES,
-    };
-    if metadata.len() > limit {
-        return Err(failed(too_large(limit)));
-    }
-    // A folder of traces has thousands of tiny files, which should not each clear a large buffer.
-    let buffer = metadata.len().clamp(1 << 10, 1 << 16) as usize;
-    let stored = Cell::new(0);
-    let mut raw = BufReader::with_capacity(buffer, Digesting::new(file, &stored));
-    let zipped = raw.fill_buf().map_err(failed)?.starts_with(&GZIP_SIGNATURE);
 
-    let mut bytes: Box<dyn BufRead> = match zipped {
+    /// As [`read`](Self::read), but a workbook or Parquet file is given as it is, and a text may be
+    /// far longer.
+    pub(crate) fn read_table<T, E: Display>(
+        self,
+        path: &Path,
+        parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
+    ) -> Result<(T, u128), Error> {
+        self.read_as(Content::Table, path, parse)
+    }
+
+    fn read_as<T, E: Display>(
+        self,
+        content: Content,
+        path: &Path,
+        parse: impl FnOnce(&mut dyn BufRead) -> Result<T, E>,
+    ) -> Result<(T, u128), Error> {
+        let (mut parse, mut value) = (Some(parse), None);
+        let digest = self.open(content, path, &mut |input| {
+            let parse = parse.take().expect("a file is parsed once");
+            value = Some(parse(input).map_err(|error| Error::input(path, error))?);
+            Ok(())
+        })?;
+        Ok((value.expect("it was parsed"), digest))
+    }
+
+    /// Apart from the types of [`read_as`](Self::read_as), so that it is compiled once.
+    fn open(
+        self,
+        content: Content,
+        path: &Path,
+        parse: &mut dyn FnMut(&mut dyn BufRead) -> Result<(), Error>,
+    ) -> Result<u128, Error> {
+        let failed = |error: io::Error| Error::input(path, error);
+        let file = File::open(path).map_err(failed)?;
+        let metadata = file.metadata().map_err(failed)?;
+        if metadata.is_dir() {
+            return Err(Error::input(path, "this is a folder, not a file"));
+        }
+        let (length, limit) = match content {
+            Content::Text => (metadata.len(), MAX_HELD_BYTES),
+            Content::Table => (metadata.len(), MAX_STREAMED_BYTES),
+        };
+        if length > limit {
+            return Err(failed(too_large(limit)));
+        }
+        // A folder of traces has thousands of tiny files, which should not each clear a large buffer.
+        let buffer = length.clamp(1 << 10, 1 << 16) as usize;
+        let stored = AtomicU64::new(0);
+        let on_read = |count: u64| {
+            let read = stored.fetch_add(count, Relaxed) + count;
+            if length >= LONG_BYTES {
+                let share = (read as f64 / length as f64).min(1.0);
+                (self.listener.0)(Notice::Reading { path, share });
+            }
+            match self.cancel.is_cancelled() {
+                true => Err(io::Error::other(Error::Cancelled)),
+                false => Ok(()),
+            }
+        };
+        let mut raw = BufReader::with_capacity(buffer, Digesting::new(file, &on_read));
+        let mut limited = Limited {
+            bytes: decode(content, &mut raw, buffer).map_err(failed)?,
+            given: 0,
+            limit,
+            stored: &stored,
+        };
+        let mut use_all = |input: &mut dyn BufRead| {
+            parse(&mut Input(&mut *input))?;
+            io::copy(input, &mut io::sink()).map(drop).map_err(failed)
+        };
+        match length >= LONG_BYTES {
+            true => read_ahead(&mut limited, self.threads, &mut use_all)?,
+            false => use_all(&mut BufReader::with_capacity(buffer, &mut limited))?,
+        }
+        drop(limited);
+        Ok(raw.get_ref().hasher.digest128())
+    }
+}
+
+/// The bytes of a file, unzipped and, if they are text, as UTF-8.
+fn decode<'a>(
+    content: Content,
+    raw: &'a mut BufReader<Digesting>,
+    buffer: usize,
+) -> io::Result<Box<dyn Read + Send + 'a>> {
+    let mut bytes: Box<dyn BufRead + Send> = match raw.fill_buf()?.starts_with(&GZIP_SIGNATURE) {
         true => {
-            let unzipping = Unzipping(Some(GzDecoder::new(&mut raw)));
+            let unzipping = Unzipping(Some(GzDecoder::new(raw)));
             Box::new(BufReader::with_capacity(buffer, unzipping))
         }
-        false => Box::new(&mut raw),
+        false => Box::new(raw),
     };
-    let binary = match Container::of(bytes.fill_buf().map_err(failed)?) {
+    let binary = match Container::of(bytes.fill_buf()?) {
         Container::Xlsx => Some("a workbook or another zip archive"),
         Container::Parquet => Some("a Parquet file"),
         _ => None,
     };
-    let decoded: Box<dyn Read> = match binary {
-        Some(what) if content == Content::Text => {
-            let cause = format!("this is {what}, but only a text file can be read here");
-            return Err(Error::input(path, cause));
-        }
-        Some(_) => bytes,
+    match binary {
+        Some(what) if content == Content::Text => Err(io::Error::other(format!(
+            "this is {what}, but only a text file can be read here"
+        ))),
+        Some(_) => Ok(bytes),
         None => {
             let mut decoding = DecodeReaderBytesBuilder::new();
-            Box::new(OnlyText(
-                decoding.utf8_passthru(true).strip_bom(true).build(bytes),
-            ))
+            let text = decoding.utf8_passthru(true).strip_bom(true).build(bytes);
+            Ok(Box::new(OnlyText(text)))
         }
-    };
-    let limited = Limited {
-        bytes: decoded,
-        given: 0,
-        limit,
-        stored: &stored,
-    };
-    let mut input = Input(BufReader::with_capacity(buffer, limited));
-    let value = parse(&mut input).map_err(|error| Error::input(path, error))?;
-    io::copy(&mut input, &mut io::sink()).map_err(failed)?;
-    drop(input);
-    Ok((value, raw.get_ref().hasher.digest128()))
+    }
 }
 
 /// The whole of a text, for formats that are not read line by line.
@@ -119,37 +185,14 @@ pub(crate) fn text_of(input: &mut dyn BufRead) -> Result<String, String> {
     })
 }
 
-/// The files of a folder in the byte order of their names, without hidden files and subfolders.
-pub(crate) fn list(folder: &Path) -> Result<Vec<PathBuf>, Error> {
-    const SYSTEM_FILES: [&str; 2] = ["Thumbs.db", "desktop.ini"];
-    let failed = |error: io::Error| Error::input(folder, error);
-    let mut names = Vec::new();
-    for entry in fs::read_dir(folder).map_err(failed)? {
-        let entry = entry.map_err(failed)?;
-        let (name, kind) = (entry.file_name(), entry.file_type().map_err(failed)?);
-        let hidden = name.as_encoded_bytes().starts_with(b".")
-            || SYSTEM_FILES.iter().any(|system| name == *system);
-        if !hidden && (kind.is_file() || (kind.is_symlink() && !entry.path().is_dir())) {
-            names.push(name);
-        }
-        if names.len() > MAX_FILES {
-            let cause = format!("the folder has over {MAX_FILES} files, which is the limit");
-            return Err(Error::input(folder, cause));
-        }
-    }
-    names.sort();
-    Ok(names.into_iter().map(|name| folder.join(name)).collect())
-}
-
-/// The digest that [`read`] gives, for any file, without parsing it.
+/// The digest that [`Reader::read`] gives, for any file, without parsing it.
 pub(crate) fn digest(path: &Path) -> Result<u128, Error> {
     let failed = |error: io::Error| Error::input(path, error);
-    let count = Cell::new(0);
     let file = File::open(path).map_err(failed)?;
     // A device has no length, and may have no end.
     let length = file.metadata().map_err(failed)?.len();
     let limit = length.clamp(MAX_HELD_BYTES, MAX_STREAMED_BYTES);
-    let mut file = Digesting::new(file, &count);
+    let mut file = Digesting::new(file, &|_| Ok(()));
     io::copy(&mut (&mut file).take(limit + 1), &mut io::sink()).map_err(failed)?;
     Ok(file.hasher.digest128())
 }
@@ -161,28 +204,38 @@ fn too_large(limit: u64) -> io::Error {
     ))
 }
 
+/// Told how many bytes have just been read. It may stop the reading.
+type OnRead<'a> = &'a (dyn Fn(u64) -> io::Result<()> + Sync);
+
 struct Digesting<'a> {
     file: File,
     hasher: Xxh3Default,
-    count: &'a Cell<u64>,
+    on_read: OnRead<'a>,
+    /// Each layer above asks again at the end, and a folder has thousands of ends.
+    has_ended: bool,
 }
 
 impl<'a> Digesting<'a> {
-    fn new(file: File, count: &'a Cell<u64>) -> Self {
+    fn new(file: File, on_read: OnRead<'a>) -> Self {
         let hasher = Xxh3Default::new();
         Self {
             file,
             hasher,
-            count,
+            on_read,
+            has_ended: false,
         }
     }
 }
 
 impl Read for Digesting<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.has_ended {
+            return Ok(0);
+        }
         let length = self.file.read(buffer)?;
+        self.has_ended = length == 0 && !buffer.is_empty();
         self.hasher.update(&buffer[..length]);
-        self.count.set(self.count.get() + length as u64);
+        (self.on_read)(length as u64)?;
         Ok(length)
     }
 }
@@ -238,7 +291,7 @@ struct Limited<'a, R> {
     bytes: R,
     given: u64,
     limit: u64,
-    stored: &'a Cell<u64>,
+    stored: &'a AtomicU64,
 }
 
 impl<R: Read> Read for Limited<'_, R> {
@@ -248,7 +301,7 @@ impl<R: Read> Read for Limited<'_, R> {
         if self.given > self.limit {
             return Err(too_large(self.limit));
         }
-        if self.given > SMALL_BYTES.max(MAX_EXPANSION * self.stored.get()) {
+        if self.given > SMALL_BYTES.max(MAX_EXPANSION * self.stored.load(Relaxed)) {
             return Err(io::Error::other(format!(
                 "the file unzips to over {MAX_EXPANSION} times its size, which is the limit"
             )));

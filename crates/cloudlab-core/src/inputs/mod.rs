@@ -1,17 +1,18 @@
 //! Input files: each is read once, however many runs use it, and known by a digest.
 
+mod ahead;
 pub(crate) mod file;
+mod folder;
 
 use std::any::{Any, TypeId};
 use std::collections::HashMap;
-use std::fmt::Display;
-use std::io::BufRead;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::Xxh3Default;
 
+pub(crate) use self::file::Reader;
+pub use self::folder::Gather;
 use crate::Error;
 
 /// A file or folder that a run read, and what it held.
@@ -31,8 +32,7 @@ impl InputDigest {
         if !path.is_dir() {
             return Ok(Self::new(path, file::digest(path)?));
         }
-        let (_, digest) = each_file(path, |path| Ok(((), file::digest(path)?)))?;
-        Ok(Self::new(path, digest))
+        Ok(Self::new(path, folder::digest(path)?))
     }
 
     fn new(path: &Path, digest: u128) -> Self {
@@ -41,31 +41,6 @@ impl InputDigest {
             digest: format!("{digest:032x}"),
         }
     }
-}
-
-/// Gives each file of `folder` to `parse`, and returns the results with the folder's digest.
-pub(crate) fn read_folder<T, E: Display>(
-    folder: &Path,
-    mut parse: impl FnMut(&Path, &mut dyn BufRead) -> Result<T, E>,
-) -> Result<(Vec<T>, u128), Error> {
-    each_file(folder, |path| {
-        file::read_table(path, |input| parse(path, input))
-    })
-}
-
-fn each_file<T>(
-    folder: &Path,
-    mut read: impl FnMut(&Path) -> Result<(T, u128), Error>,
-) -> Result<(Vec<T>, u128), Error> {
-    let mut hasher = Xxh3Default::new();
-    let mut values = Vec::new();
-    for path in file::list(folder)? {
-        let (value, digest) = read(&path)?;
-        hasher.update(path.file_name().unwrap_or_default().as_encoded_bytes());
-        hasher.update(&digest.to_le_bytes());
-        values.push(value);
-    }
-    Ok((values, hasher.digest128()))
 }
 
 /// A path, the options that it was read with, and the type that it was read as.

@@ -10,10 +10,8 @@ use cloud_types::Span;
 use sim_core::Streams;
 
 use super::parameters::System;
-use crate::signals::Reported;
-use crate::{
-    Error, ErrorReporter, MetricReporter, Parameters, PolicyTable, SharedParameters, unknown,
-};
+use crate::signals::Reports;
+use crate::{Error, Parameters, PolicyTable, SharedParameters, unknown};
 
 /// `NAME:KEY=VALUE:KEY=VALUE`. The name may stand for several parts, as `thr-mmt` does, and each
 /// part takes the parameters that it knows.
@@ -28,8 +26,7 @@ pub struct Choice<'a> {
     table: &'a PolicyTable,
     shared: &'a SharedParameters,
     streams: Streams,
-    reported: &'a Reported,
-    metrics: &'a MetricReporter,
+    reports: &'a Reports,
 }
 
 impl<'a> Choice<'a> {
@@ -39,8 +36,7 @@ impl<'a> Choice<'a> {
         table: &'a PolicyTable,
         shared: &'a SharedParameters,
         streams: Streams,
-        reported: &'a Reported,
-        metrics: &'a MetricReporter,
+        reports: &'a Reports,
     ) -> Result<Self, Error> {
         let mut pieces = text.split(':');
         let mut choice = Self {
@@ -52,8 +48,7 @@ impl<'a> Choice<'a> {
             table,
             shared,
             streams,
-            reported,
-            metrics,
+            reports,
         };
         for piece in pieces {
             let Some((parameter, value)) = piece.split_once('=') else {
@@ -120,11 +115,8 @@ impl<'a> Choice<'a> {
                 .collect(),
             asked: RefCell::default(),
             streams: self.streams,
-            reporter: ErrorReporter {
-                policy: name.to_owned(),
-                reported: Arc::clone(self.reported),
-            },
-            metrics: self.metrics.clone(),
+            policy: name.to_owned(),
+            reports: self.reports.clone(),
             system,
         };
         let shared_key = format!("parameters.{name}");

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use cloud_types::Span;
 use sim_core::Streams;
 
+use crate::signals::Reports;
 use crate::{ErrorReporter, MetricReporter, PolicyError};
 
 /// A scenario's `[parameters.NAME]` tables.
@@ -24,8 +25,8 @@ pub struct Parameters {
     pub(super) given: BTreeMap<String, String>,
     pub(super) asked: RefCell<BTreeSet<String>>,
     pub(super) streams: Streams,
-    pub(super) reporter: ErrorReporter,
-    pub(super) metrics: MetricReporter,
+    pub(super) policy: String,
+    pub(super) reports: Reports,
     pub(super) system: Option<System>,
 }
 
@@ -67,13 +68,20 @@ impl Parameters {
         self.system.as_ref().map(|&(_, tick)| tick)
     }
 
-    /// What the policy keeps, if it may have to end its run with an error.
+    /// What the policy keeps, if it may have to end its run with an error. The scenario's runs are
+    /// then made one at a time.
     pub fn error_reporter(&self) -> ErrorReporter {
-        self.reporter.clone()
+        self.reports.in_turn.set();
+        ErrorReporter {
+            policy: self.policy.clone(),
+            reported: Arc::clone(&self.reports.error),
+        }
     }
 
-    /// What the policy keeps, if it has metrics of its own.
+    /// What the policy keeps, if it has metrics of its own. The scenario's runs are then made one
+    /// at a time.
     pub fn metric_reporter(&self) -> MetricReporter {
-        self.metrics.clone()
+        self.reports.in_turn.set();
+        self.reports.metrics.clone()
     }
 }

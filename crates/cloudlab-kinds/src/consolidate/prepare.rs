@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use cloud_types::{Bytes, HostId, Mips, Span, Time, VmSpec};
 use cloudlab_core::{Context, Error};
-use datacenter_sim::Fleet;
 use datacenter_sim::readers::{Format, Traces};
 use datacenter_sim::workload::{Generator, Pattern, Trace, Workload};
+use datacenter_sim::{Fleet, Threads};
 
 use super::settings::{Generate, LoadPattern, Rules, Settings};
 use crate::parts::checks::{
@@ -35,6 +35,7 @@ pub(super) struct Setup {
     pub(super) physics: datacenter_sim::Settings,
     pub(super) notes: Vec<String>,
     pub(super) detail: bool,
+    pub(super) threads: Threads,
 }
 
 impl Setup {
@@ -68,6 +69,7 @@ impl Setup {
             start: site.start,
             notes,
             detail: context.wants_detail(),
+            threads: context.threads().clone(),
         })
     }
 }
@@ -358,7 +360,7 @@ impl Generate {
             .with_duration(self.duration)
             .with_interval(interval)
             .with_mean_lifetime(self.mean_lifetime)
-            .generate(context.streams().seed())
+            .generate_on(context.streams().seed(), context.threads())
             .map_err(|error| Error::setting("generate", error))
     }
 }

@@ -148,7 +148,11 @@ pub(super) fn start(
                 &setup.workload,
             )
             .map_err(|error| Error::setting("policies", error))?;
-            Live::new(replay, Error::failed, conclude)
+            Live::new(
+                replay.with_threads(setup.threads.clone()),
+                Error::failed,
+                conclude,
+            )
         }
         Policy::Cloudsim(policy) => {
             let replay = cloudsim::Replay::new(fleet, Arc::clone(&setup.workload), policy, physics)

@@ -30,7 +30,7 @@ impl Kept {
 }
 
 /// What to say of a run that is heading for minutes. It comes early in the run, and never changes.
-pub(super) fn long_run_note(replay: &OwnedReplay) -> Option<String> {
+pub(super) fn slow_note(replay: &OwnedReplay) -> Option<String> {
     replay.slowing_queue().map(|waiting| {
         format!(
             "Conservative backfilling revisits every waiting job after each end. With {waiting} \

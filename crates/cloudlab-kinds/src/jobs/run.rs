@@ -8,7 +8,7 @@ use cloudlab_core::{Choice, Context, Error, Live, Parameters, Policies, PolicyEr
 use job_sched::{Backfill, Episode, Overrun, OwnedReplay, QueueOrder, Replay, Shifting, Simulate};
 
 use super::prepare::Setup;
-use super::present::{Kept, keep, long_run_note};
+use super::present::{Kept, keep, slow_note};
 use super::settings::OverrunRule;
 use crate::parts::learning::{self, Player, Shape};
 use crate::parts::policies::{Register, Role};
@@ -54,11 +54,12 @@ pub(super) fn start(setup: &Arc<Setup>, label: &str, rules: Rules) -> Result<Liv
     let shifts = rules.shifting.is_some();
     let (replay, quantum) = replay(setup, setup.workload.clone(), rules)?;
     let (setup, label) = (Arc::clone(setup), label.to_owned());
-    Ok(Live::concluding(replay, Error::failed, move |replay| {
-        let note = long_run_note(&replay);
+    let live = Live::concluding(replay, Error::failed, move |replay| {
+        let note = slow_note(&replay);
         let Ok(schedule) = replay.finish();
         Ok(keep(&setup, &label, schedule, quantum, shifts)?.with_note(note))
-    }))
+    });
+    Ok(live.with_slow_note(slow_note))
 }
 
 /// A replay of `jobs`, which are some or all of the workload's, and its quantum.

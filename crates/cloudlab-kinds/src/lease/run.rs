@@ -50,19 +50,16 @@ pub(super) fn start(
         })?;
     let (setup, label) = (Arc::clone(setup), label.to_owned());
     let conclude = move |replay: Replay| {
-        let note = slow_run_note(&replay);
+        let note = slow_note(&replay);
         let (records, prices) = replay.finish_with_prices();
         Ok(keep(&setup, &label, &records, &prices, note))
     };
-    Ok(Live::concluding(
-        replay.with_stop(scheduler.stop),
-        Error::failed,
-        conclude,
-    ))
+    let live = Live::concluding(replay.with_stop(scheduler.stop), Error::failed, conclude);
+    Ok(live.with_slow_note(slow_note))
 }
 
 /// Names the depth, if the run is heading for so many rebookings that it will take minutes.
-fn slow_run_note(replay: &Replay) -> Option<String> {
+fn slow_note(replay: &Replay) -> Option<String> {
     let calendar = replay.calendar();
     let rebookings = calendar.rebookings() as f64;
     // While the queue grows, so does the cost of each early end. The first few foretell little.

@@ -1,14 +1,13 @@
 //! The traces that a scenario names or generates, laid on its calendar.
 
-use std::cell::RefCell;
 use std::io::BufRead;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use cloud_types::{Span, Time};
-use cloudlab_core::{Context, Error};
-use datacenter_sim::readers::{Options, TraceReader, Traces};
+use cloudlab_core::{Context, Error, Gather};
+use datacenter_sim::readers::{Options, ReadError, TraceReader, Traces};
 use datacenter_sim::workload::Trace;
 
 const EMPTY_WINDOW: &str = "no VM is there between `from` and `to`";
@@ -65,18 +64,47 @@ pub(crate) fn cut(
 
 fn load(context: &Context, path: &Path, interval: Span) -> Result<Arc<TraceReader>, Error> {
     let (from, to) = (context.origin(), context.end_date());
-    let key = format!("{interval} {from:?} {to:?}");
-    let empty = || TraceReader::new(interval).with_dates(from, to);
-    let reader = RefCell::new(empty());
-    let read_file = |file: &Path, input: &mut dyn BufRead, options: &Options| {
-        let name = file.file_name().unwrap_or_default().to_string_lossy();
-        reader.borrow_mut().read_with(&name, input, options)
-    };
+    let (key, files) = (
+        format!("{interval} {from:?} {to:?}"),
+        TraceFiles { interval, from, to },
+    );
     if path.is_dir() {
-        context.read_folder(path, &key, read_file, |_| Ok(reader.replace(empty())))
-    } else {
-        context.read_table(path, &key, |input, options| {
-            read_file(path, input, options).map(|()| reader.replace(empty()))
-        })
+        return context.gather_folder(path, &key, &files);
+    }
+    context.read_table(path, &key, |input, options| {
+        let mut reader = files.empty();
+        files
+            .read(&mut reader, path, input, options)
+            .map(|()| reader)
+    })
+}
+
+struct TraceFiles {
+    interval: Span,
+    from: Option<Time>,
+    to: Option<Time>,
+}
+
+impl Gather for TraceFiles {
+    type Value = TraceReader;
+    type Error = ReadError;
+
+    fn empty(&self) -> TraceReader {
+        TraceReader::new(self.interval).with_dates(self.from, self.to)
+    }
+
+    fn read(
+        &self,
+        reader: &mut TraceReader,
+        file: &Path,
+        input: &mut dyn BufRead,
+        options: &Options,
+    ) -> Result<(), ReadError> {
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        reader.read_with(&name, input, options)
+    }
+
+    fn append(&self, reader: &mut TraceReader, next: TraceReader) -> bool {
+        reader.append(next)
     }
 }

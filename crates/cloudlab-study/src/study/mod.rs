@@ -4,6 +4,7 @@ mod file;
 mod pattern;
 mod periods;
 
+use std::num::NonZero;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
@@ -68,6 +69,11 @@ impl Study {
     /// found them.
     pub fn runs(&self) -> usize {
         self.design.runs()
+    }
+
+    /// Its scenario's key `threads`, which is for the whole sweep and not for each run.
+    pub fn threads(&self) -> Option<NonZero<usize>> {
+        self.scenario.threads()
     }
 
     /// The files and folders that the study names, with its own file and its scenario's.

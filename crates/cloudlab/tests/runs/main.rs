@@ -4,6 +4,7 @@ mod fleet;
 mod learning;
 mod policies;
 mod stepping;
+mod threads;
 
 use cloudlab::Scenario;
 

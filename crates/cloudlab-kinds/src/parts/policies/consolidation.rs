@@ -167,7 +167,7 @@ pub(crate) fn build(
 ) -> Result<AnyController, Error> {
     let name = choice.name();
     // Only a user's controller may not be `Send`, and it replaces a built-in one of its name.
-    if choice.has::<dyn Controller>(name) && context.stays_on_thread() {
+    if choice.has::<dyn Controller>(name) && context.keep_on_thread() {
         Ok(Box::new(OnThread::new(
             choice.build_for(name, fleet, tick)?,
         )))
