@@ -15,7 +15,7 @@ pub enum Notice<'a> {
         /// How much of it has been read, from 0 to 1.
         share: f64,
     },
-    /// A run is heading for minutes. Its outcome will have this note too.
+    /// A run is heading for minutes.
     #[non_exhaustive]
     Slow {
         /// The run's label.

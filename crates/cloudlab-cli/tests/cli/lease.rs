@@ -1,5 +1,8 @@
 //! `cloudlab lease`.
 
+use std::io::{BufRead, BufReader};
+use std::process::Stdio;
+
 use cloudlab::haizea_lease::Lease;
 use cloudlab::haizea_lease::policy::{Admission, Load};
 use cloudlab::{Registry, Runner, Scenario};
@@ -430,4 +433,26 @@ fn a_job_too_wide_for_its_own_machine_is_unserved() {
     for command in ["lease log.swf", "lease log.swf --hosts 4"] {
         assert_eq!(metrics(&sandbox, command, ["unserved"]), [0.75]);
     }
+}
+
+#[test]
+fn conservative_backfilling_that_is_heading_for_minutes_says_so_while_it_runs() {
+    let sandbox = Sandbox::new();
+    let rows = String::from_iter((0..3000).map(|id| format!("{id},60,120\n")));
+    sandbox.write("jobs.csv", format!("id,runtime,estimate\n{rows}"));
+    let mut command = sandbox.command("lease jobs.csv --hosts 1 --policy conservative");
+    let mut child = (command.stdout(Stdio::null()).stderr(Stdio::piped()))
+        .spawn()
+        .unwrap();
+    let first = BufReader::new(child.stderr.take().unwrap()).lines().next();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert!(
+        first
+            .unwrap()
+            .unwrap()
+            .contains("intermediate:reservations=16")
+    );
+
+    let (_, meanwhile) = sandbox.expect("lease jobs.csv --hosts 1 --policy intermediate", 0);
+    assert_eq!(meanwhile, "");
 }

@@ -11,7 +11,7 @@ use super::queue::Block;
 use super::search::WindowSearch;
 use crate::policy::{self, HostSelection, HostView, Policies};
 use crate::{
-    Backfilling, Capacity, HostClass, Lease, LeaseId, Mechanism, Migration, Mix, Placement, Replay,
+    Backfilling, Capacity, HostClass, Lease, LeaseId, Mechanism, Migration, Mix, Placement,
     Request, Settings, Site, Suspension, Transfers,
 };
 
@@ -90,8 +90,15 @@ fn serve_each(calendar: &mut Calendar) {
 fn the_index_books_what_trying_every_lease_on_every_host_would() {
     for seed in 0..60 {
         let backfilling = Backfilling::Intermediate(seed as u32 % 3);
-        let (calendar, requests) = case(seed, backfilling);
-        let expected = Replay::new(calendar, requests).unwrap().finish();
+        let (mut calendar, requests) = case(seed, backfilling);
+        for together in requests.chunk_by(|a, b| a.arrival == b.arrival) {
+            let leases = together.iter().map(|request| request.lease.clone());
+            calendar.receive(together[0].arrival, leases);
+        }
+        while let Some(time) = calendar.next_change() {
+            calendar.advance(time).unwrap();
+        }
+        let expected = calendar.into_records();
 
         let (mut naive, requests) = case(seed, backfilling);
         naive.policies.host_selection = Box::new(Opaque(naive.policies.host_selection));
