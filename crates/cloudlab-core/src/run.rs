@@ -12,8 +12,9 @@ use crate::{Error, Listener, Notice};
 
 /// Progress is reported each time that it has grown by this share of a run.
 const PROGRESS_STEP: f64 = 0.002;
-/// A run is asked whether it is slow after every so many steps.
-const STEPS_BETWEEN_NOTES: u64 = 64;
+/// A run is looked at after each step at first, and then after this many at most. Where there are
+/// millions, looking after each would add a twentieth to their time.
+const MOST_STEPS_UNSEEN: u64 = 64;
 
 /// One policy's run, which can be stepped and looked at. Where it pauses changes no result.
 ///
@@ -93,18 +94,20 @@ impl LiveRun {
         listener: Listener,
     ) -> Result<(), Error> {
         self.check()?;
-        let (mut due, mut steps) = (0.0, 0);
+        let (mut due, mut steps, mut next_look) = (0.0, 0, 0);
         while limit.is_none_or(|limit| self.next_time().is_some_and(|next| next <= limit))
             && self.advance(progress)?.is_some()
         {
+            steps += 1;
+            if steps < next_look {
+                continue;
+            }
+            next_look = steps + MOST_STEPS_UNSEEN.min(steps / 1000);
             if let Some(share) = self.driver.progress().filter(|&share| share >= due) {
                 progress(share.min(1.0));
                 due = share + PROGRESS_STEP;
             }
-            steps += 1;
-            if steps % STEPS_BETWEEN_NOTES == 0 {
-                self.say_if_slow(listener);
-            }
+            self.say_if_slow(listener);
         }
         Ok(())
     }
