@@ -51,15 +51,9 @@ impl Kind {
     /// every grant is cut if there is too little.
     #[inline]
     pub(super) fn share(&self, needs: impl Iterator<Item = f64>) -> Share {
-        let (mut free, mut total) = (self.capacity, 0.0);
-        for need in needs {
-            free -= need;
-            total += need;
-        }
-        Share {
-            free: free.max(0.0),
-            cut: (free < 0.0).then(|| self.capacity / total),
-        }
+        let mut tally = Tally::new(self);
+        needs.for_each(|need| tally.add(need));
+        tally.share(self)
     }
 
     /// What one core can give of a demand.
@@ -73,6 +67,34 @@ impl Kind {
     }
 }
 
+/// The needs on a host so far, and what they leave.
+struct Tally {
+    free: f64,
+    total: f64,
+}
+
+impl Tally {
+    #[inline]
+    fn new(kind: &Kind) -> Self {
+        let (free, total) = (kind.capacity, 0.0);
+        Self { free, total }
+    }
+
+    #[inline]
+    fn add(&mut self, need: f64) {
+        self.free -= need;
+        self.total += need;
+    }
+
+    #[inline]
+    fn share(self, kind: &Kind) -> Share {
+        Share {
+            free: self.free.max(0.0),
+            cut: (self.free < 0.0).then(|| kind.capacity / self.total),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Share {
     pub(super) free: f64,
@@ -80,6 +102,11 @@ pub(super) struct Share {
 }
 
 impl Share {
+    const AMPLE: Self = Self {
+        free: 0.0,
+        cut: None,
+    };
+
     /// The grant for a VM that would get `capped × before × after` on a host with room. The cut
     /// comes between the two factors, and is rounded down to whole MIPS.
     #[inline]
@@ -94,11 +121,37 @@ impl Share {
 #[derive(Debug)]
 pub(super) struct Vm {
     pub(super) spec: VmSpec,
-    /// In MIPS.
+    /// Its utilisation within the present interval: a straight line from its sample to the next.
+    pub(super) sample: f64,
+    pub(super) slope: f64,
+    /// In MIPS, at the last update.
     pub(super) demand: f64,
     pub(super) host: usize,
     pub(super) migrating: bool,
     pub(super) record: VmRecord,
+}
+
+impl Vm {
+    /// Its utilisation so many seconds into the interval.
+    #[inline]
+    pub(super) fn utilisation(&self, seconds: f64) -> f64 {
+        self.sample + self.slope * seconds
+    }
+
+    /// Notes what it is granted on its own host, and gives what it uses of a host of `kind`.
+    #[inline]
+    fn grant(&mut self, kind: &Kind, share: Share, is_incoming: bool) -> f64 {
+        let capped = kind.capped(self.demand);
+        if is_incoming {
+            share.grant(capped, INCOMING, 1.0)
+        } else if self.migrating {
+            self.record.granted = share.grant(capped, 1.0, OUTGOING);
+            self.record.granted / OUTGOING
+        } else {
+            self.record.granted = share.grant(capped, 1.0, 1.0);
+            self.record.granted
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -125,36 +178,43 @@ impl Host {
         (self.entries).retain(|&entry| entry != Entry { vm, incoming });
     }
 
-    /// Shares the CPU afresh, measures the utilisation and writes the logs.
-    pub(super) fn refresh(&mut self, time: f64, kind: &Kind, vms: &mut [Vm], totals: &mut Totals) {
-        let factor = |entry: &Entry| if entry.incoming { INCOMING } else { 1.0 };
-        let need = |entry: &Entry| kind.capped(vms[entry.vm].demand) * factor(entry);
-        let share = kind.share(self.entries.iter().map(need));
-
-        let (mut used, mut asked) = (0.0, 0.0);
+    /// Resamples its VMs, shares the CPU afresh, measures the utilisation and writes the logs. The
+    /// `time` is so many `seconds` into its interval. Returns whether any VM asks for nothing.
+    pub(super) fn refresh(
+        &mut self,
+        (time, seconds): (f64, f64),
+        kind: &Kind,
+        vms: &mut [Vm],
+        totals: &mut Totals,
+    ) -> bool {
+        // Few hosts are short, so the grants are first made as if this one were not.
+        let (mut tally, mut used, mut asked) = (Tally::new(kind), 0.0, 0.0);
+        let mut has_idle_vm = false;
         for entry in &self.entries {
             let vm = &mut vms[entry.vm];
-            let capped = kind.capped(vm.demand);
+            vm.demand = vm.utilisation(seconds) * vm.spec.core_speed.0;
+            has_idle_vm |= vm.demand == 0.0;
+            let factor = if entry.incoming { INCOMING } else { 1.0 };
+            tally.add(kind.capped(vm.demand) * factor);
             asked += vm.demand;
-            if entry.incoming {
-                used += share.grant(capped, INCOMING, 1.0);
-                continue;
+            if !entry.incoming {
+                let record = VmRecord {
+                    time,
+                    granted: 0.0,
+                    asked: vm.demand,
+                    outgoing: vm.migrating,
+                };
+                totals.log_vm(&mut vm.record, record);
             }
-            let granted;
-            if vm.migrating {
-                granted = share.grant(capped, 1.0, OUTGOING);
-                used += granted / OUTGOING;
-            } else {
-                granted = share.grant(capped, 1.0, 1.0);
-                used += granted;
-            }
-            let record = VmRecord {
-                time,
-                granted,
-                asked: vm.demand,
-                outgoing: vm.migrating,
-            };
-            totals.log_vm(&mut vm.record, record);
+            used += vm.grant(kind, Share::AMPLE, entry.incoming);
+        }
+        if let share @ Share { cut: Some(_), .. } = tally.share(kind) {
+            let grant = |entry: &Entry| vms[entry.vm].grant(kind, share, entry.incoming);
+            used = self
+                .entries
+                .iter()
+                .map(grant)
+                .fold(0.0, |sum, more| sum + more);
         }
 
         let load = used / kind.capacity;
@@ -165,5 +225,6 @@ impl Host {
             utilisation: if load > 1.0 && load < 1.01 { 1.0 } else { load },
         };
         totals.log_host(&mut self.log, record);
+        has_idle_vm
     }
 }

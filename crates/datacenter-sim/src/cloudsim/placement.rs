@@ -24,19 +24,29 @@ pub(super) fn place_all(
                 .map(|host| price(host, reserved[host]))
                 .collect();
         }
-        let (mut best, mut least) = (None, f64::INFINITY);
-        for (host, &cost) in costs.iter().enumerate() {
-            if cost < least {
-                (best, least) = (Some(host), cost);
-            }
-        }
-        let host = best.ok_or(Error::NoRoom(VmId::from_index(vm)))?;
+        let host = first_least(&costs).ok_or(Error::NoRoom(VmId::from_index(vm)))?;
         let (cpu, memory) = reserved[host];
         reserved[host] = (cpu + spec.core_speed.0, memory + spec.memory);
         costs[host] = price(host, reserved[host]);
         Ok(host)
     };
     vms.enumerate().map(place).collect()
+}
+
+/// The position of the first of the least costs, unless all are infinite.
+fn first_least(costs: &[f64]) -> Option<usize> {
+    let (mut best, mut least) = (None, f64::INFINITY);
+    for (block, costs) in costs.chunks(32).enumerate() {
+        // With no branch, several are compared in one instruction.
+        if costs.iter().fold(false, |any, &cost| any | (cost < least)) {
+            for (at, &cost) in costs.iter().enumerate() {
+                if cost < least {
+                    (best, least) = (Some(32 * block + at), cost);
+                }
+            }
+        }
+    }
+    best
 }
 
 /// Infinite if a host that has so much reserved cannot take the VM.

@@ -128,12 +128,11 @@ impl Planner {
     /// Sums a host's list afresh, and asks the detector about it.
     fn is_overloaded(&mut self, view: View, host: usize) -> bool {
         let (kind, list) = (view.hosts[host].kind, &self.lists[host]);
-        let mut sum = History::default();
-        list.iter().for_each(|&vm| sum.add(self.parts[kind].of(vm)));
-        self.sums[host] = sum;
+        let (sum, parts) = (&mut self.sums[host], &self.parts[kind]);
+        parts.sum(list, sum);
         let asked = list.iter().fold(0.0, |sum, &vm| sum + view.vms[vm].demand);
         // CloudSim drops the zeros at the old end of a history. But it deletes a VM at its first.
-        (self.detector).is_overloaded(&HostLoad::new(asked / view.kinds[kind].capacity, &sum))
+        (self.detector).is_overloaded(&HostLoad::new(asked / view.kinds[kind].capacity, sum))
     }
 
     /// The score of a host that is asked for so many MIPS.
@@ -279,24 +278,25 @@ impl Planner {
         self.floors.evaluate(demand, score);
         self.priced.clear();
         let (slack, mut least) = (self.floors.slack, self.floors.least());
+        let mut cheapest: Option<Priced> = None;
         loop {
-            let cheapest = (0..self.priced.len()).min_by_key(|&at| self.priced[at].rank);
-            let cost = cheapest.map(|at| self.priced[at].cost);
-            if let Some(at) = cheapest.filter(|&at| self.priced[at].cost + slack < least) {
-                let position = self.priced.swap_remove(at).position;
-                if self.accepts(view, vm, &self.targets[position]) {
-                    return Some(position);
+            if let Some(best) = cheapest.filter(|best| best.cost + slack < least) {
+                if self.accepts(view, vm, &self.targets[best.position]) {
+                    return Some(best.position);
                 }
+                self.priced.retain(|other| other.position != best.position);
             } else if least == f64::INFINITY {
                 return None;
             } else {
-                let limit = cost.map_or(least, |cost| cost.max(least)) + 3.0 * slack;
+                let limit = cheapest.map_or(least, |best| best.cost.max(least)) + 3.0 * slack;
                 self.floors.take_up_to(limit, |position| {
-                    self.priced
-                        .extend(price(view, &self.targets, position, demand));
+                    if let Some(priced) = price(view, &self.targets, position, demand) {
+                        self.priced.push(priced);
+                    }
                 });
                 least = self.floors.least();
             }
+            cheapest = self.priced.iter().min_by_key(|priced| priced.rank).copied();
         }
     }
 

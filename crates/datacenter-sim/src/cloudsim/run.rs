@@ -25,8 +25,7 @@ pub(super) struct Run {
     /// In order, the hosts that this tick's updates can change or charge for.
     busy: Vec<usize>,
     vms: Vec<Vm>,
-    /// The VMs not yet deleted.
-    live: Vec<Ramp>,
+    live: Vec<Live>,
     /// Whether any of them asked for nothing at the last update.
     has_idle_vms: bool,
     planner: Option<Planner>,
@@ -49,20 +48,13 @@ pub(super) struct Run {
     memory_use: f64,
 }
 
-/// A VM's utilisation within one interval: a straight line from its sample to the next.
+/// A VM that has not been deleted.
 #[derive(Debug)]
-struct Ramp {
+struct Live {
     vm: usize,
     load: Load,
-    sample: f64,
+    /// Its sample for the next interval.
     next: f64,
-    slope: f64,
-}
-
-impl Ramp {
-    fn at(&self, seconds: f64) -> f64 {
-        self.sample + self.slope * seconds
-    }
 }
 
 impl Run {
@@ -122,18 +114,15 @@ impl Run {
             self.hosts[host].entries.push(Entry { vm, incoming });
             self.vms.push(Vm {
                 spec,
+                sample: 0.0,
+                slope: 0.0,
                 demand: 0.0,
                 host,
                 migrating: false,
                 record: VmRecord::default(),
             });
-            self.live.push(Ramp {
-                vm,
-                load: trace.load.clone(),
-                sample: 0.0,
-                next: trace.load.at(1),
-                slope: 0.0,
-            });
+            let (load, next) = (trace.load.clone(), trace.load.at(1));
+            self.live.push(Live { vm, load, next });
         }
         Ok(())
     }
@@ -194,10 +183,11 @@ impl Run {
 
     fn tick(&mut self, workload: &Workload, interval: usize, time: f64) {
         let (start, energy_before) = (self.time, self.energy);
-        for ramp in &mut self.live {
-            ramp.sample = ramp.next;
-            ramp.next = ramp.load.at((interval + 1).min(workload.intervals() - 1));
-            ramp.slope = (ramp.next - ramp.sample) / INTERVAL;
+        for live in &mut self.live {
+            let vm = &mut self.vms[live.vm];
+            vm.sample = live.next;
+            live.next = live.load.at((interval + 1).min(workload.intervals() - 1));
+            vm.slope = (live.next - vm.sample) / INTERVAL;
         }
         let is_busy = |host: &Host| host.utilisation() != 0.0 || !host.entries.is_empty();
         self.busy.clear();
@@ -208,7 +198,8 @@ impl Run {
         let mut period = self.measure(start);
 
         if let Some(mut planner) = self.planner.take() {
-            let utilisation = |ramp: &Ramp| (ramp.vm, ramp.at(time - interval_start));
+            let utilisation =
+                |&Live { vm, .. }| (vm, self.vms[vm].utilisation(time - interval_start));
             planner.observe(self.view(), self.live.iter().map(utilisation));
             let plan = planner.plan(self.view());
             self.planner = Some(planner);
@@ -227,17 +218,13 @@ impl Run {
     /// CloudSim's global update: resamples every VM, charges energy and deletes idle VMs.
     fn update(&mut self, time: f64, interval_start: f64) {
         self.has_idle_vms = false;
-        for ramp in &self.live {
-            let vm = &mut self.vms[ramp.vm];
-            vm.demand = ramp.at(time - interval_start) * vm.spec.core_speed.0;
-            self.has_idle_vms |= vm.demand == 0.0;
-        }
+        let when = (time, time - interval_start);
         let (span, mut energy) = (time - self.time, 0.0);
         for &host in &self.busy {
             let host = &mut self.hosts[host];
             let (kind, before) = (&self.kinds[host.kind], host.utilisation());
             if before != 0.0 || !host.entries.is_empty() {
-                host.refresh(time, kind, &mut self.vms, &mut self.totals);
+                self.has_idle_vms |= host.refresh(when, kind, &mut self.vms, &mut self.totals);
             }
             if before != 0.0 {
                 let load = (before.min(1.0) + host.utilisation().min(1.0)) / 2.0;
@@ -261,11 +248,11 @@ impl Run {
         if !self.has_idle_vms {
             return;
         }
-        self.live.retain(|ramp| {
-            let vm = &self.vms[ramp.vm];
+        self.live.retain(|live| {
+            let vm = &self.vms[live.vm];
             let idle = vm.demand == 0.0 && !vm.migrating;
             if idle {
-                self.hosts[vm.host].remove(ramp.vm, false);
+                self.hosts[vm.host].remove(live.vm, false);
             }
             !idle
         });
@@ -293,7 +280,7 @@ impl Run {
                 abandoned: false,
             });
         }
-        self.refresh(&mut touched);
+        self.refresh(&mut touched, interval_start);
         for &(_, target) in plan {
             if let Err(position) = self.busy.binary_search(&target) {
                 self.busy.insert(position, target);
@@ -314,19 +301,20 @@ impl Run {
             }
             // CloudSim makes a second global update here. No time has passed, so it changes only
             // the hosts whose lists have changed.
-            self.refresh(&mut touched);
+            self.refresh(&mut touched, interval_start);
             self.delete_idle_vms();
         }
     }
 
     /// Refreshes each of `hosts` once, and empties the list.
-    fn refresh(&mut self, hosts: &mut Vec<usize>) {
+    fn refresh(&mut self, hosts: &mut Vec<usize>, interval_start: f64) {
         hosts.sort_unstable();
         hosts.dedup();
         for id in hosts.drain(..) {
             let host = &mut self.hosts[id];
             let kind = &self.kinds[host.kind];
-            host.refresh(self.time, kind, &mut self.vms, &mut self.totals);
+            let when = (self.time, self.time - interval_start);
+            host.refresh(when, kind, &mut self.vms, &mut self.totals);
         }
     }
 

@@ -1,7 +1,7 @@
 //! The next samples of varying loads, laid out so that a tick reads them in a row.
 //!
 //! Whole traces lie far apart, and reading each at every tick is most of what a large fleet would
-//! cost. So they are copied out a cache line at a time, all at the same tick.
+//! cost. So they are copied out some at a time, all at the same tick.
 
 use cloud_types::{Mips, VmId};
 
@@ -10,7 +10,7 @@ use super::vm::{Sample, Source};
 /// So many consecutive VMs share a page. It is no power of two, lest the rows compete for a cache's sets.
 pub(super) const PAGE: usize = 1008;
 /// How many samples of each are copied.
-pub(super) const AHEAD: usize = 16;
+pub(super) const AHEAD: usize = 32;
 
 /// The live VMs with varying loads among [`PAGE`] consecutive ones.
 #[derive(Clone, Debug, Default)]
