@@ -12,7 +12,7 @@ use super::search::WindowSearch;
 use crate::policy::{self, HostSelection, HostView, Policies};
 use crate::{
     Backfilling, Capacity, HostClass, Lease, LeaseId, Mechanism, Migration, Mix, Placement,
-    Request, Settings, Site, Suspension, Transfers,
+    Settings, Site, Suspension, Transfers,
 };
 
 /// The same scores, with no promises about them.
@@ -28,7 +28,7 @@ fn pick<T: Copy>(random: &mut Stream, options: &[T]) -> T {
     options[random.below(options.len())]
 }
 
-fn case(seed: u64, backfilling: Backfilling) -> (Calendar, Vec<Request>) {
+fn case(seed: u64, backfilling: Backfilling) -> (Calendar, Vec<(Time, Lease)>) {
     let random = &mut Streams::new(seed).stream("case", 0);
     let site = Site::new([
         HostClass::new(5, Capacity::new(100, 1024)).with_cost(10.0),
@@ -52,7 +52,7 @@ fn case(seed: u64, backfilling: Backfilling) -> (Calendar, Vec<Request>) {
     settings.transfers = random.chance(0.2).then_some(transfers);
     let mix = Mix::default().with_leases(120).with_load(3.0);
     let mut requests = mix.requests(&site, seed).unwrap();
-    for Request { lease, .. } in &mut requests {
+    for lease in requests.iter_mut().map(|it| &mut it.lease) {
         *lease = lease.clone().with_image(pick(random, &["a", "b"]), 400);
         lease.exclusive = random.chance(0.05);
         if !lease.is_economy() && random.chance(0.1) {
@@ -66,7 +66,8 @@ fn case(seed: u64, backfilling: Backfilling) -> (Calendar, Vec<Request>) {
         _ => policies,
     };
     let calendar = Calendar::new(site, settings).unwrap();
-    (calendar.with_policies(policies), requests)
+    let requests = requests.into_iter().map(|it| (it.arrival, it.lease));
+    (calendar.with_policies(policies), requests.collect())
 }
 
 /// A pass that tries every lease in turn.
@@ -91,9 +92,9 @@ fn the_index_books_what_trying_every_lease_on_every_host_would() {
     for seed in 0..60 {
         let backfilling = Backfilling::Intermediate(seed as u32 % 3);
         let (mut calendar, requests) = case(seed, backfilling);
-        for together in requests.chunk_by(|a, b| a.arrival == b.arrival) {
-            let leases = together.iter().map(|request| request.lease.clone());
-            calendar.receive(together[0].arrival, leases);
+        for together in requests.chunk_by(|a, b| a.0 == b.0) {
+            let leases = together.iter().map(|(_, lease)| lease.clone());
+            calendar.receive(together[0].0, leases);
         }
         while let Some(time) = calendar.next_change() {
             calendar.advance(time).unwrap();
@@ -103,13 +104,13 @@ fn the_index_books_what_trying_every_lease_on_every_host_would() {
         let (mut naive, requests) = case(seed, backfilling);
         naive.policies.host_selection = Box::new(Opaque(naive.policies.host_selection));
         let mut requests = requests.into_iter().peekable();
-        while let arrival = requests.peek().map(|request| request.arrival)
+        while let arrival = requests.peek().map(|&(arrival, _)| arrival)
             && let Some(now) = arrival.into_iter().chain(naive.next_change()).min()
         {
             naive.now = now;
             naive.progress();
-            while let Some(request) = requests.next_if(|request| request.arrival == now) {
-                naive.arrive(request.lease);
+            while let Some((_, lease)) = requests.next_if(|&(arrival, _)| arrival == now) {
+                naive.arrive(lease);
             }
             serve_each(&mut naive);
             while naive.progress() {
@@ -126,7 +127,7 @@ fn openings_give_the_booking_that_trying_every_end_would() {
     for seed in 0..12 {
         let random = &mut Streams::new(seed).stream("searches", 0);
         let (mut calendar, requests) = case(seed, Backfilling::Conservative);
-        for Request { arrival, lease } in requests {
+        for (arrival, lease) in requests {
             calendar.request_at(arrival, vec![lease]).unwrap();
             let mut openings = std::mem::take(&mut calendar.openings);
             for _ in 0..4 {
