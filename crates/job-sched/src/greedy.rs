@@ -88,6 +88,10 @@ impl<Q: Queue> Planner for Greedy<Q> {
         self.queue.iter()
     }
 
+    fn visit_queue(&self, visit: &mut dyn FnMut(&Entry)) {
+        self.queue.visit(visit);
+    }
+
     fn remove(&mut self, entry: &Entry) {
         self.room = None;
         self.queue.remove(entry);

@@ -12,6 +12,11 @@ pub(crate) trait Planner: Debug + Send {
     /// The queue, head first.
     fn queue(&self) -> Box<dyn Iterator<Item = Entry> + '_>;
 
+    /// As [`queue`](Self::queue), for a caller that goes through all of it at every decision.
+    fn visit_queue(&self, visit: &mut dyn FnMut(&Entry)) {
+        self.queue().for_each(|entry| visit(&entry));
+    }
+
     /// Takes a job out of the queue.
     fn remove(&mut self, entry: &Entry);
 

@@ -68,6 +68,10 @@ impl Queue for List {
         Box::new(self.jobs.iter().copied())
     }
 
+    fn visit(&self, visit: &mut dyn FnMut(&Entry)) {
+        self.jobs.iter().for_each(visit);
+    }
+
     #[inline]
     fn first(&mut self) -> Option<Entry> {
         self.jobs.first().copied()

@@ -25,6 +25,11 @@ pub(crate) trait Queue: Debug + Send {
     /// The jobs, head first.
     fn iter(&self) -> Box<dyn Iterator<Item = Entry> + '_>;
 
+    /// As [`iter`](Self::iter), but a queue that stores its entries lends them, which is quicker.
+    fn visit(&self, visit: &mut dyn FnMut(&Entry)) {
+        self.iter().for_each(|entry| visit(&entry));
+    }
+
     /// The head, for a caller that cannot wait for [`first`](Self::first) to save its work.
     fn peek(&self) -> Option<Entry> {
         self.iter().next()

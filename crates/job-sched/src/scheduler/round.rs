@@ -74,17 +74,17 @@ impl Scheduler {
         let back = round.moved.drain(..).collect();
         self.move_jobs(back, &mut Vec::new());
         self.line_up(now);
-        let candidate = |entry: Entry| {
+        round.candidates.clear();
+        let mut offer = |entry: &Entry| {
             let request = &self.jobs[entry.ticket].request;
-            Candidate {
-                entry,
+            round.candidates.push(Candidate {
+                entry: *entry,
                 id: request.id,
                 priority: request.priority,
-            }
+            });
         };
-        round.candidates.clear();
-        let queue = self.planner.queue().chain(self.joining.iter().copied());
-        round.candidates.extend(queue.map(candidate));
+        self.planner.visit_queue(&mut offer);
+        self.joining.iter().for_each(offer);
         (round.candidates).sort_unstable_by_key(|job| job.entry.place.serial);
         round.ends.clear();
         (round.ends).extend(self.machine.holds().map(|hold| (hold.until, hold.width)));
