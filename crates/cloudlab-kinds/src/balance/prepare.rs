@@ -175,7 +175,7 @@ impl Jobs {
     /// The share of the log's work that is too wide, from the warm-up's end to the last job taken.
     fn unserved(&self, measurement: Measurement) -> f64 {
         let Some(log) = &self.log else { return 0.0 };
-        let early = self.list.partition_point(|job| !measurement.counts(job));
+        let early = job_log::unmeasured(&self.list, measurement);
         // A change of load moves the arrivals, so the warm-up's end may be no time of the log's.
         let from = match early {
             0 => Time::ZERO,

@@ -353,7 +353,7 @@ impl Workload {
 
     /// How many of the first jobs are not measured.
     fn unmeasured(&self) -> usize {
-        (self.jobs()).partition_point(|job| !self.measurement.counts(job))
+        job_log::unmeasured(self.jobs(), self.measurement)
     }
 
     /// The real waits that the log gives of the measured jobs, each with its job.

@@ -134,7 +134,7 @@ impl Period {
         let warm_up = context.warm_up();
         if warm_up > Span::ZERO {
             let measurement = Measurement::after_warm_up(self.origin + warm_up);
-            let early = jobs.partition_point(|job| !measurement.counts(job));
+            let early = unmeasured(jobs, measurement);
             if early == jobs.len() {
                 let last = jobs.last().map_or(self.origin, |job| job.submit) - self.origin;
                 let cause = format!("no job is left to measure: the last arrives after {last}");
@@ -200,4 +200,9 @@ pub(crate) fn notes(log: &Log) -> Vec<String> {
         notes.push(format!("These columns were not read: {names}."));
     }
     notes
+}
+
+/// How many of the first `jobs`, which are in order of arrival, are not measured.
+pub(crate) fn unmeasured(jobs: &[Job], measurement: Measurement) -> usize {
+    jobs.partition_point(|job| !measurement.counts(job))
 }
