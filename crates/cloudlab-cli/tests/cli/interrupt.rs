@@ -4,7 +4,7 @@ use std::fs::File;
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, Stdio};
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, signal};
 
 const SIGINT: i32 = 2;
 
@@ -16,14 +16,7 @@ fn interrupt(sandbox: &Sandbox, arguments: &str) -> String {
         .unwrap();
     // This returns once the command has opened the other end.
     let _pipe = File::create(sandbox.path("log.csv")).unwrap();
-    let kill = format!("kill -INT {}", child.id());
-    assert!(
-        Command::new("sh")
-            .args(["-c", &kill])
-            .status()
-            .unwrap()
-            .success()
-    );
+    signal(&child, "INT");
     let ended = child.wait_with_output().unwrap();
     assert_eq!(
         (ended.status.signal(), ended.stdout.len()),

@@ -76,3 +76,11 @@ pub(crate) fn metric(results: &Value, label: &str, key: &str) -> f64 {
     let value = run.and_then(|run| run["metrics"][key].as_f64());
     value.unwrap_or_else(|| panic!("no {key} for {label} in {runs:?}"))
 }
+
+/// Sends the signal of this `name` to a command that is running.
+#[cfg(unix)]
+pub(crate) fn signal(child: &std::process::Child, name: &str) {
+    let line = format!("kill -s {name} {}", child.id());
+    let sent = Command::new("sh").args(["-c", &line]).status();
+    assert!(sent.unwrap().success());
+}

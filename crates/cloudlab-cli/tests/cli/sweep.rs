@@ -121,16 +121,7 @@ fn threads_and_kills_change_no_byte() {
 fn a_second_sweep_is_kept_out_and_ctrl_c_keeps_the_runs() {
     let sandbox = with_study(&format!("{QUEUE}seeds = 2000"));
     let mut child = started(&sandbox, 5_000);
-    let signal = |name: &str| {
-        let line = format!("kill -s {name} {}", child.id());
-        assert!(
-            Command::new("sh")
-                .args(["-c", &line])
-                .status()
-                .unwrap()
-                .success()
-        );
-    };
+    let signal = |name| crate::sandbox::signal(&child, name);
     signal("STOP");
     let second = sandbox.command(&format!("{SWEEP} --restart")).output();
     // A shell's background jobs ignore INT, and either signal ends the process in the same way.
